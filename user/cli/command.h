@@ -1,0 +1,45 @@
+/* A command is one file, which defines one of these and calls REGISTER(commands, it). */
+#pragma once
+
+#include "base/registry.h"
+#include "cli/options.h"
+
+enum exit_status {
+	EXIT_DONE = 0,
+	EXIT_FAILED = 1,
+	EXIT_USAGE = 2,
+	EXIT_REGRESSION = 3,
+	EXIT_COLLECT_FAILED = 125,
+	EXIT_CANNOT_RUN = 126,
+	EXIT_NOT_FOUND = 127,
+};
+
+struct command {
+	const char *name;
+	int position;		     /* in the help, lowest first */
+	const char *summary;	     /* one line */
+	const char *usage;	     /* what follows the name; one form a line */
+	const char *examples;	     /* one a line; may be NULL */
+	const char *const *operands; /* words to complete, NULL-terminated; may be NULL */
+	const struct option_group *groups;
+	bool takes_app; /* options end at the first operand, and wrong usage is status 125 */
+	/* Returns the exit status. args follow the command's name, and end with NULL. */
+	int (*run)(const struct command *self, char **args);
+};
+
+DECLARE_REGISTRY(commands, struct command);
+
+const struct command *command_find(const char *name);
+
+/*
+ * Parses args into config, leaving the operands in args. Returns false when the command has
+ * nothing more to do than return *status, as help or an error was printed.
+ */
+bool command_parse(const struct command *command, char **args, void *config, int *status);
+
+/* Prints what is wrong with the usage, and returns the status for it. */
+int command_misused(const struct command *command, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* Prints the error, and returns the status for a failure. */
+int command_failed(const struct command *command, const struct error *err);

@@ -1,0 +1,45 @@
+-- What the program, or an imported trace, said about itself.
+
+CREATE TABLE mark (
+	thread_id INTEGER,
+	source TEXT,
+	kind TEXT,
+	domain TEXT,
+	category TEXT,
+	name TEXT,
+	start_ns INTEGER,
+	end_ns INTEGER,
+	end_thread_id INTEGER,
+	range_id INTEGER -- NULL for a pushed range and for an instant
+);
+
+-- Calls of probed functions in the interval that starts at time_ns.
+CREATE TABLE call_total (
+	thread_id INTEGER,
+	time_ns INTEGER,
+	name TEXT,
+	count INTEGER,
+	total_ns INTEGER,
+	min_ns INTEGER,
+	max_ns INTEGER
+);
+
+CREATE TABLE parallel_region (
+	id INTEGER PRIMARY KEY,
+	thread_id INTEGER, -- the opener
+	name TEXT,
+	start_ns INTEGER,
+	end_ns INTEGER,
+	threads INTEGER,
+	imbalance_ns INTEGER,
+	stack_id INTEGER
+);
+
+-- A value over time. With neither process_id nor instance, it is the machine's or the target's.
+CREATE TABLE counter (
+	time_ns INTEGER,
+	name TEXT,
+	process_id INTEGER,
+	instance TEXT, -- a CPU, disk, network card or memory pool
+	value INTEGER
+);

@@ -1,0 +1,55 @@
+/* Writes a session directory: session.json and raw/. For one thread at a time. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "session/record.h"
+
+struct session_writer;
+
+struct session_setup {
+	const char *parent_dir; /* made if missing */
+	const char *app_name;	/* any text; made fit for a file name */
+	const char *config_name; /* "Default" or "Threading" */
+	int64_t storage_limit_bytes; /* 0 for none */
+};
+
+int session_create(const struct session_setup *setup, struct session_writer **writer,
+		   struct error *err);
+
+/* The directory's absolute path. */
+const char *session_path(const struct session_writer *writer);
+
+/* Sets a key of session.json and of the `session` view. It reaches the disk at the next flush. */
+void session_set(struct session_writer *writer, const char *key, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* Copies a record. A failure to write is kept for session_flush to return. */
+void session_write(struct session_writer *writer, const struct record_type *type,
+		   const void *record);
+
+/* Adds to a row of `losses`. `what` is a fixed name; `detail` gives the effect and the remedy. */
+void session_count_loss(struct session_writer *writer, const char *what, int64_t count,
+			const char *detail);
+
+/* Puts all that was written on disk. After a failure, what was flushed before still loads. */
+int session_flush(struct session_writer *writer, struct error *err);
+
+/*
+ * The current segment, counted from 1. Old segments may be aged out, so whoever refers to a
+ * definition writes it again if it was last written in another segment.
+ */
+uint32_t session_segment(const struct session_writer *writer);
+
+/* A segment ends only when the collector says so, with no definition outstanding. */
+bool session_segment_is_full(const struct session_writer *writer);
+int session_next_segment(struct session_writer *writer, struct error *err);
+
+int64_t session_bytes_on_disk(const struct session_writer *writer);
+
+/* Flushes, marks the session as ended cleanly, and frees the writer. */
+int session_close(struct session_writer *writer, struct error *err);
+
+/* Removes the directory of a recording that never started, and frees the writer. */
+void session_discard(struct session_writer *writer);
