@@ -22,6 +22,7 @@ struct command {
 	const char *examples;	     /* one a line; may be NULL */
 	const char *const *operands; /* words to complete, NULL-terminated; may be NULL */
 	const struct option_group *groups;
+	const struct option_group *(*make_groups)(void); /* called once, when groups is NULL */
 	bool takes_app; /* options end at the first operand, and wrong usage is status 125 */
 	/* Returns the exit status. args follow the command's name, and end with NULL. */
 	int (*run)(const struct command *self, char **args);
@@ -30,6 +31,12 @@ struct command {
 DECLARE_REGISTRY(commands, struct command);
 
 const struct command *command_find(const char *name);
+
+/* All commands in the help's order, NULL-terminated. The caller frees the array with g_free(). */
+const struct command **command_list(void);
+
+/* Never NULL. */
+const struct option_group *command_groups(const struct command *command);
 
 /*
  * Parses args into config, leaving the operands in args. Returns false when the command has

@@ -1,4 +1,99 @@
-int main(void)
+#include <errno.h>
+#include <glib.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/help.h"
+
+static bool is_one_of(const char *word, const char *const *words)
 {
-	return 0;
+	return word && g_strv_contains(words, word);
+}
+
+static const char *nearest_command(const char *word)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for (const struct command *const *entry = commands_begin; entry < commands_end; entry++)
+		g_ptr_array_add(names, (void *)(*entry)->name);
+	return text_nearest(word, (const char *const *)names->pdata, names->len);
+}
+
+static int unknown_command(const char *word)
+{
+	const char *nearest = nearest_command(word);
+
+	if (nearest)
+		log_error("unknown command '%s'; did you mean %s?", word, nearest);
+	else
+		log_error("unknown command '%s'; see 'unspool --help'", word);
+	return EXIT_USAGE;
+}
+
+static int run_command(const char *name, char **args)
+{
+	const struct command *command = command_find(name);
+
+	return command ? command->run(command, args) : unknown_command(name);
+}
+
+static int run_help(const char *name)
+{
+	const struct command *command = name ? command_find(name) : NULL;
+
+	if (command)
+		help_print_command(command, stdout);
+	else if (name)
+		return unknown_command(name);
+	else
+		help_print_overview(stdout);
+	return EXIT_DONE;
+}
+
+static bool is_mistyped_command(const char *word)
+{
+	g_autofree char *program = g_find_program_in_path(word);
+
+	return word[0] != '-' && !strchr(word, '/') && !program && nearest_command(word);
+}
+
+static int dispatch(bool as_analyze, char **args)
+{
+	if (is_one_of(args[0], (const char *[]){ "-V", "-v", "--version", NULL })) {
+		puts("unspool " UNSPOOL_VERSION);
+		return EXIT_DONE;
+	}
+	if (is_one_of(args[0], (const char *[]){ "-h", "-H", "--help", NULL }))
+		return run_help(NULL);
+	if (!args[0] && as_analyze)
+		return run_help("cluster");
+	if (!args[0]) {
+		help_print_overview(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(args[0], "help"))
+		return run_help(args[1]);
+	if (command_find(args[0]))
+		return run_command(args[0], args + 1);
+	if (as_analyze)
+		return args[0][0] == '-' ? run_command("cluster", args) : unknown_command(args[0]);
+	return is_mistyped_command(args[0]) ? unknown_command(args[0])
+					    : run_command("collect", args);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	if (argc < 1)
+		return EXIT_USAGE;
+	status = dispatch(g_str_has_suffix(argv[0], "-analyze"), argv + 1);
+	if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE) {
+		log_error("cannot write to standard output: %s", g_strerror(errno));
+		return EXIT_FAILED;
+	}
+	return status;
 }

@@ -14,8 +14,9 @@ typedef int option_parser(const struct option_spec *spec, const char *text, void
 			  struct error *err);
 
 struct option_spec {
-	const char *name;  /* without the dashes; NULL ends a table */
-	const char *alias; /* other spellings with their dashes, between spaces: "-p --host-sys-pid" */
+	const char *name; /* without the dashes; NULL ends a table */
+	const char
+		*alias; /* other spellings with their dashes, between spaces: "-p --host-sys-pid" */
 	const char *value; /* the value's name in the help; NULL for a flag. FILE, DIR, PATH and
 			      INPUT complete as paths */
 	option_parser *parse;
@@ -45,11 +46,17 @@ option_parser parse_nanoseconds; /* the same, where a bare number is nanoseconds
 /* Reads "1.5ms" and the like; a bare number counts in bare_unit_ns. */
 int duration_from_text(const char *text, int64_t bare_unit_ns, int64_t *ns, struct error *err);
 
-enum { OPTIONS_HELP = 1 };
+/* An option's spellings with their dashes, short ones first. Free with g_strfreev(). */
+char **option_spellings(const struct option_spec *spec);
+
+enum {
+	OPTIONS_HELP = 1
+};
 
 /*
  * Fills config from the NULL-terminated args, which on return hold only the operands. With
- * stop_at_operand, all from the first operand on is left alone. Returns 0, OPTIONS_HELP or an error.
+ * stop_at_operand, all from the first operand on is left alone. Returns 0, OPTIONS_HELP or an
+ * error.
  */
 int options_parse(const struct option_group *groups, bool stop_at_operand, char **args,
 		  void *config, struct error *err);

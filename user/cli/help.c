@@ -1,0 +1,107 @@
+#include "cli/help.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum {
+	HELP_WIDTH = 80,
+	TEXT_COLUMN = 30,
+	SUMMARY_COLUMN = 19
+};
+
+/* Prints the term, and its text wrapped in a column beside it. */
+static void print_entry(FILE *out, const char *term, const char *text, int indent)
+{
+	g_auto(GStrv) words = g_strsplit(text, " ", -1);
+	int column = fprintf(out, "  %s", term);
+
+	if (column + 2 > indent)
+		column = HELP_WIDTH;
+	for (char **word = words; *word; word++) {
+		if (column + 1 + (int)strlen(*word) > HELP_WIDTH) {
+			fputc('\n', out);
+			column = 0;
+		}
+		column += fprintf(out, "%*s%s", MAX(indent - column, 1), "", *word);
+	}
+	fputc('\n', out);
+}
+
+char *help_describe_option(const struct option_spec *spec)
+{
+	for (const char *const *choice = spec->choices; choice && *choice; choice++) {
+		if (!strstr(spec->help, *choice) &&
+		    !(spec->value && strstr(spec->value, *choice))) {
+			g_autofree char *all = g_strjoinv(", ", (char **)spec->choices);
+
+			return g_strdup_printf("%s: %s", spec->help, all);
+		}
+	}
+	return g_strdup(spec->help);
+}
+
+static void print_option(FILE *out, const struct option_spec *spec)
+{
+	g_auto(GStrv) spellings = option_spellings(spec);
+	g_autofree char *names = g_strjoinv(", ", spellings);
+	g_autofree char *term = g_strjoin(" ", names, spec->value, NULL);
+	g_autofree char *text = help_describe_option(spec);
+
+	print_entry(out, term, text, TEXT_COLUMN);
+}
+
+/* Neighbouring groups with one title, or with none, share a heading. */
+static void print_options(FILE *out, const struct command *command)
+{
+	const char *heading = "";
+
+	for (const struct option_group *group = command_groups(command); group->options; group++) {
+		const char *title = group->title ? group->title : *heading ? heading : "Options";
+
+		for (const struct option_spec *spec = group->options; spec->name; spec++) {
+			if (!spec->help)
+				continue;
+			if (strcmp(title, heading) != 0)
+				fprintf(out, "\n%s:\n", title);
+			heading = title;
+			print_option(out, spec);
+		}
+	}
+}
+
+void help_print_command(const struct command *command, FILE *out)
+{
+	g_auto(GStrv) forms =
+		g_strsplit(command->usage && *command->usage ? command->usage : "\n", "\n", -1);
+	g_auto(GStrv) examples = g_strsplit(command->examples ? command->examples : "", "\n", -1);
+
+	for (char **form = forms; *form; form++)
+		if (**form || form == forms)
+			fprintf(out, "%s unspool %s%s%s\n", form == forms ? "Usage:" : "      ",
+				command->name, **form ? " " : "", *form);
+	fprintf(out, "\n%s\n", command->summary);
+	print_options(out, command);
+	if (*examples)
+		fputs("\nExamples:\n", out);
+	for (char **example = examples; *example; example++)
+		if (**example)
+			fprintf(out, "  %s\n", *example);
+}
+
+void help_print_overview(FILE *out)
+{
+	g_autofree const struct command **commands = command_list();
+	const struct command *collect = command_find("collect");
+
+	fputs("unspool: " HELP_TAGLINE "\n\n"
+	      "Usage: unspool [options] <app> [args...]   the same as 'unspool collect'\n"
+	      "       unspool <command> [options]\n"
+	      "       unspool --help | -V\n\n"
+	      "Commands:\n",
+	      out);
+	for (const struct command **command = commands; *command; command++)
+		print_entry(out, (*command)->name, (*command)->summary, SUMMARY_COLUMN);
+	if (collect)
+		print_options(out, collect);
+	fputs("\n'unspool <command> --help' gives a command's options and examples.\n", out);
+}
