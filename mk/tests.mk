@@ -1,0 +1,27 @@
+# The unit tests: one Criterion program, linked with all of the product but its main().
+
+UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
+UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/%.o)
+PRODUCT_OBJECTS = $(filter-out $(BUILD)/user/cli/main.o,$(OBJECTS))
+
+.PHONY: unit test print-user-flags print-bpf-flags
+
+$(BUILD)/unit-tests: $(UNIT_OBJECTS) $(PRODUCT_OBJECTS)
+	@echo "  LINK    $@"
+	@$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS) -lcriterion
+
+# `make unit ONLY='text/*'` runs one suite.
+unit: $(BUILD)/unit-tests
+	@$< $(if $(ONLY),--filter '$(ONLY)')
+
+test:
+	@scripts/test
+
+# For scripts/lint.
+print-user-flags:
+	@printf '%s\n' $(USER_CPPFLAGS) -std=gnu17
+
+print-bpf-flags:
+	@printf '%s\n' $(BPF_CFLAGS)
+
+-include $(UNIT_OBJECTS:.o=.d)

@@ -1,0 +1,50 @@
+"""Fixtures and rules for all system tests. docs/testing.md explains them."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import needs, programs  # noqa: E402
+from support.paths import IN_GUEST  # noqa: E402
+from support.product import Unspool  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def program():
+    return programs.program
+
+
+@pytest.fixture
+def unspool(tmp_path):
+    with Unspool(tmp_path) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="module")
+def module_unspool(tmp_path_factory):
+    """For a recording that the tests of one file share."""
+    with Unspool(tmp_path_factory.mktemp("module")) as runner:
+        yield runner
+
+
+def pytest_configure():
+    # These would change where sessions go, who owns them, or what they hold.
+    for name in ["ASCEND_WORK_PATH", "DEBUGINFOD_URLS", "SUDO_USER", "SUDO_UID", "SUDO_GID"]:
+        os.environ.pop(name, None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("guest") and not IN_GUEST:
+        pytest.skip("runs only in a guest")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI") == "true":
+        if needs.NO_SHARED_DATA not in str(report.longrepr):
+            report.outcome = "failed"
+            report.longrepr = f"no test may skip in CI: {report.longrepr}"
