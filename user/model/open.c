@@ -1,0 +1,158 @@
+/* Decides what an INPUT is. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model/internal.h"
+
+#define HEAD_SIZE 4096
+#define INPUT_KEY "input"
+#define INPUT_KINDS "give a session's directory, its database, or a Chrome trace file"
+
+DECLARE_REGISTRY(importers, struct importer);
+
+bool model_is_session(const char *path)
+{
+	g_autofree char *raw = g_build_filename(path, "raw", NULL);
+	g_autofree char *manifest = g_build_filename(path, "session.json", NULL);
+	g_autofree char *name = g_path_get_basename(path);
+
+	return g_file_test(raw, G_FILE_TEST_IS_DIR) &&
+	       (g_file_test(manifest, G_FILE_TEST_EXISTS) || g_str_has_prefix(name, "unspool-"));
+}
+
+/* By the last change to raw/, which reports and exports leave alone. NULL if there is none. */
+static char *newest_session(const char *parent, unsigned int *count)
+{
+	g_autoptr(GDir) dir = g_dir_open(parent, 0, NULL);
+	struct timespec newest = { 0 };
+	char *found = NULL;
+	const char *name;
+
+	*count = 0;
+	while (dir && (name = g_dir_read_name(dir))) {
+		g_autofree char *path = g_build_filename(parent, name, NULL);
+		g_autofree char *raw = g_build_filename(path, "raw", NULL);
+		struct stat status;
+
+		if (!model_is_session(path) || stat(raw, &status) < 0)
+			continue;
+		++*count;
+		if (found && (status.st_mtim.tv_sec != newest.tv_sec
+				      ? status.st_mtim.tv_sec < newest.tv_sec
+				      : status.st_mtim.tv_nsec < newest.tv_nsec))
+			continue;
+		newest = status.st_mtim;
+		g_free(found);
+		found = g_steal_pointer(&path);
+	}
+	return found;
+}
+
+static const struct importer *find_importer(const char *path, const char *head, size_t size)
+{
+	for (const struct importer *const *each = importers_begin; each != importers_end; each++)
+		if ((*each)->recognizes(path, head, size))
+			return *each;
+	return NULL;
+}
+
+static int import(const struct importer *importer, const char *path, sqlite3 **db,
+		  struct error *err)
+{
+	int rc = model_create(db, err);
+
+	if (rc >= 0)
+		rc = sql_run_format(*db, err, "BEGIN; INSERT INTO session VALUES ('importer', %Q)",
+				    importer->name);
+	if (rc >= 0)
+		rc = importer->load(*db, path, err);
+	if (rc >= 0)
+		rc = model_derive(*db, err);
+	return rc < 0 ? rc : sql_run(*db, "COMMIT", err);
+}
+
+static int open_file(const char *path, sqlite3 **db, struct error *err)
+{
+	const struct importer *importer;
+	char head[HEAD_SIZE + 1] = "";
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	ssize_t size = fd < 0 ? -1 : pread(fd, head, HEAD_SIZE, 0);
+	int cause = errno;
+
+	if (fd >= 0)
+		close(fd);
+	if (size < 0)
+		return fail(err, -cause, "cannot read %s: %s; " INPUT_KINDS, path,
+			    g_strerror(cause));
+	if (strcmp(head, "SQLite format 3") == 0)
+		return model_open_database(path, db, err);
+	importer = find_importer(path, head, size);
+	if (!importer)
+		return fail(err, -EINVAL, "%s is %s; " INPUT_KINDS, path,
+			    size ? "not a recording" : "empty");
+	return import(importer, path, db, err);
+}
+
+/* A directory that holds one session, as --output does, stands for that session. */
+static int open_directory(char **path, sqlite3 **db, struct error *err)
+{
+	const struct importer *importer;
+	g_autofree char *inner = NULL;
+	unsigned int count;
+
+	if (model_is_session(*path))
+		return model_open_session(*path, db, err);
+	importer = find_importer(*path, "", 0);
+	if (importer)
+		return import(importer, *path, db, err);
+	if (access(*path, R_OK | X_OK) < 0)
+		return fail(err, -errno, "cannot read %s: %s; a session is private to its owner",
+			    *path, g_strerror(errno));
+	inner = newest_session(*path, &count);
+	if (count > 1)
+		return fail(err, -EINVAL, "%s holds %u sessions; give one, such as %s", *path,
+			    count, inner);
+	if (!inner)
+		return fail(err, -EINVAL, "%s is not a session; " INPUT_KINDS, *path);
+	g_free(*path);
+	*path = g_steal_pointer(&inner);
+	return model_open_session(*path, db, err);
+}
+
+static char *default_input(void)
+{
+	unsigned int count;
+
+	return model_is_session(".") ? g_strdup(".") : newest_session(".", &count);
+}
+
+int model_open(const char *input, sqlite3 **db, struct error *err)
+{
+	g_autofree char *path = input ? g_strdup(input) : default_input();
+	int rc;
+
+	*db = NULL;
+	if (!path)
+		return fail(err, -ENOENT,
+			    "no session in the current directory; give one, or record one with "
+			    "`unspool collect`");
+	if (g_file_test(path, G_FILE_TEST_IS_DIR))
+		rc = open_directory(&path, db, err);
+	else
+		rc = open_file(path, db, err);
+	if (rc < 0) {
+		g_clear_pointer(db, model_close);
+		return rc;
+	}
+	g_dataset_set_data_full(*db, INPUT_KEY, realpath(path, NULL), free);
+	return 0;
+}
+
+const char *model_input(sqlite3 *db)
+{
+	return g_dataset_get_data(db, INPUT_KEY);
+}

@@ -1,0 +1,212 @@
+#include "model/spans.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+
+/* Three years: longer than any recording, and earlier than any. */
+#define EPOCH_INSTANTS_FROM 100000000000000000LL
+
+struct span {
+	int64_t start, end;
+	int64_t before; /* the length of all earlier spans */
+};
+
+static const struct span *span_at(const GArray *spans, guint index)
+{
+	return &g_array_index(spans, struct span, index);
+}
+
+/* The first span that ends after the instant; spans->len if none does. */
+static guint find_span(const GArray *spans, int64_t instant)
+{
+	guint low = 0, high = spans->len;
+
+	while (low < high) {
+		guint middle = low + (high - low) / 2;
+
+		if (span_at(spans, middle)->end > instant)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+static const struct span *nearest_span(const GArray *spans, int64_t instant)
+{
+	guint index = find_span(spans, instant);
+
+	return span_at(spans, MIN(index, spans->len - 1));
+}
+
+static int64_t kept_before(const GArray *spans, int64_t instant)
+{
+	const struct span *span = nearest_span(spans, instant);
+
+	return span->before + (CLAMP(instant, span->start, span->end) - span->start);
+}
+
+static void kept_ns(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
+{
+	const GArray *spans = sqlite3_user_data(context);
+	int64_t kept = kept_before(spans, sqlite3_value_int64(args[1])) -
+		       kept_before(spans, sqlite3_value_int64(args[0]));
+
+	sqlite3_result_int64(context, MAX(kept, 0));
+}
+
+static void kept_at(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
+{
+	int64_t instant = sqlite3_value_int64(args[0]);
+	const struct span *span = nearest_span(sqlite3_user_data(context), instant);
+
+	sqlite3_result_int(context, instant >= span->start && instant < span->end);
+}
+
+static void kept_from(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
+{
+	int64_t instant = sqlite3_value_int64(args[0]);
+	const struct span *span = nearest_span(sqlite3_user_data(context), instant);
+
+	if (sqlite3_value_type(args[0]) != SQLITE_NULL)
+		sqlite3_result_int64(context, CLAMP(instant, span->start, span->end));
+}
+
+static void kept_until(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
+{
+	const GArray *spans = sqlite3_user_data(context);
+	int64_t instant = sqlite3_value_int64(args[0]);
+	const struct span *span = nearest_span(spans, instant);
+
+	if (span->start >= instant && span != span_at(spans, 0))
+		span--;
+	if (sqlite3_value_type(args[0]) != SQLITE_NULL)
+		sqlite3_result_int64(context, CLAMP(instant, span->start, span->end));
+}
+
+static void kept_span_at(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
+{
+	const GArray *spans = sqlite3_user_data(context);
+	guint index = find_span(spans, sqlite3_value_int64(args[0]));
+
+	if (index < spans->len)
+		sqlite3_result_int64(context, span_at(spans, index)->start);
+}
+
+static void release_spans(void *spans)
+{
+	g_array_unref(spans);
+}
+
+static int install_functions(sqlite3 *db, GArray *spans, struct error *err)
+{
+	static const struct {
+		const char *name;
+		int arguments;
+		void (*call)(sqlite3_context *context, int count, sqlite3_value **args);
+	} functions[] = {
+		{ "kept_ns", 2, kept_ns },	     { "kept_at", 1, kept_at },
+		{ "kept_from", 1, kept_from },	     { "kept_until", 1, kept_until },
+		{ "kept_span_at", 1, kept_span_at },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
+		if (sqlite3_create_function_v2(db, functions[i].name, functions[i].arguments,
+					       SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+					       g_array_ref(spans), functions[i].call, NULL, NULL,
+					       release_spans) != SQLITE_OK)
+			return sql_fail(db, err);
+	return 0;
+}
+
+static int install_table(sqlite3 *db, const GArray *spans, struct error *err)
+{
+	g_autoptr(sqlite3_stmt) insert = NULL;
+	int rc = sql_run(db, "CREATE TEMP TABLE kept_span (start_ns INTEGER PRIMARY KEY, end_ns)",
+			 err);
+
+	if (rc == 0)
+		rc = sql_prepare(db, "INSERT INTO kept_span VALUES (?, ?)", &insert, err);
+	for (guint i = 0; rc == 0 && i < spans->len; i++) {
+		sqlite3_bind_int64(insert, 1, span_at(spans, i)->start);
+		sqlite3_bind_int64(insert, 2, span_at(spans, i)->end);
+		rc = sql_step(insert, err);
+	}
+	return rc;
+}
+
+/* Spans come in order of start. Those that touch become one. */
+static void add_span(GArray *spans, int64_t start, int64_t end)
+{
+	struct span *last = spans->len ? &g_array_index(spans, struct span, spans->len - 1) : NULL;
+	struct span span = { start, end, last ? last->before + last->end - last->start : 0 };
+
+	if (end <= start)
+		return;
+	if (last && start <= last->end)
+		last->end = MAX(last->end, end);
+	else
+		g_array_append_val(spans, span);
+}
+
+/* The chosen threads' own ranges, or if they have none of that name, anybody's. */
+static int add_ranges(sqlite3 *db, const char *name, int64_t from, int64_t to, GArray *spans,
+		      struct error *err)
+{
+	static const char sql[] =
+		"WITH named AS (SELECT start_ns, end_ns, thread_id IN kept_thread AS own "
+		"FROM main.mark WHERE kind = 'range' AND (name = ?1 OR name GLOB ?1)) "
+		"SELECT start_ns, coalesce(end_ns, ?2) FROM named "
+		"WHERE own IS (SELECT max(own) FROM named) ORDER BY start_ns";
+	g_autoptr(sqlite3_stmt) ranges = NULL;
+	bool found = false;
+	int rc = sql_prepare(db, sql, &ranges, err);
+
+	if (rc < 0)
+		return rc;
+	sqlite3_bind_text(ranges, 1, name, -1, SQLITE_STATIC);
+	sqlite3_bind_int64(ranges, 2, to);
+	while ((rc = sql_step(ranges, err)) > 0) {
+		int64_t start = sqlite3_column_int64(ranges, 0);
+		int64_t end = sqlite3_column_int64(ranges, 1);
+
+		found = true;
+		add_span(spans, MAX(start, from), MIN(end, to));
+	}
+	if (rc == 0 && !found)
+		return fail(err, -ENOENT,
+			    "no range is named '%s'; `unspool report --view marks` lists them",
+			    name);
+	return rc;
+}
+
+static int64_t instant_of(int64_t time, int64_t start)
+{
+	return time >= EPOCH_INSTANTS_FROM ? time : start + time;
+}
+
+int spans_install(sqlite3 *db, const struct model_filter *filter, struct error *err)
+{
+	g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct span));
+	int64_t start = model_int(db, "start_ns", 0), end = model_int(db, "end_ns", 0);
+	int64_t from = MAX(instant_of(filter->from_ns, start), start);
+	int64_t to = filter->to_ns ? MIN(instant_of(filter->to_ns, start), end) : end;
+	int rc = 0;
+
+	if (!filter->from_ns && !filter->to_ns && !filter->range)
+		add_span(spans, INT64_MIN / 4, INT64_MAX / 2);
+	else if (filter->range)
+		rc = add_ranges(db, filter->range, from, to, spans, err);
+	else
+		add_span(spans, from, to);
+	if (rc < 0)
+		return rc;
+	if (!spans->len)
+		return fail(err, -ERANGE,
+			    "the chosen span is empty; --from and --to count from the start of the "
+			    "recording, which lasts %.3f s",
+			    (double)(end - start) / NS_PER_S);
+	rc = install_functions(db, spans, err);
+	return rc < 0 ? rc : install_table(db, spans, err);
+}
