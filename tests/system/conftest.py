@@ -4,11 +4,9 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("support")
-
-from support import needs, programs  # noqa: E402
-from support.paths import IN_GUEST  # noqa: E402
-from support.product import Unspool  # noqa: E402
+from support import needs, programs
+from support.paths import IN_GUEST
+from support.product import Unspool
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +36,7 @@ def pytest_configure():
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     if item.get_closest_marker("guest") and not IN_GUEST:
-        pytest.skip("runs only in a guest")
+        pytest.fail("must not run outside a guest")
 
 
 @pytest.hookimpl(hookwrapper=True)
