@@ -1,21 +1,29 @@
 #include "model/model.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #include "base/embedded.h"
 #include "model/internal.h"
+
+#define SCRATCH_KEY "scratch"
 
 int model_connect(const char *path, int flags, sqlite3 **db, struct error *err)
 {
 	int rc;
 
 	if (sqlite3_open_v2(path, db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
-		rc = fail(err, -EIO, "cannot open %s: %s", *path ? path : "a temporary database",
+		rc = fail(err, -EIO, "cannot open %s: %s", path,
 			  g_strerror(sqlite3_system_errno(*db)));
 	} else {
 		/* The file may be anybody's. */
 		sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-		rc = sql_run(*db, "PRAGMA cache_size = -32768; PRAGMA temp.cache_size = -32768",
+		rc = sql_run(*db,
+			     "PRAGMA temp_store = FILE; PRAGMA cache_size = -32768;"
+			     "PRAGMA temp.cache_size = -32768",
 			     err);
 	}
 	if (rc < 0)
@@ -23,15 +31,70 @@ int model_connect(const char *path, int flags, sqlite3 **db, struct error *err)
 	return rc;
 }
 
-int model_create_at(const char *path, sqlite3 **db, struct error *err)
+static void close_scratch(void *fd)
+{
+	close(*(int *)fd);
+	g_free(fd);
+}
+
+/* The file loses its name at once, so that nothing is left behind however the program ends. */
+static int connect_scratch(sqlite3 **db, struct error *err)
+{
+	/* /tmp is often in memory, and a model can be large. */
+	const char *const folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+		g_autofree char *path = NULL;
+		int fd, rc;
+
+		if (!folders[i] || !*folders[i])
+			continue;
+		path = g_build_filename(folders[i], ".unspool-XXXXXX", NULL);
+		fd = mkostemp(path, O_CLOEXEC);
+		if (fd < 0)
+			continue;
+		rc = model_connect(path, SQLITE_OPEN_READWRITE, db, err);
+		unlink(path);
+		if (rc < 0)
+			close(fd);
+		else
+			g_dataset_set_data_full(*db, SCRATCH_KEY, g_memdup2(&fd, sizeof(fd)),
+						close_scratch);
+		return rc;
+	}
+	return fail(err, -errno, "cannot make a temporary file: %s; set TMPDIR to a place for one",
+		    g_strerror(errno));
+}
+
+int model_scratch_fd(sqlite3 *db)
+{
+	const int *fd = g_dataset_get_data(db, SCRATCH_KEY);
+
+	return fd ? *fd : -1;
+}
+
+uint32_t model_schema_checksum(void)
 {
 	const struct embedded_file *file = NULL;
-	int rc = model_connect(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, db, err);
+	uint32_t checksum = 0;
+
+	while ((file = embedded_next("model/schema/", file)))
+		checksum = crc32_z(checksum, (const uint8_t *)file->text, file->size);
+	return checksum;
+}
+
+int model_create(sqlite3 **db, struct error *err)
+{
+	const struct embedded_file *file = NULL;
+	int rc = connect_scratch(db, err);
 
 	if (rc < 0)
 		return rc;
 	/* A model that fails is thrown away, so it needs no journal. */
-	rc = sql_run(*db, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN", err);
+	rc = sql_run_format(*db, err,
+			    "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+			    "PRAGMA main.locking_mode = EXCLUSIVE; PRAGMA user_version = %d; BEGIN",
+			    (int)model_schema_checksum());
 	while (rc == 0 && (file = embedded_next("model/schema/", file)))
 		rc = sql_run_file(*db, file->path, err);
 	if (rc == 0)
@@ -41,9 +104,10 @@ int model_create_at(const char *path, sqlite3 **db, struct error *err)
 	return rc;
 }
 
-int model_create(sqlite3 **db, struct error *err)
+bool model_has_column(sqlite3 *db, const char *table, const char *column)
 {
-	return model_create_at("", db, err);
+	return sqlite3_table_column_metadata(db, NULL, table, column, NULL, NULL, NULL, NULL,
+					     NULL) == SQLITE_OK;
 }
 
 void model_close(sqlite3 *db)

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "base/registry.h"
@@ -26,11 +27,17 @@ const char *model_input(sqlite3 *db);
 int model_create(sqlite3 **db, struct error *err);
 int model_derive(sqlite3 *db, struct error *err);
 
-/* Makes the session's msprof_<timestamp>.db unless it is current. `path`, for g_free, may be NULL.
+/* A model of one's own to add to, with what `from` shows after any narrowing. */
+int model_copy(sqlite3 *from, sqlite3 **db, struct error *err);
+
+/*
+ * Makes the session's msprof_<timestamp>.db unless it is current, as model_open does where it
+ * can. -EFBIG if that would pass the storage limit. `path`, for g_free, may be NULL.
  */
 int model_build(const char *session_dir, char **path, struct error *err);
 
-/* Writes the model, as narrowed, to a database file: whole or not at all. */
+/* Writes the model, as narrowed, as a database file: to a stream, or whole or not at all. */
+int model_write(sqlite3 *db, FILE *out, struct error *err);
 int model_save(sqlite3 *db, const char *path, struct error *err);
 
 /* Whether the directory holds a session. */

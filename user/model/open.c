@@ -88,8 +88,12 @@ static int open_file(const char *path, sqlite3 **db, struct error *err)
 	if (size < 0)
 		return fail(err, -cause, "cannot read %s: %s; " INPUT_KINDS, path,
 			    g_strerror(cause));
-	if (strcmp(head, "SQLite format 3") == 0)
-		return model_open_database(path, db, err);
+	if (strcmp(head, "SQLite format 3") == 0) {
+		int rc = model_open_database(path, db, err);
+
+		if (rc != -ENOMSG)
+			return rc;
+	}
 	importer = find_importer(path, head, size);
 	if (!importer)
 		return fail(err, -EINVAL, "%s is %s; " INPUT_KINDS, path,

@@ -10,7 +10,11 @@ CREATE TABLE mark (
 	start_ns INTEGER,
 	end_ns INTEGER,
 	end_thread_id INTEGER,
-	range_id INTEGER -- NULL for a pushed range and for an instant
+	range_id INTEGER, -- NULL for a pushed range and for an instant
+	-- Only from an imported trace.
+	shape TEXT,       -- the dimensions of an operator's inputs
+	site TEXT,        -- the caller's file and line
+	bytes INTEGER     -- copied or allocated
 );
 
 -- Calls of probed functions in the interval that starts at time_ns.

@@ -1,0 +1,188 @@
+/* Puts each record of raw/ into the table of its name, field by column. */
+#include <errno.h>
+#include <string.h>
+
+#include "model/internal.h"
+#include "model/json_ids.h"
+#include "session/reader.h"
+
+/* Most of the cost of a statement is in starting it, so one inserts many rows. */
+#define ROWS_AT_ONCE 32
+
+struct destination {
+	GArray *fields; /* the indexes of those that the table has */
+	sqlite3_stmt *one, *many;
+};
+
+struct loader {
+	sqlite3 *db;
+	GHashTable *destinations; /* by record type */
+	GString *json;
+	int64_t unknown_records;
+};
+
+static void free_destination(void *value)
+{
+	struct destination *destination = value;
+
+	g_array_unref(destination->fields);
+	sqlite3_finalize(destination->one);
+	sqlite3_finalize(destination->many);
+	g_free(destination);
+}
+
+static int prepare_insert(sqlite3 *db, const struct record_type *type, const GArray *fields,
+			  int rows, sqlite3_stmt **stmt, struct error *err)
+{
+	sqlite3_str *sql = sqlite3_str_new(db);
+	char *text;
+	int rc;
+
+	sqlite3_str_appendf(sql, "REPLACE INTO \"%w\" ", type->name);
+	for (guint i = 0; i < fields->len; i++)
+		sqlite3_str_appendf(sql, "%c\"%w\"", i ? ',' : '(',
+				    type->fields[g_array_index(fields, guint, i)].name);
+	sqlite3_str_appendall(sql, ") VALUES ");
+	for (int row = 0; row < rows; row++) {
+		sqlite3_str_appendall(sql, row ? ",(?" : "(?");
+		for (guint i = 1; i < fields->len; i++)
+			sqlite3_str_appendall(sql, ",?");
+		sqlite3_str_appendall(sql, ")");
+	}
+	text = sqlite3_str_finish(sql);
+	rc = sql_prepare(db, text, stmt, err);
+	sqlite3_free(text);
+	return rc;
+}
+
+static int find_destination(struct loader *loader, const struct record_type *type,
+			    struct destination **found, struct error *err)
+{
+	struct destination *destination = g_hash_table_lookup(loader->destinations, type);
+	int rc;
+
+	*found = destination;
+	if (destination)
+		return 0;
+	*found = destination = g_new0(struct destination, 1);
+	destination->fields = g_array_new(false, false, sizeof(guint));
+	g_hash_table_insert(loader->destinations, (void *)type, destination);
+	for (guint i = 0; type->fields[i].name; i++)
+		if (model_has_column(loader->db, type->name, type->fields[i].name))
+			g_array_append_val(destination->fields, i);
+	if (!destination->fields->len)
+		return 0;
+	rc = prepare_insert(loader->db, type, destination->fields, 1, &destination->one, err);
+	if (rc < 0)
+		return rc;
+	return prepare_insert(loader->db, type, destination->fields, ROWS_AT_ONCE,
+			      &destination->many, err);
+}
+
+static void bind_cell(struct loader *loader, sqlite3_stmt *stmt, int index,
+		      const struct record_batch *batch, size_t row, size_t column)
+{
+	enum field_kind kind = batch->type->fields[column].kind;
+	int64_t cell = batch_int(batch, row, column);
+
+	if (cell == RECORD_NULL) {
+		sqlite3_bind_null(stmt, index);
+	} else if (kind == FIELD_TEXT) {
+		sqlite3_bind_text(stmt, index, batch_text(batch, row, column), -1, SQLITE_STATIC);
+	} else if (kind == FIELD_LIST) {
+		struct id_list list = batch_list(batch, row, column);
+
+		json_ids_format(loader->json, list.ids, list.count);
+		sqlite3_bind_text(stmt, index, loader->json->str, (int)loader->json->len,
+				  SQLITE_TRANSIENT);
+	} else {
+		sqlite3_bind_int64(stmt, index, cell);
+	}
+}
+
+static int insert_batch(void *context, const struct record_batch *batch, struct error *err)
+{
+	struct loader *loader = context;
+	struct destination *to;
+	int rc = find_destination(loader, batch->type, &to, err);
+
+	if (rc == 0 && !to->one) {
+		loader->unknown_records += (int64_t)batch->rows;
+		return 0;
+	}
+	for (size_t row = 0; rc == 0 && row < batch->rows;) {
+		bool many = batch->rows - row >= ROWS_AT_ONCE;
+		sqlite3_stmt *stmt = many ? to->many : to->one;
+		int index = 1;
+
+		for (size_t end = row + (many ? ROWS_AT_ONCE : 1); row < end; row++)
+			for (guint i = 0; i < to->fields->len; i++)
+				bind_cell(loader, stmt, index++, batch, row,
+					  g_array_index(to->fields, guint, i));
+		rc = sql_step(stmt, err);
+	}
+	return rc;
+}
+
+static int add_loss(sqlite3 *db, const char *what, int64_t count, const char *detail,
+		    struct error *err)
+{
+	if (!count)
+		return 0;
+	return sql_run_format(db, err, "INSERT INTO loss VALUES (%Q, %lld, %Q)", what,
+			      (long long)count, detail);
+}
+
+static int record_health(const struct loader *loader, const struct session_health *health,
+			 bool live, struct error *err)
+{
+	const struct {
+		const char *what;
+		int64_t count;
+		const char *detail;
+	} losses[] = {
+		{ "cut_short", !health->ended_cleanly && !live,
+		  "the recording was cut short, as when the collector is killed; its end is "
+		  "missing" },
+		{ "damaged_chunks", health->damaged_chunks - health->repaired_chunks,
+		  "parts of raw/ are damaged or missing and were skipped, so totals may be too "
+		  "low; restore the session from a copy" },
+		{ "repaired_chunks", health->repaired_chunks,
+		  "parts of raw/ are damaged, and were rebuilt from parity; no figure is affected" },
+		{ "unknown_records", loader->unknown_records,
+		  "this version does not know them; open the session with a newer unspool" },
+	};
+	int rc = sql_run_format(loader->db, err,
+				"REPLACE INTO session VALUES ('clean', %d), ('live', %d), "
+				"('aged_segments', %lld)",
+				health->ended_cleanly, live && !health->ended_cleanly,
+				(long long)health->aged_segments);
+
+	for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(losses); i++)
+		rc = add_loss(loader->db, losses[i].what, losses[i].count, losses[i].detail, err);
+	return rc;
+}
+
+int model_load_session(sqlite3 *db, const char *session_dir, struct error *err)
+{
+	g_autoptr(GHashTable) destinations =
+		g_hash_table_new_full(NULL, NULL, NULL, free_destination);
+	g_autoptr(GString) json = g_string_new(NULL);
+	struct loader loader = { .db = db, .destinations = destinations, .json = json };
+	bool live = session_is_live(session_dir);
+	struct session_health health;
+	int rc = sql_run(
+		db, "BEGIN; CREATE TEMP TABLE loss_total (what PRIMARY KEY, count, detail)", err);
+
+	if (rc == 0)
+		rc = session_read(session_dir, insert_batch, &loader, &health, err);
+	g_hash_table_remove_all(destinations);
+	if (rc == 0)
+		rc = sql_run(db, "INSERT INTO loss SELECT * FROM loss_total; DROP TABLE loss_total",
+			     err);
+	if (rc == 0)
+		rc = record_health(&loader, &health, live, err);
+	if (rc == 0)
+		rc = model_derive(db, err);
+	return rc < 0 ? rc : sql_run(db, "COMMIT", err);
+}

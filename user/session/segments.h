@@ -1,0 +1,33 @@
+/* The files of raw/: appending to the newest, and ageing out the oldest. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct segments {
+	int raw_fd; /* locked for as long as the recording goes on */
+	int fd;	    /* the current segment */
+	uint32_t first, current;
+	GArray *sizes;	  /* of each finished segment from `first` on */
+	int64_t size;	  /* of the current one */
+	int64_t reserved; /* how much of it has disk space set aside */
+	int64_t total;
+	int64_t limit;
+	bool disk_is_low;
+};
+
+/* Each returns 0 or a negative errno. */
+int segments_open(struct segments *segments, int session_fd, int64_t limit);
+int segments_next(struct segments *segments);
+/* Writes all of the bytes or none. */
+int segments_append(struct segments *segments, const uint8_t *bytes, size_t size);
+int segments_close(struct segments *segments);
+
+bool segments_is_full(const struct segments *segments);
+
+/* Whether the recording should end now, while there is room to end it cleanly. */
+bool segments_out_of_room(const struct segments *segments);
+
+/* Deletes every segment. */
+void segments_remove(struct segments *segments);
