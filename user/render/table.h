@@ -40,6 +40,7 @@ struct table_style {
 	const char *note;  /* text: a remark beside the title */
 	bool spaced;	   /* text and CSV: a blank line first, if there are rows */
 	bool verbatim;	   /* text: names and values as they are in the database, and none cut */
+	bool estimated;	   /* text: durations are estimates, unless a column `estimated` decides */
 	int64_t origin_ns; /* text: instants count from here */
 	int64_t max_rows;  /* 0 for all */
 	const char *more;  /* text: how to see rows past max_rows; NULL says nothing of them */

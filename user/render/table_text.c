@@ -52,11 +52,11 @@ static bool is_estimate(const struct table *table, const GPtrArray *row, int col
 	for (int i = 0; i < table->columns; i++) {
 		const char *flag = name_of(table, i);
 
-		if (table->kinds[i] == COLUMN_ESTIMATED && sqlite3_value_int(row->pdata[i]) &&
+		if (table->kinds[i] == COLUMN_ESTIMATED &&
 		    !strncmp(flag, name_of(table, column), strlen(flag) - strlen("estimated")))
-			return true;
+			return sqlite3_value_int(row->pdata[i]);
 	}
-	return false;
+	return table->style->estimated;
 }
 
 static char *draw_bar(double percent)

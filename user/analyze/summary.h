@@ -1,0 +1,18 @@
+/*
+ * The report that ends a collection.
+ *
+ * It leads with the costliest rows of the TEMP table
+ *   finding(topic, cost_ns, text, tone, stack_id)
+ * which the part `findings` makes. To add rows, register a function for that part (see part.h).
+ * Only the first row added under each topic is kept.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/model.h"
+
+int summary_print(sqlite3 *db, FILE *out, struct error *err);
+
+/* Any view that takes no operand, as text. */
+int summary_print_view(sqlite3 *db, const char *name, FILE *out, struct error *err);

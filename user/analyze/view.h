@@ -1,0 +1,74 @@
+/*
+ * A view of `unspool report` is one file, analyze/views/NAME.sql:
+ *
+ *   -- view: What it shows, for the help
+ *   -- position: 30              in the help, lowest first
+ *   -- operand: FUNCTION         if it takes one; its queries see it as :operand
+ *   -- needs: names spinning     parts to make first; see part.h
+ *   -- empty: What to say when no section has a row
+ *   Any statements that its sections share, such as CREATE TEMP VIEW. They run once.
+ *
+ *   -- section: name Its title   the title is optional
+ *   -- note: A remark beside the title
+ *   -- layout: fields            or lines; see render/table.h
+ *   -- stacks: full              or none; by default a stack is one line
+ *   -- rows: 20                  how many a reader sees unless asking for more; "20 quietly"
+ *                                does not mention the rest
+ *   One SELECT. Its columns' names give their formatting; see render/column.h.
+ *
+ * A section called `refusal` is not shown: if it has a row, the view fails with that text.
+ * Only `view` and `section` are required. CSV holds one table, so put the main section first.
+ * Narrow the model before running any view on it.
+ */
+#pragma once
+
+#include "model/model.h"
+#include "render/table.h"
+
+struct view_section {
+	char *name;
+	char *title; /* may be NULL, as may note */
+	char *note;
+	enum table_layout layout;
+	enum table_stacks stacks;
+	int64_t rows; /* 0 for all */
+	bool cut_quietly;
+	GString *sql;
+};
+
+struct view {
+	char *name;
+	char *description;
+	int position;
+	char *operand; /* may be NULL, as may needs and empty */
+	char *needs;
+	char *empty;
+	GString *shared_sql;
+	struct view_section *refusal; /* may be NULL */
+	GPtrArray *sections;	      /* of struct view_section */
+};
+
+/* In the help's order, NULL-terminated. Views last as long as the program. */
+const struct view *const *view_list(void);
+
+/* NULL if there is none. */
+const struct view *view_find(const char *name);
+const struct view_section *view_find_section(const struct view *view, const char *name);
+
+/* A section's query with no limit on its rows, ready to step. `operand` may be NULL. */
+int view_prepare(sqlite3 *db, const struct view *view, const struct view_section *section,
+		 const char *operand, sqlite3_stmt **rows, struct error *err);
+
+#define VIEW_ALL_SECTIONS "all"
+
+/* All zero prints text as `unspool report` does. */
+struct view_request {
+	enum table_format format;
+	const char *operand;
+	const char *section; /* one section's name, or VIEW_ALL_SECTIONS */
+	int64_t rows;	     /* of each section; -1 for all */
+	bool full_stacks;
+};
+
+int view_write(sqlite3 *db, const struct view *view, const struct view_request *request, FILE *out,
+	       struct error *err);

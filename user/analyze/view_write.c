@@ -1,0 +1,152 @@
+/* Prints a view's sections. */
+#include <errno.h>
+#include <string.h>
+
+#include "analyze/view.h"
+#include "render/escape.h"
+#include "render/progress.h"
+#include "render/terminal.h"
+
+struct writing {
+	sqlite3 *db;
+	const struct view *view;
+	const struct view_request *request;
+	FILE *out;
+	int sections; /* how many have been written */
+	int64_t rows;
+};
+
+/* CSV is for programs that expect one table, so it gets the first unless asked for all. */
+static bool is_one_table(const struct writing *writing)
+{
+	const char *section = writing->request->section;
+
+	return section ? strcmp(section, VIEW_ALL_SECTIONS) != 0
+		       : writing->request->format == TABLE_CSV;
+}
+
+static bool is_wanted(const struct writing *writing, const struct view_section *section)
+{
+	if (!is_one_table(writing))
+		return true;
+	if (writing->request->section)
+		return !strcmp(writing->request->section, section->name);
+	return section == writing->view->sections->pdata[0];
+}
+
+static struct table_style style_of(const struct writing *writing,
+				   const struct view_section *section)
+{
+	const struct view_request *request = writing->request;
+	struct table_style style = {
+		.format = request->format,
+		.layout = section->layout,
+		.stacks = request->full_stacks && section->stacks ? STACKS_FULL : section->stacks,
+		.title = section->title,
+		.note = section->note,
+		.spaced = writing->rows > 0,
+		.estimated = model_int(writing->db, "apportioned", 0),
+		.origin_ns = sql_int(writing->db,
+				     "SELECT value FROM main.session WHERE key = 'start_ns'", 0),
+		.max_rows = request->format == TABLE_TEXT ? section->rows : 0,
+		.more = section->cut_quietly ? NULL : "--top 0 shows all",
+	};
+
+	if (request->rows)
+		style.max_rows = MAX(request->rows, 0);
+	if (request->format == TABLE_CSV && is_one_table(writing))
+		style.title = NULL;
+	else if (request->format == TABLE_CSV && !style.title)
+		style.title = section->name;
+	return style;
+}
+
+static int write_section(struct writing *writing, const struct view_section *section,
+			 struct error *err)
+{
+	struct table_style style = style_of(writing, section);
+	g_autoptr(sqlite3_stmt) rows = NULL;
+	int64_t count;
+	int rc = view_prepare(writing->db, writing->view, section, writing->request->operand, &rows,
+			      err);
+
+	if (rc < 0)
+		return rc;
+	if (style.format == TABLE_JSON) {
+		progress_end();
+		fputs(writing->sections ? ",\n" : "\n", writing->out);
+		json_write_string(writing->out, section->name);
+		fputs(": ", writing->out);
+	}
+	count = table_write(rows, &style, writing->out, err);
+	if (count < 0)
+		return (int)count;
+	writing->sections++;
+	writing->rows += count;
+	return 0;
+}
+
+static void begin_json(const struct writing *writing)
+{
+	g_autofree char *narrowed = model_text(writing->db, "narrowed");
+
+	progress_end();
+	fputs("{\"view\": ", writing->out);
+	json_write_string(writing->out, writing->view->name);
+	fputs(", \"narrowed\": ", writing->out);
+	json_write_string(writing->out, narrowed);
+	fprintf(writing->out, ", \"apportioned\": %s, \"sections\": {",
+		model_int(writing->db, "apportioned", 0) ? "true" : "false");
+}
+
+static void end_text(const struct writing *writing)
+{
+	struct terminal terminal = terminal_of(writing->out);
+	g_autofree char *narrowed = model_text(writing->db, "narrowed");
+	g_autofree char *remark = NULL;
+
+	if (!writing->rows)
+		terminal_write_wrapped(&terminal, TONE_PLAIN, 0,
+				       writing->view->empty && !is_one_table(writing)
+					       ? writing->view->empty
+					       : "Nothing of this kind was recorded.");
+	if (!narrowed)
+		return;
+	remark = g_strdup_printf(
+		"Narrowed to %s.%s", narrowed,
+		model_int(writing->db, "apportioned", 0)
+			? " Totals are apportioned to that span, and so are estimates."
+			: "");
+	fputc('\n', writing->out);
+	terminal_write_wrapped(&terminal, TONE_FAINT, 0, remark);
+}
+
+static int check_refusal(const struct writing *writing, struct error *err)
+{
+	g_autoptr(sqlite3_stmt) reasons = NULL;
+	int rc = view_prepare(writing->db, writing->view, writing->view->refusal,
+			      writing->request->operand, &reasons, err);
+
+	if (rc == 0)
+		rc = sql_step(reasons, err);
+	return rc > 0 ? fail(err, -ENOENT, "%s", sql_column_text(reasons, 0)) : rc;
+}
+
+int view_write(sqlite3 *db, const struct view *view, const struct view_request *request, FILE *out,
+	       struct error *err)
+{
+	struct writing writing = { .db = db, .view = view, .request = request, .out = out };
+	int rc = view->refusal ? check_refusal(&writing, err) : 0;
+
+	if (rc == 0 && request->format == TABLE_JSON)
+		begin_json(&writing);
+	for (guint i = 0; rc == 0 && i < view->sections->len; i++)
+		if (is_wanted(&writing, view->sections->pdata[i]))
+			rc = write_section(&writing, view->sections->pdata[i], err);
+	progress_end();
+	if (rc == 0 && request->format == TABLE_JSON)
+		fputs("}}\n", out);
+	else if (rc == 0 && request->format == TABLE_TEXT)
+		end_text(&writing);
+	return rc;
+}

@@ -1,0 +1,27 @@
+/* What commands that read a recording share: INPUT, and the options that narrow it. */
+#pragma once
+
+#include "cli/command.h"
+#include "model/model.h"
+
+struct input_config {
+	const char *path; /* NULL for the newest session here */
+	struct model_filter filter;
+};
+
+/* Two tables, each for a group whose offset is that of a struct input_config. */
+extern const struct option_spec input_options[];     /* -i */
+extern const struct option_spec narrowing_options[]; /* --thread, --pid, --from, --to, --range */
+
+/*
+ * Takes INPUT from the operands, which may hold nothing else, and checks the narrowing options.
+ * Returns false when the command has only to return *status.
+ */
+bool input_take(const struct command *command, char **operands, struct input_config *input,
+		int *status);
+
+/* Opens and narrows the model, showing progress meanwhile. */
+int input_open(const struct input_config *input, sqlite3 **db, struct error *err);
+
+/* One line on standard error if the recording lacks anything. */
+void input_warn_of_losses(sqlite3 *db);

@@ -1,0 +1,79 @@
+#include "analyze/user_query.h"
+#include "cli/input.h"
+#include "render/progress.h"
+#include "render/table.h"
+
+struct query_config {
+	struct input_config input;
+	int format;
+};
+
+static const struct option_spec query_options[] = {
+	{ .name = "format",
+	  .value = "text|csv|json",
+	  .parse = parse_choice,
+	  .field = offsetof(struct query_config, format),
+	  .choices = table_format_names,
+	  .help = "JSON is an array with an object for each row" },
+	{ 0 },
+};
+
+static const struct option_group query_groups[] = {
+	{ "Options", query_options, 0 },
+	{ "Options", input_options, offsetof(struct query_config, input) },
+	{ "Narrowing", narrowing_options, offsetof(struct query_config, input) },
+	{ 0 },
+};
+
+static int write_result(const struct query_config *config, const char *sql, struct error *err)
+{
+	struct table_style style = { .format = (enum table_format)config->format,
+				     .verbatim = true };
+	g_autoptr(sqlite3) db = NULL;
+	g_autoptr(sqlite3_stmt) rows = NULL;
+	int64_t count;
+	int rc = input_open(&config->input, &db, err);
+
+	if (rc < 0)
+		return rc;
+	input_warn_of_losses(db);
+	rc = user_query_prepare(db, sql, &rows, err);
+	if (rc < 0)
+		return rc;
+	progress_show("Running the query");
+	count = table_write(rows, &style, stdout, err);
+	if (count >= 0 && style.format == TABLE_JSON)
+		putchar('\n');
+	return count < 0 ? (int)count : 0;
+}
+
+static int run_query(const struct command *self, char **args)
+{
+	struct query_config config = { 0 };
+	struct error err;
+	const char *sql;
+	int status;
+
+	if (!command_parse(self, args, &config, &status))
+		return status;
+	if (!args[0] || (!args[1] && g_file_test(args[0], G_FILE_TEST_EXISTS)))
+		return command_misused(self, "no SQL given; write one SELECT statement, in quotes");
+	sql = g_steal_pointer(&args[g_strv_length(args) - 1]);
+	if (!input_take(self, args, &config.input, &status))
+		return status;
+	return write_result(&config, sql, &err) < 0 ? command_failed(self, &err) : EXIT_DONE;
+}
+
+static const struct command query_command = {
+	.name = "query",
+	.position = 40,
+	.summary = "Run an SQL query on a recording",
+	.usage = "[INPUT] SQL [options]",
+	.examples = "unspool query 'SELECT name, running_ns, waiting_ns FROM threads'\n"
+		    "unspool query \"SELECT name FROM sqlite_schema WHERE type = 'view'\"\n"
+		    "unspool query trace.json 'SELECT * FROM marks' --format csv",
+	.groups = query_groups,
+	.run = run_query,
+};
+
+REGISTER(commands, query_command);
