@@ -1,0 +1,103 @@
+/* Starting to trace a thread. */
+#pragma once
+
+#include "pids.h"
+#include "reason.h"
+#include "thread.h"
+
+#define NO_CPU 0xffffffff
+
+__u32 last_serial = 0;
+
+/* Between a half and one and a half periods, so that no rhythm of the program hides from it. */
+static __always_inline __s64 jittered_period(void)
+{
+	return settings.wait_period_ns / 2 + bpf_get_prandom_u32() % settings.wait_period_ns;
+}
+
+static __always_inline void send_birth(struct thread *thread)
+{
+	thread->totals.header.subtype = THREAD_BORN;
+	/* If this is lost, the next snapshot or the thread's end tells the same. */
+	send_event(&thread->totals.header, __builtin_offsetof(struct thread_event, since_ns),
+		   SEND_LATER);
+}
+
+/* Gives zeroed totals their identity. The serial number comes last, and lets the hooks in. */
+static __noinline void begin_thread(struct thread *thread, struct task_struct *task, __u32 phase)
+{
+	struct thread_identity *identity = &thread->totals.identity;
+
+	identity->pid = visible_pid(task);
+	identity->tid = visible_tid(task);
+	identity->ppid = visible_pid(BPF_CORE_READ(task, group_leader, real_parent));
+	identity->inner_tid = inner_tid(task);
+	identity->process_start = BPF_CORE_READ(task, group_leader, start_time);
+	read_names(identity, task);
+
+	thread->last_cpu = NO_CPU;
+	thread->interrupted_kind = WAIT_SLEEP;
+	thread->interrupted_class = CLASS_SLEEP;
+	thread->wait_until_sample_ns = jittered_period() - settings.wait_period_ns / 2;
+	thread->queue_until_sample_ns = jittered_period() - settings.wait_period_ns / 2;
+	thread->totals.phase = phase;
+	thread->totals.header.type = EVENT_THREAD;
+	identity->start_ns = bpf_ktime_get_ns();
+	thread->totals.since_ns = identity->start_ns;
+	memory_fence();
+	thread->totals.header.thread = __sync_fetch_and_add(&last_serial, 1) + 1;
+}
+
+static __always_inline struct thread *new_thread(struct task_struct *task)
+{
+	struct thread *thread =
+		bpf_task_storage_get(&threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	if (!thread) {
+		count_loss(LOSS_THREAD);
+		return NULL;
+	}
+	/* A snapshot and a hook may both come for one task. */
+	return __sync_val_compare_and_swap(&thread->is_claimed, 0, 1) ? NULL : thread;
+}
+
+static __always_inline __u32 observed_phase(struct task_struct *task)
+{
+	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu))
+		return PHASE_RUNNING;
+	return task->__state == TASK_RUNNING ? PHASE_RUNNABLE : PHASE_WAITING;
+}
+
+/* Takes a thread that is already under way to be in the phase that it shows now. */
+static __always_inline void guess_phase(struct thread *thread, struct task_struct *task,
+					__u32 phase)
+{
+	thread->is_guessed = true;
+	thread->totals.phase = phase;
+	if (phase != PHASE_WAITING)
+		return;
+	read_reason(thread, task, task->__state);
+	if (settings.hooked_classes & (1 << thread->totals.reason.call_class) &&
+	    thread->totals.reason.syscall != NO_SYSCALL) {
+		thread->syscall = thread->totals.reason.syscall;
+		thread->syscall_fd = saved_arg1(user_registers(task));
+		thread->syscall_start_ns = thread->totals.since_ns;
+	}
+}
+
+static __always_inline struct thread *adopt_thread(struct task_struct *task)
+{
+	struct thread *thread = new_thread(task);
+	__u32 phase = observed_phase(task);
+
+	if (!thread)
+		return NULL;
+	/* Faults count from here. */
+	thread->totals.identity.earlier_minor_faults = task->min_flt;
+	thread->totals.identity.earlier_major_faults = task->maj_flt;
+	thread->is_guessed = true;
+	begin_thread(thread, task, phase);
+	guess_phase(thread, task, phase);
+	send_birth(thread);
+	return thread;
+}

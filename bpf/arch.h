@@ -1,0 +1,78 @@
+/* What differs between x86-64 and arm64. */
+#pragma once
+
+#include "common.h"
+#include "thread_events.h"
+
+static __always_inline struct pt_regs *user_registers(struct task_struct *task)
+{
+	return (struct pt_regs *)bpf_task_pt_regs(task);
+}
+
+#if defined(__TARGET_ARCH_x86)
+
+/* Stores are seen in order, and loads are made in order. */
+#define memory_fence() barrier()
+
+static __always_inline long saved_syscall(const struct pt_regs *regs)
+{
+	return (int)regs->orig_ax;
+}
+
+static __always_inline bool is_compat_call(const struct task_struct *task)
+{
+	return task->thread_info.status & TS_COMPAT;
+}
+
+#define saved_arg1(regs) ((regs)->di)
+#define saved_arg2(regs) ((regs)->si)
+#define saved_arg3(regs) ((regs)->dx)
+
+#define KERNEL_STACK_BYTES 32768
+
+/*
+ * The preempt count is out of reach on kernels without KALLSYMS_ALL. But an interrupt of the kernel
+ * runs on a stack of its own, and one of user code leaves no syscall number. `stack_address` is
+ * any place on the current stack.
+ */
+static __always_inline bool in_interrupt(struct task_struct *task, __u64 stack_address)
+{
+	__u64 task_stack = (__u64)BPF_CORE_READ(task, stack);
+
+	if (stack_address - task_stack >= KERNEL_STACK_BYTES)
+		return true;
+	return !(task->flags & (PF_KTHREAD | PF_EXITING)) &&
+	       saved_syscall(user_registers(task)) < 0;
+}
+
+#else
+
+/* An atomic operation that returns a value is a full barrier. */
+#define memory_fence()                                     \
+	({                                                 \
+		__u64 word_ = 0;                           \
+		__sync_val_compare_and_swap(&word_, 0, 1); \
+	})
+
+static __always_inline long saved_syscall(const struct pt_regs *regs)
+{
+	return regs->syscallno;
+}
+
+static __always_inline bool is_compat_call(const struct task_struct *task)
+{
+	return task->thread_info.flags & (1UL << TIF_32BIT);
+}
+
+#define saved_arg1(regs) ((regs)->orig_x0)
+#define saved_arg2(regs) ((regs)->regs[1])
+#define saved_arg3(regs) ((regs)->regs[2])
+
+#define PREEMPT_COUNT_IN_INTERRUPT 0xff0100
+
+static __always_inline bool in_interrupt(struct task_struct *task, __u64 stack_address)
+{
+	return task->thread_info.preempt_count & PREEMPT_COUNT_IN_INTERRUPT;
+}
+
+#endif

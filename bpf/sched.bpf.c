@@ -1,0 +1,344 @@
+/*
+ * Keeps each thread's running, runnable and waiting time. A waker only notes the time of the
+ * wake-up; all the sums are made at switches, where the scheduler allows one writer at a time.
+ */
+#include "adopt.h"
+#include "object.h"
+#include "reason.h"
+#include "stack.h"
+#include "wait_totals.h"
+
+/* The first wait on each futex gets a stack, which tells its kind: this many at once, then few. */
+#define INTRODUCTION_BURST 32ULL
+#define INTRODUCTION_GAP_NS 20000000ULL
+
+/* Set at a switch to a thread that is due a stack; it spares all others a lookup as they resume. */
+MAP_OF(resume_is_due, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, __u32, 1, 0);
+
+static __always_inline __u32 *resume_flag(void)
+{
+	__u32 zero = 0;
+
+	return bpf_map_lookup_elem(&resume_is_due, &zero);
+}
+
+static __always_inline void send_off_cpu(struct thread *thread)
+{
+	thread->is_pending = false;
+	if (!send_event(&thread->off_cpu.header, sizeof(thread->off_cpu), SEND_LATER))
+		count_loss(LOSS_OFF_CPU);
+}
+
+static __always_inline void note_resync(struct thread *thread)
+{
+	if (!thread->is_guessed)
+		count_loss(LOSS_RESYNC);
+}
+
+static __always_inline void note_cpu(struct thread *thread)
+{
+	__u32 cpu = bpf_get_smp_processor_id();
+
+	if (cpu == thread->last_cpu)
+		return;
+	thread->totals.migrations += thread->last_cpu != NO_CPU;
+	thread->totals.used_cpus[cpu / 64 % CPU_MASK_WORDS] |= 1ULL << (cpu % 64);
+	thread->last_cpu = cpu;
+}
+
+/* A thread preempted on its way to sleep has a sleeping state, yet is still queued. */
+static __always_inline bool is_blocked(bool preempt, unsigned int state)
+{
+	return !preempt && state != TASK_RUNNING;
+}
+
+static __always_inline void begin_wait(struct thread *thread, struct task_struct *task,
+				       unsigned int state, __u64 now)
+{
+	struct wait_reason *reason = &thread->totals.reason;
+	__u64 owner_at = read_reason(thread, task, state);
+	__s64 until_noticed = (__s64)threshold_of(reason->call_class);
+
+	/* Now, since the owner is cleared before the wake-up. */
+	if (owner_at) {
+		bpf_probe_read_user(&reason->owner_tid, sizeof(__u32), (const void *)owner_at);
+		reason->owner_tid &= FUTEX_TID_MASK;
+	}
+	if (thread->wait_until_sample_ns < until_noticed)
+		until_noticed = thread->wait_until_sample_ns;
+	thread->notice_ns = now + until_noticed;
+	thread->totals.phase = PHASE_WAITING;
+}
+
+static __always_inline void leave_cpu(void *ctx, struct thread *thread, struct task_struct *task,
+				      bool preempt, unsigned int state, __u64 now)
+{
+	struct thread_event *totals = &thread->totals;
+
+	if (thread->is_pending)
+		send_off_cpu(thread);
+	if (totals->phase != PHASE_RUNNING)
+		note_resync(thread);
+	if (thread->last_cpu == NO_CPU)
+		note_cpu(thread);
+	thread->is_guessed = false;
+	if (!preempt && (state & TASK_DEAD)) {
+		totals->phase = PHASE_RUNNING;
+		end_thread(thread, task, now);
+		return;
+	}
+
+	totals->phase_ns[PHASE_RUNNING] += now - totals->since_ns;
+	totals->since_ns = now;
+	totals->switches++;
+	if (is_blocked(preempt, state)) {
+		begin_wait(thread, task, state, now);
+	} else {
+		totals->phase = PHASE_RUNNABLE;
+		totals->preemptions++;
+	}
+	if (settings.stack_at_switch_out && settings.stack_depth)
+		thread->off_cpu.stack_key = stack_capture(ctx, thread_pid(thread), STACK_AT_SWITCH);
+}
+
+/* Counts down to the next sample. Returns the time that this stretch stands for, mostly 0. */
+static __always_inline __u64 sample_weight(__s64 *until_sample_ns, __u64 length_ns)
+{
+	__u64 whole_periods_ns;
+
+	*until_sample_ns -= (__s64)length_ns;
+	if (*until_sample_ns > 0)
+		return 0;
+	whole_periods_ns = -*until_sample_ns / settings.wait_period_ns * settings.wait_period_ns;
+	*until_sample_ns += (__s64)whole_periods_ns + jittered_period();
+	return whole_periods_ns + settings.wait_period_ns;
+}
+
+static __always_inline bool may_introduce(struct thread *thread, __u64 now)
+{
+	if (!thread->totals.reason.address ||
+	    thread->introductions_ns > now + INTRODUCTION_BURST * INTRODUCTION_GAP_NS)
+		return false;
+	if (thread->introductions_ns < now)
+		thread->introductions_ns = now;
+	thread->introductions_ns += INTRODUCTION_GAP_NS;
+	return true;
+}
+
+static __always_inline __u64 end_of_wait(struct thread *thread, __u64 now)
+{
+	__u64 woken_ns = thread->totals.woken_ns;
+
+	/* A wake-up from another CPU can come before the switch that it undoes. */
+	if (woken_ns && woken_ns >= thread->resumed_ns) {
+		if (woken_ns < thread->totals.since_ns)
+			return thread->totals.since_ns;
+		return woken_ns < now ? woken_ns : now;
+	}
+	note_resync(thread);
+	return now;
+}
+
+/* What is decided about a stretch off the CPU as it ends. */
+struct verdicts {
+	__u64 woken_ns;
+	__u64 wait_weight_ns;
+	__u64 queue_weight_ns;
+	__u32 flags;
+	bool wants_stack;
+};
+
+static __always_inline void record_off_cpu(struct thread *thread, const struct verdicts *verdicts,
+					   __u64 now)
+{
+	struct off_cpu_event *event = &thread->off_cpu;
+	__u32 *is_due = resume_flag();
+
+	event->header.type = EVENT_OFF_CPU;
+	event->header.thread = thread_serial(thread);
+	event->start_ns = thread->totals.since_ns;
+	event->woken_ns = verdicts->woken_ns;
+	event->end_ns = now;
+	event->wait_weight_ns = verdicts->wait_weight_ns;
+	event->queue_weight_ns = verdicts->queue_weight_ns;
+	event->cpu = thread->last_cpu;
+	event->flags = verdicts->flags;
+	event->reason = thread->totals.reason;
+	if (thread->waker_ns != thread->totals.woken_ns || thread->waker_ns < thread->resumed_ns)
+		event->waker.kind = WAKER_UNKNOWN;
+	if (!settings.stack_at_switch_out || !verdicts->wants_stack)
+		event->stack_key = 0;
+
+	if (settings.stack_at_switch_out || !verdicts->wants_stack || thread->is_new || !is_due) {
+		send_off_cpu(thread);
+		return;
+	}
+	thread->is_pending = true;
+	*is_due = true;
+}
+
+static __always_inline void close_wait(struct thread *thread, struct verdicts *verdicts, __u64 now)
+{
+	__u64 wait_ns;
+	bool is_short;
+
+	verdicts->woken_ns = end_of_wait(thread, now);
+	wait_ns = verdicts->woken_ns - thread->totals.since_ns;
+	is_short = wait_ns < threshold_of(thread->totals.reason.call_class);
+	thread->totals.phase_ns[PHASE_WAITING] += wait_ns;
+	if (total_wait(thread, wait_ns, is_short) && is_short)
+		verdicts->wants_stack = may_introduce(thread, now);
+	if (is_short) {
+		verdicts->flags = OFF_CPU_WAITED;
+		verdicts->wait_weight_ns = sample_weight(&thread->wait_until_sample_ns, wait_ns);
+	} else {
+		verdicts->flags = OFF_CPU_WAITED | OFF_CPU_LISTED;
+		verdicts->wants_stack = true;
+	}
+}
+
+static __always_inline void enter_cpu(struct thread *thread, __u64 now)
+{
+	struct thread_event *totals = &thread->totals;
+	struct verdicts verdicts = { .woken_ns = totals->since_ns };
+	__u64 queued_ns;
+	bool is_long;
+
+	if (totals->phase == PHASE_WAITING)
+		close_wait(thread, &verdicts, now);
+	else if (totals->phase == PHASE_RUNNING)
+		note_resync(thread);
+	queued_ns = now - verdicts.woken_ns;
+	totals->phase_ns[PHASE_RUNNABLE] += queued_ns;
+	verdicts.queue_weight_ns = sample_weight(&thread->queue_until_sample_ns, queued_ns);
+	if (verdicts.wait_weight_ns | verdicts.queue_weight_ns)
+		verdicts.wants_stack = true;
+	is_long = queued_ns >= threshold_of(CLASS_SYSCALL);
+	if (is_long && !verdicts.flags)
+		verdicts.flags = OFF_CPU_LISTED;
+
+	note_cpu(thread);
+	if (verdicts.wants_stack || is_long || settings.trace_sched)
+		record_off_cpu(thread, &verdicts, now);
+	totals->phase = PHASE_RUNNING;
+	totals->since_ns = now;
+	thread->resumed_ns = now;
+	thread->is_guessed = false;
+	thread->is_new = false;
+}
+
+/* Global, so that its paths are not verified again for each of leave_cpu's. */
+__noinline int switch_in(struct thread *thread, __u64 now)
+{
+	if (thread) {
+		begin_change(thread);
+		enter_cpu(thread, now);
+		end_change(thread);
+	}
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next,
+	     unsigned int prev_state)
+{
+	struct thread *leaving = thread_of(prev);
+	struct thread *entering = thread_of(next);
+	__u64 now;
+
+	if (!leaving && !entering)
+		return 0;
+	now = bpf_ktime_get_ns();
+	if (leaving) {
+		begin_change(leaving);
+		leave_cpu(ctx, leaving, prev, preempt, prev_state, now);
+		end_change(leaving);
+	}
+	if (entering)
+		switch_in(entering, now);
+	return 0;
+}
+
+static __always_inline void describe_waker(void *ctx, struct thread *thread, bool wants_stack)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct waker *waker = &thread->off_cpu.waker;
+	const struct thread *traced = thread_of(task);
+	bool is_interrupt;
+
+	/* A pointer becomes a number by way of a map. */
+	*(void *volatile *)&waker->stack_key = ctx;
+	is_interrupt = !task->pid || in_interrupt(task, *(volatile __u64 *)&waker->stack_key);
+	waker->stack_key = 0;
+	waker->kind = is_interrupt ? WAKER_INTERRUPT : WAKER_THREAD;
+	if (traced) {
+		waker->thread = thread_serial(traced);
+		waker->pid = thread_pid(traced);
+		waker->tid = traced->totals.identity.tid;
+	} else {
+		waker->thread = 0;
+		waker->pid = visible_pid(task);
+		waker->tid = visible_tid(task);
+		bpf_get_current_comm(waker->name, sizeof(waker->name));
+	}
+	/* The user stack of a bystander or a stranger is none of our business. */
+	if (wants_stack && settings.stack_depth)
+		waker->stack_key = stack_capture(ctx, traced && !is_interrupt ? waker->pid : 0,
+						 STACK_AT_WAKING);
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct *task)
+{
+	struct thread *thread = thread_of(task);
+	bool is_noticed;
+	__u64 now;
+
+	if (!thread)
+		return 0;
+	now = bpf_ktime_get_ns();
+	thread->totals.woken_ns = now;
+	is_noticed = thread->totals.phase == PHASE_WAITING && now >= thread->notice_ns;
+	if ((is_noticed || settings.trace_sched) && !thread->is_pending) {
+		describe_waker(ctx, thread, is_noticed);
+		thread->waker_ns = now;
+	}
+	return 0;
+}
+
+/* Only here, in the thread's own context, can its user memory be read. */
+static __always_inline int resume(void *ctx)
+{
+	__u32 *is_due = resume_flag();
+	struct task_struct *task;
+	struct thread *thread;
+
+	if (!is_due || !*is_due)
+		return 0;
+	*is_due = false;
+	task = bpf_get_current_task_btf();
+	thread = thread_of(task);
+	if (!thread || !thread->is_pending)
+		return 0;
+	if (settings.stack_depth)
+		thread->off_cpu.stack_key = stack_capture(ctx, thread_pid(thread), STACK_AT_SWITCH);
+	if ((thread->off_cpu.flags & OFF_CPU_WAITED) &&
+	    send_waited_object(&thread->object, thread_serial(thread), task,
+			       thread->off_cpu.reason.syscall))
+		thread->off_cpu.flags |= OFF_CPU_HAS_OBJECT;
+	send_off_cpu(thread);
+	return 0;
+}
+
+SEC("tp_btf/sched_exit_tp")
+int on_resume(void *ctx)
+{
+	return resume(ctx);
+}
+
+/* For kernels without that tracepoint: on finish_task_switch. */
+SEC("kprobe")
+int on_resume_kprobe(void *ctx)
+{
+	return resume(ctx);
+}

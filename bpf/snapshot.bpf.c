@@ -1,0 +1,143 @@
+/*
+ * Visits every task when the collector asks. It adopts threads that were there first, and reads the
+ * totals of all, so that a thread that never runs still has its time, its wait and its stack.
+ */
+#include "adopt.h"
+#include "object.h"
+#include "stack.h"
+#include "targets.h"
+
+#define MAX_READ_ATTEMPTS 64
+
+struct snapshot_room {
+	struct thread_event totals;
+	struct object_event object;
+};
+
+MAP_OF(snapshot_ask, BPF_MAP_TYPE_ARRAY, __u32, struct snapshot_request, 1, 0);
+MAP_OF(snapshot_room, BPF_MAP_TYPE_ARRAY, __u32, struct snapshot_room, 1, 0);
+
+/* A thread may have switched between the look at it and the hooks' taking over. */
+static __always_inline void check_guess(struct thread *thread, struct task_struct *task)
+{
+	__u32 phase = observed_phase(task);
+
+	barrier();
+	if (thread->is_guessed &&
+	    (phase == PHASE_RUNNING) != (thread->totals.phase == PHASE_RUNNING))
+		guess_phase(thread, task, phase);
+}
+
+/* Global, so that the verifier reads it once and not for each attempt. */
+__noinline int try_copy(struct thread *thread, struct thread_event *copy)
+{
+	__u32 sequence;
+
+	if (!thread || !copy)
+		return false;
+	sequence = *(volatile __u32 *)&thread->sequence;
+	memory_fence();
+	bpf_probe_read_kernel(copy, sizeof(*copy), &thread->totals);
+	copy->header.time_ns = bpf_ktime_get_ns();
+	memory_fence();
+	return !(sequence & 1) && sequence == *(volatile __u32 *)&thread->sequence;
+}
+
+static __always_inline bool copy_totals(struct thread *thread, struct thread_event *copy)
+{
+	for (int attempt = 0; attempt < MAX_READ_ATTEMPTS; attempt++) {
+		if (try_copy(thread, copy))
+			return true;
+	}
+	return false;
+}
+
+static __always_inline __u32 present_owner(struct task_struct *task,
+					   const struct wait_reason *reason)
+{
+	__u64 owner_at;
+	__u32 owner = 0;
+
+	if (!reason->address || reason->syscall != settings.futex_syscall)
+		return 0;
+	owner_at = owner_address(user_registers(task));
+	if (owner_at)
+		bpf_copy_from_user_task(&owner, sizeof(owner), (const void *)owner_at, task, 0);
+	return owner & FUTEX_TID_MASK;
+}
+
+struct wait_report {
+	__u64 start_ns; /* 0 if there is nothing new to report */
+	__u64 stack_key;
+	__u32 owner;
+	bool has_object;
+};
+
+static __always_inline void report_wait(struct thread *thread, struct task_struct *task,
+					const struct snapshot_request *request,
+					struct snapshot_room *room, struct wait_report *report)
+{
+	__u64 start_ns = thread->totals.since_ns;
+
+	if (thread->totals.phase != PHASE_WAITING ||
+	    bpf_ktime_get_ns() - start_ns < request->min_wait_ns)
+		return;
+	report->owner = present_owner(task, &thread->totals.reason);
+	if (start_ns == thread->reported_wait_ns && request->epoch == thread->reported_epoch &&
+	    report->owner == thread->reported_owner)
+		return;
+	thread->reported_wait_ns = start_ns;
+	thread->reported_epoch = request->epoch;
+	thread->reported_owner = report->owner;
+
+	report->start_ns = start_ns;
+	if (settings.stack_depth)
+		report->stack_key = stack_capture_blocked(task, thread_pid(thread));
+	report->has_object = send_waited_object(&room->object, thread_serial(thread), task,
+						thread->totals.reason.syscall);
+}
+
+SEC("iter.s/task")
+int take_snapshot(struct bpf_iter__task *ctx)
+{
+	__u32 zero = 0;
+	const struct snapshot_request *request = bpf_map_lookup_elem(&snapshot_ask, &zero);
+	struct snapshot_room *room = bpf_map_lookup_elem(&snapshot_room, &zero);
+	struct task_struct *task = ctx->task;
+	struct wait_report report = {};
+	struct thread_event *totals;
+	struct thread *thread;
+
+	if (!observer.started_ns)
+		learn_observer();
+	if (!task || !request || !room)
+		return 0;
+	thread = thread_of(task);
+	if (!thread) {
+		if (request->adopts && !(task->flags & PF_EXITING) && is_wanted(task))
+			adopt_thread(task);
+		return 0;
+	}
+	if (thread->totals.header.subtype == THREAD_ENDED)
+		return 0;
+	if (thread->is_guessed)
+		check_guess(thread, task);
+
+	report_wait(thread, task, request, room, &report);
+	totals = &room->totals;
+	if (!copy_totals(thread, totals))
+		count_loss(LOSS_RESYNC);
+	if (totals->header.subtype == THREAD_ENDED)
+		return 0;
+	totals->header.subtype = THREAD_SNAPSHOT;
+	/* If it has run meanwhile, what was read is not of this wait. */
+	if (report.start_ns == totals->since_ns) {
+		totals->reports_wait = true;
+		totals->stack_key = report.stack_key;
+		totals->has_object = report.has_object;
+		totals->reason.owner_tid = report.owner;
+	}
+	complete_totals(totals, task);
+	bpf_seq_write(ctx->meta->seq, totals, sizeof(*totals));
+	return 0;
+}

@@ -1,0 +1,120 @@
+/* What is kept for each traced thread. A thread is traced exactly if it has this. */
+#pragma once
+
+#include "arch.h"
+#include "common.h"
+#include "thread_events.h"
+
+struct thread {
+	/* Odd while `totals` is being changed, so that a snapshot can retry. */
+	__u32 sequence;
+	__u8 is_guessed; /* its phase was read from the task, and no switch has confirmed it */
+	__u8 is_new;	 /* has never run, so it has no stack of its own yet */
+	__u8 is_pending; /* `off_cpu` waits for its stack */
+	__u8 last_slot;
+	__u32 last_cpu;
+	__u8 next_victim;
+	__u8 interrupted_kind; /* of its last wait in a call, which restart_syscall would go on with
+				*/
+	__u8 interrupted_class;
+	__u64 resumed_ns;
+	__u64 notice_ns; /* if the wait lasts until then, it is listed or sampled */
+	__s64 wait_until_sample_ns;
+	__s64 queue_until_sample_ns;
+	__u64 introductions_ns; /* limits the stacks taken of first waits */
+	__u64 waker_ns;		/* the wake-up that off_cpu.waker describes */
+
+	__u64 syscall_start_ns; /* 0 outside a hooked call */
+	__s32 syscall;
+	__s32 syscall_fd;
+
+	struct thread_event totals;
+	struct off_cpu_event off_cpu;
+	struct object_event object;
+
+	__u64 is_claimed;
+	__u64 reported_wait_ns; /* the start of the last wait that a snapshot reported */
+	__u32 reported_epoch;
+	__u32 reported_owner;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct thread);
+} threads SEC(".maps");
+
+/* The last totals of threads that ended while the ring was full. */
+MAP_OF(unsent_ends, BPF_MAP_TYPE_HASH, __u32, struct thread_event, 16384, BPF_F_NO_PREALLOC);
+
+static __always_inline struct thread *thread_of(struct task_struct *task)
+{
+	struct thread *thread = bpf_task_storage_get(&threads, task, NULL, 0);
+
+	/* Without a serial number, another CPU is still setting it up. */
+	return thread && thread->totals.header.thread ? thread : NULL;
+}
+
+static __always_inline struct thread *current_thread(void)
+{
+	return thread_of(bpf_get_current_task_btf());
+}
+
+static __always_inline __u32 thread_serial(const struct thread *thread)
+{
+	return thread->totals.header.thread;
+}
+
+static __always_inline __u32 thread_pid(const struct thread *thread)
+{
+	return thread->totals.identity.pid;
+}
+
+static __always_inline void begin_change(struct thread *thread)
+{
+	thread->sequence++;
+	memory_fence();
+}
+
+static __always_inline void end_change(struct thread *thread)
+{
+	memory_fence();
+	thread->sequence++;
+}
+
+static __always_inline void read_names(struct thread_identity *identity, struct task_struct *task)
+{
+	bpf_core_read(identity->name, THREAD_NAME_BYTES, &task->comm);
+	BPF_CORE_READ_INTO(&identity->process_name, task, group_leader, comm);
+	/* The kernel may have cleared it by the end. */
+	if (task->clear_child_tid)
+		identity->join_address = (__u64)BPF_CORE_READ(task, clear_child_tid);
+}
+
+/* Adds what the kernel itself keeps count of. */
+static __always_inline void complete_totals(struct thread_event *totals, struct task_struct *task)
+{
+	__u32 mask_bytes = bpf_core_field_size(task->cpus_mask);
+
+	read_names(&totals->identity, task);
+	totals->minor_faults = task->min_flt;
+	totals->major_faults = task->maj_flt;
+	if (mask_bytes > sizeof(totals->allowed_cpus))
+		mask_bytes = sizeof(totals->allowed_cpus);
+	bpf_core_read(totals->allowed_cpus, mask_bytes, &task->cpus_mask);
+}
+
+/* Sends the last totals of a running thread. */
+static __always_inline void end_thread(struct thread *thread, struct task_struct *task, __u64 now)
+{
+	struct thread_event *totals = &thread->totals;
+
+	totals->phase_ns[PHASE_RUNNING] += now - totals->since_ns;
+	totals->since_ns = now;
+	totals->header.subtype = THREAD_ENDED;
+	complete_totals(totals, task);
+	if (!send_event(&totals->header, sizeof(*totals), SEND_LATER) &&
+	    bpf_map_update_elem(&unsent_ends, &totals->header.thread, totals, BPF_ANY))
+		count_loss(LOSS_THREAD_END);
+}
