@@ -1,0 +1,2 @@
+# Trace import, advisor, compare and cluster.
+LIBRARIES += yajl xlsxwriter

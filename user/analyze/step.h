@@ -1,0 +1,7 @@
+/* The steps of a loop, as parts/steps.sql finds them. */
+#pragma once
+
+#include "model/model.h"
+
+/* Narrows the model to the step with that number. */
+int step_narrow(sqlite3 *db, int64_t number, struct error *err);

@@ -1,0 +1,167 @@
+#include <string.h>
+
+#include "advisor/advisor.h"
+#include "advisor/output.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/analysis.h"
+#include "cli/input.h"
+#include "render/progress.h"
+
+struct advisor_config {
+	struct analysis_config analysis;
+	struct input_config input;
+	const char *baseline;
+	GPtrArray *directories, *settings;
+	int language;
+	bool list;
+};
+
+#define FIELD(name) offsetof(struct advisor_config, name)
+
+static const char *const groups[] = { "all", "schedule", "computation", NULL };
+static const char *const languages[] = { "en", "cn", NULL };
+
+static const struct option_spec advisor_options[] = {
+	{ .name = "benchmark_profiling_path",
+	  .alias = "-bp",
+	  .value = "INPUT",
+	  .parse = parse_text,
+	  .field = FIELD(baseline),
+	  .help = "Also compare with this baseline, as 'unspool compare' does" },
+	{ .name = "rules",
+	  .value = "DIR",
+	  .parse = parse_text_list,
+	  .field = FIELD(directories),
+	  .help = "Also apply each NAME.sql of this directory. Repeatable" },
+	{ .name = "set",
+	  .value = "RULE.PARAMETER=VALUE",
+	  .parse = parse_text_list,
+	  .field = FIELD(settings),
+	  .help = "Change a threshold. Repeatable" },
+	{ .name = "list",
+	  .parse = parse_flag,
+	  .field = FIELD(list),
+	  .help = "Show the rules and their thresholds" },
+	{ .name = "language",
+	  .alias = "-l",
+	  .value = "en|cn",
+	  .parse = parse_choice,
+	  .field = FIELD(language),
+	  .choices = languages,
+	  .help = "Accepted; the advice is in English" },
+	{ 0 },
+};
+
+static const struct option_group advisor_groups[] = {
+	{ "Options", analysis_options, FIELD(analysis) },
+	{ "Options", advisor_options, 0 },
+	{ "Narrowing", narrowing_options, FIELD(input) },
+	{ 0 },
+};
+
+static int advise(const struct advisor_config *config, const GPtrArray *rules, struct error *err)
+{
+	g_autofree char *output = g_canonicalize_filename(config->analysis.output ?: ".", NULL);
+	g_autoptr(sqlite3) db = NULL;
+	int rc = input_open(&config->input, &db, err);
+
+	if (rc >= 0)
+		rc = analysis_make_output(output, err);
+	if (rc < 0)
+		return rc;
+	progress_show("Applying the rules");
+	rc = advisor_find(db, rules, err);
+	progress_end();
+	if (rc >= 0)
+		rc = advisor_write_files(db, output, err);
+	if (rc >= 0)
+		rc = advisor_print(db, stdout, err);
+	if (rc >= 0)
+		analysis_print_written("advisor.html, advisor.xlsx and advisor.json", output);
+	return rc;
+}
+
+static int compare_too(const struct advisor_config *config)
+{
+	const struct command *compare = command_find("compare");
+	const char *args[] = {
+		"-bp", config->baseline, "-o", config->analysis.output ?: ".", config->input.path,
+		NULL
+	};
+
+	putchar('\n');
+	return compare->run(compare, (char **)args);
+}
+
+static int run_rules(const struct command *self, const struct advisor_config *config,
+		     const char *group)
+{
+	g_autoptr(GPtrArray) rules = NULL;
+	struct error err;
+	int rc = rules_built_in(&rules, &err);
+
+	for (guint i = 0; rc >= 0 && config->directories && i < config->directories->len; i++)
+		rc = rules_add_directory(rules, config->directories->pdata[i], &err);
+	if (rc < 0)
+		return command_failed(self, &err);
+	for (guint i = 0; config->settings && i < config->settings->len; i++)
+		if (rules_set(rules, config->settings->pdata[i], &err) < 0)
+			return command_misused(self, "%s", err.message);
+	if (strcmp(group, "all") != 0)
+		rules_keep_group(rules, group);
+	if (config->list) {
+		advisor_print_rules(rules, stdout);
+		return EXIT_DONE;
+	}
+	if (config->language != 0)
+		log_note("the advice is in English only");
+	if (advise(config, rules, &err) < 0)
+		return command_failed(self, &err);
+	return config->baseline ? compare_too(config) : EXIT_DONE;
+}
+
+static int run_operands(const struct command *self, struct advisor_config *config, char **args)
+{
+	const char *group = *args && g_strv_contains(groups, *args) ? *args++ : NULL;
+	int status;
+
+	if (!group && *args && !g_file_test(*args, G_FILE_TEST_EXISTS)) {
+		const char *nearest = text_nearest(*args, groups, G_N_ELEMENTS(groups) - 1);
+
+		if (nearest)
+			return command_misused(self, "no rules called '%s'; did you mean %s?",
+					       *args, nearest);
+	}
+	config->input.path = config->analysis.input;
+	if (!input_take(self, args, &config->input, &status))
+		return status;
+	return run_rules(self, config, group ?: "all");
+}
+
+static int run_advisor(const struct command *self, char **args)
+{
+	struct advisor_config config = { 0 };
+	int status;
+
+	if (command_parse(self, args, &config, &status))
+		status = run_operands(self, &config, args);
+	g_clear_pointer(&config.directories, g_ptr_array_unref);
+	g_clear_pointer(&config.settings, g_ptr_array_unref);
+	return status;
+}
+
+static const struct command advisor_command = {
+	.name = "advisor",
+	.position = 50,
+	.summary = "Say what to change, with the evidence and the time that it costs",
+	.usage = "all|schedule|computation [-d INPUT] [-o DIR] [options]",
+	.examples = "unspool advisor all\n"
+		    "unspool advisor schedule -d trace.json.gz -o advice\n"
+		    "unspool advisor all --rules my-rules --set lock-contention.min_pct=1",
+	.operands = groups,
+	.groups = advisor_groups,
+	.run = run_advisor,
+};
+
+REGISTER(commands, advisor_command);
