@@ -116,3 +116,20 @@ class Process:
             os.killpg(self.pid, signal.SIGKILL)
         self.popen.kill()
         self.wait()
+
+
+def descendants(pid: int) -> list[int]:
+    """The processes below `pid`, however deep."""
+    parents = {}
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            parents[int(stat.parent.name)] = int(stat.read_bytes().rpartition(b")")[2].split()[1])
+    found = [pid]
+    for ancestor in found:
+        found.extend(child for child, parent in parents.items() if parent == ancestor)
+    return found[1:]
+
+
+def parse_status(text: str) -> dict[str, str]:
+    """The fields of a /proc/PID/status."""
+    return {name: value.strip() for name, value in re.findall(r"^(\w+):(.*)$", text, re.M)}

@@ -67,6 +67,19 @@ class Session:
     def thread(self, name: str) -> Row:
         return self.one("SELECT * FROM threads WHERE name = ?", name)
 
+    def check_times_add_up(self) -> None:
+        for thread in self.query("SELECT * FROM threads"):
+            times = [thread.running_ns, thread.runnable_ns, thread.waiting_ns]
+            assert min(times) >= 0 and sum(times) == thread.end_ns - thread.start_ns, thread
+
+    def samples_in(self, function: str) -> list[Row]:
+        """The samples whose stacks hold `function`, with its `module` and the stack's `status`."""
+        return self.query(
+            "SELECT samples.*, module, status FROM samples JOIN stacks USING (stack_id)"
+            " JOIN stack_frames USING (stack_id) WHERE function = ?",
+            function,
+        )
+
     def functions(self, stack_id: int, *, inlined: bool = False, kernel: bool = False) -> list[str]:
         """A stack's function names, leaf first. By default, only its real user frames."""
         return self.column(

@@ -1,6 +1,8 @@
 """Fixtures and rules for all system tests. docs/testing.md explains them."""
 
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -25,6 +27,14 @@ def module_unspool(tmp_path_factory):
     """For a recording that the tests of one file share."""
     with Unspool(tmp_path_factory.mktemp("module")) as runner:
         yield runner
+
+
+@pytest.fixture
+def public_path():
+    """Like tmp_path, but other users can reach it."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o755)
+        yield Path(name)
 
 
 def pytest_configure():

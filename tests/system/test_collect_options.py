@@ -1,0 +1,72 @@
+"""The options that say when and how finely to record."""
+
+import signal
+import time
+
+import pytest
+
+from support import needs
+from support.session import MS
+
+THREADING = ["--config", "threading"]
+
+
+def test_after_the_duration_the_app_runs_on(unspool, program):
+    collector = unspool.start(program("spin_sleep"), 100, 0, 5, options=["--duration", 0.2])
+    collector.wait_for("Profiling (data collection) completed")
+    assert collector.status is None
+    session = collector.finish(5)
+    thread = session.thread("spin_sleep")
+    assert thread.end_ns - thread.start_ns >= 100 * MS
+    assert "cpu_ns" in session.truth and session.samples_in("work") == []
+
+
+def test_nothing_is_recorded_during_the_delay(unspool, program):
+    app = [program("spin_sleep"), 10, 10]
+    before = time.time_ns()
+    session = unspool.collect(*app, options=["--delay", 0.5])
+    assert session.thread("spin_sleep").start_ns >= before + 500 * MS
+    assert session.time_under("rest", "sleep") >= 9 * MS
+
+
+@pytest.mark.parametrize("options, period", [([], 10 * MS), (["--timer-interval=0.5"], MS // 2)])
+def test_the_timer_interval_sets_the_samples_rate_and_weight(unspool, program, options, period):
+    session = unspool.collect(program("spin_sleep"), 300, 0, options=options)
+    samples = session.samples_in("work")
+    assert {(sample.event, sample.weight) for sample in samples} == {("cpu-clock", period)}
+    assert 100 * MS <= len(samples) * period <= 2 * session.thread("spin_sleep").running_ns
+
+
+def test_another_perf_event_is_sampled_beside_the_timer(unspool, program):
+    session = unspool.collect(program("spin_sleep"), 100, 0, options=["-e", "page-faults:1"])
+    assert set(session.column("SELECT event FROM samples")) == {"cpu-clock", "page-faults"}
+    faults = session.value("SELECT sum(weight) FROM samples WHERE event = 'page-faults'")
+    assert 20 <= faults <= 1000
+
+
+@pytest.mark.parametrize("options", [THREADING, ["--no-stacks"]], ids=["threading", "no-stacks"])
+def test_without_stacks_a_sample_still_has_its_function(unspool, program, options):
+    session = unspool.collect(program("spin_sleep"), 100, 20, options=options)
+    assert session.samples_in("work") and not session.samples_in("main")
+    assert session.value("SELECT count(*) FROM waits WHERE kind = 'sleep'") == 1
+    if options == THREADING:
+        assert "-Threading_" in session.path.name and "-g" in session.stderr
+
+
+def test_uprofs_threading_command_line_runs(unspool, program):
+    options = [
+        *[*THREADING, "-g", "--timer-interval", 5, "--call-graph-depth", 2],
+        *["--profiling-signal", int(signal.SIGRTMIN), "--openmp-impl", "omplib"],
+        *["--trace", "osrt", "--osrt-event", "sleep,pthread", "--osrt-threshold", "pthread:100000"],
+    ]
+    session = unspool.collect(program("spin_sleep"), 100, 20, options=options)
+    assert {sample.status for sample in session.samples_in("main")} == {"truncated"}
+    assert session.value("SELECT max(depth) FROM stacks") == 2
+    assert "signal" in session.stderr
+
+
+def test_quiet_leaves_only_the_last_line(unspool):
+    needs.root()
+    collector = unspool.launch("collect", "-q", "--type=db", "true")
+    session = collector.finish()
+    assert session.stderr == f"Generated data files path: {session.path}\n"
