@@ -1,0 +1,97 @@
+-- Gives each futex wait its kind and call, and the address of its object in place of its word's.
+
+CREATE TEMP TABLE futex_frame AS
+SELECT s.id AS stack_id, j.key AS position, f.id AS frame_id, f.module,
+	row_number() OVER (PARTITION BY s.id ORDER BY j.key) AS level
+FROM stack s, json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
+WHERE s.id IN (SELECT stack_id FROM off_cpu WHERE address IS NOT NULL) AND NOT f.kernel
+	AND j.key < 64;
+
+CREATE TEMP TABLE futex_stack (stack_id INTEGER PRIMARY KEY, rule INTEGER, call TEXT);
+
+WITH named AS MATERIALIZED (
+	SELECT f.id AS frame_id, min(r.rowid) AS rule, coalesce(r.call, f.function) AS call
+	FROM frame f JOIN futex_rule r ON f.function GLOB r.function
+	WHERE f.id IN (SELECT frame_id FROM futex_frame WHERE level <= 10) GROUP BY f.id
+),
+above_libc AS (
+	SELECT stack_id, module, min(level) FROM futex_frame
+	WHERE module NOT GLOB 'libc[.-]*' AND module NOT GLOB 'libpthread[.-]*' GROUP BY stack_id
+)
+INSERT INTO futex_stack
+SELECT stack_id, min(rule), call FROM (
+	SELECT stack_id, rule, call FROM futex_frame JOIN named USING (frame_id) WHERE level <= 10
+	UNION ALL
+	SELECT a.stack_id, r.rowid, r.call FROM above_libc a JOIN futex_rule r ON a.module GLOB r.module
+) GROUP BY stack_id;
+
+-- Totals have no stack, so a word is what most of its recorded waits say. `seen_as` is the
+-- collector's kind, which tells apart the uses of a word whose memory was reused.
+CREATE TEMP TABLE futex_word (
+	process_id INTEGER,
+	word INTEGER,
+	seen_as TEXT,
+	kind TEXT,
+	lock_kind TEXT,
+	call TEXT,
+	address INTEGER,
+	PRIMARY KEY (process_id, word, seen_as)
+) WITHOUT ROWID;
+
+-- A wait for a mutex below pthread_cond_wait is the taking back of that mutex.
+INSERT OR IGNORE INTO futex_word
+SELECT process_id, word, seen_as,
+	CASE WHEN retakes THEN 'lock' ELSE kind END, CASE WHEN retakes THEN 'mutex' ELSE lock_kind END,
+	call, CASE WHEN retakes THEN word ELSE (word & -alignment) - back END
+FROM (
+	SELECT t.process_id, o.address AS word, o.kind AS seen_as, r.kind, r.lock_kind, s.call,
+		r.alignment, r.back, o.kind = 'lock' AND r.kind = 'cond' AS retakes, count(*) AS waits
+	FROM off_cpu o JOIN thread t ON t.id = o.thread_id JOIN futex_stack s USING (stack_id)
+	JOIN futex_rule r ON r.rowid = s.rule
+	WHERE o.address IS NOT NULL AND o.kind IN ('lock', 'join', 'futex')
+	GROUP BY t.process_id, o.address, o.kind, s.rule
+) ORDER BY waits DESC;
+
+-- A barrier's word looks like a mutex's whenever it holds 2, and a timed lock's like any other.
+INSERT OR IGNORE INTO futex_word
+SELECT process_id, word, CASE seen_as WHEN 'lock' THEN 'futex' ELSE 'lock' END, kind, lock_kind,
+	call, address
+FROM futex_word WHERE kind IN ('barrier', 'lock');
+
+-- Python's threads wait for the GIL on a condition variable, yet it is a lock like any other.
+REPLACE INTO futex_word
+SELECT v.process_id, v.address, seen_as.value, 'lock', 'gil', 'take_gil',
+	min(v.address) OVER (PARTITION BY v.process_id)
+FROM variable v, json_each('["lock", "futex"]') seen_as WHERE v.name = 'GIL';
+
+UPDATE off_cpu AS o SET kind = w.kind, address = w.address, call = CASE
+	WHEN w.lock_kind = 'gil' THEN w.call
+	ELSE coalesce((SELECT call FROM futex_stack WHERE stack_id = o.stack_id), w.call) END
+FROM thread t, futex_word w
+WHERE t.id = o.thread_id AND (w.process_id, w.word, w.seen_as) = (t.process_id, o.address, o.kind);
+
+UPDATE wait_total AS o SET kind = w.kind, address = w.address, call = w.call
+FROM thread t, futex_word w
+WHERE t.id = o.thread_id AND (w.process_id, w.word, w.seen_as) = (t.process_id, o.address, o.kind);
+
+-- What lies beside another object's word is not an owner.
+UPDATE off_cpu SET owner_id = NULL WHERE owner_id IS NOT NULL AND kind NOT IN ('lock', 'join');
+
+-- The object takes the name of its word, less the word's own offset.
+INSERT OR IGNORE INTO variable
+SELECT w.process_id, w.address, CASE
+	WHEN v.name GLOB '*+' || (w.word - w.address) OR v.name GLOB printf('*+0x%x', w.word - w.address)
+	THEN rtrim(rtrim(v.name, '0123456789abcdefx'), '+') ELSE v.name END
+FROM futex_word w JOIN variable v ON v.process_id = w.process_id AND v.address = w.word;
+
+INSERT OR IGNORE INTO lock (process_id, address, kind)
+SELECT process_id, address, lock_kind FROM futex_word WHERE kind = 'lock'
+UNION ALL
+SELECT DISTINCT t.process_id, w.address, 'mutex'
+FROM wait_total w JOIN thread t ON t.id = w.thread_id
+WHERE w.kind = 'lock' AND w.address IS NOT NULL;
+
+DROP TABLE futex_word;
+DROP TABLE futex_stack;
+DROP TABLE futex_frame;
+DROP TABLE futex_rule;

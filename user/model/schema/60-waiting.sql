@@ -1,0 +1,103 @@
+-- Who waited for whom. All derived. The views with plural names are public.
+
+-- Each lock that was waited for. `address` is where the object starts, whichever word was used.
+CREATE TABLE lock (
+	process_id INTEGER,
+	address INTEGER,
+	kind TEXT,         -- `mutex`, `rwlock` or `gil`
+	name TEXT,         -- its variable, else the place that mostly takes it
+	is_variable INTEGER,
+	PRIMARY KEY (process_id, address)
+) WITHOUT ROWID;
+
+-- The threads of one cycle share its number.
+CREATE TABLE deadlock (
+	cycle INTEGER,
+	thread_id INTEGER,
+	since_ns INTEGER,
+	kind TEXT, -- `lock` or `join`
+	address INTEGER,
+	owner_id INTEGER,
+	stack_id INTEGER
+);
+
+-- The critical path, in stretches that follow one another without gap or overlap.
+CREATE TABLE path_step (
+	thread_id INTEGER,
+	start_ns INTEGER,
+	end_ns INTEGER,
+	state TEXT,
+	stack_id INTEGER,
+	-- Of a `running` step, how much was probably spent in waits too short to be recorded. The
+	-- true path may have led through another thread there.
+	unlisted_share REAL
+);
+
+-- The recorded stretches off the CPU, cut at the bounds of the thread's intervals.
+CREATE VIEW off_cpu_piece AS
+SELECT i.thread_id, i.start_ns AS interval_ns, max(o.start_ns, i.start_ns) AS start_ns,
+	max(min(o.woken_ns, i.end_ns), o.start_ns, i.start_ns) AS woken_ns,
+	min(o.end_ns, i.end_ns) AS end_ns
+FROM thread_time i CROSS JOIN off_cpu o ON o.thread_id = i.thread_id AND o.start_ns < i.end_ns
+	AND o.start_ns >= coalesce((
+		SELECT max(start_ns) FROM off_cpu
+		WHERE thread_id = i.thread_id AND start_ns <= i.start_ns), i.start_ns)
+WHERE o.end_ns > i.start_ns;
+
+CREATE VIEW lock_total AS
+SELECT t.process_id, w.address, sum(w.count) AS waits, sum(w.total_ns) AS wait_ns,
+	max(w.max_ns) AS max_ns, sum(w.short_ns) AS short_ns, count(DISTINCT t.id) AS threads
+FROM wait_total w JOIN thread t ON t.id = w.thread_id
+WHERE w.kind = 'lock' AND w.address IS NOT NULL
+GROUP BY t.process_id, w.address;
+
+-- A listed wait counts for its own length. The sampled ones share out the exact total of a lock's
+-- short waits. The holder is known by where it let go, or by where it hung if it never did.
+CREATE VIEW lock_stack AS
+WITH wait AS (
+	SELECT t.process_id, o.address, o.stack_id, coalesce(o.listed, 0) AS listed,
+		CASE WHEN o.listed THEN o.woken_ns - o.start_ns
+			ELSE coalesce(o.wait_weight_ns, 0) + 1 END AS weight,
+		CASE WHEN o.unfinished THEN (
+			SELECT CASE WHEN h.unfinished THEN h.stack_id END FROM off_cpu h
+			WHERE h.thread_id = o.owner_id ORDER BY h.start_ns DESC LIMIT 1)
+		WHEN o.waker_kind = 'thread' THEN o.waker_stack_id END AS holder_stack_id
+	FROM off_cpu o JOIN thread t ON t.id = o.thread_id
+	WHERE o.kind = 'lock' AND o.address IS NOT NULL
+),
+by_role AS (
+	SELECT process_id, address, 'waiter' AS role, stack_id, listed, total(weight) AS weight
+	FROM wait WHERE listed OR stack_id IS NOT NULL GROUP BY 1, 2, 4, 5
+	UNION ALL
+	SELECT process_id, address, 'holder', holder_stack_id, listed, total(weight)
+	FROM wait WHERE holder_stack_id IS NOT NULL GROUP BY 1, 2, 4, 5
+),
+shared_out AS (
+	SELECT r.process_id, r.address, r.role, r.stack_id, r.listed,
+		CASE WHEN r.listed THEN r.weight ELSE l.short_ns * r.weight /
+			sum(r.weight) OVER (PARTITION BY r.process_id, r.address, r.role, r.listed)
+		END AS wait_ns
+	FROM by_role r JOIN lock_total l USING (process_id, address)
+)
+SELECT process_id, address, role, stack_id, CAST(round(sum(wait_ns)) AS INTEGER) AS wait_ns,
+	NOT min(listed) AS estimated
+FROM shared_out WHERE wait_ns > 0 GROUP BY 1, 2, 3, 4;
+
+CREATE VIEW locks AS
+SELECT p.pid, l.address, l.name, l.kind, t.waits, t.wait_ns, t.max_ns, t.threads, l.process_id
+FROM lock_total t JOIN lock l USING (process_id, address) JOIN process p ON p.id = l.process_id;
+
+CREATE VIEW lock_stacks AS
+SELECT p.pid, s.address, s.role, s.stack_id, s.wait_ns, s.estimated, s.process_id
+FROM lock_stack s JOIN process p ON p.id = s.process_id;
+
+CREATE VIEW deadlocks AS
+SELECT d.cycle, t.pid, t.tid, d.address, o.tid AS owner_tid, d.stack_id, d.kind, l.name,
+	d.since_ns, d.thread_id
+FROM deadlock d JOIN thread t ON t.id = d.thread_id LEFT JOIN thread o ON o.id = d.owner_id
+LEFT JOIN lock l ON l.process_id = t.process_id AND l.address = d.address;
+
+CREATE VIEW critical_path AS
+SELECT t.pid, t.tid, s.start_ns, s.end_ns, s.state, s.stack_id,
+	CAST((s.end_ns - s.start_ns) * s.unlisted_share AS INTEGER) AS uncertain_ns, s.thread_id
+FROM path_step s JOIN thread t ON t.id = s.thread_id;
