@@ -5,6 +5,7 @@
  *   -- position: 30              in the help, lowest first
  *   -- operand: FUNCTION         if it takes one; its queries see it as :operand
  *   -- needs: names spinning     parts to make first; see part.h
+ *   -- csv: all                  if CSV should hold every section, not the first alone
  *   -- empty: What to say when no section has a row
  *   Any statements that its sections share, such as CREATE TEMP VIEW. They run once.
  *
@@ -40,9 +41,10 @@ struct view {
 	char *name;
 	char *description;
 	int position;
-	char *operand; /* may be NULL, as may needs and empty */
+	char *operand; /* may be NULL, as may the next three */
 	char *needs;
 	char *empty;
+	char *csv_section;
 	GString *shared_sql;
 	struct view_section *refusal; /* may be NULL */
 	GPtrArray *sections;	      /* of struct view_section */

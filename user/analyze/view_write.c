@@ -11,27 +11,23 @@ struct writing {
 	sqlite3 *db;
 	const struct view *view;
 	const struct view_request *request;
+	const struct view_section *only;
 	FILE *out;
 	int sections; /* how many have been written */
 	int64_t rows;
 };
 
-/* CSV is for programs that expect one table, so it gets the first unless asked for all. */
-static bool is_one_table(const struct writing *writing)
+/* NULL for all. CSV is for programs that expect one table, so it gets the first unless told. */
+static const struct view_section *only_section(const struct view *view, const struct view_request *request)
 {
-	const char *section = writing->request->section;
+	const char *name = request->section;
 
-	return section ? strcmp(section, VIEW_ALL_SECTIONS) != 0
-		       : writing->request->format == TABLE_CSV;
-}
-
-static bool is_wanted(const struct writing *writing, const struct view_section *section)
-{
-	if (!is_one_table(writing))
-		return true;
-	if (writing->request->section)
-		return !strcmp(writing->request->section, section->name);
-	return section == writing->view->sections->pdata[0];
+	if (!name && request->format == TABLE_CSV) {
+		if (!view->csv_section)
+			return view->sections->pdata[0];
+		name = view->csv_section;
+	}
+	return name ? view_find_section(view, name) : NULL;
 }
 
 static struct table_style style_of(const struct writing *writing,
@@ -54,7 +50,7 @@ static struct table_style style_of(const struct writing *writing,
 
 	if (request->rows)
 		style.max_rows = MAX(request->rows, 0);
-	if (request->format == TABLE_CSV && is_one_table(writing))
+	if (request->format == TABLE_CSV && writing->only)
 		style.title = NULL;
 	else if (request->format == TABLE_CSV && !style.title)
 		style.title = section->name;
@@ -107,7 +103,7 @@ static void end_text(const struct writing *writing)
 
 	if (!writing->rows)
 		terminal_write_wrapped(&terminal, TONE_PLAIN, 0,
-				       writing->view->empty && !is_one_table(writing)
+				       writing->view->empty && !writing->only
 					       ? writing->view->empty
 					       : "Nothing of this kind was recorded.");
 	if (!narrowed)
@@ -135,13 +131,13 @@ static int check_refusal(const struct writing *writing, struct error *err)
 int view_write(sqlite3 *db, const struct view *view, const struct view_request *request, FILE *out,
 	       struct error *err)
 {
-	struct writing writing = { .db = db, .view = view, .request = request, .out = out };
+	struct writing writing = { .db = db, .view = view, .request = request, .only = only_section(view, request), .out = out };
 	int rc = view->refusal ? check_refusal(&writing, err) : 0;
 
 	if (rc == 0 && request->format == TABLE_JSON)
 		begin_json(&writing);
 	for (guint i = 0; rc == 0 && i < view->sections->len; i++)
-		if (is_wanted(&writing, view->sections->pdata[i]))
+		if (!writing.only || writing.only == view->sections->pdata[i])
 			rc = write_section(&writing, view->sections->pdata[i], err);
 	progress_end();
 	if (rc == 0 && request->format == TABLE_JSON)

@@ -1,11 +1,54 @@
 -- view: One screen: what matters most, how the time divides, and where it went
 -- position: 10
--- needs: run functions wait_places findings
+-- csv: all
+-- needs: run states functions wait_places deadlocks findings caveats
+
+-- section: run
+-- layout: lines
+SELECT coalesce(short_name((SELECT name FROM process ORDER BY start_ns, id LIMIT 1)) ||
+		iif(processes > 1, ' and ' || plural(processes - 1, 'other process'), '') || ': ', '') ||
+	coalesce(duration_text(span_ns) || ', ', '') || plural(threads, 'thread') ||
+	iif(running_ns IS NULL OR NOT span_ns, '',
+		printf(', %.2f CPUs busy on average', 1.0 * running_ns / span_ns)) AS text,
+	'strong' AS tone, run.*
+FROM run;
+
+-- section: findings Look at first
+-- layout: lines
+-- rows: 3 quietly
+SELECT text, tone, topic, cost_ns, stack_id FROM finding ORDER BY cost_ns DESC;
+
+-- section: deadlocks Deadlock
+-- note: each thread waits for a lock that the next one owns
+-- stacks: full
+SELECT * FROM deadlock_row;
 
 -- section: time Thread time
-SELECT state, sum(total_ns) AS total_ns,
-	100.0 * sum(total_ns) / sum(sum(total_ns)) OVER () AS share_pct
-FROM stack_total GROUP BY state ORDER BY 2 DESC;
+-- rows: 6 quietly
+SELECT total_ns, share_pct, share_pct AS bar, state, estimated FROM state_total
+ORDER BY total_ns DESC;
 
--- section: losses Lost
-SELECT * FROM losses;
+-- section: functions Hottest functions
+-- rows: 5 quietly
+SELECT self_ns, self_pct AS share_pct, self_pct AS bar, function, module, estimated
+FROM function_self WHERE function IS NOT NULL ORDER BY self_ns DESC;
+
+-- section: waits Longest waits
+-- rows: 4 quietly
+SELECT wait_ns, kind, w.threads, place, estimated FROM wait_place w, run
+WHERE wait_ns >= thread_ns / 1000 ORDER BY wait_ns DESC;
+
+-- section: marks Longest ranges
+-- rows: 4 quietly
+SELECT sum(end_ns - start_ns) AS total_ns, count(*) AS count, name, 0 AS estimated FROM mark
+WHERE kind = 'range' AND end_ns IS NOT NULL GROUP BY name ORDER BY 1 DESC;
+
+-- section: losses Missing from this recording
+-- layout: lines
+SELECT what || ' (' || count_text(count) || ')' || coalesce(': ' || nullif(detail, ''), '') AS text,
+	'warning' AS tone, what, count
+FROM losses;
+
+-- section: caveats
+-- layout: lines
+SELECT text, tone FROM caveat;

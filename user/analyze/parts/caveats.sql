@@ -1,0 +1,59 @@
+-- needs: run functions
+-- What the recording could not show, with the remedy.
+CREATE TEMP TABLE caveat (text TEXT, tone TEXT);
+
+CREATE TEMP TABLE stack_use AS
+SELECT s.status, u.uses, iif(s.status = 'broken',
+	(SELECT module FROM frame WHERE id = s.frames ->> '$[#-1]' AND NOT kernel), NULL) AS last_module
+FROM (
+	SELECT stack_id, count(*) AS uses
+	FROM (SELECT stack_id FROM sample UNION ALL SELECT stack_id FROM off_cpu) GROUP BY stack_id
+) u JOIN stack s ON s.id = u.stack_id
+WHERE NOT EXISTS (SELECT 1 FROM session WHERE key = 'stacks' AND NOT value);
+
+INSERT INTO caveat
+SELECT iif(EXISTS (SELECT 1 FROM session WHERE key = 'config' AND value = 'threading'),
+	'Under --config threading, stacks need -g.', 'Stacks were not recorded (--no-stacks).'), NULL
+FROM session WHERE key = 'stacks' AND NOT value;
+
+INSERT INTO caveat
+SELECT percent_text(complete_pct) || ' of ' || plural(uses, 'stack') || ' are complete.' ||
+	iif(truncated_pct >= 1, ' ' || percent_text(truncated_pct) ||
+		' reach the depth limit, which --call-graph-depth sets.', '') ||
+	iif(broken_pct >= 1, ' ' || percent_text(broken_pct) || ' break off' || coalesce(' in ' || (
+		SELECT group_concat(last_module, ', ') FROM (
+			SELECT last_module FROM stack_use WHERE last_module IS NOT NULL
+			GROUP BY 1 HAVING sum(uses) * 200 >= total.uses ORDER BY sum(uses) DESC LIMIT 3)
+	), '') || '; build that code with unwind tables (-fasynchronous-unwind-tables), or with frame ' ||
+		'pointers if a JIT makes it.', ''),
+	iif(broken_pct >= 5, 'warning', 'faint')
+FROM (
+	SELECT sum(uses) AS uses, 100.0 * sum(uses * (status = 'complete')) / sum(uses) AS complete_pct,
+		100.0 * sum(uses * (status = 'truncated')) / sum(uses) AS truncated_pct,
+		100.0 * sum(uses * (status = 'broken')) / sum(uses) AS broken_pct
+	FROM stack_use
+) total WHERE uses > 0;
+
+INSERT INTO caveat
+SELECT percent_text(sum(share)) || ' of the CPU time is in code without symbols, in ' ||
+	group_concat(module, ', ') || '; install the debug symbols, or set DEBUGINFOD_URLS, and ' ||
+	'record again.', 'faint'
+FROM (
+	SELECT module, sum(self_pct) AS share FROM function_self WHERE function GLOB '*+0x[0-9a-f]*'
+	GROUP BY module HAVING share >= 10 ORDER BY share DESC LIMIT 3
+) HAVING count(*) > 0;
+
+INSERT INTO caveat
+SELECT 'This recording does not say when threads waited, so their waiting time is unknown.', NULL
+FROM run WHERE threads > 0 AND waiting_ns IS NULL;
+
+INSERT INTO caveat
+SELECT 'No thread was recorded. The target did not run while recording was on' ||
+	iif(EXISTS (SELECT 1 FROM counter), '; --view host shows the counters.', '.'), NULL
+FROM run WHERE threads = 0;
+
+INSERT INTO caveat
+SELECT '~ marks an estimate, from sampling' ||
+	iif(EXISTS (SELECT 1 FROM session WHERE key = 'apportioned' AND value), ' or apportioning', '') ||
+	'. For more: unspool report --view NAME.', 'faint'
+WHERE EXISTS (SELECT 1 FROM stack_total WHERE estimated);

@@ -1,0 +1,8 @@
+-- Each thread of each cycle, as a reader wants it.
+CREATE TEMP VIEW deadlock_row AS
+SELECT d.cycle, d.pid, d.tid, t.name AS thread,
+	CASE d.kind WHEN 'join' THEN '(join)' ELSE d.name END AS waits_for,
+	o.name AS owner, o.tid AS owner_tid, d.since_ns AS start_ns, d.stack_id
+FROM deadlocks d JOIN thread t ON t.id = d.thread_id
+JOIN deadlock USING (thread_id) LEFT JOIN main.thread o ON o.id = deadlock.owner_id
+ORDER BY d.cycle, d.tid;

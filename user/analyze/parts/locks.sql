@@ -1,0 +1,17 @@
+-- needs: places
+-- The locks, costliest first, and where each was waited for and held.
+CREATE TEMP TABLE ranked_lock AS
+SELECT *, row_number() OVER (ORDER BY wait_ns DESC) AS ordinal FROM locks;
+
+-- stack_id is the costliest of the stacks that share a place.
+CREATE TEMP TABLE lock_place AS
+SELECT *, row_number() OVER (PARTITION BY ordinal, role ORDER BY wait_ns DESC) AS place_ordinal,
+	100.0 * wait_ns / lock_ns AS share_pct
+FROM (
+	SELECT l.ordinal, s.role, p.place, sum(s.wait_ns) AS wait_ns, l.wait_ns AS lock_ns,
+		sum(s.wait_ns * s.estimated) > 0 AS estimated, s.stack_id,
+		max(s.wait_ns) AS heaviest_ns
+	FROM lock_stack s JOIN ranked_lock l USING (process_id, address)
+	JOIN stack_place p USING (stack_id)
+	GROUP BY l.ordinal, s.role, p.place
+);

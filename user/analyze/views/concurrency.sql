@@ -1,0 +1,36 @@
+-- view: How long 0, 1, 2... threads ran at once, and what ran while the program was serial
+-- position: 110
+-- needs: concurrency places spinning
+-- empty: Concurrency is unknown, as this recording does not say when threads ran.
+
+-- section: levels Threads running at once
+SELECT threads, total_ns, 100.0 * total_ns / sum(total_ns) OVER () AS share_pct,
+	100.0 * total_ns / sum(total_ns) OVER () AS bar,
+	NOT EXISTS (SELECT 1 FROM session WHERE key = 'trace_sched' AND value) AS estimated
+FROM concurrency ORDER BY threads;
+
+-- section: serial While one thread ran alone
+-- rows: 10
+WITH alone AS MATERIALIZED (
+	SELECT stack_id, sum(weight) AS serial_ns FROM sample s
+	WHERE event = 'cpu-clock' AND (
+		SELECT threads FROM running_level WHERE start_ns <= s.time_ns ORDER BY start_ns DESC LIMIT 1
+	) < 1.5
+	GROUP BY stack_id
+)
+SELECT serial_ns, share_pct, function, stack_id, 1 AS estimated FROM (
+	SELECT sum(serial_ns) AS serial_ns, 100.0 * sum(serial_ns) / sum(sum(serial_ns)) OVER () AS share_pct,
+		p.function, stack_id, max(serial_ns)
+	FROM alone JOIN stack_place p USING (stack_id) GROUP BY p.function, p.module
+) ORDER BY serial_ns DESC;
+
+-- section: spinning Spinning
+-- note: counted as running above, but not work
+-- rows: 5
+SELECT spin_ns, place, stack_id, 1 AS estimated FROM (
+	SELECT sum(total_ns) AS spin_ns, p.place, stack_id, max(total_ns)
+	FROM (
+		SELECT stack_id, sum(total_ns) AS total_ns FROM stack_time
+		WHERE state = 'running' AND stack_id IN spinning_stack GROUP BY stack_id
+	) JOIN stack_place p USING (stack_id) GROUP BY p.place
+) ORDER BY spin_ns DESC;

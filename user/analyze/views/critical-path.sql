@@ -1,0 +1,54 @@
+-- view: The chain of threads and functions that set the run's length
+-- position: 100
+-- needs: run path
+-- empty: There is no critical path, as this recording has no waits and wake-ups.
+
+-- section: functions On the critical path
+-- note: only these can make the run shorter
+-- rows: 10
+SELECT path_ns, share_pct, share_pct AS bar, state, function, stack_id, state = 'running' AS estimated
+FROM path_place ORDER BY path_ns DESC;
+
+-- section: threads By thread
+-- rows: 10
+SELECT sum(s.end_ns - s.start_ns) AS path_ns,
+	100.0 * sum(s.end_ns - s.start_ns) / sum(sum(s.end_ns - s.start_ns)) OVER () AS share_pct,
+	t.pid, t.tid, t.name, sum((s.end_ns - s.start_ns) * (s.state = 'running')) AS running_ns,
+	sum((s.end_ns - s.start_ns) * (s.state = 'runnable')) AS runnable_ns,
+	sum((s.end_ns - s.start_ns) * (s.state NOT IN ('running', 'runnable'))) AS waiting_ns
+FROM path_step s JOIN thread t ON t.id = s.thread_id GROUP BY t.id ORDER BY 1 DESC;
+
+-- section: chain In order
+-- note: the stays in one thread that took 2% of the path or more
+-- rows: 15
+WITH turn AS (
+	SELECT *, thread_id IS NOT lag(thread_id) OVER (ORDER BY start_ns) AS is_first FROM path_step
+),
+stay AS (
+	SELECT thread_id, min(start_ns) AS start_ns, sum(end_ns - start_ns) AS stay_ns
+	FROM (SELECT *, sum(is_first) OVER (ORDER BY start_ns) AS number FROM turn) GROUP BY number
+)
+SELECT s.start_ns, s.stay_ns, t.pid, t.tid, t.name
+FROM stay s JOIN thread t ON t.id = s.thread_id
+WHERE s.stay_ns >= (SELECT sum(path_ns) / 50 FROM path_place) ORDER BY s.start_ns;
+
+-- section: certainty
+-- layout: lines
+SELECT 'The path covers ' || duration_text(path_ns) || ' of ' || duration_text(span_ns) || '. ' ||
+	CASE WHEN EXISTS (SELECT 1 FROM session WHERE key = 'trace_sched' AND value) AND
+		uncertain_ns <= path_ns / 1000
+	THEN 'Every switch was recorded, so it is exact.'
+	ELSE 'Waits too short to be listed leave ' || duration_text(uncertain_ns) || ' (' ||
+		percent_text(100.0 * uncertain_ns / path_ns) || ') of it uncertain' ||
+		CASE WHEN EXISTS (SELECT 1 FROM session WHERE key = 'trace_sched' AND value) THEN '.'
+		ELSE '; --trace sched makes it exact.' END
+	END AS text, path_ns, uncertain_ns
+FROM run, (SELECT sum(path_ns) AS path_ns, CAST(sum(uncertain_ns) AS INTEGER) AS uncertain_ns FROM path_place)
+WHERE path_ns > 0;
+
+-- section: ending
+-- layout: lines
+SELECT 'The program outlived the recording, so the path leads back from its busiest thread.' AS text,
+	'faint' AS tone
+FROM (SELECT thread_id FROM main.path_step ORDER BY end_ns DESC LIMIT 1) s
+JOIN main.thread t ON t.id = s.thread_id WHERE NOT t.exited;

@@ -1,0 +1,17 @@
+-- view: Threads that wait for each other for ever, with their locks and stacks
+-- position: 90
+-- needs: deadlocks
+-- empty: No deadlock was found.
+
+-- section: deadlocks Deadlock
+-- note: each thread waits for a lock that the next one owns
+-- stacks: full
+SELECT * FROM deadlock_row;
+
+-- section: behind Stuck behind it
+-- rows: 10
+SELECT t.pid, t.tid, t.name AS thread, CASE o.kind WHEN 'join' THEN '(join)' ELSE o.object END
+	AS waits_for, d.tid AS owner_tid, o.stack_id
+FROM deadlocks d CROSS JOIN off_cpu o ON o.owner_id = d.thread_id JOIN thread t ON t.id = o.thread_id
+WHERE o.unfinished AND o.thread_id NOT IN (SELECT thread_id FROM deadlock)
+ORDER BY t.tid;

@@ -1,0 +1,34 @@
+-- view: Who waited for whom: the thread, timer or interrupt that ended each wait
+-- position: 80
+-- empty: No wait was recorded.
+
+-- A sampled wait stands for the short waits around it.
+CREATE TEMP VIEW waking AS
+SELECT o.thread_id, o.kind, o.stack_id, o.waker_stack_id, NOT o.listed AS is_sample,
+	CASE WHEN o.listed THEN o.woken_ns - o.start_ns ELSE o.wait_weight_ns END AS wait_ns,
+	CASE
+		WHEN o.unfinished THEN '(still waiting)'
+		WHEN o.waker_kind IS NULL THEN '(unknown)'
+		WHEN o.waker_kind != 'thread' THEN '(' || o.waker_kind || ')'
+		ELSE coalesce(w.name, o.waker_name, '(not traced)')
+	END AS waker,
+	nullif(o.waker_tid, 0) AS waker_tid
+FROM off_cpu o LEFT JOIN main.thread w ON w.id = o.waker_id
+WHERE o.kind != 'runnable' AND (o.listed OR o.wait_weight_ns > 0);
+
+-- section: threads Who waited for whom
+-- rows: 20
+SELECT sum(w.wait_ns) AS wait_ns, t.name AS waiter, t.tid, w.kind, w.waker, w.waker_tid,
+	sum(NOT w.is_sample) AS listed_waits, max(w.is_sample) AS estimated
+FROM waking w JOIN thread t ON t.id = w.thread_id
+GROUP BY w.thread_id, w.kind, w.waker, w.waker_tid ORDER BY 1 DESC;
+
+-- section: stacks Where
+-- rows: 8
+SELECT sum(w.wait_ns) AS wait_ns, t.name AS waiter, w.kind, w.waker, w.stack_id AS waiter_stack_id,
+	CASE WHEN w.waker_tid IS NOT NULL OR w.waker = '(interrupt)' THEN w.waker_stack_id END
+		AS waker_stack_id,
+	max(w.is_sample) AS estimated
+FROM waking w JOIN thread t ON t.id = w.thread_id
+WHERE w.stack_id IS NOT NULL
+GROUP BY t.name, w.kind, w.waker, w.stack_id, 6 ORDER BY 1 DESC;
