@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "base/log.h"
+#include "import/trace.h"
 #include "render/progress.h"
 
 #define FIELD(name) offsetof(struct input_config, name)
@@ -46,6 +47,11 @@ const struct option_spec narrowing_options[] = {
 	  .parse = parse_text,
 	  .field = FIELD(filter.range),
 	  .help = "Only while a range of marks with this name is open" },
+	{ .name = "with",
+	  .value = "FILE",
+	  .parse = parse_text,
+	  .field = FIELD(trace),
+	  .help = "Lay a Chrome trace of the same run over the session; its events become marks" },
 	{ 0 },
 };
 
@@ -70,6 +76,8 @@ int input_open(const struct input_config *input, sqlite3 **db, struct error *err
 
 	progress_show("Reading %s", input->path ? input->path : "the newest session");
 	rc = model_open(input->path, db, err);
+	if (rc == 0 && input->trace)
+		rc = trace_overlay(db, input->trace, err);
 	if (rc == 0)
 		rc = model_narrow(*db, &input->filter, err);
 	progress_end();

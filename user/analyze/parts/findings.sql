@@ -18,7 +18,7 @@ FROM run, (SELECT count(*) AS threads_stuck, count(DISTINCT cycle) AS cycles FRO
 WHERE threads_stuck > 0;
 
 INSERT INTO finding (topic, cost_ns, text)
-SELECT iif(l.ordinal = 1, 'lock', 'second lock'), l.wait_ns,
+SELECT iif(l.ordinal = 1, 'lock-contention', 'second-lock'), l.wait_ns,
 	iif(l.kind = 'gil', 'Python''s GIL', iif(l.name GLOB l.kind || ' [ia][nt] *', 'The ', 'The ' || l.kind || ' ') ||
 		short_name(l.name)) || ' is contended: ' || plural(l.threads, 'thread') || ' waited ' ||
 	duration_text(l.wait_ns) || ' for it, in ' || plural(l.waits, 'wait') || '.' ||
@@ -36,20 +36,27 @@ SELECT 'spinning', total_ns, 'Threads spun for ~' || duration_text(total_ns) || 
 FROM state_total, (SELECT sum(total_ns) AS cpu_ns FROM stack_total WHERE state = 'running')
 WHERE state = 'spinning' AND total_ns >= max(cpu_ns / 10, 30e6);
 
+WITH cause (likelihood, topic, text) AS (
+	SELECT 3, 'cpu-quota', 'the cgroup''s quota throttled them for ' || duration_text(value)
+	FROM session, run WHERE key = 'cgroup_throttled_ns' AND CAST(value AS INTEGER) >= span_ns / 20
+	UNION ALL
+	SELECT 2, 'bad-binding', s.threads || ' of them are tied to core ' || core
+	FROM shared_core s, run WHERE s.runnable_ns >= run.runnable_ns / 2
+	UNION ALL
+	SELECT 1, 'oversubscription', iif(
+		running_ns + runnable_ns > span_ns * 1.2 * (SELECT max(count) FROM cpu_set),
+		'more of them are busy than there are CPUs', 'other work competed for the CPUs')
+	FROM run
+)
 INSERT INTO finding (topic, cost_ns, text)
-SELECT 'runnable', runnable_ns, 'Threads waited ' || duration_text(runnable_ns) ||
-	' for a CPU, and ran for ' || duration_text(running_ns) || ': ' || coalesce(
-		(SELECT 'the cgroup''s quota throttled them for ' || duration_text(value) FROM session
-			WHERE key = 'cgroup_throttled_ns' AND CAST(value AS INTEGER) >= span_ns / 20),
-		(SELECT threads || ' of them are tied to core ' || core FROM shared_core
-			ORDER BY runnable_ns DESC),
-		(SELECT 'there are more busy threads than CPUs'
-			WHERE running_ns + runnable_ns > span_ns * 1.2 * (SELECT max(count) FROM cpu_set)),
-		'other work competes for the CPUs') || '. See --view placement.'
-FROM run WHERE runnable_ns >= max(running_ns / 4, span_ns / 10, 20e6);
+SELECT topic, runnable_ns, 'Threads waited ' || duration_text(runnable_ns) ||
+	' for a CPU, and ran for ' || duration_text(running_ns) || ': ' || text ||
+	'. See --view placement.'
+FROM run, cause WHERE runnable_ns >= max(running_ns / 4, span_ns / 10, 20e6)
+ORDER BY likelihood DESC LIMIT 1;
 
 INSERT INTO finding (topic, cost_ns, text)
-SELECT 'hot function', self_ns, short_name(function) || ' takes ' || percent_text(self_pct) ||
+SELECT 'hot-function', self_ns, short_name(function) || ' takes ' || percent_text(self_pct) ||
 	' of the CPU time (~' || duration_text(self_ns) || ').' || iif(
 		EXISTS (SELECT 1 FROM frame WHERE frame.function = f.function AND line > 0) AND
 			f.function NOT GLOB '*[^A-Za-z0-9_:.]*',
@@ -62,7 +69,7 @@ WHERE function IS NOT NULL AND self_pct >= 25 AND self_ns >= max(span_ns / 10, 3
 ORDER BY self_ns DESC LIMIT 1;
 
 INSERT INTO finding (topic, cost_ns, text)
-SELECT 'path', path_ns, percent_text(share_pct) || ' of the run (' || duration_text(path_ns) ||
+SELECT 'critical-wait', path_ns, percent_text(share_pct) || ' of the run (' || duration_text(path_ns) ||
 	') is spent ' || CASE state
 		WHEN 'sleep' THEN 'sleeping' WHEN 'io' THEN 'waiting for IO'
 		WHEN 'poll' THEN 'waiting for input' WHEN 'page_fault' THEN 'in page faults'
