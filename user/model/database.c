@@ -106,7 +106,7 @@ int model_copy(sqlite3 *from, sqlite3 **db, struct error *err)
 	if (rc == 0)
 		rc = copy_tables(from, *db, err);
 	if (rc == 0)
-		rc = sql_run_file(*db, "model/derive/35-indexes.sql", err);
+		rc = sql_run_file(*db, "model/derive/15-indexes.sql", err);
 	if (rc == 0)
 		rc = sql_run(*db, "DELETE FROM session WHERE key = 'built_from'; COMMIT", err);
 	if (rc < 0)

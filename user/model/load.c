@@ -4,6 +4,7 @@
 
 #include "model/internal.h"
 #include "model/json_ids.h"
+#include "model/stacks.h"
 #include "session/reader.h"
 
 /* Most of the cost of a statement is in starting it, so one inserts many rows. */
@@ -11,6 +12,7 @@
 
 struct destination {
 	GArray *fields; /* the indexes of those that the table has */
+	bool *is_stack; /* by field */
 	sqlite3_stmt *one, *many;
 };
 
@@ -19,6 +21,7 @@ struct loader {
 	GHashTable *destinations; /* by record type */
 	GString *json;
 	int64_t unknown_records;
+	struct stack_aliases *aliases; /* once all definitions are in */
 };
 
 static void free_destination(void *value)
@@ -26,6 +29,7 @@ static void free_destination(void *value)
 	struct destination *destination = value;
 
 	g_array_unref(destination->fields);
+	g_free(destination->is_stack);
 	sqlite3_finalize(destination->one);
 	sqlite3_finalize(destination->many);
 	g_free(destination);
@@ -67,9 +71,13 @@ static int find_destination(struct loader *loader, const struct record_type *typ
 	*found = destination = g_new0(struct destination, 1);
 	destination->fields = g_array_new(false, false, sizeof(guint));
 	g_hash_table_insert(loader->destinations, (void *)type, destination);
-	for (guint i = 0; type->fields[i].name; i++)
+	for (guint i = 0; type->fields[i].name; i++) {
 		if (model_has_column(loader->db, type->name, type->fields[i].name))
 			g_array_append_val(destination->fields, i);
+		destination->is_stack = g_renew(bool, destination->is_stack, i + 1);
+		destination->is_stack[i] =
+			loader->aliases && g_str_has_suffix(type->fields[i].name, "stack_id");
+	}
 	if (!destination->fields->len)
 		return 0;
 	rc = prepare_insert(loader->db, type, destination->fields, 1, &destination->one, err);
@@ -80,7 +88,7 @@ static int find_destination(struct loader *loader, const struct record_type *typ
 }
 
 static void bind_cell(struct loader *loader, sqlite3_stmt *stmt, int index,
-		      const struct record_batch *batch, size_t row, size_t column)
+		      const struct record_batch *batch, size_t row, size_t column, bool is_stack)
 {
 	enum field_kind kind = batch->type->fields[column].kind;
 	int64_t cell = batch_int(batch, row, column);
@@ -95,6 +103,8 @@ static void bind_cell(struct loader *loader, sqlite3_stmt *stmt, int index,
 		json_ids_format(loader->json, list.ids, list.count);
 		sqlite3_bind_text(stmt, index, loader->json->str, (int)loader->json->len,
 				  SQLITE_TRANSIENT);
+	} else if (is_stack) {
+		sql_bind_id(stmt, index, stack_alias(loader->aliases, cell));
 	} else {
 		sqlite3_bind_int64(stmt, index, cell);
 	}
@@ -116,12 +126,23 @@ static int insert_batch(void *context, const struct record_batch *batch, struct 
 		int index = 1;
 
 		for (size_t end = row + (many ? ROWS_AT_ONCE : 1); row < end; row++)
-			for (guint i = 0; i < to->fields->len; i++)
-				bind_cell(loader, stmt, index++, batch, row,
-					  g_array_index(to->fields, guint, i));
+			for (guint i = 0; i < to->fields->len; i++) {
+				guint field = g_array_index(to->fields, guint, i);
+
+				bind_cell(loader, stmt, index++, batch, row, field, to->is_stack[field]);
+			}
 		rc = sql_step(stmt, err);
 	}
 	return rc;
+}
+
+/* With the stacks known before the events, equal ones are merged at no cost. */
+static int finish_definitions(void *context, struct error *err)
+{
+	struct loader *loader = context;
+
+	g_hash_table_remove_all(loader->destinations);
+	return stacks_derive(loader->db, &loader->aliases, err);
 }
 
 static int add_loss(sqlite3 *db, const char *what, int64_t count, const char *detail,
@@ -169,13 +190,15 @@ int model_load_session(sqlite3 *db, const char *session_dir, struct error *err)
 		g_hash_table_new_full(NULL, NULL, NULL, free_destination);
 	g_autoptr(GString) json = g_string_new(NULL);
 	struct loader loader = { .db = db, .destinations = destinations, .json = json };
+	struct session_visitor visitor = { &loader, insert_batch, finish_definitions };
 	bool live = session_is_live(session_dir);
 	struct session_health health;
 	int rc = sql_run(
 		db, "BEGIN; CREATE TEMP TABLE loss_total (what PRIMARY KEY, count, detail)", err);
 
 	if (rc == 0)
-		rc = session_read(session_dir, insert_batch, &loader, &health, err);
+		rc = session_read(session_dir, &visitor, &health, err);
+	stack_aliases_free(loader.aliases);
 	g_hash_table_remove_all(destinations);
 	if (rc == 0)
 		rc = sql_run(db, "INSERT INTO loss SELECT * FROM loss_total; DROP TABLE loss_total",

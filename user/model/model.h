@@ -68,7 +68,7 @@ int model_narrow(sqlite3 *db, const struct model_filter *filter, struct error *e
 
 /*
  * Steps run by order, among the files model/derive/NN-name.sql, whose order is NN:
- *   10 frame and stack    20 spans and totals of threads    30 open waits    35 indexes
+ *   10 frame and stack    15 indexes    20 spans and totals of threads    30 open waits
  *   40-59 refining waits    60 stack_time    61-89 analyses    90 msprof's tables
  * Narrowing has its own, with model/narrow/NN-name.sql: there, those from 61 on see every table
  * narrowed, and may empty and refill one that has any of the columns above.

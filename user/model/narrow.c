@@ -118,19 +118,35 @@ static int fill_shadow(sqlite3 *db, const struct shape *shape, bool by_time, str
 }
 
 /* SQLite keeps each definition with its first words in one form, such as "CREATE VIEW ". */
-static int create_shadow(sqlite3 *db, const char *type, const char *definition, struct error *err)
+static int create_shadow(sqlite3 *db, const char *definition, struct error *err)
 {
-	const char *index = strstr(definition, "INDEX ");
+	g_autoptr(sqlite3_stmt) create = NULL;
+	const char *rest = strchr(definition, ' ') ?: "";
+	int rc;
 
-	if (strcmp(type, "index") == 0 && index)
-		return sql_run_format(db, err, "CREATE INDEX temp.%s", index + strlen("INDEX "));
-	if (!g_str_has_prefix(definition, "CREATE "))
-		return fail(err, -EBADMSG, "the database's schema is damaged; rebuild it");
-	return sql_run_format(db, err, "CREATE TEMP %s", definition + strlen("CREATE "));
+	if (g_str_has_prefix(rest, " INDEX ") || g_str_has_prefix(rest, " UNIQUE INDEX "))
+		rc = sql_prepare_format(db, &create, err, "CREATE INDEX temp.%s",
+					strstr(rest, "INDEX ") + strlen("INDEX "));
+	else
+		rc = sql_prepare_format(db, &create, err, "CREATE TEMP%s", rest);
+	return rc < 0 ? rc : sql_step(create, err);
 }
 
-static int shadow_table(sqlite3 *db, const char *table, const char *definition, bool by_time,
-			struct error *err)
+/* Those of one table, or with NULL of all. */
+static int shadow_objects(sqlite3 *db, const char *type, const char *table, struct error *err)
+{
+	g_autoptr(sqlite3_stmt) objects = NULL;
+	int rc = sql_prepare_format(db, &objects, err,
+				    "SELECT sql FROM main.sqlite_schema WHERE type = %Q AND "
+				    "tbl_name = coalesce(%Q, tbl_name) AND sql IS NOT NULL",
+				    type, table);
+
+	while (rc >= 0 && (rc = sql_step(objects, err)) > 0)
+		rc = create_shadow(db, sql_column_text(objects, 0), err);
+	return rc;
+}
+
+static int shadow_table(sqlite3 *db, const char *table, bool by_time, struct error *err)
 {
 	g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(g_free);
 	struct shape shape = { .table = table, .columns = columns };
@@ -141,33 +157,26 @@ static int shadow_table(sqlite3 *db, const char *table, const char *definition, 
 	if (!owner_test(&shape) && !has_stretch(&shape) && !has(&shape, "time_ns") &&
 	    strcmp(table, "session") != 0)
 		return 0;
-	rc = create_shadow(db, "table", definition, err);
-	return rc < 0 ? rc : fill_shadow(db, &shape, by_time, err);
+	rc = shadow_objects(db, "table", table, err);
+	if (rc == 0)
+		rc = fill_shadow(db, &shape, by_time, err);
+	return rc < 0 ? rc : shadow_objects(db, "index", table, err);
 }
 
-/* A view in the file reads the file's tables, so each needs a shadow too. */
 static int shadow_all(sqlite3 *db, bool by_time, struct error *err)
 {
-	static const char sql[] =
-		"SELECT type, name, sql FROM main.sqlite_schema WHERE sql IS NOT NULL AND "
-		"name NOT LIKE 'sqlite%' AND type != 'trigger' ORDER BY type != 'table', rowid";
-	g_autoptr(sqlite3_stmt) objects = NULL;
-	int rc = sql_prepare(db, sql, &objects, err);
+	/* The rules of other tables build on thread_time's. */
+	static const char sql[] = "SELECT name FROM main.sqlite_schema WHERE type = 'table' AND "
+				  "name NOT LIKE 'sqlite%' ORDER BY name != 'thread_time', rowid";
+	g_autoptr(sqlite3_stmt) tables = NULL;
+	int rc = sql_prepare(db, sql, &tables, err);
 
-	while (rc >= 0 && (rc = sql_step(objects, err)) > 0) {
-		const char *type = sql_column_text(objects, 0);
-		const char *definition = sql_column_text(objects, 2);
-
-		if (strcmp(type, "table") == 0)
-			rc = shadow_table(db, sql_column_text(objects, 1), definition, by_time,
-					  err);
-		else
-			rc = create_shadow(db, type, definition, err);
-		/* An index of a table that has no shadow cannot be made, and is not needed. */
-		if (rc == -EINVAL && strcmp(type, "index") == 0)
-			rc = 0;
-	}
-	return rc;
+	while (rc >= 0 && (rc = sql_step(tables, err)) > 0)
+		rc = shadow_table(db, sql_column_text(tables, 0), by_time, err);
+	if (rc == 0 && by_time)
+		rc = sql_run_file(db, "model/derive/20-threads.sql", err);
+	/* A view in the file reads the file's tables, so each needs a shadow too. */
+	return rc < 0 ? rc : shadow_objects(db, "view", NULL, err);
 }
 
 static int choose_threads(sqlite3 *db, const struct model_filter *filter, struct error *err)

@@ -18,8 +18,9 @@
 
 struct reader {
 	const char *dir;
-	record_visitor *visit;
-	void *context;
+	const struct session_visitor *visitor;
+	enum chunk_kind wanted; /* definitions on the first pass, and events on the second */
+	int64_t stop_sequence;	/* where the first pass ended, as a live session grows */
 	struct session_health *health;
 	struct decoder *decoder;
 	ZSTD_DCtx *zstd;
@@ -179,24 +180,25 @@ static int decode_chunk(struct reader *reader, const struct chunk *chunk, struct
 {
 	if (chunk->kind == CHUNK_END)
 		reader->health->ended_cleanly = true;
-	if (chunk->kind != CHUNK_TYPES && chunk->kind != CHUNK_DEFINITIONS &&
-	    chunk->kind != CHUNK_EVENTS)
+	if (chunk->kind != reader->wanted &&
+	    (chunk->kind != CHUNK_TYPES || reader->wanted != CHUNK_DEFINITIONS))
 		return 0;
 	if (!chunk_unpack(reader->zstd, chunk, reader->payload))
 		return -EBADMSG;
 	if (chunk->kind == CHUNK_TYPES)
 		return decode_types(reader->decoder, reader->payload);
-	return decode_records(reader->decoder, reader->payload, reader->visit, reader->context,
-			      err);
+	return decode_records(reader->decoder, reader->payload, reader->visitor->records, reader->visitor->context, err);
 }
 
 static int take_chunk(struct reader *reader, const struct chunk *chunk, struct error *err)
 {
 	int rc;
 
+	if (chunk->sequence >= reader->stop_sequence)
+		return 0;
 	/* Counting a chunk twice would be as wrong as losing it. */
 	if (chunk->sequence < reader->next_sequence) {
-		reader->unreadable++;
+		reader->missing++;
 		return 0;
 	}
 	if (reader->next_sequence >= 0)
@@ -204,7 +206,7 @@ static int take_chunk(struct reader *reader, const struct chunk *chunk, struct e
 	reader->next_sequence = (int64_t)chunk->sequence + 1;
 	rc = decode_chunk(reader, chunk, err);
 	reader->unreadable += rc == -EBADMSG;
-	reader->intact += rc == 0 && chunk->kind == CHUNK_DEFINITIONS;
+	reader->intact += rc == 0 && chunk->kind == reader->wanted;
 	return rc == -EBADMSG ? 0 : rc;
 }
 
@@ -228,6 +230,8 @@ static int take_segments(struct reader *reader, const GArray *numbers, struct er
 	struct session_health *health = reader->health;
 	int rc = 0;
 
+	*health = (struct session_health){ 0 };
+	reader->missing = reader->bad_stretches = 0;
 	health->aged_segments = numbers->len ? g_array_index(numbers, uint32_t, 0) - 1 : 0;
 	reader->next_sequence = health->aged_segments ? -1 : 0;
 	for (guint i = 0; rc == 0 && i < numbers->len; i++) {
@@ -250,15 +254,16 @@ static int take_segments(struct reader *reader, const GArray *numbers, struct er
 	return rc;
 }
 
-int session_read(const char *session_dir, record_visitor *visit, void *context,
+int session_read(const char *session_dir, const struct session_visitor *visitor,
 		 struct session_health *health, struct error *err)
 {
 	g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint32_t));
 	g_autoptr(GByteArray) payload = g_byte_array_new();
 	struct reader reader = {
 		.dir = session_dir,
-		.visit = visit,
-		.context = context,
+		.visitor = visitor,
+		.wanted = CHUNK_DEFINITIONS,
+		.stop_sequence = INT64_MAX,
 		.health = health,
 		.decoder = decoder_new(),
 		.zstd = ZSTD_createDCtx(),
@@ -266,7 +271,12 @@ int session_read(const char *session_dir, record_visitor *visit, void *context,
 	};
 	int rc = list_segments(session_dir, numbers, err);
 
-	*health = (struct session_health){ 0 };
+	if (rc == 0)
+		rc = take_segments(&reader, numbers, err);
+	if (rc == 0 && visitor->definitions_done)
+		rc = visitor->definitions_done(visitor->context, err);
+	reader.wanted = CHUNK_EVENTS;
+	reader.stop_sequence = reader.next_sequence;
 	if (rc == 0)
 		rc = take_segments(&reader, numbers, err);
 	ZSTD_freeDCtx(reader.zstd);

@@ -46,7 +46,14 @@ struct session_health {
 	int64_t repaired_chunks; /* of those, the ones that were rebuilt from parity */
 };
 
-int session_read(const char *session_dir, record_visitor *visit, void *context,
+/* All definitions come first, in the order written. */
+struct session_visitor {
+	void *context;
+	record_visitor *records;
+	int (*definitions_done)(void *context, struct error *err); /* may be NULL */
+};
+
+int session_read(const char *session_dir, const struct session_visitor *visitor,
 		 struct session_health *health, struct error *err);
 
 /* Whether a collector is writing to it now. */

@@ -1,0 +1,147 @@
+#include "model/frames.h"
+
+enum {
+	FUNCTION,
+	MODULE,
+	SOURCE_FILE,
+	LINE,
+	INLINED,
+	KERNEL,
+	FRAME_COLUMNS,
+	LOCATION = FRAME_COLUMNS
+};
+
+struct frames {
+	sqlite3_stmt *insert;
+	GHashTable *ids;       /* by all columns, joined */
+	GHashTable *first_use; /* a location's index in `uses`, which is never 0 */
+	GArray *uses;	       /* each location's, ended by an id of 0 */
+	GString *key;
+};
+
+static bool has_any_prefix(const char *text, const char *const *prefixes)
+{
+	for (; *prefixes; prefixes++)
+		if (g_str_has_prefix(text, *prefixes))
+			return true;
+	return false;
+}
+
+/* Names and paths matter where the runtime is linked statically or inlined. */
+static bool is_runtime(sqlite3_stmt *row)
+{
+	static const char *const modules[] = {
+		"libc.so",   "libc-",	 "libpthread", "librt.",  "librt-",	"libdl.",
+		"ld-linux",  "ld-musl",	 "libstdc++",  "libc++",  "libgcc_s",	"libgomp",
+		"libomp",    "libiomp",	 "libtbb",     "[vdso]",  "linux-vdso", "libunspool",
+		NULL,
+	};
+	static const char *const functions[] = {
+		"std::", "core::", "runtime.", "__gthread_", "__gnu_cxx::", "pthread_", "__pthread_",
+		"___pthread_", "__lll_", "__futex_", "__libc_", "__GI_", "GOMP_", "gomp_", "__kmp", NULL,
+	};
+	static const char *const files[] = { "/usr/include/c++/", "/rustc/", NULL };
+
+	return has_any_prefix(sql_column_text(row, MODULE), modules) ||
+	       has_any_prefix(sql_column_text(row, FUNCTION), functions) ||
+	       has_any_prefix(sql_column_text(row, SOURCE_FILE), files);
+}
+
+static int add_use(struct frames *frames, sqlite3_stmt *row, struct error *err)
+{
+	struct frame_use use = { .kernel = sqlite3_column_int(row, KERNEL) != 0 };
+	int rc = 0;
+
+	g_string_truncate(frames->key, 0);
+	for (int i = 0; i < FRAME_COLUMNS; i++) {
+		sqlite3_bind_value(frames->insert, i + 1, sqlite3_column_value(row, i));
+		g_string_append_c(g_string_append(frames->key, sql_column_text(row, i)), '\xff');
+	}
+	use.id = GPOINTER_TO_UINT(g_hash_table_lookup(frames->ids, frames->key->str));
+	if (!use.id) {
+		rc = sql_step(frames->insert, err);
+		use.id = sqlite3_last_insert_rowid(sqlite3_db_handle(row));
+		g_hash_table_insert(frames->ids, g_strdup(frames->key->str),
+				    GUINT_TO_POINTER(use.id));
+	}
+	use.runtime = use.kernel || is_runtime(row);
+	g_array_append_val(frames->uses, use);
+	return rc;
+}
+
+static int add_locations(struct frames *frames, const char *sql, struct error *err)
+{
+	static const struct frame_use end = { 0 };
+	g_autoptr(sqlite3_stmt) rows = NULL;
+	int rc = sql_prepare(sqlite3_db_handle(frames->insert), sql, &rows, err);
+
+	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {
+		void *location = GUINT_TO_POINTER(sqlite3_column_int64(rows, LOCATION));
+
+		if (!g_hash_table_contains(frames->first_use, location)) {
+			g_array_append_val(frames->uses, end);
+			g_hash_table_insert(frames->first_use, location,
+					    GUINT_TO_POINTER(frames->uses->len));
+		}
+		rc = add_use(frames, rows, err);
+	}
+	g_array_append_val(frames->uses, end);
+	return rc;
+}
+
+int frames_derive(sqlite3 *db, struct frames **frames, struct error *err)
+{
+	static const char locations[] =
+		"SELECT coalesce(s.function, printf('%s+0x%x', coalesce(m.name, '[unknown]'), "
+		"l.address)), m.name, s.file, nullif(s.line, 0), coalesce(s.inlined, 0), "
+		"coalesce(m.kernel, 0), l.id "
+		"FROM location l LEFT JOIN module m ON m.id = l.module_id "
+		"LEFT JOIN symbol s ON s.location_id = l.id ORDER BY l.id, s.level";
+	int rc;
+
+	*frames = g_new(struct frames, 1);
+	**frames = (struct frames){
+		.ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.first_use = g_hash_table_new(NULL, NULL),
+		.uses = g_array_new(false, false, sizeof(struct frame_use)),
+		.key = g_string_new(NULL),
+	};
+	rc = sql_prepare(db,
+			 "INSERT INTO frame (function, module, file, line, inlined, kernel) "
+			 "VALUES (?, ?, ?, ?, ?, ?)",
+			 &(*frames)->insert, err);
+	return rc < 0 ? rc : add_locations(*frames, locations, err);
+}
+
+void frames_free(struct frames *frames)
+{
+	sqlite3_finalize(frames->insert);
+	g_hash_table_unref(frames->ids);
+	g_hash_table_unref(frames->first_use);
+	g_array_unref(frames->uses);
+	g_string_free(frames->key, true);
+	g_free(frames);
+}
+
+static guint first_use(const struct frames *frames, uint32_t location)
+{
+	return GPOINTER_TO_UINT(g_hash_table_lookup(frames->first_use, GUINT_TO_POINTER(location)));
+}
+
+int frames_at(struct frames *frames, uint32_t location, const struct frame_use **uses,
+	      size_t *count, struct error *err)
+{
+	guint first = first_use(frames, location) ?: first_use(frames, 0);
+
+	if (!first) {
+		int rc = add_locations(frames, "SELECT '[unknown]', NULL, NULL, NULL, 0, 0, 0", err);
+
+		if (rc < 0)
+			return rc;
+		first = first_use(frames, 0);
+	}
+	*uses = &g_array_index(frames->uses, struct frame_use, first);
+	for (*count = 0; (*uses)[*count].id;)
+		++*count;
+	return 0;
+}

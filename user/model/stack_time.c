@@ -1,0 +1,265 @@
+/*
+ * Derives stack_time. In each interval, listed stretches count exactly, and what is left of each
+ * state is spread over the stacks sampled in that state. No nanosecond is made or lost.
+ */
+#include <string.h>
+
+#include "model/timeline.h"
+
+struct slice {
+	int state;
+	bool estimated;
+	int64_t stack;
+	int64_t start, end, total;
+};
+
+struct deriver {
+	struct timeline timeline;
+	sqlite3_stmt *insert;
+	GArray *slices; /* of the current interval */
+	/*
+	 * Totals hold a wait where it ended, so intervals are taken from last to first, and time
+	 * that does not fit is owed to earlier ones.
+	 */
+	int64_t owed[MAX_STATES];
+	guint sums_left;
+	int usual_state; /* of the longest total seen last */
+};
+
+static const struct observation *observation_at(const GArray *observations, guint index)
+{
+	return &g_array_index(observations, struct observation, index);
+}
+
+static guint first_from(const GArray *observations, int64_t time)
+{
+	guint low = 0, high = observations->len;
+
+	while (low < high) {
+		guint middle = low + (high - low) / 2;
+
+		if (observation_at(observations, middle)->time >= time)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+/* With no sample in the interval, the one before it and the one after it stand in. */
+static void spread(struct deriver *deriver, const struct interval *interval, int state,
+		   int64_t amount)
+{
+	const GArray *observations = deriver->timeline.observations[state];
+	guint first = first_from(observations, interval->start);
+	guint end = first_from(observations, interval->end);
+	struct slice slice = { state, true, 0, interval->start, interval->end, amount };
+	const bool own = first < end;
+	int64_t weights = 0;
+
+	if (amount <= 0)
+		return;
+	if (!own) {
+		first -= first > 0;
+		end += end < observations->len;
+	}
+	if (first == end)
+		g_array_append_val(deriver->slices, slice);
+	for (guint i = first; i < end; i++)
+		weights += (int64_t)observation_at(observations, i)->weight;
+	for (guint i = first; i < end; i++) {
+		const struct observation *seen = observation_at(observations, i);
+
+		slice.stack = seen->stack;
+		slice.total = share_of(amount, (int64_t)seen->weight, weights);
+		amount -= slice.total;
+		weights -= (int64_t)seen->weight;
+		if (own) {
+			slice.start = MAX(seen->time - slice.total / 2, interval->start);
+			slice.end = MIN(slice.start + slice.total, interval->end);
+		}
+		g_array_append_val(deriver->slices, slice);
+	}
+}
+
+/* Takes the stretches' time out of `rest`. */
+static void add_stretches(struct deriver *deriver, struct interval *rest)
+{
+	const struct timeline *timeline = &deriver->timeline;
+
+	for (guint i = timeline_stretch_after(timeline, rest->start); i < timeline->stretches->len;
+	     i++) {
+		const struct stretch *stretch =
+			&g_array_index(timeline->stretches, struct stretch, i);
+		int64_t *left = stretch->state == STATE_RUNNABLE ? &rest->runnable : &rest->waiting;
+		struct slice slice = {
+			.state = stretch->state,
+			.stack = stretch->stack,
+			.start = MAX(stretch->start, rest->start),
+			.end = MIN(stretch->end, rest->end),
+		};
+
+		if (stretch->start >= rest->end)
+			break;
+		slice.total = MIN(slice.end - slice.start, *left);
+		*left -= slice.total;
+		g_array_append_val(deriver->slices, slice);
+	}
+}
+
+static void take_sums(struct deriver *deriver, int64_t from)
+{
+	int64_t longest = 0;
+
+	for (; deriver->sums_left; deriver->sums_left--) {
+		const struct wait_sum *sum = &g_array_index(deriver->timeline.wait_sums,
+							    struct wait_sum, deriver->sums_left - 1);
+
+		if (sum->time < from)
+			break;
+		deriver->owed[sum->state] += sum->unlisted;
+		if (sum->total > longest) {
+			longest = sum->total;
+			deriver->usual_state = sum->state;
+		}
+	}
+}
+
+/* -1 if nothing is owed. */
+static int least_owed(const struct deriver *deriver)
+{
+	int least = -1;
+
+	for (int state = 0; state < MAX_STATES; state++)
+		if (deriver->owed[state] > 0 &&
+		    (least < 0 || deriver->owed[state] < deriver->owed[least]))
+			least = state;
+	return least;
+}
+
+/* The largest total is the likeliest to have begun earlier, so it is served last. */
+static void add_short_waits(struct deriver *deriver, const struct interval *rest)
+{
+	int64_t amounts[MAX_STATES] = { 0 }, left = rest->waiting;
+	int state;
+
+	while (left > 0 && (state = least_owed(deriver)) >= 0) {
+		amounts[state] = MIN(deriver->owed[state], left);
+		deriver->owed[state] -= amounts[state];
+		left -= amounts[state];
+	}
+	/* A wait whose event was lost, or one that no total holds yet. */
+	amounts[deriver->usual_state] += left;
+	for (state = 0; state < MAX_STATES; state++)
+		spread(deriver, rest, state, amounts[state]);
+}
+
+static int compare_slices(const void *left, const void *right)
+{
+	const struct slice *a = left, *b = right;
+
+	if (a->state != b->state)
+		return a->state - b->state;
+	if (a->stack != b->stack)
+		return a->stack < b->stack ? -1 : 1;
+	return a->estimated - b->estimated;
+}
+
+static int insert_slice(struct deriver *deriver, const struct interval *interval,
+			struct slice *slice, struct error *err)
+{
+	sqlite3_stmt *insert = deriver->insert;
+
+	if (slice->total <= 0)
+		return 0;
+	if (slice->end - slice->start < slice->total) {
+		slice->end = MIN(slice->start + slice->total, interval->end);
+		slice->start = MAX(slice->end - slice->total, interval->start);
+	}
+	sqlite3_bind_int64(insert, 1, deriver->timeline.thread_id);
+	sqlite3_bind_int64(insert, 2, slice->start);
+	sqlite3_bind_int64(insert, 3, slice->end);
+	sqlite3_bind_text(insert, 4, deriver->timeline.state_names->pdata[slice->state], -1,
+			  SQLITE_STATIC);
+	sql_bind_id(insert, 5, slice->stack);
+	sqlite3_bind_int64(insert, 6, slice->total);
+	sqlite3_bind_int(insert, 7, slice->estimated);
+	return sql_step(insert, err);
+}
+
+static int insert_slices(struct deriver *deriver, const struct interval *interval,
+			 struct error *err)
+{
+	struct slice *slices = (struct slice *)deriver->slices->data;
+	const guint count = deriver->slices->len;
+	int rc = 0;
+
+	if (count)
+		qsort(slices, count, sizeof(*slices), compare_slices);
+	for (guint i = 0; rc == 0 && i < count;) {
+		struct slice merged = slices[i];
+
+		while (++i < count && compare_slices(&merged, &slices[i]) == 0) {
+			merged.start = MIN(merged.start, slices[i].start);
+			merged.end = MAX(merged.end, slices[i].end);
+			merged.total += slices[i].total;
+		}
+		rc = insert_slice(deriver, interval, &merged, err);
+	}
+	g_array_set_size(deriver->slices, 0);
+	return rc;
+}
+
+static int derive_thread(struct deriver *deriver, int64_t thread_id, struct error *err)
+{
+	const struct timeline *timeline = &deriver->timeline;
+	int rc = timeline_read(&deriver->timeline, thread_id, err);
+	guint sums = timeline->wait_sums->len;
+
+	memset(deriver->owed, 0, sizeof(deriver->owed));
+	deriver->sums_left = sums;
+	deriver->usual_state =
+		sums ? g_array_index(timeline->wait_sums, struct wait_sum, sums - 1).state
+		     : STATE_OTHER;
+	for (guint i = timeline->intervals->len; rc == 0 && i > 0; i--) {
+		struct interval rest = g_array_index(timeline->intervals, struct interval, i - 1);
+
+		add_stretches(deriver, &rest);
+		take_sums(deriver, rest.totals_from);
+		add_short_waits(deriver, &rest);
+		spread(deriver, &rest, STATE_RUNNABLE, rest.runnable);
+		spread(deriver, &rest, STATE_RUNNING, rest.running);
+		rc = insert_slices(deriver, &rest, err);
+	}
+	return rc;
+}
+
+/* Threads that have rows already, as from an importer, keep them. */
+static int derive_stack_time(sqlite3 *db, struct error *err)
+{
+	g_autoptr(GArray) slices = g_array_new(false, false, sizeof(struct slice));
+	g_autoptr(sqlite3_stmt) threads = NULL;
+	struct deriver deriver = { .slices = slices };
+	int rc = timeline_init(&deriver.timeline, db, err);
+
+	if (rc == 0)
+		rc = sql_prepare(db,
+				 "INSERT INTO stack_time (thread_id, time_ns, end_ns, state, stack_id, "
+				 "total_ns, estimated) VALUES (?, ?, ?, ?, ?, ?, ?)",
+				 &deriver.insert, err);
+	if (rc == 0)
+		rc = sql_prepare(db,
+				 "SELECT thread_id FROM thread_time EXCEPT "
+				 "SELECT thread_id FROM stack_time",
+				 &threads, err);
+	while (rc >= 0 && (rc = sql_step(threads, err)) > 0)
+		rc = derive_thread(&deriver, sqlite3_column_int64(threads, 0), err);
+	sqlite3_finalize(deriver.insert);
+	timeline_clear(&deriver.timeline);
+	return rc;
+}
+
+static const struct model_step derived = { 60, "stack_time", derive_stack_time };
+static const struct model_step narrowed = { 60, "stack_time", derive_stack_time };
+REGISTER_DERIVE_STEP(derived);
+REGISTER_NARROW_STEP(narrowed);
