@@ -111,6 +111,8 @@ int model_copy(sqlite3 *from, sqlite3 **db, struct error *err)
 		rc = sql_run(*db, "DELETE FROM session WHERE key = 'built_from'; COMMIT", err);
 	if (rc < 0)
 		g_clear_pointer(db, model_close);
+	else
+		model_set_input(*db, model_input(from));
 	return rc;
 }
 

@@ -5,6 +5,8 @@
 
 int model_connect(const char *path, int flags, sqlite3 **db, struct error *err);
 
+void model_set_input(sqlite3 *db, const char *path);
+
 /* The nameless file behind a model from model_create; -1 for any other. */
 int model_scratch_fd(sqlite3 *db);
 

@@ -152,8 +152,14 @@ int model_open(const char *input, sqlite3 **db, struct error *err)
 		g_clear_pointer(db, model_close);
 		return rc;
 	}
-	g_dataset_set_data_full(*db, INPUT_KEY, realpath(path, NULL), free);
+	model_set_input(*db, path);
 	return 0;
+}
+
+void model_set_input(sqlite3 *db, const char *path)
+{
+	if (path)
+		g_dataset_set_data_full(db, INPUT_KEY, realpath(path, NULL), free);
 }
 
 const char *model_input(sqlite3 *db)
