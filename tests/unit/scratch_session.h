@@ -44,6 +44,7 @@ static inline struct session_writer *start_session(int64_t limit_bytes, char **p
 
 static inline void put_file(const char *path, const char *bytes, size_t size)
 {
-	cr_assert(g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE,
-					   0600, NULL));
+	FILE *file = fopen(path, "we");
+
+	cr_assert(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0);
 }

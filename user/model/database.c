@@ -108,6 +108,8 @@ int model_copy(sqlite3 *from, sqlite3 **db, struct error *err)
 	if (rc == 0)
 		rc = sql_run_file(*db, "model/derive/15-indexes.sql", err);
 	if (rc == 0)
+		rc = sql_run_file(*db, "model/derive/90-msprof.sql", err);
+	if (rc == 0)
 		rc = sql_run(*db, "DELETE FROM session WHERE key = 'built_from'; COMMIT", err);
 	if (rc < 0)
 		g_clear_pointer(db, model_close);

@@ -83,3 +83,12 @@ CREATE VIEW losses AS
 SELECT what, count, detail
 FROM (SELECT what, sum(count) AS count, detail, max(rowid) FROM loss GROUP BY what)
 WHERE count > 0;
+
+-- Each value of a counter, with how long it held. Not public.
+CREATE VIEW counter_step AS
+SELECT * FROM (
+	SELECT *, max(1, coalesce(
+		lead(time_ns) OVER (PARTITION BY name, process_id, instance ORDER BY time_ns),
+		(SELECT value FROM session WHERE key = 'end_ns')) - time_ns) AS held_ns
+	FROM counter
+) WHERE value IS NOT NULL;
