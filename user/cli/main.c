@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 
 static bool is_one_of(const char *word, const char *const *words)
 {
@@ -53,6 +54,20 @@ static int run_help(const char *name)
 	return EXIT_DONE;
 }
 
+static int run_manual(const char *directory)
+{
+	struct error err;
+
+	if (!directory) {
+		log_error("--man needs a directory; write 'unspool help --man DIR'");
+		return EXIT_USAGE;
+	}
+	if (manual_write(directory, &err) == 0)
+		return EXIT_DONE;
+	log_error("%s", err.message);
+	return EXIT_FAILED;
+}
+
 static bool is_mistyped_command(const char *word)
 {
 	g_autofree char *program = g_find_program_in_path(word);
@@ -75,7 +90,7 @@ static int dispatch(bool as_analyze, char **args)
 		return EXIT_USAGE;
 	}
 	if (!strcmp(args[0], "help"))
-		return run_help(args[1]);
+		return g_strcmp0(args[1], "--man") ? run_help(args[1]) : run_manual(args[2]);
 	if (command_find(args[0]))
 		return run_command(args[0], args + 1);
 	if (as_analyze)
