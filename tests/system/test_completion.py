@@ -16,9 +16,9 @@ from support.product import Unspool
 
 # Each sets up completion, and makes `unspool` print the words that it was given.
 SET_UP = {
-    "bash": 'source script; unspool() { echo "words<$*>"; }',
-    "zsh": "autoload compinit; compinit -D -u; source script; " 'unspool() { echo "words<$*>"; }',
-    "fish": 'source script; function unspool; echo "words<$argv>"; end',
+    "bash": 'source ./script; unspool() { echo "words<$*>"; }',
+    "zsh": "autoload compinit; compinit -D -u; source ./script; unspool() { echo \"words<$*>\"; }",
+    "fish": 'source ./script; function unspool; echo "words<$argv>"; end',
 }
 FLAGS = {"bash": ["--norc"], "zsh": ["-f"], "fish": ["--no-config", "--private"]}
 
@@ -86,7 +86,7 @@ def test_tab_completes(shell: Shell, typed: str, completed: str) -> None:
 def test_the_login_shell_is_the_default(unspool: Unspool) -> None:
     assert unspool.run("auto-completion", env={"SHELL": "/bin/zsh"}).stdout.startswith("#compdef")
     assert "complete -F" in unspool.run("auto-completion", env={"SHELL": "/bin/dash"}).stdout
-    assert "did you mean fish" in unspool.run("auto-completion", "fsh", status=2).stderr
+    assert "did you mean fish" in unspool.run("auto-completion", "fihs", status=2).stderr
 
 
 def test_each_man_page_formats_cleanly_and_has_every_option(unspool: Unspool) -> None:
