@@ -1,6 +1,7 @@
 /*
- * Threads that each take their own lock and then the next one's. With CLOSED they deadlock; without,
- * the last just sleeps, and the others merely wait. Usage: lock_ring THREADS CLOSED [TIMED]
+ * Threads that each take their own lock and then the next one's. With CLOSED they deadlock;
+ * without, the last just sleeps, and the others merely wait. Usage: lock_ring THREADS CLOSED
+ * [TIMED]
  */
 #include "workload.h"
 

@@ -6,7 +6,9 @@
 
 #include "workload.h"
 
-enum { ITEMS = 20 };
+enum {
+	ITEMS = 20
+};
 
 static int to_middle[2], to_last[2];
 

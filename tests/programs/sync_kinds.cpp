@@ -56,8 +56,12 @@ static void start_lock_waiters()
 	start("mutex", [] { MUST(pthread_mutex_lock(&plain_mutex) == 0); });
 	start("timedlock", [] { MUST(pthread_mutex_timedlock(&timed_mutex, &limit) == 0); });
 	start("heap", take_heap_mutex);
-	start("rdlock", [] { MUST(!pthread_rwlock_rdlock(&table_lock) && !pthread_rwlock_unlock(&table_lock)); });
-	start("wrlock", [] { MUST(!pthread_rwlock_wrlock(&table_lock) && !pthread_rwlock_unlock(&table_lock)); });
+	start("rdlock", [] {
+		MUST(!pthread_rwlock_rdlock(&table_lock) && !pthread_rwlock_unlock(&table_lock));
+	});
+	start("wrlock", [] {
+		MUST(!pthread_rwlock_wrlock(&table_lock) && !pthread_rwlock_unlock(&table_lock));
+	});
 	start("std::mutex", [] { std::lock_guard<std::mutex> hold(cache.guard); });
 	start("shared_mutex", [] { std::shared_lock<std::shared_mutex> hold(shared_lock); });
 }

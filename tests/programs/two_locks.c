@@ -1,6 +1,6 @@
 /*
- * Two locks, one taken four times as often as the other. A holder keeps each, asleep or busy, for a set
- * time after the waiter has begun to wait. Usage: two_locks ROUNDS HOLD_US BUSY
+ * Two locks, one taken four times as often as the other. A holder keeps each, asleep or busy, for a
+ * set time after the waiter has begun to wait. Usage: two_locks ROUNDS HOLD_US BUSY
  */
 #include <semaphore.h>
 

@@ -17,7 +17,7 @@ from support.product import Unspool
 # Each sets up completion, and makes `unspool` print the words that it was given.
 SET_UP = {
     "bash": 'source ./script; unspool() { echo "words<$*>"; }',
-    "zsh": "autoload compinit; compinit -D -u; source ./script; unspool() { echo \"words<$*>\"; }",
+    "zsh": 'autoload compinit; compinit -D -u; source ./script; unspool() { echo "words<$*>"; }',
     "fish": 'source ./script; function unspool; echo "words<$argv>"; end',
 }
 FLAGS = {"bash": ["--norc"], "zsh": ["-f"], "fish": ["--no-config", "--private"]}

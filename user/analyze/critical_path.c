@@ -6,7 +6,9 @@
 #include "model/model.h"
 
 /* Handovers at one instant take no time, so only a cycle, such as a deadlock, makes this many. */
-enum { MOST_INSTANT_HANDOVERS = 64 };
+enum {
+	MOST_INSTANT_HANDOVERS = 64
+};
 
 struct stretch {
 	int64_t start_ns, woken_ns, end_ns;
@@ -97,7 +99,9 @@ static int run_back_in_interval(struct walk *walk, struct visited *thread, int64
 		later_ns = time_ns;
 		thread->stack_id = stack_id;
 	}
-	return rc < 0 ? rc : step_back(walk, start_ns, "running", thread->stack_id, thread->unlisted_share);
+	return rc < 0 ? rc
+		      : step_back(walk, start_ns, "running", thread->stack_id,
+				  thread->unlisted_share);
 }
 
 static int run_back(struct walk *walk, struct visited *thread, int64_t start_ns)
@@ -107,8 +111,10 @@ static int run_back(struct walk *walk, struct visited *thread, int64_t start_ns)
 	while (rc >= 0 && walk->now_ns > start_ns) {
 		if (walk->now_ns <= thread->interval_ns) {
 			rc = look_up(walk, walk->interval);
-			thread->interval_ns = rc > 0 ? sqlite3_column_int64(walk->interval, 0) : INT64_MIN;
-			thread->unlisted_share = rc > 0 ? CLAMP(sqlite3_column_double(walk->interval, 1), 0, 1) : 0;
+			thread->interval_ns =
+				rc > 0 ? sqlite3_column_int64(walk->interval, 0) : INT64_MIN;
+			thread->unlisted_share =
+				rc > 0 ? CLAMP(sqlite3_column_double(walk->interval, 1), 0, 1) : 0;
 		}
 		if (rc >= 0)
 			rc = run_back_in_interval(walk, thread, MAX(start_ns, thread->interval_ns));
@@ -118,7 +124,8 @@ static int run_back(struct walk *walk, struct visited *thread, int64_t start_ns)
 
 static bool hand_over(struct walk *walk, int64_t thread_id)
 {
-	if (!thread_id || thread_id == walk->thread_id || walk->handovers++ == MOST_INSTANT_HANDOVERS)
+	if (!thread_id || thread_id == walk->thread_id ||
+	    walk->handovers++ == MOST_INSTANT_HANDOVERS)
 		return false;
 	walk->thread_id = thread_id;
 	return true;
@@ -168,7 +175,8 @@ static int prepare(sqlite3 *db, struct walk *walk, struct error *err)
 		sqlite3_stmt **stmt;
 		const char *sql;
 	} queries[] = {
-		{ &walk->thread, "SELECT start_ns, creator_id FROM thread WHERE id = ?1 AND start_ns <= ?2" },
+		{ &walk->thread,
+		  "SELECT start_ns, creator_id FROM thread WHERE id = ?1 AND start_ns <= ?2" },
 		{ &walk->stretch,
 		  "SELECT start_ns, coalesce(woken_ns, start_ns), end_ns, kind, stack_id,"
 		  " CASE WHEN unfinished OR waker_kind IS NULL THEN owner_id ELSE waker_id END"
@@ -201,7 +209,8 @@ static int find_end(sqlite3 *db, struct walk *walk, struct error *err)
 
 static int derive_critical_path(sqlite3 *db, struct error *err)
 {
-	struct walk walk = { .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free), .err = err };
+	struct walk walk = { .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+			     .err = err };
 	int rc = prepare(db, &walk, err);
 
 	if (rc == 0)

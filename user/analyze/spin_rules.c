@@ -30,19 +30,27 @@ static int add_rules(sqlite3 *db, const char *text, struct error *err)
 static int add_users_rules(sqlite3 *db, struct error *err)
 {
 	const char *chosen = getenv("UNSPOOL_SPINNING");
-	g_autofree char *usual = g_build_filename(g_get_user_config_dir(), "unspool", "spinning.txt", NULL);
+	g_autofree char *usual =
+		g_build_filename(g_get_user_config_dir(), "unspool", "spinning.txt", NULL);
 	const char *path = chosen && *chosen ? chosen : usual;
 	g_autofree char *text = NULL;
 	gsize size;
 
 	if (path == usual && access(usual, F_OK) < 0)
 		return 0;
-	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(path, &text, &size, NULL))
-		log_warning("cannot read %s; only the built-in list of spinning code is used", path);
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+	    !g_file_get_contents(path, &text, &size, NULL))
+		log_warning("cannot read %s; only the built-in list of spinning code is used",
+			    path);
 	else if (!g_utf8_validate_len(text, size, NULL))
-		log_warning("%s is not UTF-8 text; only the built-in list of spinning code is used", path);
+		log_warning("%s is not UTF-8 text; only the built-in list of spinning code is used",
+			    path);
 	else
-		return add_rules(db, text + (g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0), err);
+		return add_rules(db,
+				 text + (g_str_has_prefix(text, BYTE_ORDER_MARK)
+						 ? strlen(BYTE_ORDER_MARK)
+						 : 0),
+				 err);
 	return 0;
 }
 

@@ -18,7 +18,8 @@ struct writing {
 };
 
 /* NULL for all. CSV is for programs that expect one table, so it gets the first unless told. */
-static const struct view_section *only_section(const struct view *view, const struct view_request *request)
+static const struct view_section *only_section(const struct view *view,
+					       const struct view_request *request)
 {
 	const char *name = request->section;
 
@@ -131,7 +132,11 @@ static int check_refusal(const struct writing *writing, struct error *err)
 int view_write(sqlite3 *db, const struct view *view, const struct view_request *request, FILE *out,
 	       struct error *err)
 {
-	struct writing writing = { .db = db, .view = view, .request = request, .only = only_section(view, request), .out = out };
+	struct writing writing = { .db = db,
+				   .view = view,
+				   .request = request,
+				   .only = only_section(view, request),
+				   .out = out };
 	int rc = view->refusal ? check_refusal(&writing, err) : 0;
 
 	if (rc == 0 && request->format == TABLE_JSON)

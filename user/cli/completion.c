@@ -18,9 +18,11 @@ enum completes_as completion_of_value(const struct option_spec *spec, char **cho
 		return AS_CHOICES;
 	if (!strcmp(value, "DIR"))
 		return AS_DIRECTORIES;
-	return g_strv_contains((const char *[]){ "FILE", "PATH", "INPUT", "BASELINE", "TRACE", NULL }, value) ?
-		       AS_FILES :
-		       AS_NOTHING;
+	return g_strv_contains(
+		       (const char *[]){ "FILE", "PATH", "INPUT", "BASELINE", "TRACE", NULL },
+		       value)
+		       ? AS_FILES
+		       : AS_NOTHING;
 }
 
 GPtrArray *completion_options(const struct command *command)

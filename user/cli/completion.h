@@ -6,7 +6,12 @@
 
 #include "cli/command.h"
 
-enum completes_as { AS_NOTHING, AS_CHOICES, AS_FILES, AS_DIRECTORIES };
+enum completes_as {
+	AS_NOTHING,
+	AS_CHOICES,
+	AS_FILES,
+	AS_DIRECTORIES
+};
 
 /* What an option's value can be completed with. *choices, between blanks, is for g_free(). */
 enum completes_as completion_of_value(const struct option_spec *spec, char **choices);

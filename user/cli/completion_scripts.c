@@ -92,9 +92,9 @@ static char *zsh_action(const struct option_spec *spec)
 		return g_strdup_printf(":list:_sequence compadd - %s", choices);
 	if (kind == AS_CHOICES)
 		return g_strdup_printf(":choice:(%s)", choices);
-	return g_strdup(kind == AS_FILES       ? ":file:_files" :
-			kind == AS_DIRECTORIES ? ":directory:_files -/" :
-						 ":value: ");
+	return g_strdup(kind == AS_FILES	 ? ":file:_files"
+			: kind == AS_DIRECTORIES ? ":directory:_files -/"
+						 : ":value: ");
 }
 
 static void write_zsh_option(const struct option_spec *spec, FILE *out)
@@ -105,7 +105,8 @@ static void write_zsh_option(const struct option_spec *spec, FILE *out)
 
 	for (char **spelling = spellings; *spelling; spelling++) {
 		bool joins = spec->value && g_str_has_prefix(*spelling, "--");
-		g_autofree char *entry = g_strdup_printf("*%s%s[%s]%s", *spelling, joins ? "=" : "", help, action);
+		g_autofree char *entry =
+			g_strdup_printf("*%s%s[%s]%s", *spelling, joins ? "=" : "", help, action);
 		g_autofree char *quoted = g_shell_quote(entry);
 
 		fprintf(out, "\t\t%s \\\n", quoted);
@@ -145,7 +146,8 @@ void completion_write_zsh(const struct command *const *commands, FILE *out)
 	fputs(embedded_find("cli/completion/unspool.zsh")->text, out);
 }
 
-static void write_fish_option(const struct command *command, const struct option_spec *spec, FILE *out)
+static void write_fish_option(const struct command *command, const struct option_spec *spec,
+			      FILE *out)
 {
 	g_auto(GStrv) spellings = option_spellings(spec);
 	g_autofree char *help = hint(spec->help, "'\\");
@@ -156,7 +158,10 @@ static void write_fish_option(const struct command *command, const struct option
 	for (char **spelling = spellings; *spelling; spelling++) {
 		size_t dashes = strspn(*spelling, "-");
 
-		fprintf(out, " -%c %s", dashes > 1 ? 'l' : strlen(*spelling) > 2 ? 'o' : 's',
+		fprintf(out, " -%c %s",
+			dashes > 1		? 'l'
+			: strlen(*spelling) > 2 ? 'o'
+						: 's',
 			*spelling + dashes);
 	}
 	if (kind == AS_CHOICES)
@@ -172,12 +177,16 @@ static void write_fish_command(const struct command *command, FILE *out)
 	g_autofree char *summary = hint(command->summary, "'\\");
 	g_autofree char *operands = operands_of(command);
 
-	fprintf(out, "\ncomplete -c unspool -n __unspool_is_first -f -a %s -d '%s'\n", command->name, summary);
+	fprintf(out, "\ncomplete -c unspool -n __unspool_is_first -f -a %s -d '%s'\n",
+		command->name, summary);
 	if (*operands)
-		fprintf(out, "complete -c unspool -n '__unspool_is %s' -f -a '%s'\n", command->name, operands);
+		fprintf(out, "complete -c unspool -n '__unspool_is %s' -f -a '%s'\n", command->name,
+			operands);
 	if (command->takes_app)
-		fprintf(out, "complete -c unspool -n '__unspool_is %s; and not __unspool_is_first'"
-			     " -a '(__fish_complete_command)'\n", command->name);
+		fprintf(out,
+			"complete -c unspool -n '__unspool_is %s; and not __unspool_is_first'"
+			" -a '(__fish_complete_command)'\n",
+			command->name);
 	for (guint i = 0; i < options->len; i++)
 		write_fish_option(command, options->pdata[i], out);
 }

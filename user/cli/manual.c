@@ -11,7 +11,10 @@ static void add_text(GString *page, const char *text)
 {
 	g_string_append(page, *text == '.' ? "\\&" : "");
 	for (; *text; text++) {
-		const char *escape = *text == '-' ? "\\-" : *text == '\\' ? "\\e" : *text == '\'' ? "\\(aq" : NULL;
+		const char *escape = *text == '-'    ? "\\-"
+				     : *text == '\\' ? "\\e"
+				     : *text == '\'' ? "\\(aq"
+						     : NULL;
 
 		if (escape)
 			g_string_append(page, escape);
@@ -26,7 +29,9 @@ static GString *new_page(const char *name, const char *summary)
 	g_autofree char *capitals = g_ascii_strup(name, -1);
 	GString *page = g_string_new(NULL);
 
-	g_string_printf(page, ".TH %s 1 \"\" \"unspool " UNSPOOL_VERSION "\"\n.nh\n.ad l\n.SH NAME\n%s \\- ",
+	g_string_printf(page,
+			".TH %s 1 \"\" \"unspool " UNSPOOL_VERSION
+			"\"\n.nh\n.ad l\n.SH NAME\n%s \\- ",
 			capitals, name);
 	add_text(page, summary);
 	return page;
@@ -95,7 +100,8 @@ static GString *overview_page(const struct command *const *commands)
 {
 	GString *page = new_page("unspool", HELP_TAGLINE);
 
-	add_lines(page, "SYNOPSIS", "", "unspool [options] <app> [args...]\nunspool <command> [options]\n"
+	add_lines(page, "SYNOPSIS", "",
+		  "unspool [options] <app> [args...]\nunspool <command> [options]\n"
 		  "unspool-analyze [command] [options]");
 	g_string_append(page, ".SH DESCRIPTION\n");
 	add_text(page, "With no command, unspool runs collect, and unspool-analyze runs cluster. "
@@ -115,7 +121,8 @@ static int save(const char *directory, const char *name, GString *page, struct e
 	g_autofree char *path = g_strdup_printf("%s/%s.1", directory, name);
 	g_autoptr(GError) cause = NULL;
 
-	return g_file_set_contents(path, text, -1, &cause) ? 0 : fail(err, -EIO, "%s", cause->message);
+	return g_file_set_contents(path, text, -1, &cause) ? 0
+							   : fail(err, -EIO, "%s", cause->message);
 }
 
 int manual_write(const char *directory, struct error *err)

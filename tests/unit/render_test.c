@@ -1,0 +1,148 @@
+#include <criterion/criterion.h>
+#include <pty.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "model/sql.h"
+#include "render/escape.h"
+#include "render/format.h"
+#include "render/table.h"
+
+static void expect_text(char *actual, const char *expected)
+{
+	cr_expect_str_eq(actual, expected);
+	g_free(actual);
+}
+
+static char *escaped(void (*append)(GString *, const char *), const char *text)
+{
+	GString *out = g_string_new(NULL);
+
+	append(out, text);
+	return g_string_free(out, FALSE);
+}
+
+Test(render, json_stays_a_string_in_a_script)
+{
+	expect_text(escaped(json_append_string, "</script>\"\\\n\x1b"),
+		    "\"\\u003c/script\\u003e\\\"\\\\\\n\\u001b\"");
+	expect_text(escaped(json_append_string, "é\xc3"), "\"é\ufffd\"");
+	expect_text(escaped(json_append_string, NULL), "null");
+}
+
+Test(render, csv_holds_no_formula)
+{
+	expect_text(escaped(csv_append_field, "=1+1"), "'=1+1");
+	expect_text(escaped(csv_append_field, " @x"), "' @x");
+	expect_text(escaped(csv_append_field, "-2+3"), "'-2+3");
+	expect_text(escaped(csv_append_field, "-2.5"), "-2.5");
+	expect_text(escaped(csv_append_field, "a;=b \"c\""), "\"a;=b \"\"c\"\"\"");
+}
+
+Test(render, markup_holds_no_tag_or_control)
+{
+	expect_text(escaped(markup_append_text, "<a b='&'>\x01\xff"),
+		    "&lt;a b=&#39;&amp;&#39;&gt;\\x01\ufffd");
+}
+
+Test(render, figures_keep_three_digits)
+{
+	expect_text(format_duration(999), "999 ns");
+	expect_text(format_duration(999600), "1.00 ms");
+	expect_text(format_duration(-12340000000), "-12.3 s");
+	expect_text(format_count(-123456), "-123,456");
+	expect_text(format_bytes(1536), "1.50 KiB");
+	expect_text(format_percent(0.01), "<0.1%");
+}
+
+Test(render, long_names_lose_the_least_telling_part_first)
+{
+	const char *name = "app::db::Table<std::pair<int, long>>::insert(char const*, int) const";
+
+	expect_text(format_function(name, 80), name);
+	expect_text(format_function(name, 50), "app::db::Table<std::pair<int, long>>::insert");
+	expect_text(format_function(name, 30), "app::db::Table<…>::insert");
+	expect_text(format_function(name, 16), "Table<…>::insert");
+	expect_text(format_function("Less::operator<(Key const&, Key const&)", 20),
+		    "Less::operator<");
+	expect_text(format_function("Job::operator()(int, int, int)", 20), "Job::operator()");
+	expect_text(format_fitted("日本語のスレッド名", 9), "日本語…名");
+}
+
+static void write_query(const char *sql, const struct table_style *style, FILE *out)
+{
+	struct error err;
+	sqlite3 *db;
+
+	cr_assert_eq(sqlite3_open(":memory:", &db), SQLITE_OK);
+	cr_expect_geq(table_write_sql(db, sql, style, out, &err), 0, "%s", err.message);
+	sqlite3_close(db);
+	fclose(out);
+}
+
+static char *in_a_file(const char *sql, struct table_style style)
+{
+	char *text;
+	size_t size;
+
+	write_query(sql, &style, open_memstream(&text, &size));
+	return text;
+}
+
+static char *on_a_terminal(const char *sql, unsigned short width)
+{
+	GString *shown = g_string_new(NULL);
+	char bytes[256];
+	ssize_t size;
+	int ours, theirs;
+
+	unsetenv("COLUMNS");
+	setenv("TERM", "xterm", 1);
+	cr_assert_eq(openpty(&ours, &theirs, NULL, NULL, &(struct winsize){ .ws_col = width }), 0);
+	write_query(sql, &(struct table_style){ 0 }, fdopen(theirs, "w"));
+	while ((size = read(ours, bytes, sizeof(bytes))) > 0)
+		g_string_append_len(shown, bytes, size);
+	close(ours);
+	return g_string_free(shown, FALSE);
+}
+
+static const char row[] =
+	"SELECT 1500000 AS wait_ns, NULL AS idle_ns, 12345 AS tid, 12345 AS calls,"
+	" 'a' || char(27) AS name, 1 AS estimated";
+
+Test(render, names_of_columns_format_text_only)
+{
+	expect_text(in_a_file(row, (struct table_style){ 0 }),
+		    "      Wait  Idle    TID   Calls  Name\n"
+		    "  ~1.50 ms     -  12345  12,345  a\\x1b\n");
+	expect_text(in_a_file(row, (struct table_style){ .format = TABLE_CSV }),
+		    "wait_ns,idle_ns,tid,calls,name,estimated\n1500000,,12345,12345,a\\x1b,1\n");
+	expect_text(
+		in_a_file("SELECT 1 AS n, NULL AS m", (struct table_style){ .format = TABLE_JSON }),
+		"[\n  {\"n\": 1, \"m\": null}\n]");
+}
+
+Test(render, rows_left_out_are_counted)
+{
+	expect_text(in_a_file("SELECT value AS n FROM json_each('[1, 2, 3]')",
+			      (struct table_style){ .max_rows = 1, .more = "ask" }),
+		    "  N\n  1\n  … and 2 more; ask\n");
+}
+
+Test(render, a_terminal_gets_colour_and_lines_that_fit)
+{
+	const char *wide = "SELECT 1 AS n, printf('%.200c', 'x') AS name, 2 AS last";
+	g_autofree char *coloured = NULL;
+	g_autofree char *plain = NULL;
+	g_auto(GStrv) lines = NULL;
+
+	unsetenv("NO_COLOR");
+	coloured = on_a_terminal(wide, 50);
+	cr_expect(strchr(coloured, '\033'));
+	setenv("NO_COLOR", "1", 1);
+	plain = on_a_terminal(wide, 50);
+	cr_expect_not(strchr(plain, '\033'));
+	lines = g_strsplit(plain, "\r\n", -1);
+	cr_expect_eq(format_width(lines[1]), 50);
+	cr_expect(g_str_has_suffix(lines[1], "x     2"));
+}
