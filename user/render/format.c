@@ -112,18 +112,27 @@ static const char *closing_bracket(const char *open, char close)
 }
 
 /*
- * Replaces the brackets that follow a name. Others are a name themselves, as in
- * "(anonymous namespace)::f", "operator()" and Rust's "<T as Trait>::f".
+ * Other brackets are a name themselves, as in "(anonymous namespace)::f", "operator()" and Rust's
+ * "<T as Trait>::f".
  */
+static bool follows_name(const char *before, char open)
+{
+	if (g_str_has_suffix(before, "operator<") || g_str_has_suffix(before, "operator<<"))
+		return open == '(';
+	return *before && !strchr(": <", before[strlen(before) - 1]) &&
+	       !g_str_has_suffix(before, "operator");
+}
+
+/* Replaces the brackets that follow a name. */
 static void collapse(GString *name, char open, char close, const char *replacement)
 {
 	g_autofree char *old = g_strdup(name->str);
 
 	g_string_truncate(name, 0);
 	for (const char *at = old; *at; at++) {
-		bool follows_name = at > old && !strchr(": <", at[-1]) &&
-				    !g_str_has_suffix(name->str, "operator");
-		const char *end = *at == open && follows_name ? closing_bracket(at, close) : NULL;
+		const char *end = *at == open && follows_name(name->str, open)
+					  ? closing_bracket(at, close)
+					  : NULL;
 
 		if (end) {
 			g_string_append(name, replacement);
