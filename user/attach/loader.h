@@ -1,0 +1,32 @@
+/* Loads and attaches the BPF programs. Nothing is pinned: all of it goes with this process. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "attach/plan.h"
+#include "base/error.h"
+
+struct loader;
+
+int loader_start(const struct attach_plan *plan, struct loader **loader, struct error *err);
+
+/* Detaches every program. The maps stay readable. */
+void loader_stop(struct loader *loader);
+
+/* These return a descriptor that stays the loader's, or a negative errno. */
+int loader_map_fd(const struct loader *loader, const char *name);
+int loader_snapshot_fd(const struct loader *loader);
+int loader_timer_fd(const struct loader *loader, int cpu);
+
+struct uprobe_site {
+	uint64_t file_offset;
+	uint64_t cookie;
+	int32_t pid; /* -1 for every process */
+	bool at_return;
+};
+
+/* Returns an id for loader_detach_uprobe. */
+int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd,
+			 const struct uprobe_site *site, struct error *err);
+void loader_detach_uprobe(struct loader *loader, int id);

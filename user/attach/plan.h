@@ -1,0 +1,43 @@
+/* All that the privileged process is told before it starts. It is plain data, with no pointers. */
+#pragma once
+
+#include <linux/types.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "settings.h"
+
+#define MAX_TARGET_PIDS 1024
+#define MAX_SAMPLED_EVENTS 8
+#define MAX_EXTRAS 32
+#define BPF_NAME_BYTES 48
+
+struct sampled_event {
+	char name[32];
+	uint32_t type;
+	uint64_t config;
+	uint64_t period;
+};
+
+/* A uprobe program to load, or a map to give another size. */
+struct plan_extra {
+	char name[BPF_NAME_BYTES];
+	uint32_t map_entries; /* 0 for a program */
+};
+
+struct attach_plan {
+	struct settings settings;
+	pid_t pids[MAX_TARGET_PIDS];
+	unsigned int pid_count;
+	pid_t app_pid; /* the only process that may be signalled */
+	struct sampled_event events[MAX_SAMPLED_EVENTS]; /* the timer is first */
+	unsigned int event_count;
+	struct plan_extra extras[MAX_EXTRAS];
+	unsigned int extra_count;
+	bool verbose;
+};
+
+void plan_add_program(struct attach_plan *plan, const char *name);
+void plan_size_map(struct attach_plan *plan, const char *name, uint32_t entries);
+bool plan_has_uprobes(const struct attach_plan *plan);

@@ -1,0 +1,46 @@
+/* The messages between the collector and the keeper. Each may carry one descriptor. */
+#pragma once
+
+#include <limits.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "attach/loader.h"
+#include "base/error.h"
+
+enum keeper_operation {
+	KEEPER_MAP,	 /* text */
+	KEEPER_SNAPSHOT, /* the iterator's link */
+	KEEPER_TIMER,	 /* number: a CPU */
+	KEEPER_KALLSYMS,
+	KEEPER_OPEN_MAPPED,   /* number: a pid; mapping; text */
+	KEEPER_OPEN_PROC,     /* number: a pid; text */
+	KEEPER_OPEN_IN_ROOT,  /* number: a pid; text */
+	KEEPER_ATTACH_UPROBE, /* uprobe; text: the program; a descriptor */
+	KEEPER_DETACH_UPROBE, /* number */
+	KEEPER_DETACH_ALL,
+	KEEPER_SIGNAL_APP,  /* number */
+	KEEPER_TAKE_SIGNAL, /* number: succeeds if the keeper got that signal too */
+};
+
+struct keeper_request {
+	uint32_t operation;
+	int32_t number;
+	struct {
+		uint64_t start, end, inode;
+	} mapping;
+	struct uprobe_site uprobe;
+	char text[PATH_MAX];
+};
+
+struct keeper_reply {
+	int32_t result;
+	struct error error;
+};
+
+/* fd is -1 for none. */
+int message_send(int socket_fd, const void *message, size_t size, int fd);
+
+/* Returns the size, 0 at the end, or a negative errno. *fd is -1 if none came. */
+ssize_t message_receive(int socket_fd, void *message, size_t size, int *fd);

@@ -1,0 +1,172 @@
+#include "attach/serve.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "attach/features.h"
+#include "attach/privileges.h"
+#include "attach/protocol.h"
+#include "attach/target_files.h"
+#include "base/clock.h"
+
+struct server {
+	const struct attach_plan *plan;
+	struct loader *loader;
+	int kallsyms_fd;
+};
+
+/* What opening the files of other users' processes takes. */
+static uint64_t capabilities_to_serve(const struct attach_plan *plan)
+{
+	uint64_t set = CAPABILITY_BIT(CAP_SYS_PTRACE) | CAPABILITY_BIT(CAP_DAC_READ_SEARCH) |
+		       CAPABILITY_BIT(CAP_CHECKPOINT_RESTORE);
+
+	if (plan->app_pid)
+		set |= CAPABILITY_BIT(CAP_KILL);
+	if (plan_has_uprobes(plan))
+		set |= CAPABILITY_BIT(CAP_SYS_ADMIN) | CAPABILITY_BIT(CAP_PERFMON);
+	return set;
+}
+
+static uint64_t capabilities_to_load(const struct attach_plan *plan)
+{
+	uint64_t set = capabilities_to_serve(plan) | CAPABILITY_BIT(CAP_BPF) |
+		       CAPABILITY_BIT(CAP_PERFMON) | CAPABILITY_BIT(CAP_SYSLOG);
+
+	/* Debian's level 3 and kprobes ask for more; so does a container that has only this one. */
+	if (kernel_setting("perf_event_paranoid", 2) > 2 || !has_capability(CAP_BPF) ||
+	    !has_capability(CAP_PERFMON) ||
+	    access("/sys/bus/event_source/devices/kprobe", F_OK) == 0)
+		set |= CAPABILITY_BIT(CAP_SYS_ADMIN);
+	return set;
+}
+
+static int set_up(struct server *server, struct error *err)
+{
+	int rc = check_bpf_is_usable(err);
+
+	if (!rc)
+		rc = keep_capabilities(capabilities_to_load(server->plan), err);
+	if (!rc)
+		rc = loader_start(server->plan, &server->loader, err);
+	if (rc)
+		return rc;
+	/* Whether it shows addresses is decided now, at the opening. */
+	server->kallsyms_fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+	return keep_capabilities(capabilities_to_serve(server->plan), err);
+}
+
+static int take_signal(int number)
+{
+	/* A signal to a group reaches its members one after another. */
+	const struct timespec patience = { .tv_nsec = 5 * NS_PER_MS };
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	return sigtimedwait(&set, NULL, &patience) == number ? 0 : -ENOENT;
+}
+
+static int copy_of(int fd)
+{
+	if (fd < 0)
+		return fd;
+	fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	return fd < 0 ? -errno : fd;
+}
+
+/* Returns a new descriptor, or -ENOSYS if the request is not for one. */
+static int open_for(const struct server *server, const struct keeper_request *request)
+{
+	switch (request->operation) {
+	case KEEPER_MAP:
+		return copy_of(loader_map_fd(server->loader, request->text));
+	case KEEPER_SNAPSHOT:
+		return copy_of(loader_snapshot_fd(server->loader));
+	case KEEPER_TIMER:
+		return copy_of(loader_timer_fd(server->loader, request->number));
+	case KEEPER_KALLSYMS:
+		return copy_of(server->kallsyms_fd);
+	case KEEPER_OPEN_MAPPED:
+		return open_mapped_file(request->number, request->mapping.start,
+					request->mapping.end, request->mapping.inode,
+					request->text);
+	case KEEPER_OPEN_PROC:
+		return open_process_file(request->number, request->text);
+	case KEEPER_OPEN_IN_ROOT:
+		return open_in_process_root(request->number, request->text);
+	default:
+		return -ENOSYS;
+	}
+}
+
+static int act_on(const struct server *server, const struct keeper_request *request, int fd,
+		  struct error *err)
+{
+	switch (request->operation) {
+	case KEEPER_ATTACH_UPROBE:
+		return loader_attach_uprobe(server->loader, request->text, fd, &request->uprobe,
+					    err);
+	case KEEPER_DETACH_UPROBE:
+		loader_detach_uprobe(server->loader, request->number);
+		return 0;
+	case KEEPER_DETACH_ALL:
+		loader_stop(server->loader);
+		return keep_capabilities(CAPABILITY_BIT(CAP_KILL), err);
+	case KEEPER_SIGNAL_APP:
+		if (server->plan->app_pid <= 0)
+			return -ESRCH;
+		return kill(server->plan->app_pid, request->number) ? -errno : 0;
+	case KEEPER_TAKE_SIGNAL:
+		return take_signal(request->number);
+	default:
+		return -EINVAL;
+	}
+}
+
+static bool serve_one(const struct server *server, int socket_fd)
+{
+	struct keeper_request request = { 0 };
+	struct keeper_reply reply = { 0 };
+	int given;
+	int opened;
+	int rc;
+
+	if (message_receive(socket_fd, &request, sizeof(request) - 1, &given) <= 0)
+		return false;
+	request.text[sizeof(request.text) - 1] = '\0';
+	opened = open_for(server, &request);
+	reply.result = opened == -ENOSYS ? act_on(server, &request, given, &reply.error)
+					 : (opened < 0 ? opened : 0);
+	rc = message_send(socket_fd, &reply, sizeof(reply), opened);
+	if (given >= 0)
+		close(given);
+	if (opened >= 0)
+		close(opened);
+	return rc == 0;
+}
+
+void keeper_serve(int socket_fd, const struct attach_plan *plan)
+{
+	struct server server = { .plan = plan, .kallsyms_fd = -1 };
+	struct keeper_reply reply = { 0 };
+
+	/* Not "unspool-...": a signal that reaches both processes is taken to be the whole group's.
+	 */
+	prctl(PR_SET_NAME, "bpf-keeper");
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	reply.result = set_up(&server, &reply.error);
+	/* No reader of the user's pipes should have to wait for this process. */
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		dup2(socket_fd, fd);
+	if (message_send(socket_fd, &reply, sizeof(reply), -1) == 0 && reply.result == 0) {
+		while (serve_one(&server, socket_fd))
+			continue;
+	}
+	if (server.loader)
+		loader_stop(server.loader);
+}

@@ -1,0 +1,84 @@
+#include "attach/target_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <inttypes.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define ANY_INODE 0
+
+/* Takes an O_PATH descriptor, so that a device or a FIFO in a file's place is never opened. */
+static int reopen_regular(int path_fd, uint64_t inode)
+{
+	struct stat status;
+	char path[64];
+	int fd = -ESTALE;
+
+	if (path_fd < 0)
+		return -errno;
+	/* An overlay file system may keep a layer's number in the high bits. */
+	if (fstat(path_fd, &status) == 0 && S_ISREG(status.st_mode) &&
+	    (inode == ANY_INODE || (uint32_t)status.st_ino == (uint32_t)inode)) {
+		g_snprintf(path, sizeof(path), "/proc/self/fd/%d", path_fd);
+		fd = open(path, O_RDONLY | O_CLOEXEC);
+		if (fd < 0)
+			fd = -errno;
+	}
+	close(path_fd);
+	return fd;
+}
+
+static int open_under_root(pid_t pid, const char *path, uint64_t inode)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	char root_path[64];
+	int root;
+	int fd;
+
+	g_snprintf(root_path, sizeof(root_path), "/proc/%d/root", pid);
+	root = open(root_path, O_PATH | O_CLOEXEC);
+	if (root < 0)
+		return -errno;
+	fd = reopen_regular((int)syscall(SYS_openat2, root, path, &how, sizeof(how)), inode);
+	close(root);
+	return fd;
+}
+
+int open_mapped_file(pid_t pid, uint64_t start, uint64_t end, uint64_t inode, const char *path)
+{
+	char link[96];
+	int fd;
+
+	g_snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, start, end);
+	fd = reopen_regular(open(link, O_PATH | O_CLOEXEC), inode);
+	if (fd < 0 && path[0] == '/')
+		fd = open_under_root(pid, path, inode);
+	/* The process is gone, and the inode tells whether this is still its file. */
+	if (fd < 0 && path[0] == '/')
+		fd = reopen_regular(open(path, O_PATH | O_CLOEXEC), inode);
+	return fd;
+}
+
+int open_process_file(pid_t pid, const char *name)
+{
+	static const char *const allowed[] = { "maps", "mem",	 "status", "cmdline", "environ",
+					       "io",   "cgroup", "auxv",   NULL };
+	char path[64];
+	int fd;
+
+	if (!g_strv_contains(allowed, name))
+		return -EINVAL;
+	g_snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+int open_in_process_root(pid_t pid, const char *path)
+{
+	return open_under_root(pid, path, ANY_INODE);
+}

@@ -1,0 +1,132 @@
+/* unspool collect */
+#include <stdio.h>
+#include <string.h>
+
+#include "analyze/summary.h"
+#include "base/log.h"
+#include "cli/collect_options.h"
+#include "cli/command.h"
+#include "collect/collector.h"
+#include "collect/source.h"
+#include "export/session_exports.h"
+#include "render/format.h"
+#include "render/progress.h"
+
+/* The options as typed, for the session. The app's environment is not to be recorded. */
+static char *describe_options(char *const *typed, guint count)
+{
+	GString *text = g_string_new(NULL);
+
+	for (guint i = 0; i < count; i++) {
+		g_string_append(text, i ? " " : "");
+		if (g_str_has_prefix(typed[i], "--environment")) {
+			g_string_append(text, "--environment=...");
+			i += !strchr(typed[i], '=');
+		} else {
+			g_string_append(text, typed[i]);
+		}
+	}
+	return g_string_free(text, FALSE);
+}
+
+static void show_status(const struct recording *recording)
+{
+	g_autofree char *time =
+		format_duration((int64_t)(recording_now(recording) - recording->start_ns));
+	g_autofree char *events = format_count(recording->events);
+	g_autofree char *size = format_bytes(session_bytes_on_disk(recording->writer));
+	g_autofree char *losses = format_count(recording->losses);
+
+	progress_show("Recording for %s: %u threads, %s events, %s, %s lost. Ctrl-C ends it.", time,
+		      recording->threads.live, events, size, losses);
+}
+
+static int export_and_summarize(const struct collector *collector, struct error *err)
+{
+	const struct collect_config *config = collector->config;
+	g_autoptr(sqlite3) db = NULL;
+	int rc;
+
+	if (config->export_type == EXPORT_NONE)
+		return 0;
+	progress_show("Building the report");
+	rc = model_open(collector->session_dir, &db, err);
+	progress_end();
+	if (!rc)
+		rc = sources_report(collector->recording.sources, db, err);
+	return rc || log_is_quiet() ? rc : summary_print(db, stderr, err);
+}
+
+static int conclude(struct collector *collector)
+{
+	struct error err;
+	int rc;
+
+	progress_end();
+	log_progress("Profiling (data collection) completed");
+	rc = export_and_summarize(collector, &err);
+	if (rc)
+		log_error("the recording is safe, but its report failed: %s", err.message);
+	if (app_is_running(&collector->app) && !app_poll(&collector->app))
+		log_note("the app runs on, and unspool waits for it; the session is in %s",
+			 collector->session_dir);
+	collector_wait_for_app(collector);
+	log_result("Generated data files path: %s", collector->session_dir);
+	if (collector->app.pid)
+		return collector->app.status;
+	return rc ? EXIT_COLLECT_FAILED : EXIT_DONE;
+}
+
+static int collect(const struct command *self, struct collect_config *config, GArray *sources)
+{
+	g_autofree struct collector *collector = g_new(struct collector, 1);
+	struct error err;
+	int status;
+
+	if (collector_set_up(collector, config, sources, &err) ||
+	    collector_record(collector, show_status, &err)) {
+		status = command_failed(self, &err);
+		if (collector->app.status && !collector->app.has_ended)
+			status = collector->app.status;
+	} else {
+		status = conclude(collector);
+	}
+	sources_clear(sources);
+	collector_clear(collector);
+	return status;
+}
+
+static int run(const struct command *self, char **args)
+{
+	g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(struct source_instance));
+	struct collect_arguments *arguments = collect_arguments_new(sources);
+	g_auto(GStrv) typed = g_strdupv(args);
+	g_autofree char *options_text = NULL;
+	struct error err;
+	int status;
+
+	if (command_parse(self, args, arguments, &status)) {
+		options_text = describe_options(typed, g_strv_length(typed) - g_strv_length(args));
+		arguments->config.options_text = options_text;
+		if (collect_arguments_resolve(arguments, args, &err))
+			status = command_failed(self, &err);
+		else
+			status = collect(self, &arguments->config, sources);
+	}
+	collect_arguments_free(arguments);
+	return status;
+}
+
+static const struct command collect_command = {
+	.name = "collect",
+	.position = 0,
+	.summary = "Record where every thread's time goes",
+	.usage = "[options] [--] <app> [args...]\n[options] -p PID[,PID...]\n[options] -a",
+	.examples = "sudo unspool collect pigz -k big.tar\n"
+		    "sudo unspool collect -p 1234 --duration 10\n"
+		    "sudo unspool collect --osrt-event syscall make -j8",
+	.make_groups = collect_option_groups,
+	.takes_app = true,
+	.run = run,
+};
+REGISTER(commands, collect_command);

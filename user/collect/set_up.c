@@ -1,0 +1,255 @@
+/* All that happens before the recording, in the order that keeps privileges short-lived. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "attach/features.h"
+#include "collect/backend.h"
+#include "collect/collector.h"
+#include "collect/signals.h"
+#include "collect/source.h"
+#include "collect/trust.h"
+#include "session/directory.h"
+
+/* Our own files must not land on a closed 0, 1 or 2, and the app must find them closed. */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			(void)open("/dev/null", O_RDWR | O_CLOEXEC);
+	}
+}
+
+/* Each module and each probe takes a descriptor. */
+static void raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static const char *status_field(const char *status, const char *name)
+{
+	const char *line = strstr(status, name);
+
+	return line ? line + strlen(name) : "";
+}
+
+/* A thread's number stands for its process. */
+static int check_target(pid_t *pid, struct error *err)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/status", *pid);
+	g_autofree char *status = NULL;
+
+	if (!g_file_get_contents(path, &status, NULL, NULL))
+		return fail(err, -ESRCH, "there is no process %d; find its number with ps or pgrep",
+			    *pid);
+	if (*status_field(status, "\nState:\t") == 'Z' &&
+	    g_ascii_strtoll(status_field(status, "\nThreads:"), NULL, 10) <= 1)
+		return fail(err, -ESRCH, "process %d has ended; attach to one that runs", *pid);
+	*pid = (pid_t)g_ascii_strtoll(status_field(status, "\nTgid:"), NULL, 10);
+	return 0;
+}
+
+static const struct account *app_account(const struct collector *collector)
+{
+	if (collector->config->user)
+		return &collector->runner;
+	return collector->is_under_sudo ? &collector->caller : NULL;
+}
+
+static int choose_backend(struct collector *collector, struct error *err)
+{
+	const struct collect_config *config = collector->config;
+	int rc;
+
+	if (config->mode == MODE_HOST)
+		return 0;
+	if (config->backend == BACKEND_PERF)
+		return fail(err, -ENOSYS, "--backend perf is not available; run with sudo instead");
+	rc = check_bpf_is_usable(err);
+	if (rc)
+		return rc;
+	collector->recording.backend = &bpf_backend;
+	return bpf_make_plan(config, &collector->plan, err);
+}
+
+static int make_plans(struct collector *collector, struct error *err)
+{
+	struct collect_config *config = collector->config;
+	struct source_plan plan = { .config = config, .app_account = app_account(collector) };
+	int rc = config->user ? account_find(config->user, &collector->runner, err) : 0;
+
+	for (guint i = 0; config->pids && i < config->pids->len && !rc; i++)
+		rc = check_target(&g_array_index(config->pids, pid_t, i), err);
+	if (!rc)
+		rc = choose_backend(collector, err);
+	if (rc)
+		return rc;
+	plan.attach = collector->recording.backend == &bpf_backend ? &collector->plan : NULL;
+	rc = sources_plan(collector->recording.sources, &plan, err);
+	if (rc)
+		return rc;
+	if (config->mode == MODE_HOST && !plan.needs_no_target)
+		return fail(err, -EINVAL, "there is nothing to record; give an app, -p PID or -a");
+	/* A source may have asked for more syscalls. */
+	collector->plan.settings.hooked_classes =
+		config_hooks_syscalls(config) ? config->call_classes : 0;
+	return 0;
+}
+
+static int prepare_app(struct collector *collector, guint given_variables, struct error *err)
+{
+	const struct collect_config *config = collector->config;
+	const struct account *account = app_account(collector);
+	struct attach_plan *plan = &collector->plan;
+	int rc = app_prepare(&collector->app, config->app, config->environment, account, err);
+
+	if (rc)
+		return rc;
+	plan->app_pid = collector->app.pid;
+	collector->recording.app_pid = collector->app.pid;
+	if (config->mode == MODE_WRAP) {
+		plan->settings.launch_pid = (__u32)collector->app.pid;
+		plan->pids[plan->pid_count++] = collector->app.pid;
+	}
+	if ((account ? account->uid : geteuid()) == 0) {
+		warn_if_others_can_write("runs", collector->app.path);
+		for (guint i = 0; i < given_variables; i++)
+			warn_about_paths_in(config->environment->pdata[i]);
+	}
+	return 0;
+}
+
+static char *target_name(const struct collect_config *config)
+{
+	g_autofree char *path = NULL;
+	char *name = NULL;
+
+	if (config->mode == MODE_WRAP)
+		return g_path_get_basename(config->app[0]);
+	if (config->mode == MODE_CGROUP)
+		return g_path_get_basename(config->cgroup);
+	if (config->mode != MODE_ATTACH)
+		return g_strdup(config->mode == MODE_HOST ? "host" : "system");
+	if (config->name)
+		return g_strdup(config->name);
+	path = g_strdup_printf("/proc/%d/comm", g_array_index(config->pids, pid_t, 0));
+	return g_file_get_contents(path, &name, NULL, NULL) ? g_strchomp(name) : g_strdup("pid");
+}
+
+static char *output_directory(const struct collector *collector)
+{
+	const char *work_path = getenv("ASCEND_WORK_PATH");
+
+	if (collector->config->output)
+		return g_strdup(collector->config->output);
+	if (work_path && *work_path)
+		return g_strdup(work_path);
+	if (collector->config->app_is_quoted)
+		return g_path_get_dirname(collector->app.path);
+	return g_strdup(".");
+}
+
+static int create_session(struct collector *collector, struct error *err)
+{
+	const struct collect_config *config = collector->config;
+	g_autofree char *parent = output_directory(collector);
+	g_autofree char *name = target_name(config);
+	struct session_setup setup = {
+		.parent_dir = parent,
+		.app_name = name,
+		.config_name = config->preset == PRESET_THREADING ? "Threading" : "Default",
+		.storage_limit_bytes = config->storage_limit_bytes,
+	};
+	bool is_chosen = config->output || getenv("ASCEND_WORK_PATH");
+	int rc = is_chosen ? session_check_output_path(parent, err) : 0;
+
+	if (!rc)
+		rc = session_create(&setup, &collector->recording.writer, err);
+	if (!rc && geteuid() == 0)
+		warn_if_others_can_write("writes in", parent);
+	return rc;
+}
+
+static int check_reachable(const char *session_dir, struct error *err)
+{
+	int fd;
+
+	suspend_capabilities(true);
+	fd = open(session_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	suspend_capabilities(false);
+	if (fd < 0)
+		return fail(
+			err, -EACCES,
+			"without its capabilities, root cannot reach '%s'; choose another --output",
+			session_dir);
+	close(fd);
+	return 0;
+}
+
+/* Root may make its session wherever root can write; anyone else, only where they can. */
+static int give_up_privileges_and_create(struct collector *collector, struct error *err)
+{
+	int rc = collector->is_under_sudo ? account_become(&collector->caller, err) : 0;
+
+	if (!rc && getuid() != 0)
+		rc = drop_privileges(err);
+	if (!rc)
+		rc = create_session(collector, err);
+	if (!rc)
+		rc = check_reachable(session_path(collector->recording.writer), err);
+	return rc ? rc : drop_privileges(err);
+}
+
+int collector_set_up(struct collector *collector, struct collect_config *config, GArray *sources,
+		     struct error *err)
+{
+	struct recording *recording = &collector->recording;
+	guint given_variables = config->environment->len;
+	int rc;
+
+	*collector = (struct collector){ .config = config, .signal_fd = -1 };
+	*recording = (struct recording){ .config = config,
+					 .plan = &collector->plan,
+					 .sources = sources };
+	fill_standard_descriptors();
+	collector->is_under_sudo = account_of_sudo_caller(&collector->caller);
+	rc = make_plans(collector, err);
+	if (!rc && config->app)
+		rc = prepare_app(collector, given_variables, err);
+	if (rc)
+		return rc;
+
+	raise_file_limit();
+	collector->signal_fd = signals_open();
+	if (recording->backend == &bpf_backend)
+		rc = keeper_start(&collector->plan, &recording->keeper, err);
+	if (!rc)
+		rc = give_up_privileges_and_create(collector, err);
+	if (!rc && recording->keeper)
+		rc = keeper_wait_ready(recording->keeper, err);
+	return rc;
+}
+
+void collector_clear(struct collector *collector)
+{
+	struct recording *recording = &collector->recording;
+
+	recording_clear(recording);
+	if (recording->writer)
+		session_discard(g_steal_pointer(&recording->writer));
+	app_clear(&collector->app);
+	keeper_free(g_steal_pointer(&recording->keeper));
+	if (collector->signal_fd >= 0)
+		close(collector->signal_fd);
+	g_free(collector->caller.groups);
+	g_free(collector->runner.groups);
+	g_free(collector->session_dir);
+}
