@@ -17,7 +17,7 @@ struct {
 	long entries;
 	std::mutex guard;
 } cache;
-std::shared_mutex shared_lock;
+std::shared_timed_mutex shared_lock;
 
 static pthread_mutex_t *heap_mutex;
 static pthread_mutex_t guards[2] = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER };
@@ -63,7 +63,7 @@ static void start_lock_waiters()
 		MUST(!pthread_rwlock_wrlock(&table_lock) && !pthread_rwlock_unlock(&table_lock));
 	});
 	start("std::mutex", [] { std::lock_guard<std::mutex> hold(cache.guard); });
-	start("shared_mutex", [] { std::shared_lock<std::shared_mutex> hold(shared_lock); });
+	start("shared_mutex", [] { std::shared_lock<std::shared_timed_mutex> hold(shared_lock); });
 }
 
 static void start_other_waiters()

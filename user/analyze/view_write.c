@@ -141,9 +141,10 @@ int view_write(sqlite3 *db, const struct view *view, const struct view_request *
 
 	if (rc == 0 && request->format == TABLE_JSON)
 		begin_json(&writing);
-	for (guint i = 0; rc == 0 && i < view->sections->len; i++)
-		if (!writing.only || writing.only == view->sections->pdata[i])
-			rc = write_section(&writing, view->sections->pdata[i], err);
+	if (rc == 0 && writing.only)
+		rc = write_section(&writing, writing.only, err);
+	for (guint i = 0; rc == 0 && !writing.only && i < view->sections->len; i++)
+		rc = write_section(&writing, view->sections->pdata[i], err);
 	progress_end();
 	if (rc == 0 && request->format == TABLE_JSON)
 		fputs("}}\n", out);

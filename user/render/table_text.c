@@ -336,13 +336,13 @@ void table_write_text(struct table *table)
 {
 	g_autoptr(GPtrArray) rows =
 		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-	g_autofree struct text_column *columns = g_new0(struct text_column, table->columns);
-	struct text_table text = { table, terminal_of(table->out), columns, false };
+	struct text_table text = { .table = table, .terminal = terminal_of(table->out) };
 
 	while (rows->len < MEASURED_ROWS && table_next(table))
 		g_ptr_array_add(rows, copy_row(table));
 	if (!rows->len)
 		return;
+	text.columns = g_new0(struct text_column, table->columns);
 	lay_out(&text, rows);
 	write_heading(&text);
 	for (guint i = 0; i < rows->len; i++)
@@ -354,5 +354,6 @@ void table_write_text(struct table *table)
 	}
 	write_omissions(&text);
 	for (int i = 0; i < table->columns; i++)
-		g_free(columns[i].title);
+		g_free(text.columns[i].title);
+	g_free(text.columns);
 }
