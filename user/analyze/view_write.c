@@ -24,9 +24,9 @@ static const struct view_section *only_section(const struct view *view,
 	const char *name = request->section;
 
 	if (!name && request->format == TABLE_CSV) {
-		if (!view->csv_section)
-			return view->sections->pdata[0];
-		name = view->csv_section;
+		const struct view_section *first = view->sections->pdata[0];
+
+		name = view->csv_section ? view->csv_section : first->name;
 	}
 	return name ? view_find_section(view, name) : NULL;
 }
@@ -81,6 +81,18 @@ static int write_section(struct writing *writing, const struct view_section *sec
 	writing->sections++;
 	writing->rows += count;
 	return 0;
+}
+
+static int write_sections(struct writing *writing, struct error *err)
+{
+	const GPtrArray *sections = writing->view->sections;
+	int rc = 0;
+
+	if (writing->only)
+		return write_section(writing, writing->only, err);
+	for (guint i = 0; rc == 0 && i < sections->len; i++)
+		rc = write_section(writing, sections->pdata[i], err);
+	return rc;
 }
 
 static void begin_json(const struct writing *writing)
@@ -141,10 +153,8 @@ int view_write(sqlite3 *db, const struct view *view, const struct view_request *
 
 	if (rc == 0 && request->format == TABLE_JSON)
 		begin_json(&writing);
-	if (rc == 0 && writing.only)
-		rc = write_section(&writing, writing.only, err);
-	for (guint i = 0; rc == 0 && !writing.only && i < view->sections->len; i++)
-		rc = write_section(&writing, view->sections->pdata[i], err);
+	if (rc == 0)
+		rc = write_sections(&writing, err);
 	progress_end();
 	if (rc == 0 && request->format == TABLE_JSON)
 		fputs("}}\n", out);
