@@ -1,0 +1,1 @@
+SELECT text FROM caveat WHERE text NOT GLOB '~*'

@@ -1,0 +1,37 @@
+/* report.csv: titled tables, one after another with an empty line between. */
+#include "analyze/part.h"
+#include "export/export.h"
+#include "render/table.h"
+
+/* Each is there even with no rows. Its query is export/csv/NAME.sql. */
+static const struct {
+	const char *title, *name;
+} sections[] = {
+	{ "PROFILE DETAILS", "details" },      { "LOSSES", "losses" },
+	{ "THREAD SUMMARY", "threads" },       { "FUNCTION SUMMARY", "functions" },
+	{ "WAIT SUMMARY", "waits" },	       { "PTHREAD API SUMMARY", "pthread" },
+	{ "SYSTEM CALL SUMMARY", "syscalls" }, { "LOCK SUMMARY", "locks" },
+	{ "MARK SUMMARY", "marks" },	       { "CALL SUMMARY", "calls" },
+};
+
+static int write_section(sqlite3 *db, const char *name, FILE *out, struct error *err)
+{
+	g_autofree char *path = g_strdup_printf("export/csv/%s.sql", name);
+	g_autoptr(sqlite3_stmt) rows = NULL;
+	int64_t count = sql_prepare_file(db, path, &rows, err);
+
+	if (count == 0)
+		count = table_write(rows, &(struct table_style){ .format = TABLE_CSV }, out, err);
+	return (int)MIN(count, 0);
+}
+
+int export_csv(const struct export_request *request, FILE *out, struct error *err)
+{
+	int rc = parts_require(request->db, "run functions", err);
+
+	for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(sections); i++) {
+		fprintf(out, "%s%s\n", i ? "\n" : "", sections[i].title);
+		rc = write_section(request->db, sections[i].name, out, err);
+	}
+	return rc;
+}

@@ -1,0 +1,1 @@
+SELECT what, count, detail FROM losses
