@@ -144,18 +144,20 @@ void machine_read_network(struct series_set *set, pid_t pid)
 	}
 }
 
-void machine_read_network_speeds(struct series_set *set)
+void machine_record_network_speed(struct session_writer *writer)
 {
 	g_autoptr(GDir) cards = g_dir_open("/sys/class/net", 0, NULL);
+	long long megabits = 0;
 	const char *card;
 
+	/* Only those with a device behind them: bridges and the like make up a speed. */
 	while (cards && (card = g_dir_read_name(cards))) {
-		g_autofree char *text = procfs_read("/sys/class/net/%s/speed", card);
-		int64_t megabits = text ? strtoll(text, NULL, 10) : 0;
+		g_autofree char *text =
+			procfs_read("/sys/class/net/%s/device/net/%s/speed", card, card);
+		long long speed = text ? strtoll(text, NULL, 10) : 0;
 
-		if (megabits > 0)
-			series_level(set,
-				     (struct series_key){ "network.speed_bytes_per_s", 0, card },
-				     megabits * (1000000 / 8));
+		megabits += MAX(speed, 0);
 	}
+	if (megabits)
+		session_set(writer, "network_bytes_per_s", "%lld", megabits * (1000000 / 8));
 }

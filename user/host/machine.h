@@ -11,4 +11,6 @@ void machine_read_disks(struct series_set *set);
 
 /* The cards in the network namespace of that process, or with 0 in ours. */
 void machine_read_network(struct series_set *set, pid_t pid);
-void machine_read_network_speeds(struct series_set *set);
+
+/* Sets the key network_bytes_per_s to what the cards can carry together, if any of them says. */
+void machine_record_network_speed(struct session_writer *writer);

@@ -100,7 +100,8 @@ static void put(struct series_set *set, struct series *series, int64_t time_ns, 
 	const struct counter row = { series->key.name, series->key.process_id, series->key.instance,
 				     time_ns, value };
 
-	if (set->sparse && value == series->value && (!value || series->segment == segment))
+	if (set->sparse && value == series->value &&
+	    (!value || (series->segment == segment && !series->is_rate)))
 		return;
 	session_write(set->writer, &counter_type, &row);
 	series->value = value;
@@ -155,13 +156,4 @@ void series_rate(struct series_set *set, struct series_key key, double total, in
 	if (!series->seen_ns || series->rounds_in_debt > MAX_ROUNDS_IN_DEBT)
 		series->reported = total;
 	series->seen_ns = set->now_ns;
-}
-
-void series_rate_from_zero(struct series_set *set, struct series_key key, double total)
-{
-	struct series *series = find(set, key);
-
-	if (!series->seen_ns)
-		series->seen_ns = set->previous_ns;
-	series_rate(set, key, total, INT64_MAX);
 }

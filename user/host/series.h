@@ -14,7 +14,7 @@ struct series_key {
 
 struct series_set;
 
-/* A sparse set writes only changes, and nothing for a series until it leaves 0. */
+/* A sparse set leaves out a level that has not changed, and a rate that stays 0. */
 struct series_set *series_set_new(struct session_writer *writer, bool sparse);
 void series_set_free(struct series_set *set);
 
@@ -29,6 +29,3 @@ void series_level(struct series_set *set, struct series_key key, int64_t value);
  * round. What rounding or the cap holds back is carried over, so means stay true.
  */
 void series_rate(struct series_set *set, struct series_key key, double total, int64_t most);
-
-/* Starts a rate at 0 in the previous round, for something that is new since then. */
-void series_rate_from_zero(struct series_set *set, struct series_key key, double total);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "model/internal.h"
 
 #define HEAD_SIZE 4096
@@ -127,6 +128,24 @@ static int open_directory(char **path, sqlite3 **db, struct error *err)
 	return model_open_session(*path, db, err);
 }
 
+/* Whatever is asked of the model, and in whatever format, these bear on every figure. */
+static void warn_of_gaps(sqlite3 *db, const char *path)
+{
+	g_autoptr(sqlite3_stmt) gaps = NULL;
+	struct error ignored;
+
+	if (sql_prepare(
+		    db,
+		    "SELECT detail FROM losses WHERE what IN "
+		    "('cut_short', 'damaged_chunks', 'repaired_chunks', 'aged_out', 'ended_early')",
+		    &gaps, &ignored) < 0)
+		return;
+	while (sql_step(gaps, &ignored) > 0)
+		log_warning("%s: %s", path, sql_column_text(gaps, 0));
+	if (model_int(db, "live", 0))
+		log_note("%s is still being recorded; this is what it holds so far", path);
+}
+
 static char *default_input(void)
 {
 	unsigned int count;
@@ -153,6 +172,7 @@ int model_open(const char *input, sqlite3 **db, struct error *err)
 		return rc;
 	}
 	model_set_input(*db, path);
+	warn_of_gaps(*db, path);
 	return 0;
 }
 

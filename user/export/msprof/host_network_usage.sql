@@ -1,5 +1,5 @@
 SELECT 'host' AS Device_id,
-	coalesce((SELECT max(value) / 1024 FROM counter WHERE name = 'network.speed_bytes_per_s'), 'N/A')
+	coalesce((SELECT value / 1024 FROM session WHERE key = 'network_bytes_per_s'), 'N/A')
 		AS "Netcard Speed(KB/s)",
 	round(peak, 3) AS "Peak Used Speed(KB/s)", round(peak / 0.8, 3) AS "Recommend Speed(KB/s)"
 FROM (SELECT max(speed) / 1024.0 AS peak FROM HOST_NETWORK_USAGE) WHERE peak IS NOT NULL;

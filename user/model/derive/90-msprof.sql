@@ -23,7 +23,7 @@ SELECT (SELECT value FROM session WHERE key = 'start_ns'),
 	(SELECT value FROM session WHERE key = 'end_ns');
 
 INSERT INTO HOST_INFO
-SELECT coalesce((SELECT value FROM session WHERE key = 'host_uid'), value), value
+SELECT coalesce((SELECT value FROM session WHERE key = 'boot_id'), value), value
 FROM session WHERE key = 'hostname';
 
 INSERT INTO RANK_DEVICE_MAP
@@ -83,8 +83,7 @@ GROUP BY time_ns HAVING reads IS NOT NULL;
 -- What goes through the loopback is received as it is sent, and counts once.
 INSERT INTO HOST_NETWORK_USAGE
 SELECT time_ns, coalesce(round(100.0 * total(value) FILTER (WHERE instance != 'lo') / (
-		SELECT sum(speed) FROM (SELECT max(value) AS speed FROM counter
-			WHERE name = 'network.speed_bytes_per_s' GROUP BY instance)), 6), 0),
+		SELECT value FROM session WHERE key = 'network_bytes_per_s'), 6), 0),
 	sum(value)
 FROM counter
 WHERE value IS NOT NULL AND (name = 'network.sent_bytes_per_s'
