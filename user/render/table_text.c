@@ -109,7 +109,7 @@ static void measure_column(struct text_table *text, const GPtrArray *rows, int i
 	bool wanted = table->style->verbatim || is_time(table->kinds[index]) ||
 		      rows->len == MEASURED_ROWS;
 
-	column->numeric = is_time(table->kinds[index]);
+	column->numeric = table->kinds[index] != COLUMN_BAR;
 	column->width = MAX(format_width(column->title), 1);
 	for (guint i = 0; i < rows->len && is_cell(table, index); i++) {
 		const GPtrArray *row = rows->pdata[i];
@@ -117,11 +117,9 @@ static void measure_column(struct text_table *text, const GPtrArray *rows, int i
 		g_autofree char *cell = cell_text(table, row, index);
 
 		wanted |= type != SQLITE_NULL && *cell;
-		column->numeric |= type == SQLITE_INTEGER || type == SQLITE_FLOAT;
+		column->numeric &= type != SQLITE_TEXT && type != SQLITE_BLOB;
 		column->width = MAX(column->width, format_width(cell));
 	}
-	if (table->kinds[index] == COLUMN_BAR)
-		column->numeric = false;
 	if (!wanted || !is_cell(table, index))
 		column->width = 0;
 }

@@ -9,12 +9,12 @@ FROM (
 	SELECT stack_id, count(*) AS uses
 	FROM (SELECT stack_id FROM sample UNION ALL SELECT stack_id FROM off_cpu) GROUP BY stack_id
 ) u JOIN stack s ON s.id = u.stack_id
-WHERE NOT EXISTS (SELECT 1 FROM session WHERE key = 'stacks' AND NOT value);
+WHERE NOT EXISTS (SELECT 1 FROM session WHERE key = 'stack_depth' AND NOT value);
 
 INSERT INTO caveat
 SELECT iif(EXISTS (SELECT 1 FROM session WHERE key = 'config' AND value = 'threading'),
 	'Under --config threading, stacks need -g.', 'Stacks were not recorded (--no-stacks).'), NULL
-FROM session WHERE key = 'stacks' AND NOT value;
+FROM session WHERE key = 'stack_depth' AND NOT value;
 
 INSERT INTO caveat
 SELECT percent_text(complete_pct) || ' of ' || plural(uses, 'stack') || ' are complete.' ||

@@ -5,9 +5,12 @@
 
 -- section: run
 -- layout: lines
-SELECT coalesce(short_name((SELECT name FROM process ORDER BY start_ns, id LIMIT 1)) ||
-		iif(processes > 1, ' and ' || plural(processes - 1, 'other process'), '') || ': ', '') ||
+SELECT coalesce(short_name(iif(
+		(SELECT value FROM session WHERE key = 'mode') IN ('system', 'cgroup', 'host'),
+		(SELECT value FROM session WHERE key = 'command'),
+		(SELECT name FROM process ORDER BY start_ns, id LIMIT 1))) || ': ', '') ||
 	coalesce(duration_text(span_ns) || ', ', '') || plural(threads, 'thread') ||
+	iif(processes > 1, ' in ' || plural(processes, 'process'), '') ||
 	iif(running_ns IS NULL OR NOT span_ns, '',
 		printf(', %.2f CPUs busy on average', 1.0 * running_ns / span_ns)) AS text,
 	'strong' AS tone, run.*
@@ -16,7 +19,9 @@ FROM run;
 -- section: findings Look at first
 -- layout: lines
 -- rows: 3 quietly
-SELECT text, tone, topic, cost_ns, stack_id FROM finding ORDER BY cost_ns DESC;
+-- Time that is plainly wasted outranks time that may be the program's purpose.
+SELECT text, tone, topic, cost_ns FROM finding
+ORDER BY topic != 'deadlock', cost_ns / iif(topic IN ('hot-function', 'critical-wait'), 4, 1) DESC;
 
 -- section: deadlocks Deadlock
 -- note: each thread waits for a lock that the next one owns
