@@ -89,7 +89,8 @@ int input_open(const struct input_config *input, sqlite3 **db, struct error *err
 void input_warn_of_losses(sqlite3 *db)
 {
 	g_autofree char *losses =
-		sql_text(db, "SELECT group_concat(what || ': ' || count, ', ') FROM losses");
+		sql_text(db, "SELECT group_concat(what || ': ' || count, ', ') FROM losses"
+		" WHERE what NOT IN ('cut_short', 'damaged_chunks', 'aged_out')");
 
 	if (losses)
 		log_warning("the recording is incomplete (%s); 'unspool report' has the details",

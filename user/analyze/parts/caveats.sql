@@ -2,6 +2,9 @@
 -- What the recording could not show, with the remedy.
 CREATE TEMP TABLE caveat (text TEXT, tone TEXT);
 
+INSERT INTO caveat
+SELECT 'This session is still being recorded.', NULL FROM session WHERE key = 'live' AND value;
+
 CREATE TEMP TABLE stack_use AS
 SELECT s.status, u.uses, iif(s.status = 'broken',
 	(SELECT module FROM frame WHERE id = s.frames ->> '$[#-1]' AND NOT kernel), NULL) AS last_module
