@@ -4,7 +4,8 @@
 
 -- A sampled wait stands for the short waits around it.
 CREATE TEMP VIEW waking AS
-SELECT o.thread_id, o.kind, o.stack_id, o.waker_stack_id, NOT o.listed AS is_sample,
+SELECT o.thread_id, o.kind, o.stack_id, o.waker_stack_id,
+	NOT o.listed AND o.wait_weight_ns != o.woken_ns - o.start_ns AS is_sample,
 	CASE WHEN o.listed THEN o.woken_ns - o.start_ns ELSE o.wait_weight_ns END AS wait_ns,
 	CASE
 		WHEN o.unfinished THEN '(still waiting)'
@@ -19,7 +20,7 @@ WHERE o.kind != 'runnable' AND (o.listed OR o.wait_weight_ns > 0);
 -- section: threads Who waited for whom
 -- rows: 20
 SELECT sum(w.wait_ns) AS wait_ns, t.name AS waiter, t.tid, w.kind, w.waker, w.waker_tid,
-	sum(NOT w.is_sample) AS listed_waits, max(w.is_sample) AS estimated
+	count(*) AS waits_seen, max(w.is_sample) AS estimated
 FROM waking w JOIN thread t ON t.id = w.thread_id
 GROUP BY w.thread_id, w.kind, w.waker, w.waker_tid ORDER BY 1 DESC;
 
