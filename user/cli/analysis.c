@@ -11,13 +11,13 @@
 
 const struct option_spec analysis_options[] = {
 	{ .name = "profiling_path",
-	  .alias = "-d -i --input --profiling-path",
+	  .alias = "-d -i --input",
 	  .value = "INPUT",
 	  .parse = parse_text,
 	  .field = FIELD(input),
 	  .help = "What to analyse: sessions, their databases, or Chrome traces" },
 	{ .name = "output_path",
-	  .alias = "-o --output --output-path",
+	  .alias = "-o --output",
 	  .value = "DIR",
 	  .parse = parse_text,
 	  .field = FIELD(output),

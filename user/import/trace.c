@@ -76,7 +76,8 @@ static int align_with_session(struct import *import, const char *path, int64_t s
 {
 	const int64_t first_ns = model_int(import->db, "start_ns", 0);
 	const int64_t last_ns = model_int(import->db, "end_ns", 0);
-	const int64_t shifts[] = { import->shift_ns, model_int(import->db, "epoch_offset_ns", 0) };
+	const int64_t shifts[] = { import->shift_ns,
+				   model_int(import->db, "monotonic_to_epoch_ns", 0) };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(shifts); i++) {
 		if (start_ns <= last_ns - shifts[i] && end_ns >= first_ns - shifts[i]) {

@@ -7,6 +7,7 @@
 #include "render/column.h"
 #include "render/escape.h"
 #include "render/format.h"
+#include "render/html.h"
 
 #define MAX_CELL_WIDTH 200
 
@@ -19,21 +20,14 @@ void document_element(FILE *out, const char *tag, const char *css_class, const c
 
 void document_begin(FILE *out, const char *title, const char *subtitle)
 {
-	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-	      "<link rel=\"icon\" href=\"data:,\">\n",
-	      out);
-	document_element(out, "title", NULL, title);
-	fprintf(out, "<style>\n%s%s</style>\n</head>\n<body>\n",
-		embedded_find("render/page/base.css")->text,
-		embedded_find("render/document.css")->text);
+	html_page_begin(out, title, embedded_find("render/document.css")->text);
 	document_element(out, "h1", NULL, title);
 	document_element(out, "p", "muted", subtitle);
 }
 
 void document_end(FILE *out)
 {
-	fputs("</body>\n</html>\n", out);
+	html_page_end(out);
 }
 
 static const char *class_of(sqlite3_stmt *rows, int column)

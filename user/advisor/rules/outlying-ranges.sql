@@ -1,0 +1,55 @@
+-- title: Outlying ranges
+-- group: computation
+-- needs: extent sites
+-- advice: Look at what these instances do that the others do not: narrow a report to one of them
+--   with --from and --to, or find it on the timeline.
+-- param: min_count = 8  Instances of one range
+-- param: min_ratio = 3  How many times the median an outlier takes
+-- param: min_pct = 5  The outliers' time above the median, as a share of the run
+CREATE TEMP VIEW instance AS
+SELECT thread_id, name, start_ns, end_ns - start_ns AS ns FROM mark
+WHERE source != 'trace' AND kind = 'range' AND end_ns IS NOT NULL
+UNION ALL
+SELECT thread_id, iif(role = 'step', 'step', name), start_ns, duration_ns FROM trace_range
+WHERE role IN ('step', 'other');
+
+-- Numbered ranges, such as "frame 12", are one range. Only one that is steady can have outliers.
+CREATE TEMP TABLE steady AS
+WITH suspect AS MATERIALIZED (
+	SELECT rtrim(name, '0123456789 #') AS stem FROM instance, extent GROUP BY 1
+	HAVING count(*) >= :min_count AND max(ns) >= :min_ratio * min(ns) AND max(ns) >= 1.5 * avg(ns)
+		AND sum(ns) >= :min_pct / 100.0 * elapsed_ns
+), ordered AS (
+	SELECT stem, ns, percent_rank() OVER (PARTITION BY stem ORDER BY ns) AS position
+	FROM suspect JOIN instance ON rtrim(name, '0123456789 #') = stem
+)
+SELECT stem, count(*) AS instances, max(ns) FILTER (WHERE position <= 0.5) AS median_ns FROM ordered
+GROUP BY stem HAVING median_ns > 0
+	AND max(ns) FILTER (WHERE position <= 0.75) <= 2 * min(ns) FILTER (WHERE position >= 0.25);
+
+CREATE TEMP TABLE outlier AS
+SELECT * FROM (
+	SELECT *, sum(ns - median_ns) OVER (PARTITION BY stem) AS excess_ns,
+		row_number() OVER (PARTITION BY stem ORDER BY ns DESC) AS position
+	FROM steady CROSS JOIN instance
+	WHERE rtrim(name, '0123456789 #') = stem AND ns >= :min_ratio * median_ns
+) WHERE excess_ns >= :min_pct / 100.0 * (SELECT elapsed_ns FROM extent);
+
+SELECT stem AS key, excess_ns AS cost_ns,
+	format('%d of %s of "%s" took up to %s, against a median of %s.', count(*),
+		plural(instances, 'instance'), short_name(stem), duration_text(max(ns)),
+		duration_text(median_ns)) AS summary
+FROM outlier GROUP BY stem ORDER BY excess_ns DESC LIMIT 3;
+
+-- What each mostly did: its longest stretch off the CPU, or else its commonest sample.
+SELECT stem AS key, ns - median_ns AS cost_ns,
+	format('%s at %s, mostly %s', duration_text(ns), duration_text(o.start_ns - e.start_ns),
+		CASE WHEN w.kind IS NULL THEN 'at work' WHEN w.kind = 'runnable' THEN 'waiting for a CPU'
+			ELSE 'waiting (' || w.kind || ')' END) AS evidence,
+	coalesce(w.stack_id, (
+		SELECT stack_id FROM sample WHERE thread_id = o.thread_id
+			AND time_ns BETWEEN o.start_ns AND o.start_ns + ns GROUP BY 1 ORDER BY count(*) DESC
+	)) AS stack_id
+FROM outlier o CROSS JOIN extent e LEFT JOIN off_cpu w ON w.thread_id = o.thread_id
+	AND w.start_ns BETWEEN o.start_ns AND o.start_ns + ns AND 2 * (w.end_ns - w.start_ns) > ns
+WHERE position <= 3 ORDER BY ns DESC;

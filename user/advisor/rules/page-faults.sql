@@ -1,0 +1,31 @@
+-- title: Page-fault storm
+-- group: computation
+-- needs: extent sites
+-- advice: Reuse buffers instead of freeing and allocating them; glibc returns large ones to the
+--   kernel unless MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_ are raised. Use huge pages for
+--   large arrays. Major faults mean that the data does not fit in memory, or is mapped from a disk.
+-- param: min_count = 20000  Minor faults; a major one counts as a hundred
+-- param: min_pct = 20  Their share of the time spent running or in faults
+-- param: cost_us = 0.5  The assumed cost of one fault, where the stacks show none
+CREATE TEMP TABLE faults AS
+SELECT total(minor_faults) AS minor, total(major_faults) AS major FROM thread_time
+HAVING minor + 100 * major >= :min_count;
+
+CREATE TEMP TABLE faulting AS
+WITH handler AS MATERIALIZED (
+	SELECT id FROM frame WHERE kernel AND (function GLOB '*page_fault' OR function = 'handle_mm_fault')
+)
+SELECT stack_id, state, total_ns FROM faults CROSS JOIN spent
+WHERE state = 'page_fault' OR state = 'running' AND EXISTS (
+	SELECT 1 FROM stack s, json_each(s.frames) j WHERE s.id = stack_id AND j.value IN handler);
+
+SELECT cost_ns, format('%s minor and %s major page faults took about %s.', count_text(minor),
+	count_text(major), duration_text(cost_ns)) AS summary
+FROM extent, (
+	SELECT *, max((SELECT total(total_ns) FROM faulting), minor * :cost_us * 1000) AS cost_ns FROM faults
+) WHERE cost_ns >= :min_pct / 100.0
+	* (running_ns + (SELECT total(total_ns) FROM faulting WHERE state != 'running'));
+
+SELECT 'About ' || duration_text(sum(total_ns)) || ' in faults' AS evidence, sum(total_ns) AS cost_ns,
+	stack_id, max(total_ns)
+FROM faulting LEFT JOIN site USING (stack_id) GROUP BY function ORDER BY cost_ns DESC LIMIT 3;

@@ -1,0 +1,21 @@
+-- title: Spinning
+-- group: schedule
+-- needs: extent sites spinning
+-- advice: Spinning pays only for waits of microseconds, with a CPU for every thread. Shorten what is
+--   waited for, or sleep instead: a mutex or condition variable, OMP_WAIT_POLICY=passive,
+--   KMP_BLOCKTIME=0.
+-- param: min_pct = 15  Share of the CPU time
+-- param: min_ms = 40  The same, in milliseconds
+CREATE TEMP TABLE spin AS
+SELECT function, leaf, stack_id, sum(total_ns) AS total_ns, max(total_ns)
+FROM spent JOIN site USING (stack_id) WHERE state = 'running' AND stack_id IN spinning_stack
+GROUP BY function;
+
+SELECT sum(total_ns) AS cost_ns,
+	format('Threads spun for about %s, %s of their CPU time, instead of working.',
+		duration_text(sum(total_ns)), percent_text(100.0 * sum(total_ns) / running_ns)) AS summary
+FROM spin, extent HAVING cost_ns >= max(:min_pct / 100.0 * running_ns, :min_ms * 1e6);
+
+SELECT format('About %s in %s', duration_text(total_ns), short_name(leaf)) AS evidence,
+	total_ns AS cost_ns, stack_id
+FROM spin ORDER BY total_ns DESC LIMIT 3;

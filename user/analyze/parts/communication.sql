@@ -1,0 +1,44 @@
+-- needs: ranks sites
+-- The stacks that are inside a communication library, whether they sleep there or spin. `call` is
+-- the outermost call of its interface, or NULL if the stack shows none.
+CREATE TEMP TABLE communication_frame (id INTEGER PRIMARY KEY, call);
+
+INSERT INTO communication_frame
+SELECT * FROM (
+	SELECT id, CASE
+		WHEN function GLOB 'PMPI_*' THEN substr(function, 2)
+		WHEN function GLOB 'MPI_[A-Z]*' OR function GLOB 'nccl[A-Z]*' OR function GLOB 'Hccl[A-Z]*'
+			OR function GLOB 'c10d::*' OR function GLOB 'gloo::*' THEN function
+		END AS call
+	FROM frame WHERE NOT kernel
+) WHERE call IS NOT NULL;
+
+INSERT OR IGNORE INTO communication_frame
+SELECT f.id, NULL FROM frame f, (
+	VALUES ('libmpi[._c]*'), ('libopen-pal*'), ('libopen-rte*'), ('mca_*'), ('libpmi*'),
+		('libuc[pt].*'), ('libfabric*'), ('lib[nhr]ccl*')
+) WHERE f.module GLOB column1;
+
+CREATE TEMP TABLE communication_stack (stack_id INTEGER PRIMARY KEY, call);
+
+INSERT INTO communication_stack
+SELECT id, call FROM (
+	SELECT s.id, c.call, max(iif(c.call IS NULL, -1, j.key))
+	FROM (SELECT 1 FROM communication_frame LIMIT 1) CROSS JOIN stack s, json_each(s.frames) j
+	CROSS JOIN communication_frame c ON c.id = j.value GROUP BY s.id
+);
+
+-- The thread whose time stands for its rank's: the one that calls the library, else the busiest.
+CREATE TEMP TABLE rank_lead AS
+SELECT rank, thread_id, elapsed_ns FROM (
+	SELECT rank, t.id AS thread_id, t.running_ns + t.runnable_ns + t.waiting_ns AS elapsed_ns,
+		row_number() OVER (
+			PARTITION BY rank ORDER BY c.total_ns DESC NULLS LAST, t.running_ns DESC
+		) AS position
+	FROM rank_thread r JOIN thread t ON t.id = r.thread_id
+	LEFT JOIN (
+		SELECT thread_id, sum(total_ns) AS total_ns
+		FROM spent JOIN communication_stack USING (stack_id) WHERE call IS NOT NULL GROUP BY 1
+	) c USING (thread_id)
+	WHERE t.running_ns IS NOT NULL
+) WHERE position = 1;

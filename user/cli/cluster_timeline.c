@@ -1,0 +1,67 @@
+#include "cli/cluster_timeline.h"
+
+#include "analyze/step.h"
+#include "base/output_file.h"
+#include "export/chrome_trace.h"
+#include "render/progress.h"
+
+#define PID_SPACING (1 << 23)
+
+struct merge {
+	sqlite3 *job;
+	const struct job_request *request;
+};
+
+enum {
+	INPUT,
+	RANK,
+	OFFSET_NS,
+	RANKS
+};
+
+static int add_input(struct chrome_trace *trace, sqlite3_stmt *input, int64_t position,
+		     int64_t step, struct error *err)
+{
+	g_autofree char *prefix = g_strdup_printf("rank %s", sql_column_text(input, RANK));
+	const struct chrome_trace_part part = {
+		.shift_ns = sqlite3_column_int64(input, OFFSET_NS),
+		.pid_offset = position * PID_SPACING,
+		/* A wrapped launcher's session holds them all. */
+		.prefix = sqlite3_column_int(input, RANKS) == 1 ? prefix : NULL,
+	};
+	g_autoptr(sqlite3) db = NULL;
+	int rc;
+
+	progress_show("Adding %s to the timeline", prefix);
+	rc = model_open(sql_column_text(input, INPUT), &db, err);
+	if (rc >= 0 && step != ALL_STEPS)
+		rc = step_narrow(db, step, err);
+	return rc < 0 ? rc : chrome_trace_add(trace, db, &part, err);
+}
+
+static int write_timeline(FILE *out, void *context, struct error *err)
+{
+	const struct merge *merge = context;
+	struct chrome_trace *trace =
+		chrome_trace_begin(out, sql_int(merge->job, "SELECT min(start_ns) FROM ranks", 0));
+	g_autoptr(sqlite3_stmt) inputs = NULL;
+	int rc = sql_prepare(merge->job,
+			     "SELECT input, min(rank), clock_offset_ns, count(*) FROM ranks"
+			     " GROUP BY input ORDER BY 2",
+			     &inputs, err);
+
+	for (int64_t position = 0; rc >= 0 && (rc = sql_step(inputs, err)) > 0; position++)
+		rc = add_input(trace, inputs, position, merge->request->step, err);
+	chrome_trace_end(trace);
+	progress_end();
+	return rc;
+}
+
+int cluster_timeline_write(sqlite3 *job, const struct job_request *request, int directory_fd,
+			   struct error *err)
+{
+	struct output_target target = { .dir_fd = directory_fd, .path = CLUSTER_TIMELINE_NAME };
+	struct merge merge = { job, request };
+
+	return output_write(&target, write_timeline, &merge, err);
+}

@@ -1,0 +1,28 @@
+/*
+ * A recipe is a directory. Its rank.sql runs on each input, and yields rows with a column `rank`.
+ * Its job.sql runs once, sees those rows as `gathered`, and yields the recipe's table. It may have
+ * only one of the two.
+ */
+#pragma once
+
+#include "analyze/script.h"
+
+struct recipe {
+	char *name;
+	struct script *rank, *job;
+	struct script *header; /* the first of those, with the parameters of both */
+};
+
+/* A GPtrArray of struct recipe. */
+int recipes_built_in(GPtrArray **recipes, struct error *err);
+
+/* Adds the recipe in the directory, or else each one under it. It replaces one of the same name. */
+int recipes_add_directory(GPtrArray *recipes, const char *directory, struct error *err);
+
+/* Keeps those that `modes` names: "all", or a comma list of names or of recipes' directories. */
+int recipes_select(GPtrArray *recipes, const char *modes, bool has_baseline, struct error *err);
+
+/* Whether the directory itself is a recipe. */
+bool recipes_is_directory(const char *path);
+
+const char *recipe_title(const struct recipe *recipe);

@@ -1,0 +1,1 @@
+SELECT * FROM gathered ORDER BY idle_ns DESC, rank;

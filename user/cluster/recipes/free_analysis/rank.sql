@@ -1,0 +1,29 @@
+-- title: Longest idle stretches
+-- position: 8
+-- needs: communication trace_ranges
+-- param: top_num = 10  How many idle stretches to list for each rank
+-- A device is idle between its kernels; a host's rank, while its leading thread is off the CPU.
+CREATE TEMP TABLE idle AS
+SELECT * FROM (
+	SELECT *, row_number() OVER (PARTITION BY rank ORDER BY idle_ns DESC) AS position FROM (
+		SELECT rank, start_ns, woken_ns - start_ns AS idle_ns, kind, stack_id
+		FROM rank_lead JOIN off_cpu USING (thread_id) WHERE listed AND kind != 'runnable'
+		UNION ALL
+		SELECT (SELECT min(rank) FROM rank_thread), lag(end_ns) OVER by_time,
+			start_ns - lag(end_ns) OVER by_time, NULL, NULL
+		FROM trace_cover WHERE class = 'device' WINDOW by_time AS (ORDER BY start_ns)
+	) WHERE idle_ns > 0
+) WHERE position <= :top_num;
+
+CREATE TEMP TABLE long_range AS
+SELECT name, start_ns, end_ns, duration_ns FROM trace_range
+WHERE role NOT IN ('overview', 'kernel', 'copy', 'collective', 'step')
+	AND 2 * duration_ns > (SELECT min(idle_ns) FROM idle);
+
+SELECT rank, start_ns - (SELECT min(start_ns) FROM thread) AS after_start_ns, idle_ns, coalesce(
+	kind || ' in ' || short_name(coalesce(call, function, '[unknown]')), (
+		SELECT 'the host is in ' || short_name(name) FROM long_range r
+		WHERE 2 * (min(r.end_ns, i.start_ns + idle_ns) - max(r.start_ns, i.start_ns)) > idle_ns
+		ORDER BY duration_ns LIMIT 1
+	), 'the host is in no one range') AS reason
+FROM idle i LEFT JOIN site USING (stack_id) LEFT JOIN communication_stack USING (stack_id);

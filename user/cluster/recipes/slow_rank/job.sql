@@ -1,0 +1,47 @@
+-- title: Slow ranks
+-- position: 1
+-- param: slow_pct = 10  How far above the median rank's own time a rank is slow
+-- The ranks that wait for a slow one may burn as much CPU as it does, so this compares their own
+-- time: all but communication. The usual value of anything is its lower median over the ranks.
+CREATE TEMP TABLE median AS SELECT count(*) / 2 + 1 AS from_top FROM rank_time;
+
+CREATE TEMP TABLE excess AS
+SELECT rank, own_ns, own_ns - usual_ns AS excess_ns, runnable_ns - usual_runnable_ns AS queued_ns,
+	100.0 * (own_ns - usual_ns) > :slow_pct * usual_ns AS is_slow
+FROM rank_time, (
+	SELECT own_ns AS usual_ns FROM rank_time ORDER BY 1 DESC
+	LIMIT 1 OFFSET (SELECT from_top - 1 FROM median)
+), (
+	SELECT runnable_ns AS usual_runnable_ns FROM rank_time ORDER BY 1 DESC
+	LIMIT 1 OFFSET (SELECT from_top - 1 FROM median)
+);
+
+CREATE TEMP TABLE usual AS
+SELECT kind, name, total_ns AS usual_ns FROM (
+	SELECT kind, name, total_ns,
+		row_number() OVER (PARTITION BY kind, name ORDER BY total_ns DESC) AS position
+	FROM rank_function
+), median WHERE position = from_top;
+
+-- Ranges nest, so of those that explain nearly as much as any, the shortest is the cause.
+CREATE TEMP TABLE cause AS
+SELECT rank, kind, name, min(total_ns) AS total_ns, usual_ns, more_ns, file, line FROM (
+	SELECT f.*, coalesce(usual_ns, 0) AS usual_ns, total_ns - coalesce(usual_ns, 0) AS more_ns,
+		max(total_ns - coalesce(usual_ns, 0)) OVER (PARTITION BY rank) AS most_ns
+	FROM rank_function f LEFT JOIN usual USING (kind, name)
+	WHERE rank IN (SELECT rank FROM excess WHERE is_slow)
+		AND kind NOT IN ('collective', 'communication', 'sync')
+) WHERE more_ns > 0 AND more_ns >= iif(kind IN ('function', 'wait'), 1, 0.8) * most_ns
+GROUP BY rank;
+
+SELECT rank, excess_ns, CASE
+	WHEN NOT is_slow THEN 'in line with the others'
+	WHEN queued_ns > excess_ns / 2 AND coalesce(more_ns, 0) < excess_ns / 20 THEN
+		format('waits %s longer for a CPU; check its binding, and what else runs on its host',
+			duration_text(queued_ns))
+	WHEN name IS NULL THEN 'no one function or range stands out'
+	ELSE format('%s%s takes %s, against %s on the median rank', short_name(name),
+		coalesce(' (' || replace(file, rtrim(file, replace(file, '/', '')), '') || ':' || line || ')', ''),
+		duration_text(total_ns), duration_text(usual_ns))
+	END AS reason
+FROM excess LEFT JOIN cause USING (rank) ORDER BY excess_ns DESC, rank;

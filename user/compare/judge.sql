@@ -1,0 +1,60 @@
+-- Pairs the rows of `measure` by name, and tells changes from noise. A measure's `variance` is that
+-- of its total, and `queued` says that it grows when threads wait for a CPU.
+CREATE TEMP TABLE paired AS
+SELECT section, name, max(shown) AS shown, max(queued) AS queued, total(variance) AS variance,
+	CAST(total(total_ns) FILTER (WHERE NOT is_new) AS INTEGER) AS base_ns,
+	CAST(total(total_ns) FILTER (WHERE is_new) AS INTEGER) AS new_ns,
+	CAST(total(count) FILTER (WHERE NOT is_new) AS INTEGER) AS base_count,
+	CAST(total(count) FILTER (WHERE is_new) AS INTEGER) AS new_count,
+	min(rowid) AS position
+FROM measure WHERE section != 'memory' GROUP BY section, name;
+
+CREATE TEMP TABLE whole AS
+SELECT total(max(base_ns, new_ns)) FILTER (WHERE name = 'elapsed') AS elapsed_ns,
+	total(new_ns - base_ns) FILTER (WHERE name = 'elapsed') AS elapsed_change_ns,
+	total(new_ns - base_ns) FILTER (WHERE name = 'running') AS running_change_ns,
+	-- Other programs decide how long ours waits for a CPU, and where.
+	total(abs(new_ns - base_ns) + min(base_ns, new_ns) / 4)
+		FILTER (WHERE name = 'runnable') AS queue_noise_ns,
+	-- Starting a process varies by some milliseconds.
+	5e6 * count(*) FILTER (WHERE name = 'running') AS least_ns
+FROM paired WHERE section = 'overall';
+
+CREATE TEMP TABLE judged AS
+WITH noisy AS (
+	SELECT paired.*, new_ns - base_ns AS change_ns,
+		100.0 * (new_ns - base_ns) / nullif(base_ns, 0) AS change_pct,
+		CAST(max(3 * sqrt(variance), noise_pct / 100 * base_ns, elapsed_ns / 100, least_ns)
+			+ iif(queued, queue_noise_ns, 0) AS INTEGER) AS noise_ns,
+		sqrt(variance) + iif(queued, queue_noise_ns, 0) AS doubt_ns,
+		-- Time that only moved, as when a function is renamed or inlined, is no regression.
+		CASE
+		WHEN section = 'overall' THEN name IN ('elapsed', 'running')
+		WHEN section = 'functions' THEN 2 * running_change_ns >= new_ns - base_ns
+		WHEN section IN ('waits', 'locks', 'syscalls') THEN 0
+		ELSE 2 * elapsed_change_ns >= new_ns - base_ns
+		END AS counts
+	FROM paired, whole, setting
+)
+SELECT section, name, base_ns, new_ns, change_ns, change_pct, base_count, new_count, noise_ns,
+	abs(change_ns) > noise_ns AS significant,
+	coalesce(counts AND change_ns > noise_ns
+		AND change_ns - doubt_ns > fail_above_pct / 100 * base_ns, 0) AS regression,
+	position
+FROM noisy, setting WHERE shown;
+
+CREATE TEMP TABLE overall AS SELECT * FROM judged WHERE section = 'overall' ORDER BY position;
+
+CREATE TEMP TABLE change AS
+SELECT judged.* FROM judged, setting
+WHERE section != 'overall' AND (significant OR NOT only_significant)
+ORDER BY abs(change_ns) DESC, position;
+
+CREATE TEMP TABLE memory_change AS
+SELECT name, base_bytes, new_bytes, new_bytes - base_bytes AS change_bytes,
+	100.0 * (new_bytes - base_bytes) / nullif(base_bytes, 0) AS change_pct
+FROM (
+	SELECT name, CAST(total(bytes) FILTER (WHERE NOT is_new) AS INTEGER) AS base_bytes,
+		CAST(total(bytes) FILTER (WHERE is_new) AS INTEGER) AS new_bytes
+	FROM measure WHERE section = 'memory' GROUP BY name
+) ORDER BY abs(change_bytes) DESC;
