@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pids.h"
+#include "queueing.h"
 #include "reason.h"
 #include "thread.h"
 
@@ -76,6 +77,7 @@ static __always_inline void guess_phase(struct thread *thread, struct task_struc
 	thread->totals.phase = phase;
 	if (phase != PHASE_WAITING)
 		return;
+	thread->run_delay_ns = run_delay(task);
 	read_reason(thread, task, task->__state);
 	if (settings.hooked_classes & (1 << thread->totals.reason.call_class) &&
 	    thread->totals.reason.syscall != NO_SYSCALL) {

@@ -12,14 +12,18 @@
 #define INTRODUCTION_BURST 32ULL
 #define INTRODUCTION_GAP_NS 20000000ULL
 
-/* Set at a switch to a thread that is due a stack; it spares all others a lookup as they resume. */
-MAP_OF(resume_is_due, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, __u32, 1, 0);
+/*
+ * The task that this CPU was last seen to switch to, or NEEDS_LOOKUP if that thread is due a stack.
+ * It spares all other tasks a lookup as they resume.
+ */
+MAP_OF(last_switch, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, int, 1, 0);
+#define NEEDS_LOOKUP (-1)
 
-static __always_inline __u32 *resume_flag(void)
+static __always_inline int *switched_to(void)
 {
 	__u32 zero = 0;
 
-	return bpf_map_lookup_elem(&resume_is_due, &zero);
+	return bpf_map_lookup_elem(&last_switch, &zero);
 }
 
 static __always_inline void send_off_cpu(struct thread *thread)
@@ -46,10 +50,11 @@ static __always_inline void note_cpu(struct thread *thread)
 	thread->last_cpu = cpu;
 }
 
-/* A thread preempted on its way to sleep has a sleeping state, yet is still queued. */
-static __always_inline bool is_blocked(bool preempt, unsigned int state)
+/* A thread preempted or signalled on its way to sleep had a sleeping state, yet is still queued. */
+static __always_inline bool is_blocked(const struct task_struct *task, bool preempt,
+				       unsigned int state)
 {
-	return !preempt && state != TASK_RUNNING;
+	return !preempt && state != TASK_RUNNING && task->__state != TASK_RUNNING;
 }
 
 static __always_inline void begin_wait(struct thread *thread, struct task_struct *task,
@@ -67,6 +72,7 @@ static __always_inline void begin_wait(struct thread *thread, struct task_struct
 	if (thread->wait_until_sample_ns < until_noticed)
 		until_noticed = thread->wait_until_sample_ns;
 	thread->notice_ns = now + until_noticed;
+	thread->run_delay_ns = run_delay(task);
 	thread->totals.phase = PHASE_WAITING;
 }
 
@@ -77,8 +83,6 @@ static __always_inline void leave_cpu(void *ctx, struct thread *thread, struct t
 
 	if (thread->is_pending)
 		send_off_cpu(thread);
-	if (totals->phase != PHASE_RUNNING)
-		note_resync(thread);
 	if (thread->last_cpu == NO_CPU)
 		note_cpu(thread);
 	thread->is_guessed = false;
@@ -91,7 +95,7 @@ static __always_inline void leave_cpu(void *ctx, struct thread *thread, struct t
 	totals->phase_ns[PHASE_RUNNING] += now - totals->since_ns;
 	totals->since_ns = now;
 	totals->switches++;
-	if (is_blocked(preempt, state)) {
+	if (is_blocked(task, preempt, state)) {
 		begin_wait(thread, task, state, now);
 	} else {
 		totals->phase = PHASE_RUNNABLE;
@@ -130,13 +134,9 @@ static __always_inline __u64 end_of_wait(struct thread *thread, __u64 now)
 	__u64 woken_ns = thread->totals.woken_ns;
 
 	/* A wake-up from another CPU can come before the switch that it undoes. */
-	if (woken_ns && woken_ns >= thread->resumed_ns) {
-		if (woken_ns < thread->totals.since_ns)
-			return thread->totals.since_ns;
-		return woken_ns < now ? woken_ns : now;
-	}
-	note_resync(thread);
-	return now;
+	if (woken_ns < thread->totals.since_ns)
+		return thread->totals.since_ns;
+	return woken_ns < now ? woken_ns : now;
 }
 
 /* What is decided about a stretch off the CPU as it ends. */
@@ -152,7 +152,6 @@ static __always_inline void record_off_cpu(struct thread *thread, const struct v
 					   __u64 now)
 {
 	struct off_cpu_event *event = &thread->off_cpu;
-	__u32 *is_due = resume_flag();
 
 	event->header.type = EVENT_OFF_CPU;
 	event->header.thread = thread_serial(thread);
@@ -169,12 +168,10 @@ static __always_inline void record_off_cpu(struct thread *thread, const struct v
 	if (!settings.stack_at_switch_out || !verdicts->wants_stack)
 		event->stack_key = 0;
 
-	if (settings.stack_at_switch_out || !verdicts->wants_stack || thread->is_new || !is_due) {
+	if (settings.stack_at_switch_out || !verdicts->wants_stack || thread->is_new)
 		send_off_cpu(thread);
-		return;
-	}
-	thread->is_pending = true;
-	*is_due = true;
+	else
+		thread->is_pending = true;
 }
 
 static __always_inline void close_wait(struct thread *thread, struct verdicts *verdicts, __u64 now)
@@ -238,24 +235,54 @@ __noinline int switch_in(struct thread *thread, __u64 now)
 	return 0;
 }
 
+/* The kernel can skip a hook. The scheduler's own account of queueing then dates the wake-up. */
+static __always_inline void recover_wake_up(struct thread *thread, struct task_struct *task,
+					    __u64 now)
+{
+	__u64 queued_ns = 0;
+
+	if (thread->totals.phase != PHASE_WAITING || thread->totals.woken_ns > thread->resumed_ns)
+		return;
+	if (!read_time_queued(task, thread->run_delay_ns, &queued_ns))
+		note_resync(thread);
+	thread->totals.woken_ns = queued_ns < now ? now - queued_ns : now;
+}
+
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next,
 	     unsigned int prev_state)
 {
 	struct thread *leaving = thread_of(prev);
 	struct thread *entering = thread_of(next);
+	int *switch_seen = switched_to();
 	__u64 now;
 
-	if (!leaving && !entering)
+	if (!switch_seen)
 		return 0;
+	*switch_seen = next->pid;
+	if (!leaving) {
+		/* Or the compiler would test both pointers with one OR, which older verifiers
+		 * refuse. */
+		barrier_var(entering);
+		if (!entering)
+			return 0;
+	}
 	now = bpf_ktime_get_ns();
 	if (leaving) {
+		if (leaving->totals.phase != PHASE_RUNNING && !leaving->is_guessed) {
+			count_loss(LOSS_RESYNC);
+			switch_in(leaving, now);
+		}
 		begin_change(leaving);
 		leave_cpu(ctx, leaving, prev, preempt, prev_state, now);
 		end_change(leaving);
 	}
-	if (entering)
+	if (entering) {
+		recover_wake_up(entering, next, now);
 		switch_in(entering, now);
+		if (entering->is_pending)
+			*switch_seen = NEEDS_LOOKUP;
+	}
 	return 0;
 }
 
@@ -309,16 +336,24 @@ int BPF_PROG(on_waking, struct task_struct *task)
 /* Only here, in the thread's own context, can its user memory be read. */
 static __always_inline int resume(void *ctx)
 {
-	__u32 *is_due = resume_flag();
-	struct task_struct *task;
+	struct task_struct *task = bpf_get_current_task_btf();
+	int *switch_seen = switched_to();
 	struct thread *thread;
 
-	if (!is_due || !*is_due)
+	if (!switch_seen || *switch_seen == task->pid)
 		return 0;
-	*is_due = false;
-	task = bpf_get_current_task_btf();
+	*switch_seen = task->pid;
 	thread = thread_of(task);
-	if (!thread || !thread->is_pending)
+	if (!thread)
+		return 0;
+	/* The kernel skipped the hook of the switch itself. */
+	if (thread->totals.phase != PHASE_RUNNING) {
+		__u64 now = bpf_ktime_get_ns();
+
+		recover_wake_up(thread, task, now);
+		switch_in(thread, now);
+	}
+	if (!thread->is_pending)
 		return 0;
 	if (settings.stack_depth)
 		thread->off_cpu.stack_key = stack_capture(ctx, thread_pid(thread), STACK_AT_SWITCH);

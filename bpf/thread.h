@@ -18,7 +18,8 @@ struct thread {
 				*/
 	__u8 interrupted_class;
 	__u64 resumed_ns;
-	__u64 notice_ns; /* if the wait lasts until then, it is listed or sampled */
+	__u64 run_delay_ns; /* the scheduler's total of time queued, as the wait began */
+	__u64 notice_ns;    /* if the wait lasts until then, it is listed or sampled */
 	__s64 wait_until_sample_ns;
 	__s64 queue_until_sample_ns;
 	__u64 introductions_ns; /* limits the stacks taken of first waits */

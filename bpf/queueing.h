@@ -1,0 +1,25 @@
+/* The scheduler's own account of time on a run queue, where the kernel is built to keep one. */
+#pragma once
+
+#include "common.h"
+
+static __always_inline __u64 run_delay(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
+}
+
+/* How long the task has been queued since its run delay was `earlier_ns`. */
+static __always_inline bool read_time_queued(struct task_struct *task, __u64 earlier_ns,
+					     __u64 *queued_ns)
+{
+	__u64 queued_at;
+
+	if (!bpf_core_field_exists(task->sched_info.run_delay) ||
+	    !bpf_core_field_exists(task->se.cfs_rq))
+		return false;
+	*queued_ns = run_delay(task) - earlier_ns;
+	queued_at = task->sched_info.last_queued;
+	if (queued_at)
+		*queued_ns += BPF_CORE_READ(task, se.cfs_rq, rq, clock) - queued_at;
+	return true;
+}
