@@ -87,6 +87,7 @@ static void write_path_step(struct page *page, sqlite3_stmt *row)
 	page_write_row(page, values, G_N_ELEMENTS(values));
 }
 
+/* Instants all tie, so the remainder spreads those that are kept over the run. */
 static const struct event_list lists[] = {
 	{ "waits", "SELECT count(*) FROM off_cpu",
 	  "SELECT o.thread_id, o.start_ns, o.woken_ns, o.end_ns, o.kind, coalesce(o.call, o.syscall),"
@@ -107,7 +108,7 @@ static const struct event_list lists[] = {
 	  "    CASE WHEN end_ns IS NULL AND kind != 'instant' THEN 'never ended' ELSE domain END"
 	  "  FROM mark UNION ALL"
 	  "  SELECT thread_id, start_ns, end_ns, name, 'OpenMP region' FROM parallel_region"
-	  ") ORDER BY end_ns - start_ns DESC LIMIT ?1",
+	  ") ORDER BY end_ns - start_ns DESC, start_ns % 1009 LIMIT ?1",
 	  30000, "marks on the timeline", write_mark },
 	{ "path", "SELECT count(*) FROM path_step",
 	  "SELECT thread_id, start_ns, end_ns FROM path_step ORDER BY end_ns - start_ns DESC LIMIT ?1",

@@ -18,6 +18,10 @@ enum {
 static const char *const left_to_script[] = { "summary", "threads",  "functions",
 					      "waits",	 "syscalls", NULL };
 
+/* The other views go through every event several times: too slow to wait for in a large run. */
+static const char *const quick_views[] = { "deadlocks", "critical-path", "placement", NULL };
+#define MAX_EVENTS_FOR_ALL_VIEWS 200000
+
 static bool is_shown(sqlite3_stmt *rows, int column)
 {
 	const enum column_kind kind = column_kind(sqlite3_column_name(rows, column));
@@ -157,12 +161,25 @@ static int write_view(struct page *page, const struct view *view, struct error *
 
 int page_write_reports(struct page *page, struct error *err)
 {
+	const int64_t events = sql_int(
+		page->db, "SELECT (SELECT count(*) FROM off_cpu) + (SELECT count(*) FROM mark)", 0);
+	g_autoptr(GString) left_out = g_string_new(NULL);
 	int rc = 0;
 
 	page_begin_list(page, "reports");
-	for (const struct view *const *view = view_list(); rc == 0 && *view; view++)
-		if (!(*view)->operand && !g_strv_contains(left_to_script, (*view)->name))
+	for (const struct view *const *view = view_list(); rc == 0 && *view; view++) {
+		const char *name = (*view)->name;
+
+		if ((*view)->operand || g_strv_contains(left_to_script, name))
+			continue;
+		if (events <= MAX_EVENTS_FOR_ALL_VIEWS || g_strv_contains(quick_views, name))
 			rc = write_view(page, *view, err);
+		else
+			g_string_append_printf(left_out, "%s%s", left_out->len ? ", " : "", name);
+	}
 	page_end_list(page);
+	if (left_out->len)
+		page_note(page, "It lacks the details that `unspool report --view` gives for %s.",
+			  left_out->str);
 	return rc;
 }

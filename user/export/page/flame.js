@@ -3,6 +3,7 @@
 import { byId, choice, inputById, make, showTip } from "./dom.js";
 import { FlameTree } from "./flame_tree.js";
 import { formatShare, formatTime } from "./format.js";
+import { sumOf } from "./spans.js";
 import { GROUPS, RUNNABLE, RUNNING } from "./states.js";
 import { hashOf } from "./timeline_paint.js";
 
@@ -15,6 +16,17 @@ function groupsOfWeight(weight) {
   const all = GROUPS.map((_, index) => index);
   if (weight === "wall") return all;
   return weight === "cpu" ? [RUNNING] : all.filter((group) => group > RUNNABLE);
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {number} depth
+ * @param {number} left of the whole width, which is 1
+ * @param {number} width
+ */
+function positioned(element, depth, left, width) {
+  element.style.cssText = `left:${100 * left}%;width:${100 * width}%;top:${depth * FRAME_HEIGHT}px`;
+  return element;
 }
 
 export class FlameGraph {
@@ -118,7 +130,7 @@ export class FlameGraph {
   /**
    * @param {FlameNode} node
    * @param {number} depth
-   * @param {number} left of the whole width, which is 1
+   * @param {number} left
    * @param {number} width
    */
   place(node, depth, left, width) {
@@ -128,8 +140,7 @@ export class FlameGraph {
     const element = make("button", `frame ${group.id} shade-${hashOf(name) % 3}`, name);
     element.classList.toggle("kernel", kernel);
     element.tabIndex = node === this.zoomed ? 0 : -1;
-    element.style.cssText = `left:${100 * left}%;width:${100 * width}%;top:${depth * FRAME_HEIGHT}px`;
-    this.elements.set(node, element);
+    this.elements.set(node, positioned(element, depth, left, width));
     this.nodes.set(element, node);
   }
 
@@ -144,19 +155,25 @@ export class FlameGraph {
     above.forEach((node, depth) => this.place(node, depth, 0, 1));
 
     const queue = zoomed.total > 0 ? [{ node: zoomed, depth: above.length, before: 0 }] : [];
+    /** @type {HTMLElement[]} they stand for frames that are too narrow to draw */
+    const fillers = [];
     let rows = 1;
     for (const { node, depth, before } of queue) {
       this.place(node, depth, before / zoomed.total, node.total / zoomed.total);
-      rows = depth + 1;
       let offset = before;
       for (const child of this.tree.childrenOf(node)) {
         if (child.total < narrowest || queue.length >= MAX_FRAMES) break;
         queue.push({ node: child, depth: depth + 1, before: offset });
         offset += child.total;
       }
+      const undrawn = before + sumOf(this.tree.childrenOf(node), ({ total }) => total) - offset;
+      if (undrawn >= narrowest) {
+        fillers.push(positioned(make("span", "narrower"), depth + 1, offset / zoomed.total, undrawn / zoomed.total));
+      }
+      rows = Math.max(rows, depth + (undrawn >= narrowest ? 2 : 1));
     }
     this.area.style.height = `${rows * FRAME_HEIGHT}px`;
-    this.area.replaceChildren(...this.elements.values());
+    this.area.replaceChildren(...this.elements.values(), ...fillers);
     if (queue.length === 0) this.area.append(make("span", "muted", "There is no such time in the selection."));
     byId("flame-reset").hidden = zoomed === this.tree.root;
     byId("flame-status").textContent = queue.length >= MAX_FRAMES ? "Zoom in to see deeper frames." : "";

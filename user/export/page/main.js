@@ -54,7 +54,7 @@ function showRun(run) {
   followTheme(() => timeline.draw());
   startOverview(scope, {
     searchFlame: (name) => flame.find(name),
-    openTable: startTabs(scope),
+    ...startTabs(scope),
     reveal: (wait) => {
       timeline.reveal(wait);
       byId("timeline-card").scrollIntoView();

@@ -3,12 +3,14 @@
 import { button, byId, make } from "./dom.js";
 import { formatCount, formatShare, formatSpan, formatTime, threadLabel } from "./format.js";
 import { functionTimes } from "./functions.js";
+import { tabOfReport } from "./reports.js";
 import { addTo, largestOf, overlap, sumOf, waitsIn } from "./spans.js";
 import { FIRST_IDLE, GROUPS, groupOf } from "./states.js";
 
 /**
  * @typedef {object} Guide takes the reader to a part of the page
  * @property {(name: string) => void} searchFlame
+ * @property {(title: string) => boolean} hasTable
  * @property {(title: string) => void} openTable
  * @property {(item: Wait) => void} reveal
  */
@@ -43,7 +45,7 @@ function showDivision(scope) {
   const whole = sumOf(states, ([, total]) => total);
   const parts = GROUPS.map((group, index) => {
     const own = states.filter(([state]) => groupOf(state) === index);
-    const kinds = group.states.length > 1 ? own.map(([state]) => state).join(", ") : "";
+    const kinds = group.states.length > 2 ? own.map(([state]) => state).join(", ") : "";
     return { ...group, kinds, total: sumOf(own, ([, total]) => total) };
   });
   const [running, ...others] = parts;
@@ -89,7 +91,7 @@ function leads(scope, guide) {
       make("span", "number", scope.approximate(formatTime(ns)))));
   };
 
-  const hot = largestOf(functionTimes(scope), (row) => row.self);
+  const hot = largestOf(functionTimes(scope).filter(({ module }) => module), (row) => row.self);
   if (hot && hot.self > 0) add("Hottest function", hot.name, hot.self, () => guide.searchFlame(hot.name));
   const lock = largestOf(scope.sum(run.locks), (cell) => cell.total);
   if (lock) add("Most contended lock", lock.name, lock.total, () => guide.openTable("Locks"));
@@ -102,10 +104,23 @@ function leads(scope, guide) {
     .filter((wait) => groupOf(wait.kind) < FIRST_IDLE);
   const stall = largestOf(stalls, (wait) => wait.end - wait.start);
   if (stall) {
-    const name = `${stall.object || stall.call || stall.kind} in ${threadLabel(run.threads[stall.thread])}`;
+    const name = `${stall.object || stall.call || GROUPS[groupOf(stall.kind)].title} in ${threadLabel(run.threads[stall.thread])}`;
     add("Longest stall", name, stall.end - stall.start, () => guide.reveal(stall));
   }
   return found;
+}
+
+/**
+ * Where the terminal says "See --view locks.", the page has a link.
+ * @param {string[]} finding
+ * @param {Guide} guide
+ */
+function findingItem([summary, advice], guide) {
+  const [, text, view] = /^(.*) See --view ([a-z-]+)(?: .*)?\.$/.exec(summary) || ["", summary, ""];
+  const tab = view && tabOfReport({ view });
+  const linked = tab && guide.hasTable(tab);
+  return make("li", "", make("b", "", linked ? text : summary),
+    linked ? button("link", () => guide.openTable(tab), `${tab} →`) : "", make("div", "muted", advice));
 }
 
 /** @param {Scope} scope */
@@ -130,8 +145,7 @@ function showSelection(scope) {
  * @param {Guide} guide
  */
 export function startOverview(scope, guide) {
-  byId("findings").replaceChildren(...scope.run.findings.map(([summary, advice]) =>
-    make("li", "", make("b", "", summary), make("div", "muted", advice))));
+  byId("findings").replaceChildren(...scope.run.findings.map((finding) => findingItem(finding, guide)));
   byId("clear-selection").addEventListener("click", () => scope.select(null, []));
   scope.watch(() => {
     showDivision(scope);

@@ -4,9 +4,9 @@ import { make } from "./dom.js";
 import { SortableTable } from "./table.js";
 
 /** @type {Record<string, string | undefined>} */
-const TAB_OF_VIEW = { host: "Host counters", openmp: "OpenMP" };
+const TAB_OF_VIEW = { lines: "Functions", host: "Host counters", openmp: "OpenMP" };
 
-/** @param {Report} report */
+/** @param {{view: string}} report */
 export function tabOfReport({ view }) {
   return TAB_OF_VIEW[view] || view[0].toUpperCase() + view.slice(1).replace(/-/g, " ");
 }

@@ -53,10 +53,7 @@ function availableTabs(scope) {
   return tabs;
 }
 
-/**
- * Returns the function that opens a tab by its title.
- * @param {Scope} scope
- */
+/** @param {Scope} scope */
 export function startTabs(scope) {
   const tabs = availableTabs(scope);
   /** @type {Map<Tab, ReturnType<Tab["create"]>>} */
@@ -84,8 +81,13 @@ export function startTabs(scope) {
     buttons[current].focus();
   });
   if (tabs.length) scope.watch(() => open(current));
-  return (/** @type {string} */ wanted) => {
-    open(tabs.findIndex(({ title }) => title === wanted));
-    byId("tables-card").scrollIntoView();
+  return {
+    /** @param {string} wanted */
+    hasTable: (wanted) => tabs.some(({ title }) => title === wanted),
+    /** @param {string} wanted */
+    openTable: (wanted) => {
+      open(tabs.findIndex(({ title }) => title === wanted));
+      byId("tables-card").scrollIntoView();
+    },
   };
 }
