@@ -1,12 +1,13 @@
 #include "host/processes.h"
 
 #include <stdlib.h>
+#include <sys/sysinfo.h>
 
 #include "host/procfs.h"
 
 #define PERCENT 100
 
-/* A process hides its traffic for a moment before its first exec, and once it has ended. */
+/* A process hides its traffic for a moment before its first exec. */
 #define REFUSALS_THAT_COUNT 5
 
 /* Running totals. Each includes the children that the process has reaped. */
@@ -28,17 +29,21 @@ struct member {
 
 struct target {
 	unsigned int topics;
+	struct keeper *keeper; /* may be NULL */
+	int64_t cpus;
 	GArray *members;
 	/* Added to the members' sum: what left with the dead, less what came with the found. */
 	double offset[USAGES];
 	int64_t unreadable;
 };
 
-struct target *target_new(unsigned int topics)
+struct target *target_new(unsigned int topics, struct keeper *keeper)
 {
 	struct target *target = g_new0(struct target, 1);
 
 	target->topics = topics;
+	target->keeper = keeper;
+	target->cpus = get_nprocs();
 	target->members = g_array_new(false, false, sizeof(struct member));
 	return target;
 }
@@ -84,6 +89,8 @@ static void read_traffic(struct target *target, struct member *member)
 {
 	g_autofree char *text = procfs_read("/proc/%d/io", member->pid);
 
+	if (!text && target->keeper)
+		text = procfs_read_and_close(keeper_open_proc(target->keeper, member->pid, "io"));
 	if (!text) {
 		target->unreadable +=
 			!member->has_traffic && ++member->refusals == REFUSALS_THAT_COUNT;
@@ -120,7 +127,7 @@ static bool read_member(struct target *target, struct member *member, struct ser
 	key.name = "process.resident_bytes";
 	if (target->topics & HOST_MEMORY)
 		series_level(each, key, stat.resident_bytes);
-	if (target->topics & HOST_DISK)
+	if (target->topics & HOST_DISK && !stat.has_ended)
 		read_traffic(target, member);
 	return true;
 }
@@ -143,7 +150,8 @@ static void add_rate(const struct target *target, struct series_set *totals, con
 
 	for (guint i = 0; i < target->members->len; i++)
 		total += member_at(target, i)->used[usage];
-	series_rate(totals, (struct series_key){ .name = name }, total * scale, INT64_MAX);
+	series_rate(totals, (struct series_key){ .name = name }, total * scale,
+		    usage == USED_CPU ? target->cpus * PERCENT : INT64_MAX);
 }
 
 void target_read(struct target *target, struct series_set *totals, struct series_set *each)

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "attach/keeper.h"
 #include "host/series.h"
 
 enum host_topic {
@@ -16,7 +17,7 @@ enum host_topic {
 /* The traced processes. */
 struct target;
 
-struct target *target_new(unsigned int topics);
+struct target *target_new(unsigned int topics, struct keeper *keeper);
 void target_free(struct target *target);
 
 /* What a process used before it was found does not count. It is dropped once it has been reaped. */

@@ -20,19 +20,12 @@ enum {
 	STAT_COUNT
 };
 
-char *procfs_read(const char *format, ...)
+char *procfs_read_and_close(int fd)
 {
-	g_autofree char *path = NULL;
 	char block[4096];
 	GString *text;
-	va_list args;
 	ssize_t size;
-	int fd;
 
-	va_start(args, format);
-	path = g_strdup_vprintf(format, args);
-	va_end(args);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return NULL;
 	text = g_string_new(NULL);
@@ -40,6 +33,17 @@ char *procfs_read(const char *format, ...)
 		g_string_append_len(text, block, size);
 	close(fd);
 	return g_string_free(text, size < 0);
+}
+
+char *procfs_read(const char *format, ...)
+{
+	g_autofree char *path = NULL;
+	va_list args;
+
+	va_start(args, format);
+	path = g_strdup_vprintf(format, args);
+	va_end(args);
+	return procfs_read_and_close(open(path, O_RDONLY | O_CLOEXEC));
 }
 
 int64_t procfs_value(const char *text, const char *label)
@@ -86,6 +90,7 @@ bool procfs_process(pid_t pid, bool with_memory, struct process_stat *stat)
 		return false;
 	procfs_numbers(name_end + strlen(") S "), numbers, STAT_COUNT);
 	*stat = (struct process_stat){
+		.has_ended = name_end[2] == 'Z',
 		.parent = (pid_t)numbers[STAT_PARENT],
 		.start_ticks = numbers[STAT_START],
 		.cpu_seconds =

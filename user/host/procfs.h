@@ -8,6 +8,7 @@
 
 /* The file's contents, for g_free; NULL if it cannot be read. */
 char *procfs_read(const char *format, ...) __attribute__((format(printf, 1, 2)));
+char *procfs_read_and_close(int fd);
 
 /* The number after `label` at the start of a line; -1 if there is none or `text` is NULL. */
 int64_t procfs_value(const char *text, const char *label);
@@ -19,6 +20,7 @@ double procfs_tick_seconds(void);
 
 struct process_stat {
 	char name[64];
+	bool has_ended;
 	pid_t parent;
 	int64_t start_ticks;
 	double cpu_seconds;

@@ -34,7 +34,9 @@ WITH shown(position, name, scope, counter, unit, divisor) AS (VALUES
 SELECT coalesce(s.scope, c.instance) AS scope, s.counter,
 	round(iif(s.name = 'disk.busy_pct', c.area / length_ns, c.mean) / s.divisor, 1) AS mean,
 	round(1.0 * c.peak / s.divisor, 1) AS peak, s.unit
-FROM shown s JOIN host_counter c USING (name), host_span ORDER BY s.position, c.instance;
+FROM shown s JOIN host_counter c USING (name), host_span
+WHERE NOT (c.instance IS 'lo' AND c.name = 'network.sent_bytes_per_s')
+ORDER BY s.position, c.instance;
 
 -- section: processes The target's processes
 -- rows: 15

@@ -1,0 +1,146 @@
+"""Sessions that were killed, cut, changed, or are still being recorded."""
+
+import json
+import random
+import shutil
+import signal
+import stat
+import time
+from pathlib import Path
+
+import pytest
+
+from support.process import task_state, wait_until
+from support.session import SECOND
+
+FIGURES = (
+    "SELECT (SELECT total(running_ns) || ' ' || total(waiting_ns) FROM threads) AS threads,"
+    " (SELECT count(*) FROM samples) AS samples, (SELECT count(*) FROM waits) AS waits,"
+    " (SELECT total(total_ns * length(function)) FROM stack_times JOIN stack_frames"
+    " USING (stack_id)) AS stacks"
+)
+BUSY = ["sh", "-c", "echo pid=$$; while [ ! -e stop ]; do sleep 0.02; done; echo > done"]
+
+
+def keys_of(unspool, path):
+    return {
+        row["key"]: row["value"] for row in unspool.json("query", path, "SELECT * FROM session")
+    }
+
+
+@pytest.fixture(scope="module")
+def recorded(module_unspool):
+    return module_unspool.collect("sh", "-c", "for i in 1 2 3 4 5 6; do sleep 0.2; done")
+
+
+@pytest.fixture
+def copy(recorded, tmp_path):
+    return Path(shutil.copytree(recorded.path, tmp_path / recorded.path.name))
+
+
+def kill_and_open(unspool, delay, name):
+    collector = unspool.start(*BUSY, options=["-o", name])
+    time.sleep(delay)
+    killed_ns = time.time_ns()
+    collector.signal(signal.SIGKILL)
+    collector.wait()
+    [path] = (unspool.directory / name).iterdir()
+
+    assert "cut short" in unspool.run("report", path).stderr
+    assert json.loads((path / "session.json").read_text())["clean"] is False
+    keys = keys_of(unspool, path)
+    assert keys["clean"] == 0
+    return collector, killed_ns - keys["end_ns"]
+
+
+def test_a_killed_collector_costs_only_the_end_and_spares_the_app(unspool):
+    collector, lost_ns = kill_and_open(unspool, 2.2, "out")
+    assert lost_ns < 2 * SECOND
+    assert task_state(collector.truth["pid"]) not in ("", "T", "Z")
+    (unspool.directory / "stop").touch()
+    wait_until((unspool.directory / "done").exists, "the app's own end")
+
+
+@pytest.mark.slow
+def test_fifty_kills_at_random_moments(unspool):
+    moments = random.Random(5)
+    for attempt in range(50):
+        collector, _ = kill_and_open(unspool, moments.uniform(0, 1.1), f"out{attempt}")
+        collector.kill()
+
+
+def test_a_live_session_is_reported_and_left_alone(unspool):
+    collector = unspool.start(*BUSY, options=["-o", "out"])
+    [path] = (unspool.directory / "out").iterdir()
+    wait_until(lambda: unspool.json("query", path, "SELECT 1 FROM waits LIMIT 1"), "a flush")
+
+    notes = unspool.run("report", path).stderr
+    assert "still being recorded" in notes and "cut short" not in notes
+    assert not list(path.glob("*.db"))
+    (unspool.directory / "stop").touch()
+    assert keys_of(unspool, collector.finish())["clean"] == 1
+
+
+def damage_and_query(unspool, session, file, rounds):
+    """Each round cuts the file or changes a byte, and no wrong figure may pass unremarked."""
+    truth = unspool.json("query", session, FIGURES)
+    saved = {path: path.read_bytes() for path in session.rglob("*") if path.is_file()}
+    choice = random.Random(file.suffix)
+    for attempt in range(rounds):
+        damaged = bytearray(saved[file])
+        at = choice.randrange(len(damaged))
+        if attempt % 2:
+            del damaged[at:]
+        else:
+            damaged[at] ^= choice.randrange(1, 256)
+        file.write_bytes(damaged)
+        for given in [file, session] if file.suffix == ".db" else [session]:
+            result = unspool.run("query", given, FIGURES, "--format", "json", status=None)
+            assert result.status in (0, 1), (at, result)
+            if result.status or file.suffix != ".json":
+                assert result.stderr, (at, result)
+            if not result.status and given == session and file.suffix != ".seg":
+                assert json.loads(result.stdout) == truth, (at, result)
+        assert unspool.run("report", session, status=None).status in (0, 1)
+        for path, contents in saved.items():
+            path.write_bytes(contents)
+
+
+@pytest.mark.parametrize("rounds", [10, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("pattern", ["raw/*.seg", "*.db", "session.json"])
+def test_damage_gives_a_warning_or_a_refusal(unspool, copy, pattern, rounds):
+    damage_and_query(unspool, copy, next(copy.glob(pattern)), rounds)
+
+
+def test_raw_alone_is_enough(unspool, copy):
+    truth = unspool.json("query", copy, FIGURES)
+    for path in [*copy.glob("*.db"), copy / "session.json"]:
+        path.unlink()
+    assert unspool.json("query", copy, FIGURES) == truth
+
+
+def test_a_current_database_is_reused(unspool, copy):
+    [database] = copy.glob("*.db")
+    before = database.stat().st_ino
+    unspool.run("report", copy)
+    assert database.stat().st_ino == before
+
+
+def test_a_read_only_session_is_loaded_elsewhere(unspool, copy):
+    next(copy.glob("*.db")).unlink()
+    copy.chmod(0o500)
+    assert unspool.json("query", copy, FIGURES)[0]["waits"] >= 6
+    assert sorted(path.name for path in copy.iterdir()) == ["raw", "session.json"]
+
+
+def test_a_newer_format_is_refused_by_name(unspool, copy):
+    manifest = copy / "session.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 41}))
+    message = unspool.run("report", copy, status=1).stderr
+    assert "format 41" in message and "newer unspool" in message
+
+
+def test_a_session_is_private_whatever_the_umask(unspool):
+    session = unspool.collect("true", options=["--type=text"], umask=0)
+    for path in [session.path, *session.path.rglob("*")]:
+        assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600), path
