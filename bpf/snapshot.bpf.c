@@ -115,7 +115,9 @@ int take_snapshot(struct bpf_iter__task *ctx)
 	thread = thread_of(task);
 	if (!thread) {
 		if (request->adopts && !(task->flags & PF_EXITING) && is_wanted(task))
-			adopt_thread(task);
+			thread = adopt_thread(task);
+		if (thread && task->mm)
+			stack_announce(task, thread_pid(thread));
 		return 0;
 	}
 	if (thread->totals.header.subtype == THREAD_ENDED)

@@ -101,6 +101,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int former_tid)
 		renumber(thread, task);
 	}
 	send_cmdline(thread, task);
+	stack_announce(task, thread_pid(thread));
 	return 0;
 }
 

@@ -38,7 +38,7 @@ struct stacks_access {
 struct stacks_setup {
 	struct session_writer *writer;
 	struct stacks_access access;
-	unsigned int depth; /* the most real user frames; 0 keeps the leaf of samples alone */
+	unsigned int depth;	 /* the most real user frames; 0 keeps the leaf of samples alone */
 	const char *symbol_path; /* colon-separated directories with debug files; may be NULL */
 };
 
@@ -47,7 +47,8 @@ void stacks_free(struct stacks *stacks);
 
 /*
  * The process is traced from now on, as `process_id`. It starts with the mappings of `parent`, or
- * if that is 0 with those that it has now. The calls below ignore other processes.
+ * if that is 0 with those that it has now, or if it is -1 with none. The calls below ignore other
+ * processes.
  */
 void stacks_follow(struct stacks *stacks, pid_t pid, int64_t process_id, pid_t parent);
 void stacks_forget(struct stacks *stacks, pid_t pid);

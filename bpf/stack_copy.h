@@ -1,0 +1,83 @@
+/* Hands a walk over to the collector: the registers, and the raw stack from there up. */
+#pragma once
+
+#include "stack_thread.h"
+
+#define STACK_COPY_BYTES (2ULL << 20)
+/* When a wake-up is waiting, or the top of the stack is not known. */
+#define STACK_SHORT_COPY_BYTES (64ULL << 10)
+#define STACK_LARGEST_BYTES (64ULL << 20)
+/* A leaf's red zone, and registers that an epilogue has popped while their rules still hold. */
+#define STACK_BYTES_BELOW_SP 128
+
+static __always_inline long stack_copy_page(struct unwind_memory *memory)
+{
+	struct stack_scratch *scratch = memory->scratch;
+	__u64 address = scratch->cursor;
+
+	if (address >= scratch->cursor_end)
+		return 1;
+	scratch->cursor += STACK_PAGE_BYTES;
+	/* Much of a large local array may never have been touched. */
+	if (!stack_load_page(memory, address))
+		return 0;
+	scratch->page.key = scratch->stack.key;
+	if (stack_send(scratch, STACK_EVENT_PAGE, sizeof(scratch->page), SEND_IF_ROOM))
+		return 0;
+	scratch->stack.flags |= STACK_COPY_CUT;
+	return 1;
+}
+STACK_LOOP_BODY(stack_copy_page)
+
+static __always_inline void stack_copy(struct unwind_memory *memory, __u64 from, __u64 to,
+				       __u64 most)
+{
+	memory->scratch->cursor = from & ~(STACK_PAGE_BYTES - 1ULL);
+	memory->scratch->cursor_end = to;
+	STACK_LOOP(most / STACK_PAGE_BYTES, stack_copy_page, memory);
+}
+
+static __always_inline void stack_copy_all(struct unwind_memory *memory, struct task_struct *task,
+					   __u64 most)
+{
+	struct task_struct___stack *fields = stack_task(task);
+	struct stack_scratch *scratch = memory->scratch;
+	__u64 sp = scratch->state.registers.slots[UNWIND_SP];
+	__u64 first_top = fields->mm->start_stack + 8;
+	/* C libraries put a thread's descriptor above its stack. */
+	__u64 top = scratch->thread_pointer;
+
+	if (sp - fields->sas_ss_sp < fields->sas_ss_size)
+		top = fields->sas_ss_sp + fields->sas_ss_size;
+	else if (first_top - sp < STACK_LARGEST_BYTES)
+		top = first_top;
+	else if (top - sp >= STACK_LARGEST_BYTES)
+		top = sp + STACK_SHORT_COPY_BYTES;
+	stack_copy(memory, sp - STACK_BYTES_BELOW_SP, top, most);
+
+	/* A handler on its own stack has interrupted the thread's, at a depth not known here. */
+	if (sp - fields->sas_ss_sp < fields->sas_ss_size) {
+		top = fields->pid == fields->tgid ? first_top : scratch->thread_pointer;
+		stack_copy(memory, top - STACK_SHORT_COPY_BYTES, top, 2 * STACK_SHORT_COPY_BYTES);
+	}
+}
+
+static __always_inline void stack_hand_over(struct unwind_memory *memory, struct task_struct *task,
+					    enum stack_site site)
+{
+	struct stack_scratch *scratch = memory->scratch;
+	__u64 size = sizeof(scratch->state);
+
+	/* A key of its own, as its frames are not all known. */
+	scratch->stack.key = stack_mix(++scratch->serial, (__u64)bpf_get_smp_processor_id() << 48 |
+								  (__u64)site << 44) |
+			     1;
+	if (scratch->stack.limit > 1 && !(scratch->stack.flags & STACK_FOREIGN))
+		stack_copy_all(memory, task,
+			       site == STACK_AT_WAKING ? STACK_SHORT_COPY_BYTES : STACK_COPY_BYTES);
+	scratch->state.key = scratch->stack.key;
+	if (!scratch->state.returns.trampoline)
+		size -= sizeof(scratch->state.returns);
+	if (!stack_send(scratch, STACK_EVENT_REGISTERS, size, SEND_LATER))
+		scratch->stack.flags |= STACK_COPY_CUT;
+}

@@ -1,0 +1,73 @@
+/* The subtypes of EVENT_STACK. */
+#pragma once
+
+#include "event.h"
+#include "settings.h"
+#include "unwind/python.h"
+#include "unwind/rule.h"
+
+#define STACK_MAX_KERNEL_FRAMES 127
+#define STACK_PAGE_BYTES 4096
+#define STACK_MAX_WORDS (STACK_MAX_KERNEL_FRAMES + PYTHON_MAX_FRAMES + MAX_STACK_DEPTH)
+
+enum stack_event_type {
+	STACK_EVENT_FRAMES,
+	STACK_EVENT_PAGE,
+	STACK_EVENT_REGISTERS,
+	STACK_EVENT_IMAGE,
+	STACK_EVENT_PYTHON_CODE,
+};
+
+enum stack_flags {
+	STACK_FROM_HOOK = 1,  /* the kernel frames begin with those of the tracing itself */
+	STACK_FOREIGN = 2,    /* 32-bit code */
+	STACK_COPY_CUT = 4,   /* a ring had no room for a page */
+	STACK_PYTHON_CUT = 8, /* there are more Python frames than these */
+};
+
+/* With UNWIND_HAND_OVER, pages and registers with the same key come before it. */
+struct stack_frames_event {
+	struct event_header header;
+	__u64 key;
+	__u64 image;
+	__u64 generation;
+	__u32 pid;
+	__u16 limit; /* of user frames */
+	__u16 kernel_count, python_count, user_count;
+	__u8 outcome;
+	__u8 flags;
+	__u16 unused;
+	__u64 words[STACK_MAX_WORDS]; /* in the order of the counts, each leaf first */
+};
+
+struct stack_image_event {
+	struct event_header header;
+	__u64 image;
+	__u32 pid;
+	__u32 unused;
+};
+
+struct stack_page_event {
+	struct event_header header;
+	__u64 key;
+	__u64 address;
+	__u64 words[STACK_PAGE_BYTES / 8];
+};
+
+struct stack_registers_event {
+	struct event_header header;
+	__u64 key;
+	struct unwind_registers registers;
+	struct unwind_returns returns; /* left off if there are none */
+};
+
+/* Sent when a code object is first seen, as it may be gone before the collector could look. */
+struct python_code_event {
+	struct event_header header;
+	__u64 id;
+	__u32 first_line;
+	__u16 minor_version;
+	__u16 line_table_bytes;
+	__u8 name[PYTHON_STRING_BYTES], file[PYTHON_STRING_BYTES]; /* the str objects themselves */
+	__u8 line_table[PYTHON_LINE_TABLE_BYTES];
+};

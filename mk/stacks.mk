@@ -1,0 +1,3 @@
+# Unwinding and symbols. libiberty demangles, and has no pkg-config file.
+LIBRARIES += liblzma
+EXTRA_LIBS += -liberty

@@ -1,0 +1,17 @@
+/*
+ * Rules for code that has no call frame information, where its origin says what it must be: the
+ * linker's stubs, the C library's start-up code and trampolines, musl, Go, and V8's built-ins.
+ * Any other such code breaks the stack, since a guess could invent callers.
+ */
+#pragma once
+
+#include "unwind/cfi.h"
+
+struct gaps;
+
+/* Both must outlive it. */
+struct gaps *gaps_new(const struct elf_file *file, struct cfi *cfi);
+void gaps_free(struct gaps *gaps);
+
+/* Lowers *end to where the answer next changes. */
+struct unwind_rule gaps_rule_at(const struct gaps *gaps, uint64_t address, uint64_t *end);
