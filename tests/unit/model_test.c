@@ -213,6 +213,16 @@ Test(model, a_narrowed_model_is_saved_as_it_is_seen)
 	expect(saved, TIMES, "10 0 400 400 0 0");
 }
 
+Test(model, a_copy_of_a_narrowed_model_can_be_narrowed_again)
+{
+	g_autoptr(sqlite3) db = narrowed((struct model_filter){ .range = "nap" });
+	g_autoptr(sqlite3) copy = NULL;
+
+	MUST(model_copy(db, &copy, &failure));
+	MUST(model_narrow(copy, &(struct model_filter){ .from_ns = 50, .to_ns = 700 }, &failure));
+	expect(copy, TIMES, "10 550 1200 0 0 150; 11 550 1200 150 0 0");
+}
+
 /* The parts need not agree with each other, as after lost events. */
 static char *random_thread(GRand *random)
 {

@@ -1,4 +1,5 @@
 /* The storage limit, and loading what a writer left. */
+#include <criterion/redirect.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -9,7 +10,13 @@
 #include "model/model.h"
 #include "scratch_session.h"
 
-TestSuite(storage, .init = make_scratch, .fini = remove_scratch);
+static void set_up(void)
+{
+	cr_redirect_stderr();
+	make_scratch();
+}
+
+TestSuite(storage, .init = set_up, .fini = remove_scratch);
 
 #define MIB (1LL << 20)
 #define INTERVAL_NS (500 * NS_PER_MS)

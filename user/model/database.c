@@ -97,6 +97,24 @@ static int copy_tables(sqlite3 *from, sqlite3 *to, struct error *err)
 	return rc;
 }
 
+/* Those that steps made, which the schema lacks. */
+static int copy_indexes(sqlite3 *from, sqlite3 *to, struct error *err)
+{
+	g_autoptr(sqlite3_stmt) indexes = NULL;
+	int rc = sql_prepare(from,
+			     "SELECT sql FROM main.sqlite_schema WHERE sql LIKE 'CREATE INDEX %'",
+			     &indexes, err);
+
+	while (rc >= 0 && (rc = sql_step(indexes, err)) > 0) {
+		g_autoptr(sqlite3_stmt) create = NULL;
+		struct error not_needed;
+
+		if (sql_prepare(to, sql_column_text(indexes, 0), &create, &not_needed) == 0)
+			rc = sql_step(create, err);
+	}
+	return rc;
+}
+
 int model_copy(sqlite3 *from, sqlite3 **db, struct error *err)
 {
 	int rc = model_create(db, err);
@@ -106,7 +124,7 @@ int model_copy(sqlite3 *from, sqlite3 **db, struct error *err)
 	if (rc == 0)
 		rc = copy_tables(from, *db, err);
 	if (rc == 0)
-		rc = sql_run_file(*db, "model/derive/15-indexes.sql", err);
+		rc = copy_indexes(from, *db, err);
 	if (rc == 0)
 		rc = sql_run_file(*db, "model/derive/90-msprof.sql", err);
 	if (rc == 0)

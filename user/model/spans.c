@@ -181,6 +181,30 @@ static int add_ranges(sqlite3 *db, const char *name, int64_t from, int64_t to, G
 	return rc;
 }
 
+/* A model may have been narrowed before it was saved. */
+static int keep_covered(sqlite3 *db, GArray **spans, struct error *err)
+{
+	g_autoptr(GArray) wanted = NULL;
+	g_autoptr(sqlite3_stmt) covered = NULL;
+	int rc = sql_prepare(db, "SELECT start_ns, end_ns FROM main.covered_span ORDER BY 1",
+			     &covered, err);
+
+	while (rc >= 0 && (rc = sql_step(covered, err)) > 0) {
+		int64_t start = sqlite3_column_int64(covered, 0);
+		int64_t end = sqlite3_column_int64(covered, 1);
+
+		if (!wanted) {
+			wanted = *spans;
+			*spans = g_array_new(false, false, sizeof(struct span));
+		}
+		for (guint i = find_span(wanted, start);
+		     i < wanted->len && span_at(wanted, i)->start < end; i++)
+			add_span(*spans, MAX(start, span_at(wanted, i)->start),
+				 MIN(end, span_at(wanted, i)->end));
+	}
+	return rc;
+}
+
 static int64_t instant_of(int64_t time, int64_t start)
 {
 	return time >= EPOCH_INSTANTS_FROM ? time : start + time;
@@ -200,6 +224,8 @@ int spans_install(sqlite3 *db, const struct model_filter *filter, struct error *
 		rc = add_ranges(db, filter->range, from, to, spans, err);
 	else
 		add_span(spans, from, to);
+	if (rc == 0)
+		rc = keep_covered(db, &spans, err);
 	if (rc < 0)
 		return rc;
 	if (!spans->len)

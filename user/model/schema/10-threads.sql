@@ -2,6 +2,9 @@
 
 CREATE TABLE session (key TEXT PRIMARY KEY, value);
 
+-- The time that is left in a model that was narrowed. Empty if it is all there.
+CREATE TABLE covered_span (start_ns INTEGER, end_ns INTEGER);
+
 CREATE TABLE process (
 	id INTEGER PRIMARY KEY,
 	pid INTEGER,

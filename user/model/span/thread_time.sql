@@ -17,16 +17,17 @@ WITH piece AS (
 	FROM piece GROUP BY id
 ), parts AS (
 	SELECT i.*, kept_ns(i.start_ns, i.end_ns) AS kept,
+		i.running_ns + i.runnable_ns + i.waiting_ns AS length_ns,
 		coalesce(l.waiting_ns, 0) AS listed_waiting, coalesce(l.runnable_ns, 0) AS listed_runnable,
 		coalesce(l.kept_waiting_ns, 0) AS kept_waiting,
 		coalesce(l.kept_runnable_ns, 0) AS kept_runnable
 	FROM main.thread_time i LEFT JOIN listed l ON l.id = i.rowid
 	WHERE i.thread_id IN kept_thread AND kept_ns(i.start_ns, i.end_ns)
 )
-SELECT *, 1.0 * kept / (end_ns - start_ns) AS time_share,
+SELECT *, 1.0 * kept / length_ns AS time_share,
 	-- The share of what is not listed, which is when the thread can have done anything.
 	min(1, max(0, coalesce(1.0 * (kept - kept_waiting - kept_runnable)
-		/ (end_ns - start_ns - listed_waiting - listed_runnable), 0))) AS share
+		/ (length_ns - listed_waiting - listed_runnable), 0))) AS share
 FROM parts;
 
 CREATE INDEX temp.kept_interval_by_thread ON kept_interval (thread_id, start_ns);
