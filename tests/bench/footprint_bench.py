@@ -16,7 +16,7 @@ def start(bench: Bench) -> None:
     commands: dict[str, list[object]] = {
         "unspool collect": [UNSPOOL, "collect"],
         "unspool collect --type none": [UNSPOOL, "collect", "--type", "none"],
-        perf: [*perf.split()],
+        perf: [*perf.split(), "-o", "perf.data"],
     }
     variants = {
         name: partial(time_command, *command, "true", directory=bench.directory)

@@ -36,7 +36,9 @@ def floor() -> Tracer:
 
 
 def perf(*options: object, gives: str = "") -> Tracer:
-    return Tracer(("perf", "record", "--no-bpf-event", "-N", *options, "--"), gives)
+    return Tracer(
+        ("perf", "record", "--no-bpf-event", "-N", "-o", "perf.data", *options, "--"), gives
+    )
 
 
 def perf_dwarf(hertz: int) -> Tracer:

@@ -37,7 +37,7 @@ def check_refusal(process, directory, status, *mentions):
         ("--config fast", "threading"),
         ("--type html", "db"),
         ("--trace all", "sched"),
-        ("--openmp-impl gomp", "omplib"),
+        ("--openmp-impl gomp", "gomp"),
         ("--osrt-event sleep,slep", "slep"),
         ("--osrt-threshold sleep", "--osrt-threshold"),
         ("--osrt-threshold nap:1ms", "nap"),
