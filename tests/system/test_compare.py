@@ -1,0 +1,133 @@
+"""What changed between two runs."""
+
+import openpyxl
+import pytest
+
+from support import needs
+from support.programs import program
+from support.session import MS, US
+from support.traces import compare, span, training, write_trace
+
+FINE = ["--timer-interval", "2"]
+
+
+@pytest.fixture
+def pair(tmp_path):
+    def write(new, base):
+        return write_trace(tmp_path / "new.json", new), write_trace(tmp_path / "base.json", base)
+
+    return write
+
+
+def significant(result):
+    return [(c["section"], c["name"]) for c in result["changes"] if c["significant"]]
+
+
+def test_a_slower_function_is_first_and_fails_the_gate(unspool, tmp_path):
+    base = unspool.collect(program("stages"), 300, options=FINE)
+    rebuilt = program("stages", flags=["-O1", "-no-pie"])
+    same = unspool.collect(rebuilt, 300, options=FINE)
+    slower = unspool.collect(rebuilt, 300, 20, options=FINE)
+
+    compare(unspool, same, base, "--fail-above", "5%")
+    result = compare(unspool, slower, base, "--fail-above", "5%", status=3)
+    first = result["changes"][0]
+    assert (first["section"], first["name"], first["significant"]) == (
+        "functions",
+        "transform",
+        True,
+    )
+    assert first["new_ns"] - first["base_ns"] == pytest.approx(60 * MS, rel=0.6)
+    assert "Regression above 5%: transform" in result["stdout"]
+    assert "transform" in (tmp_path / "diff/compare.html").read_text().partition("<svg")[2]
+    compare(unspool, slower, base, "--fail-above", "50%")
+    compare(unspool, base, slower, "--fail-above", "5%")
+
+
+@pytest.mark.slow
+def test_runs_of_one_program_pass_the_gate(unspool):
+    runs = [unspool.collect(program("stages"), 200) for _ in range(21)]
+    gate = ["--fail-above", "5%"]
+    statuses = [
+        compare(unspool, a, b, *gate, status=None)["status"] for a, b in zip(runs, runs[1:])
+    ]
+    assert statuses.count(0) >= 19
+
+
+def test_waits_and_locks(unspool):
+    base = unspool.collect(program("faults"), "lock_contention", "mended")
+    changes = compare(unspool, unspool.collect(program("faults"), "lock_contention"), base)[
+        "changes"
+    ]
+    grown = {(c["section"], c["name"]) for c in changes if c["new_ns"] > c["base_ns"] + 20 * MS}
+    assert {("locks", "table_lock"), ("waits", "lock in update_table")} <= grown
+
+
+def test_real_data_loader_is_the_difference(unspool):
+    base, new = (needs.shared_data(f"resnet50-workers{n}.json.gz") for n in (0, 4))
+    first = compare(unspool, new, base)["changes"][0]
+    assert (first["name"], first["base_ns"]) == ("enumerate(DataLoader)", 415791000)
+    assert first["significant"] and first["new_ns"] < 9 * MS
+
+
+def test_kernels_overall_figures_and_the_spreadsheet(unspool, pair, tmp_path):
+    result = compare(unspool, *pair(training(gemm_us=9600), training()), "--fail-above=5", status=3)
+    assert significant(result) == [("kernels", "gemm")]
+    overall = {row["name"]: row["new_ns"] - row["base_ns"] for row in result["overall"]}
+    assert overall["elapsed"] == overall["device computing"] == 6 * 1600 * US
+    assert overall["mean step"] == 1600 * US
+    book = openpyxl.load_workbook(tmp_path / "diff/compare.xlsx")
+    assert [cell.value for cell in book["Kernels"][2][:5]] == ["gemm", 48, 57.6, 9.6, 20]
+
+
+def test_a_change_within_the_spread_is_noise(unspool, pair):
+    def run(lengths):
+        return [span("query", 10000 * i, length) for i, length in enumerate(lengths)]
+
+    assert not significant(
+        compare(unspool, *pair(run([100, 9000] * 4 + [4000]), run([100, 9000] * 4)))
+    )
+    assert significant(compare(unspool, *pair(run([5050] * 8), run([4550] * 8))))
+    assert not significant(compare(unspool, "new.json", "base.json", "--noise", "15%"))
+
+
+def test_a_step_from_each_side(unspool, pair):
+    later = training(4, start_us=10**12 + 10**6, gemm_us=16000)[-5:]
+    new, base = pair(training(3) + later, training())
+    steps = ["--base_step", 1, "--comparison_step"]
+    assert significant(compare(unspool, new, base, *steps, 2)) == []
+    first = compare(unspool, new, base, *steps, 4)["changes"][0]
+    assert (first["name"], first["base_ns"], first["new_ns"]) == ("gemm", 8 * MS, 16 * MS)
+    missing = unspool.run("compare", "-d", new, "-bp", base, *steps, 9, status=1)
+    assert "no step 9; choose from 1 to 4" in missing.stderr
+
+
+def test_a_renamed_kernel_is_no_regression_and_can_be_matched(unspool, pair):
+    renamed = [e | {"name": "gemm_v2"} if e["name"] == "gemm" else e for e in training()]
+    sides = pair(renamed, training())
+    assert len(significant(compare(unspool, *sides, "--fail-above", "5%"))) == 2
+    assert significant(compare(unspool, *sides, "--op_name_map", "{'gemm': 'gemm_v2'}")) == []
+
+
+def test_msprof_analyzes_options(unspool, pair):
+    copy = span("Memcpy HtoD", 10**12, 5, "gpu_memcpy", pid=0, tid=7, args={"bytes": 4096})
+    sides = pair([*training(gemm_us=9600), copy], training())
+    result = compare(unspool, *sides, "--enable_operator_compare", "--use_input_shape")
+    assert result["overall"] == result["memory"] == []
+    names = {change["name"] for change in result["changes"]}
+    assert names == {"aten::mm [[0,8]]", "aten::mm [[1,8]]", "enumerate(DataLoader)"}
+    assert len(compare(unspool, *sides, "--disable_details")["changes"]) == 1
+    assert compare(unspool, *sides, "--enable_memory_compare")["memory"][0]["change_bytes"] == 4096
+
+
+@pytest.mark.parametrize(
+    "words, hint",
+    [
+        (["-d", "a"], "add -bp"),
+        (["-bp", "b", "--fail-above", "-5%"], "not a percentage"),
+        (["-bp", "b", "--base_step", "1"], "give both"),
+        (["-bp", "b", "--op_name_map", "a=b"], "old name"),
+    ],
+)
+def test_wrong_usage(unspool, words, hint):
+    assert hint in unspool.run("compare", *words, status=2).stderr
