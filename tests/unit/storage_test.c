@@ -1,4 +1,5 @@
 /* The storage limit, and loading what a writer left. */
+#include <criterion/criterion.h>
 #include <criterion/redirect.h>
 #include <errno.h>
 #include <signal.h>
