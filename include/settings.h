@@ -42,6 +42,7 @@ struct settings {
 	__u32 ring_bytes;
 	__u32 stack_depth; /* 0: no stacks, but for the leaf of a sample */
 	__u32 page_size;
+	__u32 hides_kernel; /* the collector may not learn kernel addresses */
 
 	__u32 target_kind;
 	__u32 own_pid;

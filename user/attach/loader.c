@@ -274,7 +274,7 @@ int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd
 	const struct bpf_program *found =
 		bpf_object__find_program_by_name(loader->programs->obj, program);
 	LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = site->cookie,
-		    .retprobe = site->at_return);
+		    .ref_ctr_offset = site->semaphore_offset, .retprobe = site->at_return);
 	struct bpf_link *link;
 	char path[64];
 

@@ -21,6 +21,7 @@ int loader_timer_fd(const struct loader *loader, int cpu);
 
 struct uprobe_site {
 	uint64_t file_offset;
+	uint64_t semaphore_offset; /* of a 16-bit count of attached probes in the file; or 0 */
 	uint64_t cookie;
 	int32_t pid; /* -1 for every process */
 	bool at_return;

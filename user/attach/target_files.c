@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <inttypes.h>
 #include <linux/openat2.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -64,6 +65,21 @@ int open_mapped_file(pid_t pid, uint64_t start, uint64_t end, uint64_t inode, co
 	return fd;
 }
 
+/* Takes over fd. */
+static int copy_to_memory(int fd)
+{
+	char text[4096];
+	ssize_t size = read(fd, text, sizeof(text));
+	int copy = size < 0 ? -errno : memfd_create("unspool", MFD_CLOEXEC);
+
+	close(fd);
+	if (copy >= 0 && pwrite(copy, text, (size_t)size, 0) != size) {
+		close(copy);
+		return -ENOMEM;
+	}
+	return copy;
+}
+
 int open_process_file(pid_t pid, const char *name)
 {
 	static const char *const allowed[] = { "maps", "mem",	 "status", "cmdline", "environ",
@@ -75,7 +91,10 @@ int open_process_file(pid_t pid, const char *name)
 		return -EINVAL;
 	g_snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
-	return fd < 0 ? -errno : fd;
+	if (fd < 0)
+		return -errno;
+	/* The right to this one is checked at each read, and not at the opening. */
+	return g_str_equal(name, "io") ? copy_to_memory(fd) : fd;
 }
 
 int open_in_process_root(pid_t pid, const char *path)

@@ -49,7 +49,7 @@ static int export_and_summarize(const struct collector *collector, struct error 
 
 	if (config->export_type == EXPORT_NONE)
 		return 0;
-	progress_show("Building the report");
+	progress_show("Building the report; the recording is safe, and Ctrl-C skips this");
 	rc = model_open(collector->session_dir, &db, err);
 	if (!rc && config->export_type == EXPORT_TEXT)
 		rc = export_session_files(db, collector->session_dir, config->storage_limit_bytes,

@@ -103,7 +103,8 @@ static void on_sample(struct recording *recording, const struct thread *thread,
 					.event = sampled->name,
 					.weight = (int64_t)sampled->period };
 
-	if (!thread_was_recorded_at(thread, event->header.time_ns))
+	if (!thread_was_recorded_at(thread, event->header.time_ns) ||
+	    !sources_capture(recording, event->header.time_ns, event->header.time_ns))
 		return;
 	record.stack_id = thread_stack(recording, thread, event->stack_key);
 	session_write(recording->writer, &sample_record_type, &record);

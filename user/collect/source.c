@@ -83,6 +83,15 @@ void sources_on_mapping(struct recording *recording, struct process *process,
 		each->source->on_mapping(each->state, recording, process, mapping);
 }
 
+bool sources_capture(struct recording *recording, uint64_t start_ns, uint64_t end_ns)
+{
+	FOR_ACTIVE (recording->sources, captures) {
+		if (!each->source->captures(each->state, recording, start_ns, end_ns))
+			return false;
+	}
+	return true;
+}
+
 int64_t sources_poll(struct recording *recording, int64_t longest_wait_ns)
 {
 	FOR_ACTIVE (recording->sources, poll) {

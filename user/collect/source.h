@@ -58,6 +58,11 @@ struct source {
 	void (*on_mapping)(void *state, struct recording *recording, struct process *process,
 			   const struct code_mapping *mapping);
 
+	/* Whether samples and calls of this span, on the kernel's clock, are wanted. Totals always
+	 * are. */
+	bool (*captures)(void *state, struct recording *recording, uint64_t start_ns,
+			 uint64_t end_ns);
+
 	/* After each draining. Returns how soon it must be called again, in ns; 0 for no hurry. */
 	int64_t (*poll)(void *state, struct recording *recording);
 	/* Twice a second and at the end: after the threads' intervals are written, before a flush.
@@ -92,6 +97,7 @@ void sources_on_process(struct recording *recording, struct process *process,
 			struct process *parent, enum process_change change);
 void sources_on_mapping(struct recording *recording, struct process *process,
 			const struct code_mapping *mapping);
+bool sources_capture(struct recording *recording, uint64_t start_ns, uint64_t end_ns);
 int64_t sources_poll(struct recording *recording, int64_t longest_wait_ns);
 void sources_tick(struct recording *recording);
 void sources_finish(struct recording *recording);

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "collect/records.h"
+#include "collect/source.h"
 #include "collect/syscall_table.h"
 
 #define BATCH 512
@@ -32,7 +33,8 @@ void on_syscall_event(struct recording *recording, struct thread *thread,
 		.object = event->has_object ? thread->object : NULL,
 	};
 
-	if (!thread_was_recorded_at(thread, event->end_ns))
+	if (!thread_was_recorded_at(thread, event->end_ns) ||
+	    !sources_capture(recording, event->start_ns, event->end_ns))
 		return;
 	record.stack_id = thread_stack(recording, thread, event->stack_key);
 	session_write(recording->writer, &syscall_record_type, &record);

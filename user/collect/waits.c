@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "collect/records.h"
+#include "collect/source.h"
 #include "collect/syscall_table.h"
 
 static uint32_t joined_thread(const struct thread *thread, uint64_t address)
@@ -97,7 +98,8 @@ void on_off_cpu_event(struct recording *recording, struct thread *thread,
 		.queue_weight_ns = (int64_t)event->queue_weight_ns,
 	};
 
-	if (!thread_was_recorded_at(thread, event->end_ns))
+	if (!thread_was_recorded_at(thread, event->end_ns) ||
+	    (!record.listed && !sources_capture(recording, event->start_ns, event->end_ns)))
 		return;
 	record.stack_id = thread_stack(recording, thread, event->stack_key);
 	if (event->flags & OFF_CPU_WAITED) {

@@ -1,4 +1,4 @@
-#include "collect/bpf_ring.h"
+#include "collect/bpf/ring.h"
 
 #include <errno.h>
 #include <glib.h>

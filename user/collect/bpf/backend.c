@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "collect/backend.h"
-#include "collect/bpf_losses.h"
-#include "collect/bpf_ring.h"
+#include "collect/bpf/losses.h"
+#include "collect/bpf/ring.h"
 #include "collect/description.h"
 #include "collect/perf_ring.h"
 #include "collect/syscalls.h"

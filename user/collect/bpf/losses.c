@@ -1,4 +1,4 @@
-#include "collect/bpf_losses.h"
+#include "collect/bpf/losses.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>

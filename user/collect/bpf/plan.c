@@ -7,7 +7,7 @@
 
 #include "attach/perf_events.h"
 #include "collect/backend.h"
-#include "collect/name_pattern.h"
+#include "collect/bpf/name_pattern.h"
 #include "collect/syscall_table.h"
 
 #define SMALL_RING_BYTES (8U << 20)
