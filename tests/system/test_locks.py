@@ -109,7 +109,9 @@ def test_locks_are_named(every_kind: Session) -> None:
 
     assert lock_of("mutex")["name"] == "plain_mutex"
     assert lock_of("std::mutex")["name"] == "cache.guard"
-    assert re.fullmatch(r"mutex in take_heap_mutex.*sync_kinds.cpp:\d+\)", lock_of("heap")["name"])
+    assert re.fullmatch(
+        r"mutex in take_heap_mutex.*sync_kinds.cpp:\d+\).*", lock_of("heap")["name"]
+    )
     rwlock = lock_of("rdlock")
     assert rwlock == lock_of("wrlock")
     assert (rwlock["name"], rwlock["kind"], rwlock["threads"]) == ("table_lock", "rwlock", 2)

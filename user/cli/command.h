@@ -1,6 +1,8 @@
 /* A command is one file, which defines one of these and calls REGISTER(commands, it). */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/registry.h"
 #include "cli/options.h"
 
@@ -23,6 +25,7 @@ struct command {
 	const char *const *operands; /* words to complete, NULL-terminated; may be NULL */
 	const struct option_group *groups;
 	const struct option_group *(*make_groups)(void); /* called once, when groups is NULL */
+	void (*print_details)(FILE *out); /* more for the help and the man page; may be NULL */
 	bool takes_app; /* options end at the first operand, and wrong usage is status 125 */
 	/* Returns the exit status. args follow the command's name, and end with NULL. */
 	int (*run)(const struct command *self, char **args);

@@ -27,6 +27,11 @@ static void print_entry(FILE *out, const char *term, const char *text, int inden
 	fputc('\n', out);
 }
 
+void help_print_entry(FILE *out, const char *term, const char *text)
+{
+	print_entry(out, term, text, SUMMARY_COLUMN);
+}
+
 char *help_describe_option(const struct option_spec *spec)
 {
 	for (const char *const *choice = spec->choices; choice && *choice; choice++) {
@@ -81,6 +86,8 @@ void help_print_command(const struct command *command, FILE *out)
 				command->name, **form ? " " : "", *form);
 	fprintf(out, "\n%s\n", command->summary);
 	print_options(out, command);
+	if (command->print_details)
+		command->print_details(out);
 	if (*examples)
 		fputs("\nExamples:\n", out);
 	for (char **example = examples; *example; example++)
@@ -100,7 +107,7 @@ void help_print_overview(FILE *out)
 	      "Commands:\n",
 	      out);
 	for (const struct command **command = commands; *command; command++)
-		print_entry(out, (*command)->name, (*command)->summary, SUMMARY_COLUMN);
+		help_print_entry(out, (*command)->name, (*command)->summary);
 	if (collect)
 		print_options(out, collect);
 	fputs("\n'unspool <command> --help' gives a command's options and examples.\n", out);

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/confine.h"
 #include "cli/help.h"
 #include "cli/manual.h"
 
@@ -37,20 +38,21 @@ static int unknown_command(const char *word)
 static int run_command(const char *name, char **args)
 {
 	const struct command *command = command_find(name);
+	struct error err;
 
-	return command ? command->run(command, args) : unknown_command(name);
+	if (!command)
+		return unknown_command(name);
+	if (!is_one_of(name, (const char *[]){ "collect", "doctor", NULL }) &&
+	    confine_analysis(args, &err) < 0)
+		return command_failed(command, &err);
+	return command->run(command, args);
 }
 
 static int run_help(const char *name)
 {
-	const struct command *command = name ? command_find(name) : NULL;
-
-	if (command)
-		help_print_command(command, stdout);
-	else if (name)
-		return unknown_command(name);
-	else
-		help_print_overview(stdout);
+	if (name)
+		return run_command(name, (char *[]){ "--help", NULL });
+	help_print_overview(stdout);
 	return EXIT_DONE;
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <stdlib.h>
 
 #include "base/embedded.h"
 #include "cli/help.h"
@@ -83,6 +84,25 @@ static void add_lines(GString *page, const char *heading, const char *prefix, co
 	}
 }
 
+static void add_details(GString *page, const struct command *command)
+{
+	g_auto(GStrv) lines = NULL;
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		return;
+	command->print_details(out);
+	fclose(out);
+	lines = g_strsplit(g_strstrip(text), "\n", -1);
+	free(text);
+	g_string_append(page, ".SH DETAILS\n.nf\n");
+	for (char **line = lines; *line; line++)
+		add_text(page, *line);
+	g_string_append(page, ".fi\n");
+}
+
 static GString *command_page(const struct command *command, const char *name)
 {
 	g_autofree char *prefix = g_strconcat("unspool ", command->name, " ", NULL);
@@ -90,6 +110,8 @@ static GString *command_page(const struct command *command, const char *name)
 
 	add_lines(page, "SYNOPSIS", prefix, command->usage);
 	add_options(page, command);
+	if (command->print_details)
+		add_details(page, command);
 	if (command->examples)
 		add_lines(page, "EXAMPLES", "", command->examples);
 	g_string_append(page, ".SH SEE ALSO\n.BR unspool (1)\n");

@@ -72,7 +72,7 @@ int parse_count(const struct option_spec *spec, const char *text, void *field, s
 
 static int find_choice(const char *const *choices, const char *text, struct error *err)
 {
-	g_autofree char *all = NULL;
+	g_autofree char *all = g_strjoinv(", ", (char **)choices);
 	const char *nearest;
 	int count;
 
@@ -81,8 +81,9 @@ static int find_choice(const char *const *choices, const char *text, struct erro
 			return count;
 	nearest = text_nearest(text, choices, count);
 	if (nearest)
-		return fail(err, -EINVAL, "'%s' is not a choice; did you mean %s?", text, nearest);
-	all = g_strjoinv(", ", (char **)choices);
+		return fail(err, -EINVAL,
+			    "'%s' is not a choice; did you mean %s? The choices are %s", text,
+			    nearest, all);
 	return fail(err, -EINVAL, "'%s' is not a choice; use one of %s", text, all);
 }
 

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "analyze/view.h"
+#include "cli/help.h"
 #include "cli/input.h"
 #include "render/progress.h"
 
@@ -68,7 +69,7 @@ static void print_views(FILE *out)
 	for (const struct view *const *view = view_list(); *view; view++) {
 		g_autofree char *term = g_strjoin(" ", (*view)->name, (*view)->operand, NULL);
 
-		fprintf(out, "  %-16s %s\n", term, (*view)->description);
+		help_print_entry(out, term, (*view)->description);
 	}
 }
 
@@ -131,11 +132,8 @@ static int run_report(const struct command *self, char **args)
 	struct error err;
 	int status;
 
-	if (!command_parse(self, args, &config, &status)) {
-		if (status == EXIT_DONE)
-			print_views(stdout);
+	if (!command_parse(self, args, &config, &status))
 		return status;
-	}
 	view = view_list()[config.view];
 	if (view->operand && !(operand = take_view_operand(args)))
 		return command_misused(self, "the view %s needs a %s; write --view %s %s",
@@ -159,6 +157,7 @@ static const struct command report_command = {
 		    "unspool report --view functions --thread 'worker*' --from 2 --to 5\n"
 		    "unspool report --view threads --format csv > threads.csv",
 	.make_groups = make_groups,
+	.print_details = print_views,
 	.run = run_report,
 };
 

@@ -36,7 +36,9 @@ ORDER BY total_ns DESC;
 -- section: functions Hottest functions
 -- rows: 5 quietly
 SELECT self_ns, self_pct AS share_pct, self_pct AS bar, function, module, estimated
-FROM function_self WHERE function IS NOT NULL ORDER BY self_ns DESC;
+FROM function_self
+WHERE function IS NOT NULL AND (SELECT count(*) FROM (SELECT 1 FROM sample LIMIT 3)) NOT IN (1, 2)
+ORDER BY self_ns DESC;
 
 -- section: waits Longest waits
 -- rows: 4 quietly

@@ -4,19 +4,18 @@
 UPDATE lock AS l SET name = v.name, is_variable = 1
 FROM variable v WHERE v.process_id = l.process_id AND v.address = l.address;
 
-WITH by_place AS (
-	SELECT t.process_id, o.address, f.function, f.file, f.line,
-		total(CASE WHEN o.listed THEN o.woken_ns - o.start_ns ELSE o.wait_weight_ns END) AS wait_ns
-	FROM off_cpu o JOIN thread t ON t.id = o.thread_id JOIN stack s ON s.id = o.stack_id
-	JOIN frame f ON f.id = coalesce(s.caller_id, s.user_leaf_id)
-	WHERE o.kind = 'lock' GROUP BY t.process_id, o.address, f.id
+WITH by_stack AS MATERIALIZED (
+	SELECT t.process_id, o.address, o.stack_id,
+		total(iif(o.listed, o.woken_ns - o.start_ns, o.wait_weight_ns)) AS wait_ns
+	FROM off_cpu o JOIN thread t ON t.id = o.thread_id
+	WHERE o.kind = 'lock' AND o.stack_id IS NOT NULL GROUP BY 1, 2, 3
 ),
-main_place AS (
-	SELECT process_id, address, max(wait_ns), function || coalesce(' (' ||
-		replace(file, rtrim(file, replace(file, '/', '')), '') || ':' || nullif(line, 0) || ')',
-		'') AS place
-	FROM by_place GROUP BY process_id, address
-)
+by_place AS (
+	SELECT process_id, address, sum(wait_ns) AS wait_ns,
+		function || line_text || coalesce(' < ' || parent, '') AS place
+	FROM by_stack JOIN stack_origin USING (stack_id) GROUP BY process_id, address, place
+),
+main_place AS (SELECT process_id, address, place, max(wait_ns) FROM by_place GROUP BY 1, 2)
 UPDATE lock AS l SET name = l.kind || ' in ' || m.place, is_variable = 0
 FROM main_place m WHERE l.name IS NULL AND m.process_id = l.process_id AND m.address = l.address;
 

@@ -33,6 +33,19 @@ CREATE TABLE path_step (
 	unlisted_share REAL
 );
 
+-- Where in the program's own code a stack came from. As that is often a mere wrapper of a lock or a
+-- read, `parent` is the real function above it, unless that only starts the thread.
+CREATE VIEW stack_origin AS
+SELECT s.id AS stack_id, c.function,
+	coalesce(' (' || replace(c.file, rtrim(c.file, replace(c.file, '/', '')), '') || ':' ||
+		nullif(c.line, 0) || ')', '') AS line_text,
+	(SELECT iif(p.module GLOB 'libc[.-]*' OR p.function GLOB '*std::thread*'
+			OR p.function GLOB '*std::sys*', NULL, p.function)
+		FROM json_each(s.frames) j CROSS JOIN frame p ON p.id = j.value
+		WHERE NOT p.inlined AND j.key > (SELECT key FROM json_each(s.frames) WHERE value = c.id)
+		LIMIT 1) AS parent
+FROM stack s LEFT JOIN frame c ON c.id = coalesce(s.caller_id, s.leaf_id);
+
 -- The recorded stretches off the CPU, cut at the bounds of the thread's intervals.
 CREATE VIEW off_cpu_piece AS
 SELECT i.thread_id, i.start_ns AS interval_ns, max(o.start_ns, i.start_ns) AS start_ns,
