@@ -258,7 +258,9 @@ static bool is_visible_here(const struct module *module)
 static struct elf_file *find_debug_file_in_root(const struct stacks_access *access,
 						const struct module *module, pid_t pid)
 {
-	const struct debug_query query = { module->path, module->build_id, module->file, NULL };
+	const struct debug_query query = { .path = module->path,
+					   .build_id = module->build_id,
+					   .file = module->file };
 	g_auto(GStrv) paths = debug_file_candidates(&query);
 
 	for (char **path = paths; *path; path++) {

@@ -116,15 +116,6 @@ static uint64_t word_at(const struct elf_file *file, uint64_t address)
 	return bytes ? cursor_unsigned(&(struct cursor){ bytes, bytes + size }, 8) : 0;
 }
 
-/* Much cheaper than looking through the symbols of every module. */
-static bool exports_runtime(const struct elf_file *file)
-{
-	static const char name[] = "_PyEval_EvalFrameDefault";
-	Elf_Data *names = elf_rawdata(elf_file_section(file, ".dynstr", NULL), NULL);
-
-	return names && names->d_buf && memmem(names->d_buf, names->d_size, name, sizeof(name));
-}
-
 /* Before 3.11 the version is in no variable, so the name or the newest function tells. */
 static unsigned int minor_version(const struct elf_file *file, const char *path)
 {
@@ -206,7 +197,7 @@ struct python_runtime *python_runtime_find(const struct elf_file *file, const ch
 	struct python_runtime runtime = { 0 };
 	unsigned int minor;
 
-	if (!elf_file_is_native(file) || !exports_runtime(file))
+	if (!elf_file_is_native(file) || !elf_file_may_export(file, "_PyEval_EvalFrameDefault"))
 		return NULL;
 	runtime.evaluator[0] = symtab_lookup(file, "_PyEval_EvalFrameDefault");
 	runtime.state = symtab_lookup(file, "_PyRuntime");

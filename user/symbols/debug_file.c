@@ -49,7 +49,8 @@ char **debug_file_candidates(const struct debug_query *query)
 	for (char **dir = dirs; *dir; dir++)
 		if (**dir)
 			add_candidates_in(paths, *dir, query);
-	add_candidates_in(paths, SYSTEM_DEBUG_DIR, query);
+	if (!query->only_symbol_path)
+		add_candidates_in(paths, SYSTEM_DEBUG_DIR, query);
 	if (link) {
 		g_ptr_array_add(paths, g_build_filename(home, link, NULL));
 		g_ptr_array_add(paths, g_build_filename(home, ".debug", link, NULL));
@@ -79,6 +80,27 @@ bool debug_file_matches(const struct debug_query *query, const struct elf_file *
 	       crc32_z(0, candidate->bytes, candidate->size) == checksum;
 }
 
+/* A debug link's name is not recorded, and a library's file has a longer one than its soname. */
+static struct elf_file *find_under_any_name(const struct debug_query *query)
+{
+	g_auto(GStrv) dirs = g_strsplit(query->symbol_path, ":", -1);
+
+	for (char **dir = dirs; *dir; dir++) {
+		g_autoptr(GDir) listing = **dir ? g_dir_open(*dir, 0, NULL) : NULL;
+		const char *name;
+
+		while (listing && (name = g_dir_read_name(listing))) {
+			g_autofree char *path = g_build_filename(*dir, name, NULL);
+			struct elf_file *candidate = elf_file_open(path);
+
+			if (debug_file_matches(query, candidate))
+				return candidate;
+			elf_file_close(candidate);
+		}
+	}
+	return NULL;
+}
+
 struct elf_file *debug_file_find(const struct debug_query *query)
 {
 	g_auto(GStrv) paths = debug_file_candidates(query);
@@ -90,7 +112,7 @@ struct elf_file *debug_file_find(const struct debug_query *query)
 			return candidate;
 		elf_file_close(candidate);
 	}
-	return NULL;
+	return query->build_id && query->symbol_path ? find_under_any_name(query) : NULL;
 }
 
 #define CLIENT_FUNCTION(library, name) ((__typeof__(name) *)dlsym(library, #name))

@@ -8,6 +8,7 @@ struct debug_query {
 	const char *build_id;	     /* may be NULL */
 	const struct elf_file *file; /* may be NULL */
 	const char *symbol_path;     /* colon-separated directories; may be NULL */
+	bool only_symbol_path;
 };
 
 /* Where to look, in order, for the caller to free with g_strfreev. */

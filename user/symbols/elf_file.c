@@ -73,7 +73,9 @@ struct elf_file *elf_file_take(int fd)
 
 struct elf_file *elf_file_open(const char *path)
 {
-	/* The name comes from a traced file, and may be that of a FIFO. */
+	/* The name comes from a traced file or a session, and may be that of a device. */
+	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return NULL;
 	return elf_file_take(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
 }
 
@@ -173,6 +175,13 @@ char *elf_file_build_id(const struct elf_file *file)
 	ssize_t size = dwelf_elf_gnu_build_id(file->elf, &bytes);
 
 	return size >= 2 && size <= 64 ? hexadecimal(bytes, (size_t)size) : NULL;
+}
+
+bool elf_file_may_export(const struct elf_file *file, const char *name)
+{
+	Elf_Data *names = elf_rawdata(elf_file_section(file, ".dynstr", NULL), NULL);
+
+	return names && names->d_buf && memmem(names->d_buf, names->d_size, name, strlen(name) + 1);
 }
 
 bool elf_file_is_native(const struct elf_file *file)

@@ -46,5 +46,8 @@ const uint8_t *elf_file_at(const struct elf_file *file, uint64_t address, size_t
 char *elf_file_build_id(const struct elf_file *file);
 char *hexadecimal(const uint8_t *bytes, size_t size);
 
+/* Whether a dynamic symbol, of its own or not, ends in that name. Much cheaper than a lookup. */
+bool elf_file_may_export(const struct elf_file *file, const char *name);
+
 /* Whether it is 64-bit code of the machine that unspool runs on. */
 bool elf_file_is_native(const struct elf_file *file);

@@ -61,7 +61,10 @@ void module_symbols_free(struct module_symbols *symbols)
 static void find_debug_files(struct module_symbols *symbols)
 {
 	g_autofree char *id = elf_file_build_id(symbols->file);
-	const struct debug_query query = { symbols->path, id, symbols->file, symbols->symbol_path };
+	const struct debug_query query = { .path = symbols->path,
+					   .build_id = id,
+					   .file = symbols->file,
+					   .symbol_path = symbols->symbol_path };
 
 	if (symbols->debug || debug_file_has_dwarf(symbols->file))
 		return;

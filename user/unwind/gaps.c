@@ -172,6 +172,19 @@ static bool can_be_run(const struct elf_file *file)
 		file->header.e_entry != section_range(file, ".text").start || holds_musl(file));
 }
 
+static void follow_function(const struct elf_symbol *symbol, void *flow)
+{
+	if (symbol->type == STT_FUNC)
+		x86_flow_follow(flow, symbol->range.start, X86_FRAME_AT_ENTRY);
+}
+
+/* The JVM and GMP, which compilers use, have plain functions in assembly that are often hot. */
+static bool has_plain_assembly(const struct elf_file *file)
+{
+	return elf_file_may_export(file, "JVM_GetInterfaceVersion") ||
+	       elf_file_may_export(file, "__gmpn_addmul_1");
+}
+
 static void add_start_up_code(struct gaps *gaps, const struct cfi *cfi)
 {
 	static const char *const sections[] = { ".init", ".fini" };
@@ -180,6 +193,10 @@ static void add_start_up_code(struct gaps *gaps, const struct cfi *cfi)
 
 	if (can_be_run(file) && !gaps->go)
 		x86_flow_follow(flow, file->header.e_entry, (struct x86_frame){ .is_first = true });
+	if (has_plain_assembly(file)) {
+		symtab_each(file, SHT_DYNSYM, follow_function, flow);
+		symtab_each(file, SHT_SYMTAB, follow_function, flow);
+	}
 	if (holds_musl(file))
 		x86_flow_cover(flow, section_range(file, ".text"));
 	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)

@@ -1,6 +1,7 @@
 /*
  * Rules for code that has no call frame information, where its origin says what it must be: the
- * linker's stubs, the C library's start-up code and trampolines, musl, Go, and V8's built-ins.
+ * linker's stubs, the C library's start-up code and trampolines, musl, Go, V8's built-ins,
+ * and the assembly of a few well-known libraries.
  * Any other such code breaks the stack, since a guess could invent callers.
  */
 #pragma once

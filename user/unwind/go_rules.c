@@ -4,6 +4,8 @@
 
 static struct unwind_rule rule_for_frame(const struct go_function *function, int32_t size)
 {
+	static const char *const never_return[] = { "runtime.mcall", "runtime.morestack",
+						    "runtime.clone", NULL };
 	struct unwind_rule rule = rule_frameless(size);
 
 	/* The signal handler counts as a first frame to the runtime, but has a caller. */
@@ -11,7 +13,7 @@ static struct unwind_rule rule_for_frame(const struct go_function *function, int
 		return rule_end();
 	/* After a move to the system stack, only a frame pointer leads back to the goroutine. */
 	if (function->switches_stacks && !function->is_first_frame) {
-		if (!size || UNWIND_ARM64)
+		if (!size || UNWIND_ARM64 || g_strv_contains(never_return, function->name))
 			return rule_end();
 		rule.cfa = value_sum(UNWIND_FP, 16);
 	}
