@@ -213,7 +213,7 @@ static __always_inline __u64 stack_capture(void *ctx, __u32 pid, enum stack_site
 	scratch = stack_claim(site);
 	if (!scratch)
 		return 0;
-	if (site != STACK_AT_PROBE)
+	if (site != STACK_AT_PROBE && !settings.hides_kernel)
 		kernel_bytes =
 			bpf_get_stack(ctx, scratch->stack.words,
 				      settings.stack_depth ? STACK_MAX_KERNEL_FRAMES * 8 : 8, 0);
@@ -226,15 +226,17 @@ static __always_inline __u64 stack_capture(void *ctx, __u32 pid, enum stack_site
 static __always_inline __u64 stack_capture_blocked(struct task_struct *task, __u32 pid)
 {
 	struct unwind_memory memory = { .task = task, .is_other = true };
+	long kernel_bytes = 0;
 
 	if (!settings.stack_depth)
 		return 0;
 	memory.scratch = stack_claim(STACK_AT_ITERATOR);
 	if (!memory.scratch)
 		return 0;
-	stack_begin(memory.scratch, pid, STACK_AT_ITERATOR,
-		    bpf_get_task_stack(task, memory.scratch->stack.words,
-				       STACK_MAX_KERNEL_FRAMES * 8, 0));
+	if (!settings.hides_kernel)
+		kernel_bytes = bpf_get_task_stack(task, memory.scratch->stack.words,
+						  STACK_MAX_KERNEL_FRAMES * 8, 0);
+	stack_begin(memory.scratch, pid, STACK_AT_ITERATOR, kernel_bytes);
 	stack_take(&memory, task, STACK_AT_ITERATOR);
 	return stack_release(memory.scratch);
 }

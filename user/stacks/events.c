@@ -120,13 +120,10 @@ static void add_python_frames(struct stacks *stacks, struct python_frames *pytho
 	}
 }
 
-static void locate_frames(struct stacks *stacks, const struct stack_frames_event *event,
+static void locate_frames(struct stacks *stacks, pid_t pid, struct python_frames python,
 			  struct trace_parts *parts)
 {
 	const struct walk *walk = &stacks->walk;
-	struct python_frames python =
-		python_frames_begin((const uint64_t *)event->words + event->kernel_count,
-				    event->python_count, event->flags & STACK_PYTHON_CUT, walk);
 
 	for (size_t i = 0; i < walk->count; i++) {
 		size_t run = python_frames_run_by(&python, &walk->frames[i]);
@@ -134,8 +131,8 @@ static void locate_frames(struct stacks *stacks, const struct stack_frames_event
 		if (run)
 			add_python_frames(stacks, &python, run, parts->user);
 		else
-			g_ptr_array_add(parts->user, native_location(stacks, (pid_t)event->pid,
-								     &walk->frames[i]));
+			g_ptr_array_add(parts->user,
+					native_location(stacks, pid, &walk->frames[i]));
 	}
 	/* Where native code breaks the stack, the Python frames above it are still known. */
 	if (walk->outcome == UNWIND_BROKEN)
@@ -192,30 +189,69 @@ static bool walk_user_frames(struct stacks *stacks, const struct stack_frames_ev
 	return true;
 }
 
-static void take_frames(struct stacks *stacks, const struct stack_frames_event *event, size_t size)
+/* Makes a trace of the finished walk, and keeps it under a key; with 0, under one of its own. */
+static struct trace *keep_trace(struct stacks *stacks, pid_t pid, uint64_t key,
+				struct python_frames python, struct trace_parts parts)
 {
-	size_t words = (size_t)event->kernel_count + event->python_count + event->user_count;
 	size_t bytes = traces_bytes(stacks->traces);
-	struct trace_parts parts = {
-		.from_hook = event->flags & STACK_FROM_HOOK,
-		.kernel = (const uint64_t *)event->words,
-		.kernel_count = event->kernel_count,
-	};
 	struct trace *trace;
 
-	if (size < offsetof(struct stack_frames_event, words) + words * sizeof(uint64_t))
+	parts.user = g_ptr_array_sized_new(stacks->walk.count + python.count);
+	locate_frames(stacks, pid, python, &parts);
+	trace = traces_intern(stacks->traces, &parts);
+	g_ptr_array_unref(parts.user);
+	bytes = traces_bytes(stacks->traces) - bytes;
+	aging_table_put(&stacks->keys, key ?: (uintptr_t)trace, trace);
+	note_growth(stacks, KEY_BYTES + bytes);
+	return trace;
+}
+
+static void take_frames(struct stacks *stacks, const struct stack_frames_event *event, size_t size)
+{
+	size_t count = (size_t)event->kernel_count + event->python_count + event->user_count;
+	const uint64_t *words = (const uint64_t *)event->words;
+	const struct trace_parts parts = {
+		.from_hook = event->flags & STACK_FROM_HOOK,
+		.kernel = words,
+		.kernel_count = event->kernel_count,
+	};
+
+	if (size < offsetof(struct stack_frames_event, words) + count * sizeof(uint64_t))
 		return;
 	if (!walk_user_frames(stacks, event) && stacks->tables)
 		kernel_tables_forget_key(stacks->tables, event->key);
 	if (event->outcome == UNWIND_HAND_OVER)
 		aging_table_remove(&stacks->hand_overs, event->key);
-	parts.user = g_ptr_array_sized_new(stacks->walk.count + event->python_count);
-	locate_frames(stacks, event, &parts);
-	trace = traces_intern(stacks->traces, &parts);
-	g_ptr_array_unref(parts.user);
-	bytes = traces_bytes(stacks->traces) - bytes;
-	aging_table_put(&stacks->keys, event->key, trace);
-	note_growth(stacks, KEY_BYTES + bytes);
+	keep_trace(stacks, (pid_t)event->pid, event->key,
+		   python_frames_begin(words + event->kernel_count, event->python_count,
+				       event->flags & STACK_PYTHON_CUT, &stacks->walk),
+		   parts);
+}
+
+int64_t stacks_resolve_sample(struct stacks *stacks, pid_t pid, const struct stack_sample *sample)
+{
+	struct process *process = processes_find(stacks->processes, pid);
+	struct unwind_registers registers = { .pc = sample->registers[UNWIND_ARM64 ? 32 : 16] };
+	const struct unwind_returns no_probes = { 0 };
+	struct walk *walk = &stacks->walk;
+	struct stack_copy *stack;
+
+	if (!process || !registers.pc)
+		return 0;
+	memcpy(registers.slots, sample->registers, UNWIND_CFA * sizeof(registers.slots[0]));
+	unwind_begin(&registers);
+	registers.known &= sample->is_32_bit ? 0 : sample->known_registers;
+	process_seek_mapping(stacks->processes, process, unwind_address(&registers));
+	walk->space = process->space;
+	walk->count = 0;
+	walk->limit = CLAMP(stacks->setup.depth, 1, MAX_STACK_DEPTH);
+
+	stack = stack_copy_new();
+	stack_copy_add(stack, registers.slots[UNWIND_SP], sample->bytes, sample->size);
+	walk_finish(walk, &registers, &no_probes, stack);
+	stack_copy_free(stack);
+	return trace_define(
+		keep_trace(stacks, pid, 0, (struct python_frames){ 0 }, (struct trace_parts){ 0 }));
 }
 
 void stacks_on_event(struct stacks *stacks, const struct event_header *event, size_t size)

@@ -63,6 +63,18 @@ void stacks_on_event(struct stacks *stacks, const struct event_header *event, si
 /* The stack's id, which is defined in the current segment; 0 if the key is 0 or unknown. */
 int64_t stacks_resolve(struct stacks *stacks, pid_t pid, uint64_t key);
 
+/* A thread's registers and the top of its stack, as perf takes them when there is no BPF. */
+struct stack_sample {
+	uint64_t registers[33];	  /* by DWARF's numbers; the pc is 16 on x86-64, 32 on arm64 */
+	uint64_t known_registers; /* a bit for each */
+	bool is_32_bit;
+	const void *bytes; /* from the stack pointer up */
+	size_t size;
+};
+
+/* Walks it, and returns an id as stacks_resolve does. */
+int64_t stacks_resolve_sample(struct stacks *stacks, pid_t pid, const struct stack_sample *sample);
+
 /* Writes a `variable` record, now or later, if the address is in a global. Cheap to repeat. */
 void stacks_name_variable(struct stacks *stacks, pid_t pid, uint64_t address);
 
