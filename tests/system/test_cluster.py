@@ -4,6 +4,8 @@ import csv
 import json
 import os
 import re
+import shutil
+import sqlite3
 
 import pytest
 
@@ -156,6 +158,18 @@ def test_sessions_take_their_rank_from_the_launchers_environment(unspool):
     result = cluster(unspool, "job")
     assert result.column("SELECT clock FROM ranks") == ["reference"] * 3
     assert result.value("SELECT slowest_rank FROM compute_op_sum WHERE function = 'transform'") == 1
+
+
+def test_the_clock_error_of_other_hosts_is_stated(unspool, tmp_path):
+    session = unspool.collect(program("stages"), 1)
+    (tmp_path / "job").mkdir()
+    for rank, error_ns in enumerate([2 * MS, 3 * MS, None]):
+        keys = {"rank": rank, "boot_id": rank, "hostname": f"n{rank}", "clock_error_ns": error_ns}
+        with sqlite3.connect(shutil.copy(session.database, tmp_path / f"job/{rank}.db")) as db:
+            db.executemany("REPLACE INTO session VALUES (?, ?)", keys.items())
+    result = cluster(unspool, "job", "-m", "slow_rank")
+    assert result.column("SELECT clock_error_ns FROM ranks") == [0, 5 * MS, None]
+    assert "3 ranks on 3 hosts. Nothing bounds the clock error of 1 rank" in result.stdout
 
 
 @pytest.mark.slow

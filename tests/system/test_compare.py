@@ -54,6 +54,13 @@ def test_runs_of_one_program_pass_the_gate(unspool):
     assert statuses.count(0) >= 19
 
 
+def test_all_functions_slowing_alike_may_be_the_machine(unspool):
+    base, new = (unspool.collect(program("stages"), ms, options=FINE) for ms in (150, 165))
+    gate = ["--fail-above", "5%", "--enable_operator_compare", "--enable_profiling_compare"]
+    compare(unspool, new, base, *gate, "--noise", "50%")
+    compare(unspool, new, base, *gate, "--noise", "2%", status=3)
+
+
 def test_waits_and_locks(unspool):
     base = unspool.collect(program("faults"), "lock_contention", "mended")
     changes = compare(unspool, unspool.collect(program("faults"), "lock_contention"), base)[
@@ -88,7 +95,6 @@ def test_a_change_within_the_spread_is_noise(unspool, pair):
         compare(unspool, *pair(run([100, 9000] * 4 + [4000]), run([100, 9000] * 4)))
     )
     assert significant(compare(unspool, *pair(run([5050] * 8), run([4550] * 8))))
-    assert not significant(compare(unspool, "new.json", "base.json", "--noise", "15%"))
 
 
 def test_a_step_from_each_side(unspool, pair):

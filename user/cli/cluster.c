@@ -5,7 +5,6 @@
 
 #include "base/log.h"
 #include "base/output_file.h"
-#include "base/text.h"
 #include "cli/analysis.h"
 #include "cli/cluster_timeline.h"
 #include "cluster/inputs.h"
@@ -205,14 +204,18 @@ static GArray *recipe_options(const GPtrArray *recipes, GStringChunk *texts)
 	return options;
 }
 
-static void print_recipes(const GPtrArray *recipes)
+static void print_recipes(FILE *out)
 {
-	puts("\nRecipes:");
+	g_autoptr(GPtrArray) recipes = NULL;
+	struct error err;
+
+	if (recipes_built_in(&recipes, &err) < 0)
+		return;
+	fputs("\nRecipes:\n", out);
 	for (guint i = 0; i < recipes->len; i++) {
 		const struct recipe *recipe = recipes->pdata[i];
-		g_autofree char *title = text_printable(recipe_title(recipe));
 
-		printf("  %-30s%s\n", recipe->name, title);
+		fprintf(out, "  %-30s%s\n", recipe->name, recipe_title(recipe));
 	}
 }
 
@@ -312,8 +315,6 @@ static int run_with_recipes(const struct command *self, struct cluster_config *c
 	if (command_parse(&extended, args, config, &status) &&
 	    analysis_take_input(self, args, &config->analysis, &status))
 		return run_parsed(self, config);
-	if (status == EXIT_DONE)
-		print_recipes(config->recipes);
 	return status;
 }
 
@@ -347,6 +348,7 @@ static const struct command cluster_command = {
 		    "unspool cluster -m slow_rank -d traces --step_id 551\n"
 		    "unspool cluster -m cluster_time_compare_summary -d job --bp older-job",
 	.groups = cluster_groups,
+	.print_details = print_recipes,
 	.run = run_cluster,
 };
 

@@ -10,7 +10,7 @@
 #include "render/progress.h"
 
 #define NO_STEP (-1)
-#define DEFAULT_NOISE_PCT 5
+#define DEFAULT_NOISE_PCT 15
 
 struct compare_config {
 	struct analysis_config analysis;
@@ -75,7 +75,7 @@ static const struct option_spec compare_options[] = {
 	  .value = "PERCENT",
 	  .parse = parse_percent,
 	  .field = FIELD(settings.noise_pct),
-	  .help = "How much two runs of one program differ on this machine. Default: 5%" },
+	  .help = "How much the speed of the CPUs may differ between two runs. Default: 15%" },
 	{ .name = "base_step",
 	  .value = "N",
 	  .parse = parse_count,

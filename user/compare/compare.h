@@ -21,7 +21,7 @@ struct compare_settings {
 	bool by_shape;
 	bool only_significant;
 	GPtrArray *renames;    /* names in pairs: the first counts as the second. May be NULL */
-	double noise_pct;      /* how much two runs of one program may differ */
+	double noise_pct;      /* how much the speed of the CPUs may differ */
 	double fail_above_pct; /* negative for no gate */
 };
 

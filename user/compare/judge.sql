@@ -11,6 +11,7 @@ FROM measure WHERE section != 'memory' GROUP BY section, name;
 
 CREATE TEMP TABLE whole AS
 SELECT total(max(base_ns, new_ns)) FILTER (WHERE name = 'elapsed') AS elapsed_ns,
+	total(base_ns) FILTER (WHERE name = 'running') AS base_running_ns,
 	total(new_ns - base_ns) FILTER (WHERE name = 'elapsed') AS elapsed_change_ns,
 	total(new_ns - base_ns) FILTER (WHERE name = 'running') AS running_change_ns,
 	-- Other programs decide how long ours waits for a CPU, and where.
@@ -20,12 +21,28 @@ SELECT total(max(base_ns, new_ns)) FILTER (WHERE name = 'elapsed') AS elapsed_ns
 	5e6 * count(*) FILTER (WHERE name = 'running') AS least_ns
 FROM paired WHERE section = 'overall';
 
+-- The CPUs may have been faster for one run, by up to noise_pct. `drift_ns` is how much of a change
+-- that could explain. For a function, the other functions tell how much faster they really were.
+CREATE TEMP TABLE drifted AS
+WITH common AS (
+	SELECT total(base_ns) AS base_ns, total(new_ns) AS new_ns FROM paired
+	WHERE section = 'functions' AND base_ns AND new_ns
+)
+SELECT p.*, CASE
+	WHEN section = 'functions' AND c.base_ns - p.base_ns >= max(p.base_ns / 4, 50e6) THEN
+		p.base_ns * max(0, min(noise_pct / 100,
+			sign(p.new_ns - p.base_ns) * ((c.new_ns - p.new_ns) / (c.base_ns - p.base_ns) - 1)))
+	WHEN section = 'functions' OR name = 'running' OR queued THEN
+		noise_pct / 100 * min(p.base_ns, base_running_ns)
+	ELSE 0 END AS drift_ns
+FROM paired p, common c, whole, setting;
+
 CREATE TEMP TABLE judged AS
 WITH noisy AS (
-	SELECT paired.*, new_ns - base_ns AS change_ns,
+	SELECT drifted.*, new_ns - base_ns AS change_ns,
 		100.0 * (new_ns - base_ns) / nullif(base_ns, 0) AS change_pct,
-		CAST(max(3 * sqrt(variance), noise_pct / 100 * base_ns, elapsed_ns / 100, least_ns)
-			+ iif(queued, queue_noise_ns, 0) AS INTEGER) AS noise_ns,
+		CAST(max(3 * sqrt(variance) + drift_ns, min(noise_pct, 5) / 100.0 * base_ns,
+			elapsed_ns / 100, least_ns) + iif(queued, queue_noise_ns, 0) AS INTEGER) AS noise_ns,
 		sqrt(variance) + iif(queued, queue_noise_ns, 0) AS doubt_ns,
 		-- Time that only moved, as when a function is renamed or inlined, is no regression.
 		CASE
@@ -34,7 +51,7 @@ WITH noisy AS (
 		WHEN section IN ('waits', 'locks', 'syscalls') THEN 0
 		ELSE 2 * elapsed_change_ns >= new_ns - base_ns
 		END AS counts
-	FROM paired, whole, setting
+	FROM drifted, whole, setting
 )
 SELECT section, name, base_ns, new_ns, change_ns, change_pct, base_count, new_count, noise_ns,
 	abs(change_ns) > noise_ns AS significant,

@@ -6,11 +6,12 @@
 -- param: min_pct = 50  One function's share of the CPU time
 -- param: min_ms = 100  The same, in milliseconds
 -- param: min_others = 3  In a team's work, how many other functions it must stand out from
--- The kernel's time belongs to the rules on IO and faults.
+-- The kernel's time belongs to the rules on IO and faults. Code with no name gives nothing to act on.
 CREATE TEMP TABLE own AS
 SELECT function, module, sum(total_ns) AS total_ns,
 	2 * sum(total_ns * (stack_id IN team_stack)) > sum(total_ns) AS is_shared
-FROM work JOIN site USING (stack_id) WHERE NOT in_kernel AND function != '[unknown]'
+FROM work JOIN site USING (stack_id)
+WHERE NOT in_kernel AND function != '[unknown]' AND function NOT GLOB '*+0x*'
 GROUP BY function, module;
 
 -- A team that spends its time in the one function that it exists to run is working as meant.
@@ -25,5 +26,5 @@ FROM hot;
 
 SELECT function AS key, 'About ' || duration_text(sum(w.total_ns)) AS evidence,
 	sum(w.total_ns) AS cost_ns, stack_id, max(w.total_ns)
-FROM hot JOIN site USING (function) JOIN work w USING (stack_id)
+FROM hot JOIN site USING (function) JOIN work w USING (stack_id) WHERE NOT in_kernel
 GROUP BY function, file, line ORDER BY cost_ns DESC LIMIT 3;

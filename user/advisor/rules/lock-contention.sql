@@ -3,11 +3,11 @@
 -- needs: extent locks
 -- advice: Hold the lock for less: move computing and IO out of the critical section, give each
 --   thread or each part of the data its own lock, or gather results locally and merge them once.
--- param: min_pct = 10  Time waited for one lock, as a share of the run
+-- param: min_pct = 10  Time waited for one lock, as a share of the run, or of half the threads' busy time
 -- param: min_ms = 10  The same, in milliseconds
 CREATE TEMP TABLE contended AS
 SELECT l.* FROM ranked_lock l, extent
-WHERE wait_ns >= max(:min_pct / 100.0 * elapsed_ns, :min_ms * 1e6)
+WHERE wait_ns >= max(:min_pct / 100.0 * max(elapsed_ns, active_ns / 2), :min_ms * 1e6)
 	AND NOT EXISTS (SELECT 1 FROM deadlocks d WHERE d.pid = l.pid AND d.address = l.address)
 ORDER BY ordinal LIMIT 3;
 

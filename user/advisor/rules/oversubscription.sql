@@ -18,4 +18,4 @@ SELECT cpus AS key, sum(total_ns) AS cost_ns, stack_id, max(total_ns),
 		AS evidence
 FROM crowded JOIN thread t ON t.allowed_cpus = cpus JOIN spent ON thread_id = t.id
 LEFT JOIN site USING (stack_id) WHERE state = 'running' GROUP BY cpus, function
-ORDER BY cost_ns DESC LIMIT 2;
+HAVING cost_ns >= crowded.running_ns / 20 ORDER BY cost_ns DESC LIMIT 2;

@@ -28,4 +28,5 @@ FROM extent, (
 
 SELECT 'About ' || duration_text(sum(total_ns)) || ' in faults' AS evidence, sum(total_ns) AS cost_ns,
 	stack_id, max(total_ns)
-FROM faulting LEFT JOIN site USING (stack_id) GROUP BY function ORDER BY cost_ns DESC LIMIT 3;
+FROM faulting LEFT JOIN site USING (stack_id) GROUP BY function
+HAVING cost_ns >= (SELECT sum(total_ns) FROM faulting) / 20 ORDER BY cost_ns DESC LIMIT 3;

@@ -50,4 +50,5 @@ FROM serial;
 
 SELECT 'Alone for about ' || duration_text(sum(total_ns)) AS evidence, sum(total_ns) AS cost_ns,
 	stack_id, max(total_ns)
-FROM serial, alone JOIN site USING (stack_id) GROUP BY function ORDER BY cost_ns DESC LIMIT 3;
+FROM serial, alone JOIN site USING (stack_id) GROUP BY function
+HAVING cost_ns >= serial_ns / 20 ORDER BY cost_ns DESC LIMIT 3;

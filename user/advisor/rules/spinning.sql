@@ -7,9 +7,11 @@
 -- param: min_pct = 15  Share of the CPU time
 -- param: min_ms = 40  The same, in milliseconds
 CREATE TEMP TABLE spin AS
-SELECT function, leaf, stack_id, sum(total_ns) AS total_ns, max(total_ns)
+SELECT iif(leaf GLOB '*+0x*', leaf_module, leaf) AS leaf,
+	iif(module = leaf_module AND function GLOB '*+0x*', NULL, stack_id) AS stack_id,
+	sum(total_ns) AS total_ns, max(total_ns)
 FROM spent JOIN site USING (stack_id) WHERE state = 'running' AND stack_id IN spinning_stack
-GROUP BY function;
+GROUP BY iif(module = leaf_module AND function GLOB '*+0x*', module, function);
 
 SELECT sum(total_ns) AS cost_ns,
 	format('Threads spun for about %s, %s of their CPU time, instead of working.',

@@ -4,14 +4,18 @@ SELECT 'functions' AS section, coalesce(function, '[unknown]') AS name, sum(tota
 FROM spent LEFT JOIN site USING (stack_id) WHERE state = 'running' GROUP BY 2;
 
 -- Samples come at a steady period, so they miscount only where a thread enters or leaves the
--- function between two of them. Half the number of such crossings estimates the variance, both for
--- a function that runs in long stretches and for one that is met at random.
+-- function between two of them. If it is met at random, each visit adds 1 to the variance of its
+-- count. If visits are fewer than chance would give, it runs in long stretches, which add less.
 WITH visit AS (
 	SELECT function, weight, function IS NOT lag(function) OVER (
 		PARTITION BY thread_id ORDER BY time_ns
 	) AS enters
 	FROM sample JOIN site USING (stack_id) WHERE event = 'cpu-clock'
+), counted AS (
+	SELECT function, count(*) AS count, sum(enters) AS visits, avg(weight) AS period_ns,
+		count(*) * (1 - 1.0 * count(*) / (sum(count(*)) OVER () + 1)) AS by_chance
+	FROM visit GROUP BY function
 )
-SELECT 'functions' AS section, function AS name, count(*) AS count,
-	(sum(enters) + 1) * avg(weight) * avg(weight) AS variance
-FROM visit GROUP BY function;
+SELECT 'functions' AS section, function AS name, count,
+	(visits * max(0.4, min(1, visits / by_chance)) + 0.5) * period_ns * period_ns AS variance
+FROM counted;

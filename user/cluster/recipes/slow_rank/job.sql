@@ -40,8 +40,8 @@ SELECT rank, excess_ns, CASE
 		format('waits %s longer for a CPU; check its binding, and what else runs on its host',
 			duration_text(queued_ns))
 	WHEN name IS NULL THEN 'no one function or range stands out'
-	ELSE format('%s%s takes %s, against %s on the median rank', short_name(name),
+	ELSE format('%s%s takes %s%s, against %s on the median rank', short_name(name),
 		coalesce(' (' || replace(file, rtrim(file, replace(file, '/', '')), '') || ':' || line || ')', ''),
-		duration_text(total_ns), duration_text(usual_ns))
+		iif(kind = 'function', 'about ', ''), duration_text(total_ns), duration_text(usual_ns))
 	END AS reason
 FROM excess LEFT JOIN cause USING (rank) ORDER BY excess_ns DESC, rank;
