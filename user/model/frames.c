@@ -31,14 +31,14 @@ static bool has_any_prefix(const char *text, const char *const *prefixes)
 static bool is_runtime(sqlite3_stmt *row)
 {
 	static const char *const modules[] = {
-		"libc.so",   "libc-",	 "libpthread", "librt.",  "librt-",	"libdl.",
-		"ld-linux",  "ld-musl",	 "libstdc++",  "libc++",  "libgcc_s",	"libgomp",
-		"libomp",    "libiomp",	 "libtbb",     "[vdso]",  "linux-vdso", "libunspool",
-		NULL,
+		"libc.so", "libc-",	"libpthread", "librt.",	    "librt-",  "libdl.", "ld-linux",
+		"ld-musl", "libstdc++", "libc++",     "libgcc_s",   "libgomp", "libomp", "libiomp",
+		"libtbb",  "[vdso]",	"linux-vdso", "libunspool", NULL,
 	};
 	static const char *const functions[] = {
-		"std::", "core::", "runtime.", "__gthread_", "__gnu_cxx::", "pthread_", "__pthread_",
-		"___pthread_", "__lll_", "__futex_", "__libc_", "__GI_", "GOMP_", "gomp_", "__kmp", NULL,
+		"std::",      "core::",	     "runtime.", "__gthread_", "__gnu_cxx::", "pthread_",
+		"__pthread_", "___pthread_", "__lll_",	 "__futex_",   "__libc_",     "__GI_",
+		"GOMP_",      "gomp_",	     "__kmp",	 NULL,
 	};
 	static const char *const files[] = { "/usr/include/c++/", "/rustc/", NULL };
 
@@ -65,6 +65,8 @@ static int add_use(struct frames *frames, sqlite3_stmt *row, struct error *err)
 				    GUINT_TO_POINTER(use.id));
 	}
 	use.runtime = use.kernel || is_runtime(row);
+	use.interpreter = has_any_prefix(sql_column_text(row, MODULE),
+					 (const char *const[]){ "python", "libpython", NULL });
 	g_array_append_val(frames->uses, use);
 	return rc;
 }
@@ -134,7 +136,8 @@ int frames_at(struct frames *frames, uint32_t location, const struct frame_use *
 	guint first = first_use(frames, location) ?: first_use(frames, 0);
 
 	if (!first) {
-		int rc = add_locations(frames, "SELECT '[unknown]', NULL, NULL, NULL, 0, 0, 0", err);
+		int rc =
+			add_locations(frames, "SELECT '[unknown]', NULL, NULL, NULL, 0, 0, 0", err);
 
 		if (rc < 0)
 			return rc;

@@ -6,7 +6,8 @@
 struct frame_use {
 	uint32_t id;
 	bool kernel;
-	bool runtime; /* in the kernel, libc or the language's runtime */
+	bool runtime;	  /* in the kernel, libc or the language's runtime */
+	bool interpreter; /* Python's own native code */
 };
 
 struct frames;

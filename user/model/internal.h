@@ -18,8 +18,14 @@ uint32_t model_schema_checksum(void);
 
 int model_run_narrow_steps(sqlite3 *db, struct error *err);
 
-/* Fills an empty model from raw/, and derives the rest. */
-int model_load_session(sqlite3 *db, const char *session_dir, struct error *err);
+struct revision {
+	model_reviser *revise;
+	const void *context;
+};
+
+/* Makes a model from raw/. `revision` may be NULL. The caller closes `db`, even on failure. */
+int model_load_session(const char *session_dir, const struct revision *revision, sqlite3 **db,
+		       struct error *err);
 
 int model_open_session(const char *session_dir, sqlite3 **db, struct error *err);
 

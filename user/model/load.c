@@ -18,6 +18,7 @@ struct destination {
 
 struct loader {
 	sqlite3 *db;
+	const struct revision *revision;
 	GHashTable *destinations; /* by record type */
 	GString *json;
 	int64_t unknown_records;
@@ -129,7 +130,8 @@ static int insert_batch(void *context, const struct record_batch *batch, struct 
 			for (guint i = 0; i < to->fields->len; i++) {
 				guint field = g_array_index(to->fields, guint, i);
 
-				bind_cell(loader, stmt, index++, batch, row, field, to->is_stack[field]);
+				bind_cell(loader, stmt, index++, batch, row, field,
+					  to->is_stack[field]);
 			}
 		rc = sql_step(stmt, err);
 	}
@@ -140,9 +142,11 @@ static int insert_batch(void *context, const struct record_batch *batch, struct 
 static int finish_definitions(void *context, struct error *err)
 {
 	struct loader *loader = context;
+	const struct revision *revision = loader->revision;
+	int rc = revision ? revision->revise(loader->db, revision->context, err) : 0;
 
 	g_hash_table_remove_all(loader->destinations);
-	return stacks_derive(loader->db, &loader->aliases, err);
+	return rc < 0 ? rc : derive_stacks(loader->db, &loader->aliases, err);
 }
 
 static int add_loss(sqlite3 *db, const char *what, int64_t count, const char *detail,
@@ -184,12 +188,15 @@ static int record_health(const struct loader *loader, const struct session_healt
 	return rc;
 }
 
-int model_load_session(sqlite3 *db, const char *session_dir, struct error *err)
+static int fill(sqlite3 *db, const char *session_dir, const struct revision *revision,
+		struct error *err)
 {
 	g_autoptr(GHashTable) destinations =
 		g_hash_table_new_full(NULL, NULL, NULL, free_destination);
 	g_autoptr(GString) json = g_string_new(NULL);
-	struct loader loader = { .db = db, .destinations = destinations, .json = json };
+	struct loader loader = {
+		.db = db, .revision = revision, .destinations = destinations, .json = json
+	};
 	struct session_visitor visitor = { &loader, insert_batch, finish_definitions };
 	bool live = session_is_live(session_dir);
 	struct session_health health;
@@ -208,4 +215,32 @@ int model_load_session(sqlite3 *db, const char *session_dir, struct error *err)
 	if (rc == 0)
 		rc = model_derive(db, err);
 	return rc < 0 ? rc : sql_run(db, "COMMIT", err);
+}
+
+/* With --capture-range, the model holds only that time, unless no such range came. */
+static int keep_captured(sqlite3 **db, struct error *err)
+{
+	g_autofree char *range = model_text(*db, "capture_range");
+	g_autoptr(sqlite3) whole = NULL;
+	int rc;
+
+	if (!range || !sql_int(*db,
+			       "SELECT 1 FROM session s, mark m WHERE s.key = 'capture_range' AND "
+			       "m.kind = 'range' AND (m.name = s.value OR m.name GLOB s.value) AND "
+			       "m.end_ns IS NOT m.start_ns",
+			       0))
+		return 0;
+	whole = g_steal_pointer(db);
+	rc = model_narrow(whole, &(struct model_filter){ .range = range }, err);
+	return rc < 0 ? rc : model_copy(whole, db, err);
+}
+
+int model_load_session(const char *session_dir, const struct revision *revision, sqlite3 **db,
+		       struct error *err)
+{
+	int rc = model_create(db, err);
+
+	if (rc == 0)
+		rc = fill(*db, session_dir, revision, err);
+	return rc < 0 ? rc : keep_captured(db, err);
 }

@@ -16,6 +16,13 @@
  */
 int model_open(const char *input, sqlite3 **db, struct error *err);
 
+/* Changes the recorded definitions, such as symbols, before anything is derived from them. */
+typedef int model_reviser(sqlite3 *db, const void *context, struct error *err);
+
+/* Like model_open, but always from raw/, and the session's database is left alone. */
+int model_open_revised(const char *input, model_reviser *revise, const void *context, sqlite3 **db,
+		       struct error *err);
+
 /* Takes NULL. */
 void model_close(sqlite3 *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, model_close)

@@ -103,17 +103,13 @@ static int open_file(const char *path, sqlite3 **db, struct error *err)
 }
 
 /* A directory that holds one session, as --output does, stands for that session. */
-static int open_directory(char **path, sqlite3 **db, struct error *err)
+static int find_session_in(char **path, struct error *err)
 {
-	const struct importer *importer;
 	g_autofree char *inner = NULL;
 	unsigned int count;
 
 	if (model_is_session(*path))
-		return model_open_session(*path, db, err);
-	importer = find_importer(*path, "", 0);
-	if (importer)
-		return import(importer, *path, db, err);
+		return 0;
 	if (access(*path, R_OK | X_OK) < 0)
 		return fail(err, -errno, "cannot read %s: %s; a session is private to its owner",
 			    *path, g_strerror(errno));
@@ -125,7 +121,36 @@ static int open_directory(char **path, sqlite3 **db, struct error *err)
 		return fail(err, -EINVAL, "%s is not a session; " INPUT_KINDS, *path);
 	g_free(*path);
 	*path = g_steal_pointer(&inner);
-	return model_open_session(*path, db, err);
+	return 0;
+}
+
+static int open_directory(char **path, sqlite3 **db, struct error *err)
+{
+	const struct importer *importer =
+		model_is_session(*path) ? NULL : find_importer(*path, "", 0);
+	int rc;
+
+	if (importer)
+		return import(importer, *path, db, err);
+	rc = find_session_in(path, err);
+	return rc < 0 ? rc : model_open_session(*path, db, err);
+}
+
+static int open_revised(char **path, const struct revision *revision, sqlite3 **db,
+			struct error *err)
+{
+	g_autofree char *parent = g_path_get_dirname(*path);
+	int rc;
+
+	if (g_file_test(*path, G_FILE_TEST_IS_DIR)) {
+		rc = find_session_in(path, err);
+		return rc < 0 ? rc : model_load_session(*path, revision, db, err);
+	}
+	if (!g_str_has_suffix(*path, ".db") || access(*path, F_OK) < 0 || !model_is_session(parent))
+		return fail(err, -EINVAL,
+			    "%s has no raw/ to find symbols for; give a session's directory",
+			    *path);
+	return model_load_session(parent, revision, db, err);
 }
 
 /* Whatever is asked of the model, and in whatever format, these bear on every figure. */
@@ -153,7 +178,8 @@ static char *default_input(void)
 	return model_is_session(".") ? g_strdup(".") : newest_session(".", &count);
 }
 
-int model_open(const char *input, sqlite3 **db, struct error *err)
+int model_open_revised(const char *input, model_reviser *revise, const void *context, sqlite3 **db,
+		       struct error *err)
 {
 	g_autofree char *path = input ? g_strdup(input) : default_input();
 	int rc;
@@ -163,7 +189,9 @@ int model_open(const char *input, sqlite3 **db, struct error *err)
 		return fail(err, -ENOENT,
 			    "no session in the current directory; give one, or record one with "
 			    "`unspool collect`");
-	if (g_file_test(path, G_FILE_TEST_IS_DIR))
+	if (revise)
+		rc = open_revised(&path, &(struct revision){ revise, context }, db, err);
+	else if (g_file_test(path, G_FILE_TEST_IS_DIR))
 		rc = open_directory(&path, db, err);
 	else
 		rc = open_file(path, db, err);
@@ -174,6 +202,11 @@ int model_open(const char *input, sqlite3 **db, struct error *err)
 	model_set_input(*db, path);
 	warn_of_gaps(*db, path);
 	return 0;
+}
+
+int model_open(const char *input, sqlite3 **db, struct error *err)
+{
+	return model_open_revised(input, NULL, NULL, db, err);
 }
 
 void model_set_input(sqlite3 *db, const char *path)

@@ -118,24 +118,6 @@ static int keep_in_session(sqlite3 *db, const char *dir, char **path, struct err
 	return rc;
 }
 
-/* With --capture-range, the model holds only that time, unless no such range came. */
-static int keep_captured(sqlite3 **db, struct error *err)
-{
-	g_autofree char *range = model_text(*db, "capture_range");
-	g_autoptr(sqlite3) whole = NULL;
-	int rc;
-
-	if (!range || !sql_int(*db,
-			       "SELECT 1 FROM session s, mark m WHERE s.key = 'capture_range' AND "
-			       "m.kind = 'range' AND (m.name = s.value OR m.name GLOB s.value) AND "
-			       "m.end_ns IS NOT m.start_ns",
-			       0))
-		return 0;
-	whole = g_steal_pointer(db);
-	rc = model_narrow(whole, &(struct model_filter){ .range = range }, err);
-	return rc < 0 ? rc : model_copy(whole, db, err);
-}
-
 /* Sets `path` if the model is the one in the session's directory. */
 static int open_or_load(const char *dir, sqlite3 **db, char **path, struct error *err)
 {
@@ -147,11 +129,7 @@ static int open_or_load(const char *dir, sqlite3 **db, char **path, struct error
 	*db = find_current(dir, origin, path);
 	if (*db)
 		return 0;
-	rc = model_create(db, err);
-	if (rc == 0)
-		rc = model_load_session(*db, dir, err);
-	if (rc == 0)
-		rc = keep_captured(db, err);
+	rc = model_load_session(dir, NULL, db, err);
 	if (rc < 0)
 		return rc;
 	return sql_run_format(*db, err, "REPLACE INTO session VALUES ('built_from', %Q)", origin);

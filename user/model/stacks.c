@@ -13,13 +13,13 @@ struct builder {
 	GHashTable *by_digest; /* so that the stacks need not stay in memory */
 	GArray *locations, *frame_ids;
 	GString *json;
-	uint32_t user_leaf, caller;
+	uint32_t user_leaf, caller, interpreter;
 };
 
 static int expand(struct builder *builder, struct error *err)
 {
 	g_array_set_size(builder->frame_ids, 0);
-	builder->user_leaf = builder->caller = 0;
+	builder->user_leaf = builder->caller = builder->interpreter = 0;
 	for (guint i = 0; i < builder->locations->len; i++) {
 		const struct frame_use *uses;
 		size_t count;
@@ -32,7 +32,9 @@ static int expand(struct builder *builder, struct error *err)
 			g_array_append_val(builder->frame_ids, uses[level].id);
 			if (!builder->user_leaf && !uses[level].kernel)
 				builder->user_leaf = uses[level].id;
-			if (!builder->caller && !uses[level].runtime)
+			if (!builder->interpreter && uses[level].interpreter)
+				builder->interpreter = uses[level].id;
+			if (!builder->caller && !uses[level].runtime && !uses[level].interpreter)
 				builder->caller = uses[level].id;
 		}
 	}
@@ -59,7 +61,7 @@ static int insert_stack(struct builder *builder, sqlite3_stmt *trace, struct err
 		sqlite3_bind_value(builder->insert, i + 1, sqlite3_column_value(trace, i));
 	sql_bind_id(builder->insert, 4, builder->frame_ids->len ? ids[0] : 0);
 	sql_bind_id(builder->insert, 5, builder->user_leaf);
-	sql_bind_id(builder->insert, 6, builder->caller ?: builder->user_leaf);
+	sql_bind_id(builder->insert, 6, builder->caller ?: builder->interpreter ?: builder->user_leaf);
 	sqlite3_bind_text(builder->insert, 7, builder->json->str, -1, SQLITE_STATIC);
 	return sql_step(builder->insert, err);
 }
@@ -109,7 +111,8 @@ static int add_stacks(sqlite3 *db, struct stack_aliases *aliases, struct error *
 				 "caller_id, frames) VALUES (?, ?, ?, ?, ?, ?, ?)",
 				 &builder.insert, err);
 	if (rc == 0)
-		rc = sql_prepare(db, "SELECT id, status, depth, locations FROM trace", &traces, err);
+		rc = sql_prepare(db, "SELECT id, status, depth, locations FROM trace", &traces,
+				 err);
 	while (rc >= 0 && (rc = sql_step(traces, err)) > 0)
 		rc = add_stack(&builder, traces, aliases, err);
 	sqlite3_finalize(builder.insert);
@@ -147,7 +150,7 @@ static int rename_stacks(sqlite3 *db, struct stack_aliases *aliases, struct erro
 	return rc;
 }
 
-int stacks_derive(sqlite3 *db, struct stack_aliases **aliases, struct error *err)
+int derive_stacks(sqlite3 *db, struct stack_aliases **aliases, struct error *err)
 {
 	int rc;
 

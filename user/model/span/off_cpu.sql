@@ -1,7 +1,7 @@
 -- Stretches that lie within a span, then a piece of the others for each span that they meet.
 INSERT INTO temp.off_cpu
-SELECT o.* FROM main.off_cpu o
-WHERE o.thread_id IN kept_thread AND kept_at(o.start_ns)
+SELECT o.* FROM near_off_cpu o
+WHERE kept_at(o.start_ns)
 	AND kept_ns(o.start_ns, o.end_ns) = o.end_ns - o.start_ns;
 
 INSERT INTO temp.off_cpu (thread_id, start_ns, woken_ns, end_ns, cpu, kind, call, syscall, address,
@@ -12,6 +12,6 @@ SELECT o.thread_id, max(o.start_ns, s.start_ns), min(max(o.woken_ns, s.start_ns)
 	o.syscall, o.address, o.object, o.stack_id, o.listed, o.as_syscall, o.unfinished,
 	o.wait_weight_ns * kept_at(o.woken_ns), o.queue_weight_ns * kept_at(o.end_ns), o.owner_id,
 	o.waker_kind, o.waker_id, o.waker_pid, o.waker_tid, o.waker_name, o.waker_stack_id
-FROM main.off_cpu o CROSS JOIN kept_span s
+FROM near_off_cpu o CROSS JOIN kept_span s
 	ON s.start_ns >= kept_span_at(o.start_ns) AND s.start_ns < o.end_ns
-WHERE o.thread_id IN kept_thread AND kept_ns(o.start_ns, o.end_ns) < o.end_ns - o.start_ns;
+WHERE kept_ns(o.start_ns, o.end_ns) < o.end_ns - o.start_ns;

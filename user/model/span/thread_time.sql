@@ -5,11 +5,11 @@ WITH piece AS (
 	SELECT i.rowid AS id, max(o.start_ns, i.start_ns) AS start_ns,
 		min(max(o.woken_ns, i.start_ns), i.end_ns) AS woken_ns,
 		min(o.end_ns, i.end_ns) AS end_ns
-	FROM main.off_cpu o CROSS JOIN main.thread_time i ON i.thread_id = o.thread_id
-		AND i.start_ns < o.end_ns AND i.end_ns > o.start_ns
-		AND i.start_ns >= coalesce((SELECT max(start_ns) FROM main.thread_time
-			WHERE thread_id = o.thread_id AND start_ns <= o.start_ns), 0)
-	WHERE o.listed AND o.thread_id IN kept_thread
+	FROM main.thread_time i CROSS JOIN main.off_cpu o ON o.thread_id = i.thread_id
+		AND o.start_ns < i.end_ns AND o.start_ns >= coalesce((SELECT max(start_ns)
+			FROM main.off_cpu WHERE thread_id = i.thread_id AND start_ns <= i.start_ns), i.start_ns)
+	WHERE i.thread_id IN kept_thread AND kept_ns(i.start_ns, i.end_ns) AND o.listed
+		AND o.end_ns > i.start_ns
 ), listed AS (
 	SELECT id, sum(woken_ns - start_ns) AS waiting_ns, sum(end_ns - woken_ns) AS runnable_ns,
 		sum(kept_ns(start_ns, woken_ns)) AS kept_waiting_ns,
@@ -45,3 +45,9 @@ FROM (
 			AS runnable
 	FROM kept_interval
 );
+
+-- The stretches off the CPU from the first span to the last, found by index.
+CREATE TEMP VIEW near_off_cpu AS
+SELECT o.* FROM kept_thread t CROSS JOIN main.off_cpu o ON o.thread_id = t.id
+	AND o.start_ns < kept_until(1 << 62) AND o.start_ns >= coalesce((SELECT max(start_ns)
+		FROM main.off_cpu WHERE thread_id = t.id AND start_ns <= kept_from(0)), 0);
