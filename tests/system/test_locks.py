@@ -2,6 +2,7 @@
 
 import re
 import signal
+import struct
 import subprocess
 from pathlib import Path
 
@@ -64,9 +65,26 @@ def test_a_busy_holder_is_seen_running(unspool: Unspool) -> None:
     assert "meanwhile" in next(row for row in doing if row["state"] == "running")["stack"]
 
 
-@pytest.fixture(scope="module")
-def every_kind(module_unspool: Unspool) -> Session:
-    return module_unspool.collect(program("sync_kinds"))
+def copy_libc_without_symbols(directory: Path) -> None:
+    """With another build ID, the copy has no debug file even where libc6-dbg is installed."""
+    path = re.search(r"/\S*/libc\.so\.6", Path("/proc/self/maps").read_text())
+    assert path
+    libc = bytearray(Path(path[0]).read_bytes())
+    note = struct.pack("III4s", 4, 20, 3, b"GNU")
+    libc[libc.index(note) + len(note)] ^= 0xFF
+    (directory / "libc.so.6").write_bytes(libc)
+
+
+@pytest.fixture(scope="module", params=["installed libc", "stripped libc"])
+def every_kind(request: pytest.FixtureRequest, module_unspool: Unspool) -> Session:
+    options = []
+    if request.param == "stripped libc":
+        copy_libc_without_symbols(module_unspool.directory)
+        options = ["--environment", f"LD_LIBRARY_PATH={module_unspool.directory}"]
+    session = module_unspool.collect(program("sync_kinds"), options=options)
+    if options:
+        assert not session.query("SELECT * FROM frame WHERE module = 'libc.so.6' AND line > 0")
+    return session
 
 
 def longest_wait(session: Session, thread: str) -> dict:

@@ -95,7 +95,7 @@ def test_the_summary_agrees_with_the_database(unspool: Unspool, session: Session
     assert sum(row["total_ns"] for row in summary["time"]) == pytest.approx(lifetimes, rel=0.001)
     assert summary["functions"][0]["function"] == "named"
     assert unspool.run("report", session).stdout in session.stderr
-    assert re.search(r"% of \d+ stacks are complete", session.stderr)
+    assert re.search(r"\d% of the stacks are complete", session.stderr)
 
 
 def test_the_summary_says_that_stacks_need_g(unspool: Unspool) -> None:

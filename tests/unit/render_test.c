@@ -66,7 +66,8 @@ Test(render, long_names_lose_the_least_telling_part_first)
 	expect_text(format_function("Less::operator<(Key const&, Key const&)", 20),
 		    "Less::operator<");
 	expect_text(format_function("Job::operator()(int, int, int)", 20), "Job::operator()");
-	expect_text(format_fitted("日本語のスレッド名", 9), "日本語…名");
+	expect_text(format_fitted("日本語のスレッド名", 9), "日本語の…");
+	expect_text(format_fitted("/a/long/way/to/data.txt", 13), "/a/l…data.txt");
 }
 
 static void write_query(const char *sql, const struct table_style *style, FILE *out)
@@ -144,5 +145,5 @@ Test(render, a_terminal_gets_colour_and_lines_that_fit)
 	cr_expect_not(strchr(plain, '\033'));
 	lines = g_strsplit(plain, "\r\n", -1);
 	cr_expect_eq(format_width(lines[1]), 50);
-	cr_expect(g_str_has_suffix(lines[1], "x     2"));
+	cr_expect(g_str_has_suffix(lines[1], "x…     2"));
 }

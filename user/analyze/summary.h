@@ -1,7 +1,7 @@
 /*
  * The report that ends a collection.
  *
- * It leads with the costliest rows of the TEMP table
+ * It leads with the rows of highest `priority`, which follows their cost, in the TEMP table
  *   finding(topic, cost_ns, text, tone, stack_id)
  * which the part `findings` makes. To add rows, register a function for that part (see part.h).
  * Only the first row added under each topic is kept.

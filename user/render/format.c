@@ -85,14 +85,15 @@ char *format_fitted(const char *printable, int width)
 	const char *head_end = printable;
 	const char *tail = printable + strlen(printable);
 	int room = width - 1;
+	int tail_room = *printable == '/' ? room * 2 / 3 : 0;
 
 	if (format_width(printable) <= width)
 		return g_strdup(printable);
-	while (room - character_width(head_end) >= (width - 1) / 3) {
+	while (room - character_width(head_end) >= tail_room) {
 		room -= character_width(head_end);
 		head_end = g_utf8_next_char(head_end);
 	}
-	while (room >= character_width(g_utf8_prev_char(tail))) {
+	while (tail_room && room >= character_width(g_utf8_prev_char(tail))) {
 		tail = g_utf8_prev_char(tail);
 		room -= character_width(tail);
 	}

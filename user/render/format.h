@@ -15,7 +15,7 @@ char *format_percent(double percent);
  */
 char *format_function(const char *name, int width);
 
-/* Printable text in at most `width` columns, with an ellipsis for its middle if need be. */
+/* Printable text in at most `width` columns, less its end if need be, or a path's middle. */
 char *format_fitted(const char *printable, int width);
 
 /* The columns that printable text takes on a terminal. */

@@ -21,6 +21,7 @@ struct text_column {
 	char *title;
 	int width; /* 0 leaves the column out */
 	bool numeric;
+	bool spare; /* the first to go when room is short, and not missed */
 };
 
 struct text_table {
@@ -101,6 +102,18 @@ static bool is_time(enum column_kind kind)
 	return kind == COLUMN_DURATION || kind == COLUMN_INSTANT;
 }
 
+static bool is_spare(const struct table *table, const GPtrArray *rows, int index)
+{
+	const char *const context[] = { "pid", "file", "cycle", NULL };
+	sqlite3_value *first = ((GPtrArray *)rows->pdata[0])->pdata[index];
+	bool spare = g_strv_contains(context, name_of(table, index));
+
+	for (guint i = 1; spare && i < rows->len; i++)
+		spare = !g_strcmp0((const char *)sqlite3_value_text(first),
+				   (const char *)sqlite3_value_text(((GPtrArray *)rows->pdata[i])->pdata[index]));
+	return spare || table->kinds[index] == COLUMN_ADDRESS;
+}
+
 /* A column with nothing in it is left out, but for a time: that it was not measured is news. */
 static void measure_column(struct text_table *text, const GPtrArray *rows, int index)
 {
@@ -110,6 +123,7 @@ static void measure_column(struct text_table *text, const GPtrArray *rows, int i
 		      rows->len == MEASURED_ROWS;
 
 	column->numeric = table->kinds[index] != COLUMN_BAR;
+	column->spare = is_spare(table, rows, index);
 	column->width = MAX(format_width(column->title), 1);
 	for (guint i = 0; i < rows->len && is_cell(table, index); i++) {
 		const GPtrArray *row = rows->pdata[i];
@@ -138,13 +152,16 @@ static int total_width(const struct text_table *text, int longest_text)
 	return total;
 }
 
-/* Drops bars and then the last columns if it must, and narrows the widest text to fit. */
+/* Drops spare columns, bars and then the last columns if it must, and narrows the widest text to fit. */
 static void fit_columns(struct text_table *text)
 {
 	const struct table *table = text->table;
 	int room = text->terminal.width;
 	int longest_text = room;
 
+	for (int i = table->columns - 1; i >= 0; i--)
+		if (text->columns[i].spare && total_width(text, room) > room)
+			text->columns[i].width = 0;
 	for (int i = 0; i < table->columns; i++)
 		if (table->kinds[i] == COLUMN_BAR && total_width(text, 2 * NARROW_TEXT) > room)
 			text->columns[i].width = 0;

@@ -9,6 +9,9 @@
 #include "base/text.h"
 #include "render/format.h"
 
+/* A figure stays with its unit, and an option with its value. */
+#define BREAKING_BLANK "(?<!--view) (?![num]?s\\b)"
+
 enum {
 	NARROWEST = 40,
 	USUAL_WIDTH = 80,
@@ -62,7 +65,7 @@ void terminal_write_wrapped(const struct terminal *terminal, enum tone tone, int
 			    const char *text)
 {
 	g_autofree char *printable = text_printable(text);
-	g_auto(GStrv) words = g_strsplit(printable, " ", -1);
+	g_auto(GStrv) words = g_regex_split_simple(BREAKING_BLANK, printable, 0, 0);
 	g_autoptr(GString) line = g_string_new(NULL);
 	int room = terminal->width ? MAX(terminal->width - column, NARROWEST / 2) : G_MAXINT;
 

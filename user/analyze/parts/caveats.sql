@@ -6,8 +6,10 @@ INSERT INTO caveat
 SELECT 'This session is still being recorded.', NULL FROM session WHERE key = 'live' AND value;
 
 CREATE TEMP TABLE stack_use AS
-SELECT s.status, u.uses, iif(s.status = 'broken',
-	(SELECT module FROM frame WHERE id = s.frames ->> '$[#-1]' AND NOT kernel), NULL) AS last_module
+SELECT s.status, u.uses, iif(s.status = 'broken', (
+	SELECT module FROM stack_frames WHERE stack_id = s.id AND NOT kernel AND module != '[python]'
+	ORDER BY position DESC LIMIT 1
+), NULL) AS last_module
 FROM (
 	SELECT stack_id, count(*) AS uses
 	FROM (SELECT stack_id FROM sample UNION ALL SELECT stack_id FROM off_cpu) GROUP BY stack_id
@@ -20,15 +22,16 @@ SELECT iif(EXISTS (SELECT 1 FROM session WHERE key = 'config' AND value = 'threa
 FROM session WHERE key = 'stack_depth' AND NOT value;
 
 INSERT INTO caveat
-SELECT percent_text(complete_pct) || ' of ' || plural(uses, 'stack') || ' are complete.' ||
+SELECT percent_text(complete_pct) || ' of the stacks are complete.' ||
 	iif(truncated_pct >= 1, ' ' || percent_text(truncated_pct) ||
 		' reach the depth limit, which --call-graph-depth sets.', '') ||
 	iif(broken_pct >= 1, ' ' || percent_text(broken_pct) || ' break off' || coalesce(' in ' || (
 		SELECT group_concat(last_module, ', ') FROM (
 			SELECT last_module FROM stack_use WHERE last_module IS NOT NULL
 			GROUP BY 1 HAVING sum(uses) * 200 >= total.uses ORDER BY sum(uses) DESC LIMIT 3)
-	), '') || '; build that code with unwind tables (-fasynchronous-unwind-tables), or with frame ' ||
-		'pointers if a JIT makes it.', ''),
+	), '') || iif(EXISTS (SELECT 1 FROM stack_use WHERE last_module = '[jit]'),
+		'; a JIT must keep frame pointers (java -XX:+PreserveFramePointer).',
+		'; build that code with unwind tables (-fasynchronous-unwind-tables).'), ''),
 	iif(broken_pct >= 5, 'warning', 'faint')
 FROM (
 	SELECT sum(uses) AS uses, 100.0 * sum(uses * (status = 'complete')) / sum(uses) AS complete_pct,
@@ -39,12 +42,25 @@ FROM (
 
 INSERT INTO caveat
 SELECT percent_text(sum(share)) || ' of the CPU time is in code without symbols, in ' ||
-	group_concat(module, ', ') || '; install the debug symbols, or set DEBUGINFOD_URLS, and ' ||
+	group_concat(module, ', ') || '; install its debug symbols or set DEBUGINFOD_URLS, and ' ||
 	'record again.', 'faint'
 FROM (
 	SELECT module, sum(self_pct) AS share FROM function_self WHERE function GLOB '*+0x[0-9a-f]*'
 	GROUP BY module HAVING share >= 10 ORDER BY share DESC LIMIT 3
 ) HAVING count(*) > 0;
+
+INSERT INTO caveat
+SELECT percent_text(self_pct) || ' of the CPU time is in JIT code without names; have the runtime ' ||
+	'write a perf map (node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions ' ||
+	'-XX:+DumpPerfMapAtExit).', 'faint'
+FROM function_self WHERE function = '[jit]' AND self_pct >= 5;
+
+INSERT INTO caveat
+SELECT value, 'warning' FROM session WHERE key = 'backend_lacks';
+
+INSERT INTO caveat
+SELECT 'The idle time of ' || plural(count(*), 'kernel thread') || ' is left out.', 'faint'
+FROM kernel_thread HAVING count(*) > 0;
 
 INSERT INTO caveat
 SELECT 'This recording does not say when threads waited, so their waiting time is unknown.', NULL
@@ -59,4 +75,4 @@ INSERT INTO caveat
 SELECT '~ marks an estimate, from sampling' ||
 	iif(EXISTS (SELECT 1 FROM session WHERE key = 'apportioned' AND value), ' or apportioning', '') ||
 	'. For more: unspool report --view NAME.', 'faint'
-WHERE EXISTS (SELECT 1 FROM stack_total WHERE estimated);
+WHERE EXISTS (SELECT 1 FROM sample) OR EXISTS (SELECT 1 FROM wait_total WHERE short_ns > 0);

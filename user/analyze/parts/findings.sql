@@ -6,15 +6,22 @@ CREATE TEMP TABLE finding (
 	cost_ns INTEGER,
 	text TEXT,
 	tone TEXT,
-	stack_id INTEGER
+	stack_id INTEGER,
+	-- The time may be the program's very purpose, or the fault of others, so it ranks lower.
+	is_secondary INTEGER DEFAULT 0,
+	priority AS (iif(topic = 'deadlock', 9e18, cost_ns / iif(is_secondary, 4, 1)))
 );
 
 INSERT INTO finding (topic, cost_ns, text, tone)
-SELECT 'deadlock', thread_ns + 1, 'Deadlock: ' ||
+SELECT 'deadlock', stuck_ns, 'Deadlock: ' ||
 	iif(threads_stuck = 1, 'a thread waits for a lock that it holds itself',
 		threads_stuck || ' threads wait for each other') ||
 	iif(cycles > 1, ', in ' || cycles || ' cycles', '') || '.', 'alarm'
-FROM run, (SELECT count(*) AS threads_stuck, count(DISTINCT cycle) AS cycles FROM deadlock)
+FROM (
+	SELECT count(*) AS threads_stuck, count(DISTINCT cycle) AS cycles,
+		sum(t.end_ns - max(d.since_ns, t.start_ns)) AS stuck_ns
+	FROM deadlock d JOIN thread t ON t.id = d.thread_id
+)
 WHERE threads_stuck > 0;
 
 INSERT INTO finding (topic, cost_ns, text)
@@ -26,6 +33,7 @@ SELECT iif(l.ordinal = 1, 'lock-contention', 'second-lock'), l.wait_ns,
 	iif(l.ordinal = 1, ' See --view locks.', '')
 FROM ranked_lock l, run
 LEFT JOIN lock_place h ON h.ordinal = l.ordinal AND h.role = 'holder' AND h.place_ordinal = 1
+	AND h.share_pct >= 30
 WHERE l.ordinal <= 2 AND l.wait_ns >= max(span_ns / 20, 2e6) AND NOT EXISTS (
 	SELECT 1 FROM deadlocks d WHERE d.pid = l.pid AND d.address = l.address);
 
@@ -43,20 +51,22 @@ WITH cause (likelihood, topic, text) AS (
 	SELECT 2, 'bad-binding', s.threads || ' of them are tied to core ' || core
 	FROM shared_core s, run WHERE s.runnable_ns >= run.runnable_ns / 2
 	UNION ALL
-	SELECT 1, 'oversubscription', iif(
-		running_ns + runnable_ns > span_ns * 1.2 * (SELECT max(count) FROM cpu_set),
-		'more of them are busy than there are CPUs', 'other work competed for the CPUs')
-	FROM run
+	SELECT 1, 'oversubscription', 'more of them are busy than there are CPUs'
+	FROM run WHERE running_ns + runnable_ns > span_ns * 1.2 * (SELECT max(count) FROM cpu_set)
+		AND running_ns > span_ns * 0.7 * (SELECT max(count) FROM cpu_set)
+	UNION ALL
+	SELECT 0, 'oversubscription', 'they compete for CPUs, with each other or with other programs'
 )
-INSERT INTO finding (topic, cost_ns, text)
-SELECT topic, runnable_ns, 'Threads waited ' || duration_text(runnable_ns) ||
+INSERT INTO finding (is_secondary, topic, cost_ns, text)
+SELECT likelihood = 0, topic, runnable_ns, 'Threads waited ' || duration_text(runnable_ns) ||
 	' for a CPU, and ran for ' || duration_text(running_ns) || ': ' || text ||
 	'. See --view placement.'
 FROM run, cause WHERE runnable_ns >= max(running_ns / 4, span_ns / 10, 20e6)
 ORDER BY likelihood DESC LIMIT 1;
 
-INSERT INTO finding (topic, cost_ns, text)
-SELECT 'hot-function', self_ns, short_name(function) || ' takes ' || percent_text(self_pct) ||
+INSERT INTO finding (is_secondary, topic, cost_ns, text)
+SELECT 1, 'hot-function', self_ns, short_name(function) ||
+	coalesce(', under ' || short_name(under) || ',', '') || ' takes ' || percent_text(self_pct) ||
 	' of the CPU time (~' || duration_text(self_ns) || ').' || iif(
 		EXISTS (SELECT 1 FROM frame WHERE frame.function = f.function AND line > 0) AND
 			f.function NOT GLOB '*[^A-Za-z0-9_:.]*',
@@ -68,8 +78,8 @@ WHERE function IS NOT NULL AND self_pct >= 25 AND self_ns >= max(span_ns / 10, 3
 		WHERE p.function IS NOT NULL)
 ORDER BY self_ns DESC LIMIT 1;
 
-INSERT INTO finding (topic, cost_ns, text)
-SELECT 'critical-wait', path_ns, percent_text(share_pct) || ' of the run (' || duration_text(path_ns) ||
+INSERT INTO finding (is_secondary, topic, cost_ns, text)
+SELECT 1, 'critical-wait', path_ns, percent_text(share_pct) || ' of the run (' || duration_text(path_ns) ||
 	') is spent ' || CASE state
 		WHEN 'sleep' THEN 'sleeping' WHEN 'io' THEN 'waiting for IO'
 		WHEN 'poll' THEN 'waiting for input' WHEN 'page_fault' THEN 'in page faults'

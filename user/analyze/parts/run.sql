@@ -3,6 +3,9 @@ CREATE TEMP TABLE run AS
 SELECT
 	coalesce(
 		(SELECT value FROM session WHERE key = 'span_ns'),
+		-- A wrapped app's recording is a little longer than the app.
+		iif((SELECT value FROM session WHERE key = 'mode') = 'wrap',
+			max(end_ns) - min(start_ns), NULL),
 		(SELECT value FROM session WHERE key = 'end_ns') -
 			(SELECT value FROM session WHERE key = 'start_ns'),
 		max(end_ns) - min(start_ns)

@@ -1,9 +1,9 @@
--- needs: places
+-- needs: places stack_totals
 -- Waiting by kind and place. stack_id is the stack that waited longest there.
 CREATE TEMP TABLE wait_place AS
 WITH by_thread AS MATERIALIZED (
 	SELECT state, stack_id, thread_id, sum(total_ns) AS total_ns, max(estimated) AS estimated
-	FROM stack_time WHERE state NOT IN ('running', 'runnable')
+	FROM counted_time WHERE state NOT IN ('running', 'runnable')
 	GROUP BY state, stack_id, thread_id
 )
 SELECT t.state AS kind, p.place, sum(t.total_ns) AS wait_ns, count(DISTINCT t.thread_id) AS threads,

@@ -1,6 +1,6 @@
 -- view: The chain of threads and functions that set the run's length
 -- position: 100
--- needs: run path
+-- needs: run path spinning
 -- empty: There is no critical path, as this recording has no waits and wake-ups.
 
 -- section: functions On the critical path
@@ -38,6 +38,7 @@ SELECT 'The path covers ' || duration_text(path_ns) || ' of ' || duration_text(s
 	CASE WHEN EXISTS (SELECT 1 FROM session WHERE key = 'trace_sched' AND value) AND
 		uncertain_ns <= path_ns / 1000
 	THEN 'Every switch was recorded, so it is exact.'
+	WHEN uncertain_ns = 0 THEN 'No wait on it was too short to be recorded.'
 	ELSE 'Waits too short to be listed leave ' || duration_text(uncertain_ns) || ' (' ||
 		percent_text(100.0 * uncertain_ns / path_ns) || ') of it uncertain' ||
 		CASE WHEN EXISTS (SELECT 1 FROM session WHERE key = 'trace_sched' AND value) THEN '.'
@@ -46,9 +47,13 @@ SELECT 'The path covers ' || duration_text(path_ns) || ' of ' || duration_text(s
 FROM run, (SELECT sum(path_ns) AS path_ns, CAST(sum(uncertain_ns) AS INTEGER) AS uncertain_ns FROM path_place)
 WHERE path_ns > 0;
 
--- section: ending
+-- section: remarks
 -- layout: lines
 SELECT 'The program outlived the recording, so the path leads back from its busiest thread.' AS text,
 	'faint' AS tone
 FROM (SELECT thread_id FROM main.path_step ORDER BY end_ns DESC LIMIT 1) s
-JOIN main.thread t ON t.id = s.thread_id WHERE NOT t.exited;
+JOIN main.thread t ON t.id = s.thread_id WHERE NOT t.exited
+UNION ALL
+SELECT percent_text(sum(share_pct)) || ' of it is spinning, which hides whom the thread waited for.',
+	'warning'
+FROM path_place WHERE state = 'running' AND stack_id IN spinning_stack HAVING sum(share_pct) >= 5;

@@ -27,7 +27,7 @@ CREATE INDEX temp.function_total_by_name ON function_total (function);
 -- rows: 30
 SELECT s.self_pct AS share_pct, s.self_ns, s.kernel_ns,
 	coalesce(t.running_ns, s.self_ns) AS total_ns,
-	coalesce(s.function, '(not sampled)') AS function, s.module, s.estimated
+	coalesce(s.function, '(not sampled)') AS function, s.module, s.under, s.estimated
 FROM function_self s
 LEFT JOIN function_total t ON t.function = s.function AND t.module IS s.module
 ORDER BY s.self_ns DESC;
@@ -36,7 +36,10 @@ ORDER BY s.self_ns DESC;
 -- rows: 20
 SELECT running_ns, CASE WHEN (SELECT count(waiting_ns) FROM thread) THEN waiting_ns END AS waiting_ns,
 	function, module, CASE WHEN inlined THEN 'yes' END AS inlined, estimated
-FROM function_total ORDER BY running_ns DESC, function_total.waiting_ns DESC;
+FROM function_total
+WHERE function NOT IN ('_start', 'clone', 'clone3', 'start_thread')
+	AND function NOT GLOB '__libc_start_*'
+ORDER BY running_ns DESC, function_total.waiting_ns DESC;
 
 -- section: kernel In the kernel
 -- rows: 10

@@ -60,7 +60,7 @@ SELECT total_ns, share_pct, lock, state, function, stack_id, 1 AS estimated FROM
 		t.stack_id, max(t.total_ns)
 	FROM holder_time t JOIN ranked_lock l USING (ordinal) LEFT JOIN stack_place p USING (stack_id)
 	GROUP BY t.ordinal, t.state, 5
-) ORDER BY total_ns DESC;
+) WHERE share_pct >= 1 ORDER BY total_ns DESC;
 
 -- section: waiters Waited for by
 -- rows: 6

@@ -6,9 +6,9 @@
 -- section: threads Threads
 -- note: runnable is time in a run queue; delay is its mean for each switch
 -- rows: 30
-SELECT t.tid, t.name, t.allowed_cpus AS allowed, t.used_cpus AS used, t.running_ns, t.runnable_ns,
+SELECT t.tid, t.name, t.allowed_cpus AS allowed, t.used_cpus AS used, t.runnable_ns,
 	t.runnable_ns / t.switches AS delay_ns, t.preemptions, t.migrations,
-	a.nodes AS allowed_nodes, u.nodes AS used_nodes, t.pid, p.rank
+	a.nodes AS allowed_nodes, u.nodes AS used_nodes, t.running_ns, t.pid, p.rank
 FROM thread t JOIN process p ON p.id = t.process_id
 LEFT JOIN cpu_set a ON a.cpus = t.allowed_cpus LEFT JOIN cpu_set u ON u.cpus = t.used_cpus
 WHERE coalesce(t.allowed_cpus, t.used_cpus, t.runnable_ns) IS NOT NULL

@@ -19,9 +19,7 @@ FROM run;
 -- section: findings Look at first
 -- layout: lines
 -- rows: 3 quietly
--- Time that is plainly wasted outranks time that may be the program's purpose.
-SELECT text, tone, topic, cost_ns FROM finding
-ORDER BY topic != 'deadlock', cost_ns / iif(topic IN ('hot-function', 'critical-wait'), 4, 1) DESC;
+SELECT text, tone, topic, cost_ns FROM finding ORDER BY priority DESC;
 
 -- section: deadlocks Deadlock
 -- note: each thread waits for a lock that the next one owns
@@ -35,7 +33,8 @@ ORDER BY total_ns DESC;
 
 -- section: functions Hottest functions
 -- rows: 5 quietly
-SELECT self_ns, self_pct AS share_pct, self_pct AS bar, function, module, estimated
+SELECT self_ns, self_pct AS share_pct, self_pct AS bar, function,
+	iif(under IS NULL, module, 'under ' || short_name(under)) AS place, estimated
 FROM function_self
 WHERE function IS NOT NULL AND (SELECT count(*) FROM (SELECT 1 FROM sample LIMIT 3)) NOT IN (1, 2)
 ORDER BY self_ns DESC;
