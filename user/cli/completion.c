@@ -19,8 +19,7 @@ enum completes_as completion_of_value(const struct option_spec *spec, char **cho
 	if (!strcmp(value, "DIR"))
 		return AS_DIRECTORIES;
 	return g_strv_contains(
-		       (const char *[]){ "FILE", "PATH", "INPUT", "BASELINE", "TRACE", NULL },
-		       value)
+		       (const char *[]){ "FILE", "PATH", "INPUT", "BASELINE", "DIRS", NULL }, value)
 		       ? AS_FILES
 		       : AS_NOTHING;
 }

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "import/trace.h"
 #include "render/progress.h"
+#include "symbols/revise.h"
 
 #define FIELD(name) offsetof(struct input_config, name)
 
@@ -13,6 +14,11 @@ const struct option_spec input_options[] = {
 	  .parse = parse_text,
 	  .field = FIELD(path),
 	  .help = "A session directory, its database, or a Chrome trace file. Default: the newest session in the current directory" },
+	{ .name = "symbol-path",
+	  .value = "DIRS",
+	  .parse = parse_text,
+	  .field = FIELD(symbol_path),
+	  .help = "Name frames again, with the debug files or unstripped binaries in these colon-separated directories" },
 	{ 0 },
 };
 
@@ -75,7 +81,10 @@ int input_open(const struct input_config *input, sqlite3 **db, struct error *err
 	int rc;
 
 	progress_show("Reading %s", input->path ? input->path : "the newest session");
-	rc = model_open(input->path, db, err);
+	if (input->symbol_path)
+		rc = model_open_revised(input->path, symbols_revise, input->symbol_path, db, err);
+	else
+		rc = model_open(input->path, db, err);
 	if (rc == 0 && input->trace)
 		rc = trace_overlay(db, input->trace, err);
 	if (rc == 0)
@@ -90,7 +99,7 @@ void input_warn_of_losses(sqlite3 *db)
 {
 	g_autofree char *losses =
 		sql_text(db, "SELECT group_concat(what || ': ' || count, ', ') FROM losses"
-		" WHERE what NOT IN ('cut_short', 'damaged_chunks', 'aged_out')");
+			     " WHERE what NOT IN ('cut_short', 'damaged_chunks', 'aged_out')");
 
 	if (losses)
 		log_warning("the recording is incomplete (%s); 'unspool report' has the details",

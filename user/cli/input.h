@@ -5,13 +5,14 @@
 #include "model/model.h"
 
 struct input_config {
-	const char *path;  /* NULL for the newest session here */
-	const char *trace; /* to lay over it; may be NULL */
+	const char *path;	 /* NULL for the newest session here */
+	const char *symbol_path; /* may be NULL */
+	const char *trace;	 /* to lay over it; may be NULL */
 	struct model_filter filter;
 };
 
 /* Two tables, each for a group whose offset is that of a struct input_config. */
-extern const struct option_spec input_options[]; /* -i */
+extern const struct option_spec input_options[]; /* -i, --symbol-path */
 extern const struct option_spec
 	narrowing_options[]; /* --thread, --pid, --from, --to, --range, --with */
 

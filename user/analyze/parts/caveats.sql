@@ -42,8 +42,8 @@ FROM (
 
 INSERT INTO caveat
 SELECT percent_text(sum(share)) || ' of the CPU time is in code without symbols, in ' ||
-	group_concat(module, ', ') || '; install its debug symbols or set DEBUGINFOD_URLS, and ' ||
-	'record again.', 'faint'
+	group_concat(module, ', ') || '; install its debug symbols and record again, or give ' ||
+	'report --symbol-path.', 'faint'
 FROM (
 	SELECT module, sum(self_pct) AS share FROM function_self WHERE function GLOB '*+0x[0-9a-f]*'
 	GROUP BY module HAVING share >= 10 ORDER BY share DESC LIMIT 3

@@ -79,7 +79,10 @@ WITH wait AS (
 		CASE WHEN o.unfinished THEN (
 			SELECT CASE WHEN h.unfinished THEN h.stack_id END FROM off_cpu h
 			WHERE h.thread_id = o.owner_id ORDER BY h.start_ns DESC LIMIT 1)
-		WHEN o.waker_kind = 'thread' THEN o.waker_stack_id END AS holder_stack_id
+		WHEN o.waker_kind = 'thread' THEN o.waker_stack_id
+		ELSE (SELECT stack_id FROM gil_holder g
+			WHERE g.thread_id = o.thread_id AND g.wait_start_ns = o.start_ns)
+		END AS holder_stack_id
 	FROM off_cpu o JOIN thread t ON t.id = o.thread_id
 	WHERE o.kind = 'lock' AND o.address IS NOT NULL
 ),
