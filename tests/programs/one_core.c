@@ -39,6 +39,7 @@ int main(void)
 	pthread_spin_lock(&lock);
 	thread = start_thread(spinner, NULL);
 	under_lock();
+	sleep_ms(20); /* the timer fires while the spinner has the CPU */
 	pthread_spin_unlock(&lock);
 	join_thread(thread);
 	return 0;

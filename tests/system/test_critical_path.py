@@ -50,8 +50,8 @@ def one_core(module_unspool: Unspool) -> Session:
 
 
 def test_a_timer_is_the_waker_and_not_the_thread_it_lands_on(one_core: Session) -> None:
-    sleep = one_core.one("SELECT * FROM off_cpu WHERE kind = 'sleep' AND listed")
-    assert (sleep.waker_kind, sleep.waker_tid) == ("timer", None)
+    sleeps = one_core.query("SELECT * FROM off_cpu WHERE kind = 'sleep' AND listed")
+    assert [(sleep.waker_kind, sleep.waker_tid) for sleep in sleeps] == [("timer", None)] * 2
 
 
 def test_one_core_runs_one_thread_at_a_time(unspool: Unspool, one_core: Session) -> None:

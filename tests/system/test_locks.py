@@ -155,6 +155,17 @@ def test_an_idle_pool_is_not_contention(unspool: Unspool) -> None:
     assert not any("park" in finding["text"] for finding in findings)
 
 
+@pytest.mark.slow
+def test_the_walk_in_the_docs(unspool: Unspool) -> None:
+    session = unspool.collect(program("price_cache"))
+    assert re.search(r"mutex cache.lock is contended.*held by price_of", session.stderr)
+    doing = sections(unspool, session, "locks")["meanwhile"]
+    assert next(row for row in doing if row["state"] == "sleep")["function"] == "ask_server"
+    on_path = sections(unspool, session, "critical-path")["functions"]
+    asking = next(row for row in on_path if row["state"] == "sleep")
+    assert asking["function"] == "ask_server" and asking["path_ns"] > 1500 * MS
+
+
 def check_ring(session: Session, truth: dict[str, int], size: int) -> None:
     rows = session.query("SELECT * FROM deadlocks")
     assert {(row.cycle, row.tid, row.address, row.owner_tid) for row in rows} == {
