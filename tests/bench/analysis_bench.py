@@ -43,7 +43,7 @@ EVENTS = """
     }}
   }},
   {{
-    "ph": "f", "id": {i}, "pid": 0, "tid": 7, "ts": {ts}.875, "cat": "ac2g", "name": "ac2g", "bp": "e"
+    "ph": "f", "id": {i}, "pid": 0, "tid": 7, "ts": {ts}.875, "cat": "ac2g", "name": "ac2g"
   }},"""
 
 

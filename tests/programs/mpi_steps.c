@@ -1,7 +1,9 @@
 /* Ranks that compute and then meet, of which rank 2 has more to do. The others spin meanwhile. */
-#include <mpi.h>
-
 #include "workload.h"
+
+/* Only mpicc knows where the header is, and the linter does without. */
+#if __has_include(<mpi.h>)
+#include <mpi.h>
 
 static NOINLINE void relax_grid(void)
 {
@@ -27,3 +29,4 @@ int main(int argc, char **argv)
 	MPI_Finalize();
 	return 0;
 }
+#endif

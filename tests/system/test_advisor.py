@@ -116,7 +116,8 @@ def test_a_users_rule_and_hostile_names_in_every_file(unspool, tmp_path):
     trace = write_trace(tmp_path / "t.json", [span(name, 0, 3000), kernel("short", 0, 1000)])
     write_rule(
         tmp_path,
-        "\ufeff-- title: Long\r\n-- advice: Make it\r\n--   shorter.\r\n-- param: min_ms = 2  Least\r\n"
+        "\ufeff-- title: Long\r\n-- advice: Make it\r\n--   shorter.\r\n"
+        "-- param: min_ms = 2  Least\r\n"
         "SELECT end_ns - start_ns AS cost_ns, name AS summary, name AS evidence FROM marks\r\n"
         "WHERE cost_ns >= :min_ms * 1e6",
     )

@@ -69,6 +69,12 @@ def test_a_well_behaved_program_raises_no_alarm(unspool):
     assert findings(unspool, "well-behaved", "") == {}
 
 
+def test_the_top_finding_is_in_the_summary_and_the_page(unspool):
+    session = unspool.collect(program("faults"), "load_imbalance", options=["--type", "text"])
+    for text in session.stderr, (session.path / "report.html").read_text():
+        assert "threads in uneven_member, the busiest works for" in text
+
+
 def test_counted_calls_give_their_size(unspool):
     counted = ["--osrt-event", "io"]
     assert (

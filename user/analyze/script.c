@@ -91,6 +91,9 @@ int script_parse(const char *origin, const char *text, struct script **out, stru
 		.fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 		.parameters = g_ptr_array_new_with_free_func(free_parameter),
 	};
+	/* With old Macintosh line ends, the first comment would hide the whole file. */
+	if (!strchr(script->sql, '\n'))
+		g_strdelimit(script->sql, "\r", '\n');
 	rc = read_header(script, err);
 	if (rc < 0)
 		g_clear_pointer(&script, script_free);

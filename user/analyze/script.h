@@ -27,7 +27,7 @@ struct script {
 	GPtrArray *parameters; /* of struct script_parameter */
 };
 
-int script_parse(const char *origin, const char *text, struct script **script, struct error *err);
+int script_parse(const char *origin, const char *text, struct script **out, struct error *err);
 int script_load(const char *path, struct script **script, struct error *err);
 void script_free(struct script *script);
 

@@ -9,9 +9,9 @@ struct rows {
 	int rank_column;    /* or -1 */
 };
 
-/* All of the script's SELECTs must have the same number of columns. Free *rows even on failure. */
+/* All of the script's SELECTs must have the same number of columns. Free *out even on failure. */
 int rows_from_script(const struct script *script, const struct script *declarer, sqlite3 *db,
-		     struct rows **rows, struct error *err);
+		     struct rows **out, struct error *err);
 void rows_free(struct rows *rows);
 
 /* Maps a row's rank to the one to store, or refuses the row. */

@@ -6,7 +6,7 @@
 
 struct trace_rows;
 
-int trace_rows_new(sqlite3 *db, struct tracks *tracks, struct trace_rows **rows, struct error *err);
+int trace_rows_new(sqlite3 *db, struct tracks *tracks, struct trace_rows **out, struct error *err);
 void trace_rows_free(struct trace_rows *rows);
 
 /* offset_ns is added to the event's time. */

@@ -62,9 +62,11 @@ void tracks_free(struct tracks *tracks)
 
 static int64_t number_of(struct tracks *tracks, const char *text, char **name)
 {
-	gint64 number = 0;
+	char *end;
+	const int64_t number = g_ascii_strtoll(text, &end, 10);
 
-	if (!*text || g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &number, NULL))
+	/* A trace that went through a data frame has "7.0". */
+	if (!*end || (end != text && strcmp(end, ".0") == 0))
 		return number;
 	*name = g_strdup(text);
 	return tracks->next_invented++;

@@ -77,7 +77,7 @@ static int fill_sheet(const struct book *book, lxw_worksheet *sheet, sqlite3_stm
 		      struct error *err)
 {
 	const int columns = sqlite3_column_count(rows);
-	g_autofree size_t *widths = g_new(size_t, columns);
+	size_t *widths = g_new(size_t, columns);
 	lxw_row_t row = 1;
 
 	for (int i = 0; i < columns; i++)
@@ -93,6 +93,7 @@ static int fill_sheet(const struct book *book, lxw_worksheet *sheet, sqlite3_stm
 		log_warning("a sheet holds only its first %u rows; the JSON file has all", row - 1);
 	for (int i = 0; i < columns; i++)
 		worksheet_set_column(sheet, i, i, MIN(widths[i] + 4, MAX_COLUMN_WIDTH), NULL);
+	g_free(widths);
 	worksheet_freeze_panes(sheet, 1, 0);
 	worksheet_autofilter(sheet, 0, 0, row - 1, columns - 1);
 	return MIN(rc, 0);

@@ -1,6 +1,7 @@
 -- Each thread's time by state and stack, over the whole run.
 CREATE TEMP TABLE spent AS
 SELECT thread_id, state, stack_id, sum(total_ns) AS total_ns FROM stack_time GROUP BY 1, 2, 3;
+CREATE INDEX temp.spent_by_thread ON spent (thread_id);
 
 -- The place in the program that answers for a stack: the first function, not inlined, outside the
 -- kernel, libc and the language's runtime. `leaf` is the first function outside the kernel.
