@@ -112,8 +112,8 @@ static void take_sums(struct deriver *deriver, int64_t from)
 	int64_t longest = 0;
 
 	for (; deriver->sums_left; deriver->sums_left--) {
-		const struct wait_sum *sum = &g_array_index(deriver->timeline.wait_sums,
-							    struct wait_sum, deriver->sums_left - 1);
+		const struct wait_sum *sum = &g_array_index(
+			deriver->timeline.wait_sums, struct wait_sum, deriver->sums_left - 1);
 
 		if (sum->time < from)
 			break;
@@ -243,10 +243,11 @@ static int derive_stack_time(sqlite3 *db, struct error *err)
 	int rc = timeline_init(&deriver.timeline, db, err);
 
 	if (rc == 0)
-		rc = sql_prepare(db,
-				 "INSERT INTO stack_time (thread_id, time_ns, end_ns, state, stack_id, "
-				 "total_ns, estimated) VALUES (?, ?, ?, ?, ?, ?, ?)",
-				 &deriver.insert, err);
+		rc = sql_prepare(
+			db,
+			"INSERT INTO stack_time (thread_id, time_ns, end_ns, state, stack_id, "
+			"total_ns, estimated) VALUES (?, ?, ?, ?, ?, ?, ?)",
+			&deriver.insert, err);
 	if (rc == 0)
 		rc = sql_prepare(db,
 				 "SELECT thread_id FROM thread_time EXCEPT "

@@ -34,8 +34,9 @@ static void add_stretch(struct timeline *timeline, struct stretch stretch)
 	GArray *stretches = timeline->stretches;
 
 	if (stretches->len)
-		stretch.start = MAX(stretch.start,
-				    g_array_index(stretches, struct stretch, stretches->len - 1).end);
+		stretch.start =
+			MAX(stretch.start,
+			    g_array_index(stretches, struct stretch, stretches->len - 1).end);
 	if (stretch.end > stretch.start)
 		g_array_append_val(stretches, stretch);
 }

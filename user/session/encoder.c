@@ -158,7 +158,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 static int64_t *to_columns(struct batch *batch, size_t rows)
 {
-	g_autofree const int64_t **order = g_new(const int64_t *, rows);
+	const int64_t **order = g_new(const int64_t *, rows);
 	int64_t *columns = g_new(int64_t, batch->cells->len);
 
 	for (size_t row = 0; row < rows; row++)
@@ -168,6 +168,7 @@ static int64_t *to_columns(struct batch *batch, size_t rows)
 	for (size_t row = 0; row < rows; row++)
 		for (size_t column = 0; column < batch->width; column++)
 			columns[column * rows + row] = order[row][column];
+	g_free(order);
 	return columns;
 }
 
@@ -191,7 +192,7 @@ static void encode_lists(GByteArray *out, const GArray *lists, int64_t *offsets,
 static void encode_batch(struct encoder *encoder, unsigned int type_id, GByteArray *out)
 {
 	struct batch *batch = &g_array_index(encoder->batches, struct batch, type_id);
-	g_autofree int64_t *columns = NULL;
+	int64_t *columns;
 	size_t rows;
 
 	if (!batch->cells || !batch->cells->len)
@@ -206,6 +207,7 @@ static void encode_batch(struct encoder *encoder, unsigned int type_id, GByteArr
 		else
 			column_encode(out, columns, rows, column);
 	}
+	g_free(columns);
 	g_array_set_size(batch->cells, 0);
 }
 

@@ -65,16 +65,16 @@ int64_t manifest_number(const char *session_dir, const char *key)
 {
 	g_autofree char *path = g_build_filename(session_dir, MANIFEST_NAME, NULL);
 	g_autofree char *label = g_strdup_printf("\"%s\":", key);
-	g_autofree char *text = g_malloc(MAX_MANIFEST_BYTES + 1);
+	g_autoptr(GString) text = g_string_sized_new(MAX_MANIFEST_BYTES);
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	const char *found;
 	ssize_t size;
 
 	if (fd < 0)
 		return 0;
-	size = read(fd, text, MAX_MANIFEST_BYTES);
+	size = read(fd, text->str, MAX_MANIFEST_BYTES);
 	close(fd);
-	text[MAX(size, 0)] = '\0';
-	found = strstr(text, label);
+	g_string_set_size(text, MAX(size, 0));
+	found = strstr(text->str, label);
 	return found ? strtoll(found + strlen(label), NULL, 10) : 0;
 }

@@ -187,7 +187,8 @@ static int decode_chunk(struct reader *reader, const struct chunk *chunk, struct
 		return -EBADMSG;
 	if (chunk->kind == CHUNK_TYPES)
 		return decode_types(reader->decoder, reader->payload);
-	return decode_records(reader->decoder, reader->payload, reader->visitor->records, reader->visitor->context, err);
+	return decode_records(reader->decoder, reader->payload, reader->visitor->records,
+			      reader->visitor->context, err);
 }
 
 static int take_chunk(struct reader *reader, const struct chunk *chunk, struct error *err)

@@ -30,8 +30,10 @@ struct record_field {
 	size_t offset;
 };
 
-#define RECORD_FIELD(type, member, field_kind) \
-	{ #member, field_kind, offsetof(struct type, member) }
+#define RECORD_FIELD(type, member, field_kind)                     \
+	{                                                          \
+#member, field_kind, offsetof(struct type, member) \
+	}
 
 struct record_type {
 	const char *name;

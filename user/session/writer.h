@@ -9,9 +9,9 @@
 struct session_writer;
 
 struct session_setup {
-	const char *parent_dir; /* made if missing */
-	const char *app_name;	/* any text; made fit for a file name */
-	const char *config_name; /* "Default" or "Threading" */
+	const char *parent_dir;	     /* made if missing */
+	const char *app_name;	     /* any text; made fit for a file name */
+	const char *config_name;     /* "Default" or "Threading" */
 	int64_t storage_limit_bytes; /* 0 for none */
 };
 
