@@ -2,11 +2,12 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 static bool matches_any(const char *name, const char *const *globs)
 {
 	for (; name && *globs; globs++) {
-		if (name[0] == (*globs)[0] && fnmatch(*globs, name, 0) == 0)
+		if ((name[0] == **globs || **globs == '*') && fnmatch(*globs, name, 0) == 0)
 			return true;
 	}
 	return false;
@@ -62,9 +63,37 @@ bool module_reads_return_addresses(const struct elf_file *file)
 	static const char *const calls[] = { "_Unwind_*",   "__cxa_throw", "__cxa_rethrow",
 					     "__gxx_pers*", "swapcontext", "setcontext",
 					     "makecontext", "backtrace",   "jump_fcontext",
-					     "_U*_step",    NULL };
+					     "_U*_step",    "dl*open",	   "dl*sym",
+					     NULL };
 
 	return module_is_go(file) || may_use(file, calls);
+}
+
+bool function_reads_return_address(const char *name)
+{
+	static const char *const globs[] = { "_start",	 "*setjmp*",   "*longjmp*",  "*context*",
+					     "*fork*",	 "*clone*",    "*dl*open*",  "*dl*sym*",
+					     "_dl_*",	 "_Unwind_*",  "__cxa_*",    "*backtrace*",
+					     "*mcount*", "__fentry__", "__restore*", "*morestack*",
+					     "*switch*", "*swap*",     "*yield*",    "*resume*",
+					     NULL };
+
+	return matches_any(name, globs);
+}
+
+/* Nothing short of being killed tells, so this goes by the version. */
+bool release_has_safe_return_probes(const char *release)
+{
+	return strverscmp(release, "6.11") < 0 || strverscmp(release, "6.13.3") >= 0 ||
+	       (strverscmp(release, "6.12.14") >= 0 && strverscmp(release, "6.13") < 0);
+}
+
+bool kernel_has_safe_return_probes(void)
+{
+	struct utsname system;
+
+	return uname(&system) || strcmp(system.machine, "x86_64") != 0 ||
+	       release_has_safe_return_probes(system.release);
 }
 
 bool path_is_systems(const char *path)
@@ -77,4 +106,11 @@ bool path_is_systems(const char *path)
 			return true;
 	}
 	return false;
+}
+
+bool path_is_loaders(const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	return fnmatch("ld[-.]*so*", name, 0) == 0;
 }

@@ -8,10 +8,19 @@ bool module_imports(const struct elf_file *file, const char *const *globs);
 
 bool module_starts_processes(const struct elf_file *file);
 
-/* By exceptions, coroutines or Go's moving stacks, none of which survives a return probe. */
+/* By exceptions, coroutines, Go's moving stacks, or code that it may load. */
 bool module_reads_return_addresses(const struct elf_file *file);
+
+/* Whether a function of this name is known to use its own return address, or to have none. */
+bool function_reads_return_address(const char *name);
+
+/* On x86, some kernels return through a syscall that a seccomp filter may answer by killing. */
+bool release_has_safe_return_probes(const char *release);
+bool kernel_has_safe_return_probes(void);
 
 bool module_is_go(const struct elf_file *file);
 
 /* Whether the path is one of the distribution's, which strangers are likely to run. */
 bool path_is_systems(const char *path);
+
+bool path_is_loaders(const char *path);

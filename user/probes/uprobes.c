@@ -113,6 +113,20 @@ static int attach(struct uprobes *uprobes, const struct holding *module, struct 
 	return id < 0 ? NO_LINK : id;
 }
 
+static bool is_counting(const struct site *site)
+{
+	return !site->is_off && !site->probe.counts_nothing;
+}
+
+static guint counting_sites(const struct holding *module)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < module->sites->len; i++)
+		count += is_counting(&g_array_index(module->sites, struct site, i));
+	return count;
+}
+
 /* Returns how many probes it attached. */
 static guint catch_up(struct uprobes *uprobes, struct holding *module, pid_t pid, GArray *ids)
 {
@@ -122,7 +136,7 @@ static guint catch_up(struct uprobes *uprobes, struct holding *module, pid_t pid
 		struct site *site = &g_array_index(module->sites, struct site, ids->len);
 		int id = attach(uprobes, module, site, pid);
 
-		attached += !site->is_off;
+		attached += is_counting(site);
 		g_array_append_val(ids, id);
 	}
 	return attached;
@@ -187,10 +201,13 @@ bool uprobes_add(struct uprobes *uprobes, struct probed_module *public, const st
 	if (known)
 		return !known->is_off;
 	site.probe.name = g_intern_string(probe->name);
-	if (code)
-		site.file_offset = (uint64_t)(code - public->file->bytes);
-	else
+	if (!code)
 		refuse(uprobes, module, &site, "its code is not in the file");
+	else if (probe->at_return && !kernel_has_safe_return_probes())
+		refuse(uprobes, module, &site,
+		       "on this kernel, a return probe kills an app that has a seccomp filter");
+	else
+		site.file_offset = (uint64_t)(code - public->file->bytes);
 	g_array_append_val(module->sites, site);
 	g_hash_table_iter_init(&iterator, module->links);
 	while (g_hash_table_iter_next(&iterator, &pid, &ids))
@@ -274,9 +291,13 @@ static void introduce(struct uprobes *uprobes, struct holding *module, pid_t pid
 	uprobes->client->on_module(uprobes->context, &module->public);
 }
 
-static void count_late(struct uprobes *uprobes, guint attached)
+static void count_late(struct uprobes *uprobes, pid_t pid, guint attached)
 {
-	if (attached && uprobes->is_ready && uprobes->client->late_loss)
+	if (!attached || !uprobes->is_ready)
+		return;
+	if (uprobes->client->on_late)
+		uprobes->client->on_late(uprobes->context, pid);
+	else if (uprobes->client->late_loss)
 		recording_count_loss(uprobes->recording, uprobes->client->late_loss, 1,
 				     uprobes->client->late_detail);
 }
@@ -301,9 +322,9 @@ static struct holding *take_mapping(struct uprobes *uprobes, pid_t pid,
 	}
 	if (uprobes->modules->len > known) {
 		introduce(uprobes, module, pid);
-		count_late(uprobes, module->sites->len);
+		count_late(uprobes, pid, counting_sites(module));
 	} else {
-		count_late(uprobes, hold(uprobes, module, pid));
+		count_late(uprobes, pid, hold(uprobes, module, pid));
 	}
 	return module;
 }
@@ -358,7 +379,7 @@ void uprobes_on_process(struct uprobes *uprobes, struct process *process, struct
 			 g_hash_table_contains(module->links, GINT_TO_POINTER(parent->pid)))
 			attached += hold(uprobes, module, process->pid);
 	}
-	count_late(uprobes, attached);
+	count_late(uprobes, process->pid, attached);
 }
 
 static void locate_in_mapping(const struct code_mapping *mapping, void *context)

@@ -27,6 +27,8 @@ struct uprobes_client {
 	void (*on_module)(void *context, struct probed_module *module);
 	/* The loss to count when a process could run a module before its probes; may be NULL. */
 	const char *late_loss, *late_detail;
+	/* Called in place of counting that loss; may be NULL. */
+	void (*on_late)(void *context, pid_t pid);
 	bool spares_strangers; /* binds every probe */
 };
 
@@ -36,6 +38,7 @@ struct probe {
 	uint64_t address;    /* as the module's symbols count */
 	uint64_t cookie;
 	bool at_return;
+	bool counts_nothing; /* so nothing is lost if it comes late */
 };
 
 /* Call these from the source's start, ready, on_process, on_mapping and clear. */

@@ -1,0 +1,88 @@
+/* What the programs on uprobes share: totals of calls, and holding a thread for the collector. */
+#pragma once
+
+#include "thread.h"
+
+#include "probe_events.h"
+
+#define HOLD_LIMIT_NS 1000000000ULL
+#define HOLD_ROUNDS (1 << 23)
+
+/* The stack pointer that a function began with, as seen once it has returned. */
+#if defined(__TARGET_ARCH_x86)
+#define entry_sp_after_return(regs) (PT_REGS_SP(regs) - 8)
+#else
+#define entry_sp_after_return(regs) PT_REGS_SP(regs)
+#endif
+
+MAP_OF(hold_gates, BPF_MAP_TYPE_ARRAY, __u32, struct hold_gate, 1, BPF_F_MMAPABLE);
+
+/* Only the thread itself writes its sums, so plain additions are exact. */
+static __always_inline struct call_sum *call_sum_of(void *sums, const struct thread *thread,
+						    __u32 function)
+{
+	struct call_key key = { .thread = thread_serial(thread), .function = function };
+	struct call_sum *sum = bpf_map_lookup_elem(sums, &key);
+
+	if (!sum) {
+		struct call_sum first = { .min_ns = ~0ULL };
+
+		bpf_map_update_elem(sums, &key, &first, BPF_NOEXIST);
+		sum = bpf_map_lookup_elem(sums, &key);
+		if (!sum)
+			count_loss(LOSS_PROBE);
+	}
+	return sum;
+}
+
+static __always_inline void add_call_time(struct call_sum *sum, __u64 length_ns)
+{
+	sum->total_ns += length_ns;
+	if (length_ns < sum->min_ns)
+		sum->min_ns = length_ns;
+	if (length_ns > sum->max_ns)
+		sum->max_ns = length_ns;
+	memory_fence();
+	sum->timed++;
+}
+
+struct hold {
+	const volatile struct hold_gate *gate;
+	__u64 since_ns;
+	const void *user_address;
+};
+
+static long hold_round(__u32 index, struct hold *hold)
+{
+	char byte;
+
+	/* A kernel that is not preemptible lets the collector have this CPU in here. */
+	bpf_copy_from_user_task(&byte, 1, hold->user_address, bpf_get_current_task_btf(), 0);
+	return hold->gate->released_ns >= hold->since_ns ||
+	       bpf_ktime_get_ns() - hold->since_ns > HOLD_LIMIT_NS;
+}
+
+/*
+ * Sends the event, and waits until the collector has acted on it. Unlike a stop signal, this is
+ * invisible to the app and its parent, and ends by itself. Only for sleepable programs.
+ */
+static __always_inline void send_and_hold(struct pt_regs *regs, struct event_header *event,
+					  __u64 size)
+{
+	__u32 zero = 0;
+	struct hold_gate *gate = bpf_map_lookup_elem(&hold_gates, &zero);
+	struct hold hold = { .user_address = (const void *)PT_REGS_IP(regs) };
+	bool is_sent = send_event(event, size, SEND_NOW);
+
+	if (!gate)
+		return;
+	hold.gate = gate;
+	hold.since_ns = event->time_ns;
+	if (is_sent && gate->abandoned_ns <= gate->released_ns)
+		bpf_loop(HOLD_ROUNDS, hold_round, &hold, 0);
+	if (((volatile struct hold_gate *)gate)->released_ns < hold.since_ns) {
+		if (is_sent)
+			gate->abandoned_ns = hold.since_ns;
+		__sync_fetch_and_add(&gate->unheld, 1);
+	}
+}
