@@ -93,3 +93,11 @@ def test_lines_puts_the_time_beside_the_source(unspool: Unspool, one_core: Sessi
     assert any("void alone(void)" in line["source"] for line in lines)
     mistyped = unspool.run("report", one_core, "--view", "lines", "alome", status=1)
     assert "did you mean alone?" in mistyped.stderr
+
+
+@pytest.mark.parametrize("policy, state", [("passive", "barrier"), ("active", "spinning")])
+def test_waiting_in_openmp_is_not_work(unspool: Unspool, policy: str, state: str) -> None:
+    options = ["--timer-interval", "1", "--environment", f"OMP_WAIT_POLICY={policy}"]
+    session = unspool.collect(program("omp_uneven", flags=["-fopenmp"]), options=options)
+    time = {row["state"]: row["total_ns"] for row in sections(unspool, session, "summary")["time"]}
+    assert time[state] > time.get("running", 0)
