@@ -29,9 +29,13 @@ SELECT percent_text(complete_pct) || ' of the stacks are complete.' ||
 		SELECT group_concat(last_module, ', ') FROM (
 			SELECT last_module FROM stack_use WHERE last_module IS NOT NULL
 			GROUP BY 1 HAVING sum(uses) * 200 >= total.uses ORDER BY sum(uses) DESC LIMIT 3)
-	), '') || iif(EXISTS (SELECT 1 FROM stack_use WHERE last_module = '[jit]'),
-		'; a JIT must keep frame pointers (java -XX:+PreserveFramePointer).',
-		'; build that code with unwind tables (-fasynchronous-unwind-tables).'), ''),
+	), '') || CASE
+		WHEN (SELECT count FROM losses WHERE what = 'stack_copies') * 200 >= broken_pct * uses
+		THEN ', mostly for the reason given above.'
+		WHEN EXISTS (SELECT 1 FROM stack_use WHERE last_module = '[jit]')
+		THEN '; a JIT must keep frame pointers (java -XX:+PreserveFramePointer).'
+		ELSE '; build that code with unwind tables (-fasynchronous-unwind-tables).'
+	END, ''),
 	iif(broken_pct >= 5, 'warning', 'faint')
 FROM (
 	SELECT sum(uses) AS uses, 100.0 * sum(uses * (status = 'complete')) / sum(uses) AS complete_pct,

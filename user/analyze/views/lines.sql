@@ -13,13 +13,14 @@ WHERE NOT EXISTS (SELECT 1 FROM frame WHERE names_function(:operand, function));
 
 -- section: lines
 -- note: Self is a line's own running time. Running and Waiting include what it calls.
-WITH chosen AS MATERIALIZED (SELECT * FROM frame WHERE names_function(:operand, function)),
+WITH chosen AS MATERIALIZED (SELECT id FROM frame WHERE names_function(:operand, function)),
 hit AS MATERIALIZED (
 	SELECT s.id AS stack_id, c.file, nullif(c.line, 0) AS line, max(NOT EXISTS (
 		SELECT 1 FROM json_each(s.frames) b CROSS JOIN frame f ON f.id = b.value
 		WHERE b.key < j.key AND NOT f.inlined AND f.kernel = c.kernel
 	)) AS is_self
-	FROM stack s, json_each(s.frames) j CROSS JOIN chosen c ON c.id = j.value
+	FROM stack s, json_each(s.frames) j CROSS JOIN frame c ON c.id = +j.value
+	WHERE +j.value IN chosen
 	GROUP BY 1, 2, 3
 ),
 timed AS MATERIALIZED (
