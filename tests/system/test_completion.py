@@ -98,6 +98,7 @@ def test_each_man_page_formats_cleanly_and_has_every_option(unspool: Unspool) ->
         formatted = subprocess.run(groff, capture_output=True, text=True, check=True)
         assert formatted.stderr == ""
         if command := page.stem.removeprefix("unspool")[1:]:
-            help_text = unspool.run(command, "--help").stdout.partition("Examples:")[0]
+            # A recipe's options are read from its file when the command runs.
+            help_text = unspool.run(command, "--help").stdout.partition("Options of recipes")[0]
             options = re.findall(r"^  (-[-\w]+)", help_text, re.M)
             assert [option for option in options if option not in formatted.stdout] == []

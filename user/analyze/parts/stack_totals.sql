@@ -13,3 +13,5 @@ SELECT * FROM stack_time WHERE NOT (state = 'other' AND thread_id IN kernel_thre
 CREATE TEMP TABLE stack_total AS
 SELECT state, stack_id, sum(total_ns) AS total_ns, max(estimated) AS estimated
 FROM counted_time GROUP BY state, stack_id;
+
+CREATE INDEX temp.stack_total_by_stack ON stack_total (stack_id);

@@ -28,7 +28,7 @@ timed AS MATERIALIZED (
 		sum(t.total_ns * (t.state = 'running')) AS running_ns,
 		sum(t.total_ns * (t.state NOT IN ('running', 'runnable'))) AS waiting_ns,
 		max(t.estimated) AS estimated
-	FROM hit h JOIN stack_total t USING (stack_id) GROUP BY 1, 2
+	FROM hit h CROSS JOIN stack_total t USING (stack_id) GROUP BY 1, 2
 ),
 shown AS (
 	SELECT file, line FROM timed
