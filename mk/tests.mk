@@ -4,7 +4,7 @@ UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/%.o)
 PRODUCT_OBJECTS = $(filter-out $(BUILD)/user/cli/main.o,$(OBJECTS))
 
-.PHONY: unit test print-user-flags print-bpf-flags
+.PHONY: unit fuzzers test print-user-flags print-bpf-flags
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(PRODUCT_OBJECTS)
 	@echo "  LINK    $@"
@@ -13,6 +13,15 @@ $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(PRODUCT_OBJECTS)
 # `make unit ONLY='text/*'` runs one suite.
 unit: $(BUILD)/unit-tests
 	@$< $(if $(ONLY),--filter '$(ONLY)')
+
+# One libFuzzer program for each tests/fuzz/NAME_fuzz.c. `make sanitize` builds them.
+FUZZERS := $(patsubst tests/fuzz/%_fuzz.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*_fuzz.c))
+fuzzers: $(FUZZERS)
+
+$(BUILD)/fuzz/%: tests/fuzz/%_fuzz.c $(wildcard tests/fuzz/*.h) $(PRODUCT_OBJECTS)
+	@echo "  LINK    $@"
+	@mkdir -p $(@D)
+	@$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -fsanitize=fuzzer -o $@ $< $(PRODUCT_OBJECTS) $(USER_LIBS)
 
 test:
 	@scripts/test

@@ -2,21 +2,24 @@
 
 .PHONY: arm64 sanitize coverage
 
+# Flags for the program and its tests, but not for the libraries that are loaded into an app.
+$(OBJECTS) $(UNIT_OBJECTS) $(BUILD)/unspool $(BUILD)/unit-tests $(BUILD)/fuzz/%: \
+	private USER_CFLAGS += $(INSTRUMENT)
+
 # Cross-compiles against Debian's arm64 libraries, which are unpacked into the guests' cache.
 arm64:
-	@root=$$(scripts/guest.d/fetch root arm64) && \
-	PKG_CONFIG_SYSROOT_DIR=$$root \
-	PKG_CONFIG_LIBDIR=$$root/usr/lib/aarch64-linux-gnu/pkgconfig:$$root/usr/share/pkgconfig \
+	@root=$$(scripts/guest.d/fetch root arm64) && libraries=$$root/usr/lib/aarch64-linux-gnu && \
+	PKG_CONFIG_SYSROOT_DIR=$$root PKG_CONFIG_LIBDIR=$$libraries/pkgconfig:$$root/usr/share/pkgconfig \
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/arm64 CC="aarch64-linux-gnu-gcc --sysroot=$$root" \
-		LDFLAGS="-L$$root/usr/lib/aarch64-linux-gnu -Wl,-rpath-link,$$root/usr/lib/aarch64-linux-gnu" \
-		all $(BUILD)/arm64/unit-tests
+		LDFLAGS="-L$$libraries -Wl,-rpath-link,$$libraries" all $(BUILD)/arm64/unit-tests
 
 # With AddressSanitizer and UndefinedBehaviorSanitizer, and the hooks that guide the fuzzers.
-SANITIZE_CFLAGS := -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all \
-	-fsanitize=address,undefined,fuzzer-no-link
+SANITIZERS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 sanitize:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitize CC=$(CLANG) CFLAGS='$(SANITIZE_CFLAGS)' \
-		all $(BUILD)/sanitize/unit-tests fuzzers
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitize CC=$(CLANG) CFLAGS='-O1 -g' \
+		INSTRUMENT='$(SANITIZERS)' all $(BUILD)/sanitize/unit-tests fuzzers
 
 coverage:
-	@scripts/coverage
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/coverage CFLAGS='-O0 -g' \
+		INSTRUMENT='--coverage -fprofile-update=atomic' all $(BUILD)/coverage/unit-tests
+	@BUILD=$(BUILD)/coverage scripts/coverage

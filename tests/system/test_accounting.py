@@ -126,11 +126,10 @@ def test_a_stop_splits_a_sleep_in_three(unspool, program):
 
 def test_a_major_fault_is_not_blamed_on_the_last_syscall(unspool, program):
     # The build directory is on a disk, as the temporary one may not be.
-    session = unspool.collect(
-        program("blocking"), "fault_after_read", BUILD, options=LIST_EVERY_WAIT
-    )
-    waits = session.query(
-        "SELECT kind, call FROM waits JOIN stack_frames USING (stack_id) WHERE function = 'touch'"
+    app = [program("blocking"), "fault_after_read", BUILD]
+    waits = unspool.collect(*app, options=["--trace", "sched"]).query(
+        "SELECT kind, call FROM off_cpu JOIN stack_frames USING (stack_id)"
+        " WHERE function = 'touch' AND kind != 'runnable'"
     )
     assert {(wait.kind, wait.call) for wait in waits} == {("page_fault", None)}
 

@@ -44,7 +44,7 @@ def test_time_lands_on_the_functions_that_spent_it(unspool, program):
     lines = session.stderr.splitlines()
     assert lines.index("Profiling started") < lines.index("Profiling (data collection) completed")
     assert lines[-1] == f"Generated data files path: {session.path}"
-    assert "work" in session.stderr and "rest" in session.stderr
+    assert "work" in session.stderr and "sleep_ns" in session.stderr
     assert len(lines) <= 50
 
 

@@ -1,0 +1,38 @@
+# make install and make uninstall, with PREFIX and DESTDIR.
+
+PREFIX ?= /usr/local
+TARGET = $(DESTDIR)$(PREFIX)
+
+# Calls $(1) with a mode, files and the folder that they go to, for all that is installed.
+define for_installed_files
+$(call $(1),755,$(BUILD)/unspool,bin)
+$(call $(1),644,$(BUILD)/libunspool-*.so,lib/unspool)
+$(call $(1),644,$(BUILD)/libms_tools_ext.so,lib)
+$(call $(1),644,$(BUILD)/mstx.pc,lib/pkgconfig)
+$(call $(1),644,include/mstx/*.h,include/mstx)
+$(call $(1),644,$(BUILD)/man/*.1,share/man/man1)
+$(call $(1),644,$(BUILD)/completions/unspool,share/bash-completion/completions)
+$(call $(1),644,$(BUILD)/completions/_unspool,share/zsh/$(ZSH_FUNCTIONS))
+$(call $(1),644,$(BUILD)/completions/unspool.fish,share/fish/vendor_completions.d)
+$(call $(1),644,README.md LICENSE,share/doc/unspool)
+$(call $(1),644,docs/*.md,share/doc/unspool/docs)
+endef
+
+ZSH_FUNCTIONS = $(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
+LINKS := bin/unspool-analyze share/bash-completion/completions/unspool-analyze
+OWN_FOLDERS := lib/unspool include/mstx share/doc/unspool/docs share/doc/unspool
+
+copy_files = install -D -m $(1) -t "$(TARGET)/$(3)" $(2)
+remove_files = for file in $(2); do rm -f "$(TARGET)/$(3)/$${file\#\#*/}"; done
+
+.PHONY: install uninstall
+install: all man completions
+	$(call for_installed_files,copy_files)
+	for link in $(LINKS); do ln -sf unspool "$(TARGET)/$$link"; done
+
+uninstall: all man completions
+	$(call for_installed_files,remove_files)
+	for link in $(LINKS); do rm -f "$(TARGET)/$$link"; done
+	for folder in $(OWN_FOLDERS); do \
+		[ ! -d "$(TARGET)/$$folder" ] || rmdir --ignore-fail-on-non-empty "$(TARGET)/$$folder"; \
+	done

@@ -1,0 +1,30 @@
+/* From raw/ to a summary, with records that are intact and yet make no sense. */
+#include <glib/gstdio.h>
+
+#include "analyze/summary.h"
+#include "model/model.h"
+#include "segment.h"
+
+static void remove_databases(const char *session)
+{
+	g_autoptr(GDir) directory = g_dir_open(session, 0, NULL);
+	const char *name;
+
+	while ((name = g_dir_read_name(directory))) {
+		g_autofree char *path = g_build_filename(session, name, NULL);
+
+		g_unlink(path);
+	}
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const char *session = input_as_session(data, size);
+	g_autoptr(sqlite3) db = NULL;
+	struct error err;
+
+	remove_databases(session);
+	if (model_open(session, &db, &err) == 0)
+		summary_print(db, stdout, &err);
+	return 0;
+}
