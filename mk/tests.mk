@@ -4,7 +4,7 @@ UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
 UNIT_OBJECTS := $(UNIT_SOURCES:%.c=$(BUILD)/%.o)
 PRODUCT_OBJECTS = $(filter-out $(BUILD)/user/cli/main.o,$(OBJECTS))
 
-.PHONY: unit fuzzers test print-user-flags print-bpf-flags
+.PHONY: unit fuzzers test generated print-user-flags print-bpf-flags
 
 $(BUILD)/unit-tests: $(UNIT_OBJECTS) $(PRODUCT_OBJECTS)
 	@echo "  LINK    $@"
@@ -27,6 +27,8 @@ test:
 	@scripts/test
 
 # For scripts/lint.
+generated: $(SKELETON) $(BUILD)/generated/syscall_names.h
+
 print-user-flags:
 	@printf '%s\n' $(USER_CPPFLAGS) -std=gnu17
 

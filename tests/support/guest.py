@@ -9,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from support import programs
 from support.paths import IN_GUEST, ROOT
 
 WANTED = "UNSPOOL_GUEST_TESTS"
@@ -18,7 +19,7 @@ REPORT = "@report "
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
         "--kernel",
-        choices=["6.1", "6.12", "arm64"],
+        choices=["6.1", "6.12", "arm64", "arm64-16k"],
         help="run every selected test in this guest, and not only those marked `guest`",
     )
 
@@ -66,13 +67,15 @@ class Outside:
     def run_in_guest(self, pending: dict[str, pytest.Item]) -> None:
         other_output = ""
         for line in self.boot(list(pending)):
-            if not line.startswith(REPORT):
+            if line.startswith(programs.REQUEST):
+                programs.answer_guest(line)
+            elif line.startswith(REPORT):
+                report = self.parse(line.removeprefix(REPORT))
+                self.replay(report)
+                if report.when == "teardown":
+                    del pending[report.nodeid]
+            else:
                 other_output += line
-                continue
-            report = self.parse(line.removeprefix(REPORT))
-            self.replay(report)
-            if report.when == "teardown":
-                del pending[report.nodeid]
 
         why = f"the guest ended before this test did:\n{other_output[-5000:]}"
         for name, item in pending.items():

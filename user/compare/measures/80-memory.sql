@@ -1,7 +1,7 @@
 -- group: memory
 SELECT 'memory' AS section, 'touched in page faults' AS name,
 	sum(minor_faults + major_faults)
-		* coalesce((SELECT value FROM session WHERE key = 'page_size'), 4096) AS bytes
+		* coalesce((SELECT value FROM session WHERE key = 'page_bytes'), 4096) AS bytes
 FROM thread_time HAVING bytes;
 
 WITH event AS (
