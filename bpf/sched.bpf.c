@@ -294,14 +294,17 @@ static __always_inline void describe_waker(void *ctx, struct thread *thread, boo
 	bool is_interrupt;
 
 	/* A pointer becomes a number by way of a map. */
-	*(void *volatile *)&waker->stack_key = ctx;
-	is_interrupt = !task->pid || in_interrupt(task, *(volatile __u64 *)&waker->stack_key);
+	*(void *volatile *)&thread->waker_stack_address = ctx;
+	is_interrupt =
+		!task->pid || in_interrupt(task, *(volatile __u64 *)&thread->waker_stack_address);
 	waker->stack_key = 0;
 	waker->kind = is_interrupt ? WAKER_INTERRUPT : WAKER_THREAD;
 	if (traced) {
 		waker->thread = thread_serial(traced);
 		waker->pid = thread_pid(traced);
 		waker->tid = traced->totals.identity.tid;
+	} else if (settings.grant.confines) {
+		*waker = (struct waker){ .kind = waker->kind };
 	} else {
 		waker->thread = 0;
 		waker->pid = visible_pid(task);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common.h"
+#include "grant.h"
 #include "pids.h"
 #include "thread_events.h"
 
@@ -83,7 +84,7 @@ static __always_inline bool is_wanted(struct task_struct *task)
 	switch (settings.target_kind) {
 	case TARGET_PIDS:
 	case TARGET_NAME:
-		return descends_from_target(task);
+		return descends_from_target(task) && may_follow(task);
 	case TARGET_CGROUP:
 		return in_target_cgroup(task) && visible_tid(task);
 	case TARGET_SYSTEM:

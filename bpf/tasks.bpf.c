@@ -82,11 +82,28 @@ static __always_inline void send_cmdline(struct thread *thread, struct task_stru
 		count_loss(LOSS_EXEC);
 }
 
+/* The task has become a program that the user may not look into. */
+static __always_inline void let_go(struct task_struct *task)
+{
+	struct thread *thread = bpf_task_storage_get(&threads, task, NULL, 0);
+
+	if (thread) {
+		end_thread(thread, task, thread->totals.since_ns);
+		bpf_task_storage_delete(&threads, task);
+	}
+	if (thread || is_awaited_launch(task))
+		count_loss(LOSS_FORBIDDEN);
+}
+
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task, int former_tid)
 {
 	struct thread *thread = thread_of(task);
 
+	if (!may_follow(task)) {
+		let_go(task);
+		return 0;
+	}
 	if (!thread) {
 		if (!is_awaited_launch(task) && !is_wanted(task))
 			return 0;

@@ -3,6 +3,7 @@
 
 #include "arch.h"
 #include "common.h"
+#include "grant.h"
 #include "thread_events.h"
 
 struct thread {
@@ -33,6 +34,7 @@ struct thread {
 	struct off_cpu_event off_cpu;
 	struct object_event object;
 
+	__u64 waker_stack_address;
 	__u64 is_claimed;
 	__u64 reported_wait_ns; /* the start of the last wait that a snapshot reported */
 	__u32 reported_epoch;
@@ -54,7 +56,7 @@ static __always_inline struct thread *thread_of(struct task_struct *task)
 	struct thread *thread = bpf_task_storage_get(&threads, task, NULL, 0);
 
 	/* Without a serial number, another CPU is still setting it up. */
-	return thread && thread->totals.header.thread ? thread : NULL;
+	return thread && thread->totals.header.thread && !is_escaping(task) ? thread : NULL;
 }
 
 static __always_inline struct thread *current_thread(void)

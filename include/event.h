@@ -39,5 +39,6 @@ enum loss_kind {
 	LOSS_WAKER_STACK,
 	LOSS_PROBE,
 	LOSS_MARK,
+	LOSS_FORBIDDEN,
 	LOSS_KINDS,
 };

@@ -37,6 +37,12 @@ struct name_pattern {
 	__u32 accepts;
 };
 
+struct grant_settings {
+	__u32 confines;
+	__u32 uid;
+	__u32 gid;
+};
+
 struct settings {
 	__u32 ring_mask;
 	__u32 ring_bytes;
@@ -49,6 +55,7 @@ struct settings {
 	__u32 launch_pid;
 	__u64 cgroup_id;
 	struct name_pattern name;
+	struct grant_settings grant;
 
 	__u64 threshold_ns[8]; /* by enum call_class */
 	__u64 wait_period_ns;  /* of short waits, between two of their stacks */

@@ -6,6 +6,7 @@ TARGET = $(DESTDIR)$(PREFIX)
 # Calls $(1) with a mode, files and the folder that they go to, for all that is installed.
 define for_installed_files
 $(call $(1),755,$(BUILD)/unspool,bin)
+$(call $(1),755,$(BUILD)/unspool-keeper,lib/unspool)
 $(call $(1),644,$(BUILD)/libunspool-*.so,lib/unspool)
 $(call $(1),644,$(BUILD)/libms_tools_ext.so,lib)
 $(call $(1),644,$(BUILD)/mstx.pc,lib/pkgconfig)

@@ -1,5 +1,6 @@
 #include "attach/features.h"
 
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <glib.h>
 #include <string.h>
@@ -33,6 +34,12 @@ static bool btf_has_name(const char *name)
 	       memmem(copy, size, name, strlen(name) + 1);
 }
 
+/* The allocator is the newest thing that the programs need. */
+bool kernel_has_bpf_features(void)
+{
+	return btf_has_name("bpf_mem_alloc");
+}
+
 enum resume_hook kernel_resume_hook(void)
 {
 	if (btf_has_name("btf_trace_sched_exit_tp"))
@@ -63,5 +70,11 @@ int check_bpf_is_usable(struct error *err)
 		return fail(err, -ENOENT,
 			    "this kernel has no BTF at " BTF_PATH "; boot one built with "
 			    "CONFIG_DEBUG_INFO_BTF=y, or mount /sys");
+	if (!kernel_has_bpf_features())
+		return fail(err, -ENOSYS, "this kernel's BPF is too old; boot Linux 6.1 or later");
+	if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_PERF_EVENT, NULL) != 1)
+		return fail(err, -EPERM,
+			    "the kernel does not let this process load BPF programs; run with sudo "
+			    "outside any user namespace, or see `unspool doctor`");
 	return 0;
 }

@@ -12,6 +12,7 @@ enum resume_hook {
 };
 
 bool kernel_has_btf(void);
+bool kernel_has_bpf_features(void);
 bool kernel_has_uprobes(void);
 enum resume_hook kernel_resume_hook(void);
 

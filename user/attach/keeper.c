@@ -8,15 +8,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "attach/grant.h"
 #include "attach/protocol.h"
 #include "attach/serve.h"
 #include "attach/target_files.h"
 
-#define KEEPER_FD 3
-
 struct keeper {
 	pid_t pid;
 	int socket_fd;
+	bool opens_files; /* under a grant, the caller opens them with its own rights */
 	GMutex lock;
 	GHashTable *maps; /* name to descriptor */
 };
@@ -24,6 +24,27 @@ struct keeper {
 static void close_value(gpointer fd)
 {
 	close(GPOINTER_TO_INT(fd));
+}
+
+static G_GNUC_NORETURN void become_keeper(int socket_fd, const struct attach_plan *plan)
+{
+	dup2(socket_fd, KEEPER_FD);
+	closefrom(KEEPER_FD + 1);
+	if (plan->kind == KEEPER_GRANTED) {
+		fcntl(KEEPER_FD, F_SETFD, 0);
+		execle(GRANTED_KEEPER, "unspool-keeper", NULL, (char *[]){ NULL });
+		_exit(1);
+	}
+	keeper_serve(KEEPER_FD, plan);
+	_exit(0);
+}
+
+static void send_plan(int socket_fd, const struct attach_plan *plan)
+{
+	g_autofree struct attach_plan *copy = g_memdup2(plan, sizeof(*plan));
+
+	copy->fingerprint = loader_fingerprint();
+	message_send(socket_fd, copy, sizeof(*copy), -1);
 }
 
 int keeper_start(const struct attach_plan *plan, struct keeper **keeper, struct error *err)
@@ -36,10 +57,7 @@ int keeper_start(const struct attach_plan *plan, struct keeper **keeper, struct 
 			    strerror(errno));
 	pid = fork();
 	if (pid == 0) {
-		dup2(ends[1], KEEPER_FD);
-		closefrom(KEEPER_FD + 1);
-		keeper_serve(KEEPER_FD, plan);
-		_exit(0);
+		become_keeper(ends[1], plan);
 	}
 	close(ends[1]);
 	if (pid < 0) {
@@ -49,9 +67,12 @@ int keeper_start(const struct attach_plan *plan, struct keeper **keeper, struct 
 	}
 	*keeper = g_new0(struct keeper, 1);
 	(*keeper)->pid = pid;
+	(*keeper)->opens_files = plan->kind != KEEPER_GRANTED;
 	(*keeper)->socket_fd = ends[0];
 	(*keeper)->maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_value);
 	g_mutex_init(&(*keeper)->lock);
+	if (plan->kind == KEEPER_GRANTED)
+		send_plan(ends[0], plan);
 	return 0;
 }
 
@@ -157,6 +178,26 @@ int keeper_open_kallsyms(struct keeper *keeper)
 	return ask(keeper, KEEPER_KALLSYMS, 0, "");
 }
 
+int keeper_watch_task(struct keeper *keeper, const struct attach_plan *plan,
+		      const struct task_watch *watch)
+{
+	struct keeper_request request = { .operation = KEEPER_WATCH_TASK, .watch = *watch };
+	struct error ignored;
+
+	return keeper ? exchange(keeper, &request, "", -1, &ignored)
+		      : perf_open_for_task(watch, plan);
+}
+
+void keeper_settle(struct keeper *keeper)
+{
+	ask(keeper, KEEPER_SETTLE, 0, "");
+}
+
+static bool opens_files(const struct keeper *keeper)
+{
+	return keeper && keeper->opens_files;
+}
+
 int keeper_open_mapped(struct keeper *keeper, pid_t pid, uint64_t start, uint64_t end,
 		       uint64_t inode, const char *path)
 {
@@ -165,20 +206,21 @@ int keeper_open_mapped(struct keeper *keeper, pid_t pid, uint64_t start, uint64_
 					  .mapping = { start, end, inode } };
 	struct error ignored;
 
-	if (!keeper)
+	if (!opens_files(keeper))
 		return open_mapped_file(pid, start, end, inode, path);
 	return exchange(keeper, &request, path, -1, &ignored);
 }
 
 int keeper_open_proc(struct keeper *keeper, pid_t pid, const char *name)
 {
-	return keeper ? ask(keeper, KEEPER_OPEN_PROC, pid, name) : open_process_file(pid, name);
+	return opens_files(keeper) ? ask(keeper, KEEPER_OPEN_PROC, pid, name)
+				   : open_process_file(pid, name);
 }
 
 int keeper_open_in_root(struct keeper *keeper, pid_t pid, const char *path)
 {
-	return keeper ? ask(keeper, KEEPER_OPEN_IN_ROOT, pid, path)
-		      : open_in_process_root(pid, path);
+	return opens_files(keeper) ? ask(keeper, KEEPER_OPEN_IN_ROOT, pid, path)
+				   : open_in_process_root(pid, path);
 }
 
 int keeper_attach_uprobe(struct keeper *keeper, const char *program, int file_fd,

@@ -32,6 +32,13 @@ __attribute__((format(printf, 2, 0))) static int print_libbpf(enum libbpf_print_
 	return shows_libbpf_log && level != LIBBPF_DEBUG ? vfprintf(stderr, format, args) : 0;
 }
 
+static bool is_uprobe(const struct bpf_program *program)
+{
+	const char *section = bpf_program__section_name(program);
+
+	return g_str_has_prefix(section, "uprobe") || g_str_has_prefix(section, "uretprobe");
+}
+
 static void choose_programs(struct programs *programs, const struct attach_plan *plan)
 {
 	const struct settings *settings = &plan->settings;
@@ -40,9 +47,7 @@ static void choose_programs(struct programs *programs, const struct attach_plan 
 	struct bpf_program *program;
 
 	bpf_object__for_each_program (program, programs->obj) {
-		const char *section = bpf_program__section_name(program);
-
-		if (g_str_has_prefix(section, "uprobe") || g_str_has_prefix(section, "uretprobe"))
+		if (is_uprobe(program))
 			bpf_program__set_autoload(program, false);
 	}
 	bpf_program__set_autoload(programs->progs.on_resume, hook == RESUME_AT_TRACEPOINT);
@@ -82,7 +87,7 @@ static int apply_extras(struct programs *programs, const struct attach_plan *pla
 
 		if (extra->map_entries && map)
 			bpf_map__set_max_entries(map, extra->map_entries);
-		else if (!extra->map_entries && program)
+		else if (!extra->map_entries && program && is_uprobe(program))
 			bpf_program__set_autoload(program, true);
 		else
 			return fail(err, -ENOENT, "the BPF part '%s' is missing; rebuild unspool",
@@ -176,7 +181,8 @@ static int attach_samplers(struct loader *loader, const struct attach_plan *plan
 
 	for (unsigned int i = 0; i < plan->event_count; i++) {
 		LIBBPF_OPTS(bpf_perf_event_opts, options, .bpf_cookie = i);
-		int fd = perf_open_for_cpu(&plan->events[i], i == 0, cpu, err);
+		int fd = perf_open_for_cpu(&plan->events[i], i == 0 && plan->kind != KEEPER_GRANTED,
+					   cpu, err);
 		int rc;
 
 		if (fd == -ENODEV && i == 0)
@@ -196,6 +202,15 @@ static int attach_samplers(struct loader *loader, const struct attach_plan *plan
 static void destroy_link(gpointer link, gpointer unused G_GNUC_UNUSED)
 {
 	bpf_link__destroy(link);
+}
+
+uint64_t loader_fingerprint(void)
+{
+	size_t size;
+	const void *object = programs__elf_bytes(&size);
+	g_autoptr(GBytes) bytes = g_bytes_new_static(object, size);
+
+	return (uint64_t)size << 32 | g_bytes_hash(bytes);
 }
 
 int loader_start(const struct attach_plan *plan, struct loader **loader, struct error *err)
@@ -254,6 +269,13 @@ int loader_map_fd(const struct loader *loader, const char *name)
 	return bpf_map__fd(map);
 }
 
+bool loader_map_is_per_cpu(const struct loader *loader, const char *name)
+{
+	const struct bpf_map *map = bpf_object__find_map_by_name(loader->programs->obj, name);
+
+	return map && bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_ARRAY;
+}
+
 int loader_snapshot_fd(const struct loader *loader)
 {
 	return loader->snapshot ? bpf_link__fd(loader->snapshot) : -ENOENT;
@@ -278,8 +300,7 @@ int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd
 	struct bpf_link *link;
 	char path[64];
 
-	if (!found || !bpf_program__autoload(found) ||
-	    bpf_program__type(found) != BPF_PROG_TYPE_KPROBE)
+	if (!found || !bpf_program__autoload(found) || !is_uprobe(found))
 		return fail(err, -ENOENT, "the BPF program '%s' is not loaded", program);
 	g_snprintf(path, sizeof(path), "/proc/self/fd/%d", file_fd);
 	link = bpf_program__attach_uprobe_opts(found, site->pid, path, site->file_offset, &options);

@@ -9,6 +9,9 @@
 
 struct loader;
 
+/* Differs between builds whose BPF programs differ. */
+uint64_t loader_fingerprint(void);
+
 int loader_start(const struct attach_plan *plan, struct loader **loader, struct error *err);
 
 /* Detaches every program. The maps stay readable. */
@@ -16,6 +19,7 @@ void loader_stop(struct loader *loader);
 
 /* These return a descriptor that stays the loader's, or a negative errno. */
 int loader_map_fd(const struct loader *loader, const char *name);
+bool loader_map_is_per_cpu(const struct loader *loader, const char *name);
 int loader_snapshot_fd(const struct loader *loader);
 int loader_timer_fd(const struct loader *loader, int cpu);
 

@@ -9,6 +9,10 @@
 
 #include "base/text.h"
 
+/* Each sample takes this much of the buffer, however little of it the stack fills. */
+#define STACK_COPY_BYTES 32768
+#define TASK_WAKEUP_BYTES (128 * 1024)
+
 #define SOFTWARE(name, id, period)                                   \
 	{                                                            \
 		name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id, period \
@@ -106,19 +110,24 @@ struct sampled_event sampled_timer(uint64_t period_ns)
 	return (struct sampled_event)SOFTWARE("cpu-clock", CPU_CLOCK, period_ns);
 }
 
-void perf_ask_for_mappings(struct perf_event_attr *attr)
+/* Makes the event also tell of each exec and each mapping of code. */
+static void ask_for_mappings(struct perf_event_attr *attr)
 {
 	attr->mmap = 1;
 	attr->mmap2 = 1;
 	attr->comm = 1;
 	attr->comm_exec = 1;
+}
+
+static void stamp_records(struct perf_event_attr *attr)
+{
 	attr->sample_id_all = 1;
 	attr->sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	attr->use_clockid = 1;
 	attr->clockid = CLOCK_MONOTONIC;
 }
 
-int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu)
+static int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu)
 {
 	long fd = syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
@@ -139,7 +148,8 @@ int perf_open_for_cpu(const struct sampled_event *event, bool with_mappings, int
 	int fd;
 
 	if (with_mappings) {
-		perf_ask_for_mappings(&attr);
+		ask_for_mappings(&attr);
+		stamp_records(&attr);
 		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
 		/* A module is opened at once, before its process can be gone. */
 		attr.watermark = 1;
@@ -158,4 +168,42 @@ int perf_open_for_cpu(const struct sampled_event *event, bool with_mappings, int
 			    event->name);
 	return fail(err, fd, "cannot sample on '%s': %s; see `unspool doctor`", event->name,
 		    strerror(-fd));
+}
+
+static void ask_for_samples(struct perf_event_attr *attr, const struct attach_plan *plan,
+			    unsigned int index)
+{
+	const struct sampled_event *event = &plan->events[index % MAX_SAMPLED_EVENTS];
+
+	attr->type = event->type;
+	attr->config = event->config;
+	attr->sample_period = event->period;
+	attr->sample_type |= PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = SAMPLED_REGISTERS;
+	attr->sample_stack_user = plan->settings.stack_depth ? STACK_COPY_BYTES : sizeof(uint64_t);
+	attr->context_switch = index == 0;
+}
+
+int perf_open_for_task(const struct task_watch *watch, const struct attach_plan *plan)
+{
+	bool has_bpf = plan && plan->kind == KEEPER_GRANTED;
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.disabled = watch->from_exec || watch->only_holds_buffer,
+		.enable_on_exec = watch->from_exec,
+		.inherit = plan && !watch->only_holds_buffer,
+		.watermark = 1,
+		.wakeup_watermark = has_bpf ? 1 : TASK_WAKEUP_BYTES,
+	};
+
+	stamp_records(&attr);
+	if (attr.inherit && watch->event == 0)
+		ask_for_mappings(&attr);
+	if (attr.inherit && !has_bpf)
+		ask_for_samples(&attr, plan, watch->event);
+	return perf_open(&attr, watch->tid, watch->cpu);
 }

@@ -26,7 +26,15 @@ struct plan_extra {
 	uint32_t map_entries; /* 0 for a program */
 };
 
+enum keeper_kind {
+	KEEPER_WITH_BPF,
+	KEEPER_GRANTED,	    /* the same, for an ordinary user: see grant.h */
+	KEEPER_WITHOUT_BPF, /* it opens files and perf events, for a user with privileges */
+};
+
 struct attach_plan {
+	uint64_t fingerprint; /* of the build */
+	uint32_t kind;	      /* enum keeper_kind */
 	struct settings settings;
 	pid_t pids[MAX_TARGET_PIDS];
 	unsigned int pid_count;

@@ -89,6 +89,17 @@ bool has_capability(cap_value_t capability)
 	return has;
 }
 
+bool has_any_capability(void)
+{
+	cap_t held = cap_get_proc();
+	cap_t none = cap_init();
+	bool has = CAP_DIFFERS(cap_compare(held, none), CAP_EFFECTIVE);
+
+	cap_free(held);
+	cap_free(none);
+	return has;
+}
+
 void suspend_capabilities(bool off)
 {
 	cap_t set = cap_get_proc();

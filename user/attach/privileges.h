@@ -26,6 +26,7 @@ int account_find(const char *name, struct account *account, struct error *err);
 /* Becomes that user for good, with no capabilities unless it is root. */
 int account_become(const struct account *account, struct error *err);
 
+bool has_any_capability(void);
 bool has_capability(cap_value_t capability);
 
 /* Turns this thread's capabilities off, or on again. */

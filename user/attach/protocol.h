@@ -7,7 +7,11 @@
 #include <sys/types.h>
 
 #include "attach/loader.h"
+#include "attach/perf_events.h"
 #include "base/error.h"
+
+/* The keeper's end of the socket. */
+#define KEEPER_FD 3
 
 enum keeper_operation {
 	KEEPER_MAP,	 /* text */
@@ -19,6 +23,8 @@ enum keeper_operation {
 	KEEPER_OPEN_IN_ROOT,  /* number: a pid; text */
 	KEEPER_ATTACH_UPROBE, /* uprobe; text: the program; a descriptor */
 	KEEPER_DETACH_UPROBE, /* number */
+	KEEPER_WATCH_TASK,    /* watch */
+	KEEPER_SETTLE,	      /* no task is left to watch */
 	KEEPER_DETACH_ALL,
 	KEEPER_SIGNAL_APP,  /* number */
 	KEEPER_TAKE_SIGNAL, /* number: succeeds if the keeper got that signal too */
@@ -31,6 +37,7 @@ struct keeper_request {
 		uint64_t start, end, inode;
 	} mapping;
 	struct uprobe_site uprobe;
+	struct task_watch watch;
 	char text[PATH_MAX];
 };
 

@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "attach/features.h"
+#include "attach/grant.h"
 #include "attach/privileges.h"
 #include "attach/protocol.h"
 #include "attach/target_files.h"
@@ -47,17 +49,49 @@ static uint64_t capabilities_to_load(const struct attach_plan *plan)
 
 static int set_up(struct server *server, struct error *err)
 {
-	int rc = check_bpf_is_usable(err);
+	const struct attach_plan *plan = server->plan;
+	bool has_bpf = plan->kind != KEEPER_WITHOUT_BPF;
+	int rc = plan->kind == KEEPER_GRANTED ? check_bpf_is_usable(err) : 0;
 
 	if (!rc)
-		rc = keep_capabilities(capabilities_to_load(server->plan), err);
-	if (!rc)
-		rc = loader_start(server->plan, &server->loader, err);
-	if (rc)
+		rc = keep_capabilities(capabilities_to_load(plan), err);
+	if (!rc && has_bpf)
+		rc = loader_start(plan, &server->loader, err);
+	if (rc || plan->kind != KEEPER_WITH_BPF)
 		return rc;
 	/* Whether it shows addresses is decided now, at the opening. */
 	server->kallsyms_fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-	return keep_capabilities(capabilities_to_serve(server->plan), err);
+	return keep_capabilities(capabilities_to_serve(plan), err);
+}
+
+/* Asked both before and after a request is carried out, since a pid can change hands between. */
+static bool is_allowed(const struct server *server, const struct keeper_request *request)
+{
+	bool is_granted = server->plan->kind == KEEPER_GRANTED;
+
+	switch (request->operation) {
+	case KEEPER_MAP:
+		return server->loader &&
+		       (!is_granted ||
+			grant_shares_map(request->text,
+					 loader_map_is_per_cpu(server->loader, request->text)));
+	case KEEPER_SNAPSHOT:
+	case KEEPER_DETACH_UPROBE:
+		return server->loader;
+	case KEEPER_TIMER:
+		return server->loader && !is_granted;
+	case KEEPER_ATTACH_UPROBE:
+		return server->loader && (!is_granted || grant_may_debug(request->uprobe.pid));
+	case KEEPER_WATCH_TASK:
+		return request->watch.tid > 0 &&
+		       (!is_granted || grant_may_debug(request->watch.tid));
+	case KEEPER_SETTLE:
+	case KEEPER_DETACH_ALL:
+	case KEEPER_TAKE_SIGNAL:
+		return true;
+	default:
+		return !is_granted;
+	}
 }
 
 static int take_signal(int number)
@@ -95,6 +129,8 @@ static int open_for(const struct server *server, const struct keeper_request *re
 		return open_mapped_file(request->number, request->mapping.start,
 					request->mapping.end, request->mapping.inode,
 					request->text);
+	case KEEPER_WATCH_TASK:
+		return perf_open_for_task(&request->watch, server->plan);
 	case KEEPER_OPEN_PROC:
 		return open_process_file(request->number, request->text);
 	case KEEPER_OPEN_IN_ROOT:
@@ -114,8 +150,11 @@ static int act_on(const struct server *server, const struct keeper_request *requ
 	case KEEPER_DETACH_UPROBE:
 		loader_detach_uprobe(server->loader, request->number);
 		return 0;
+	case KEEPER_SETTLE:
+		return keep_capabilities(capabilities_to_serve(server->plan), err);
 	case KEEPER_DETACH_ALL:
-		loader_stop(server->loader);
+		if (server->loader)
+			loader_stop(server->loader);
 		return keep_capabilities(CAPABILITY_BIT(CAP_KILL), err);
 	case KEEPER_SIGNAL_APP:
 		if (server->plan->app_pid <= 0)
@@ -126,6 +165,27 @@ static int act_on(const struct server *server, const struct keeper_request *requ
 	default:
 		return -EINVAL;
 	}
+}
+
+/* Returns the descriptor that goes with the reply, or -1. */
+static int carry_out(const struct server *server, const struct keeper_request *request, int given,
+		     struct keeper_reply *reply)
+{
+	int opened = -1;
+
+	if (is_allowed(server, request)) {
+		opened = open_for(server, request);
+		reply->result = opened == -ENOSYS ? act_on(server, request, given, &reply->error)
+						  : MIN(opened, 0);
+		if (reply->result < 0 || is_allowed(server, request))
+			return opened;
+		if (opened >= 0)
+			close(opened);
+		else if (request->operation == KEEPER_ATTACH_UPROBE)
+			loader_detach_uprobe(server->loader, reply->result);
+	}
+	reply->result = fail(&reply->error, -EACCES, "that is beyond this user's rights; use sudo");
+	return -1;
 }
 
 static bool serve_one(const struct server *server, int socket_fd)
@@ -139,9 +199,7 @@ static bool serve_one(const struct server *server, int socket_fd)
 	if (message_receive(socket_fd, &request, sizeof(request) - 1, &given) <= 0)
 		return false;
 	request.text[sizeof(request.text) - 1] = '\0';
-	opened = open_for(server, &request);
-	reply.result = opened == -ENOSYS ? act_on(server, &request, given, &reply.error)
-					 : (opened < 0 ? opened : 0);
+	opened = carry_out(server, &request, given, &reply);
 	rc = message_send(socket_fd, &reply, sizeof(reply), opened);
 	if (given >= 0)
 		close(given);

@@ -42,7 +42,7 @@ static int run_command(const char *name, char **args)
 
 	if (!command)
 		return unknown_command(name);
-	if (!is_one_of(name, (const char *[]){ "collect", "doctor", NULL }) &&
+	if (!is_one_of(name, (const char *[]){ "collect", "doctor", "grant", NULL }) &&
 	    confine_analysis(args, &err) < 0)
 		return command_failed(command, &err);
 	return command->run(command, args);

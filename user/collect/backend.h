@@ -5,16 +5,20 @@
 
 struct backend {
 	const char *name;
+	int64_t poll_ns; /* how often it must gather; 0 if its buffers say when */
+	bool counts_faults;
+	bool counts_switch_kinds; /* preemptions and migrations */
+	bool has_stack_keys;	  /* else its events hold the session's stack ids */
 	/* Finds the threads that are there already. The state goes in recording->backend_state. */
 	int (*start)(struct recording *recording, struct error *err);
 	/* Queues what has come. Returns the time before which nothing is missing. */
 	uint64_t (*gather)(struct recording *recording);
+	/* These two may be NULL. */
+	void (*on_perf_record)(struct recording *recording, const struct event_header *event);
+	void (*after_drain)(struct recording *recording);
 	/* Has every live thread's totals dispatched, as a THREAD_SNAPSHOT. */
 	void (*snapshot)(struct recording *recording);
 	void (*free)(void *state);
 };
 
-extern const struct backend bpf_backend;
-
-/* Turns the user's choices into the keeper's orders. */
-int bpf_make_plan(const struct collect_config *config, struct attach_plan *plan, struct error *err);
+extern const struct backend bpf_backend, perf_backend, proc_backend;

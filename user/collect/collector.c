@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "collect/backend.h"
 #include "collect/deadlock_watch.h"
 #include "collect/signals.h"
 #include "collect/source.h"
@@ -97,9 +98,12 @@ static void run(struct collector *collector, collector_status *show_status)
 	int64_t end_ns =
 		collector->config->duration_ns ? now + collector->config->duration_ns : FOR_EVER;
 	int64_t tick_ns = now + TICK_NS;
+	int64_t poll_ns = recording->backend && recording->backend->poll_ns
+				  ? recording->backend->poll_ns
+				  : FOR_EVER;
 
 	while (now < end_ns && !have_targets_ended(collector) && !collector->app.has_ended) {
-		int64_t wait_ns = sources_poll(recording, MIN(tick_ns, end_ns) - now);
+		int64_t wait_ns = sources_poll(recording, MIN(MIN(tick_ns, end_ns) - now, poll_ns));
 		enum wake_reason reason = wait_for(collector, wait_ns, true);
 
 		if (reason == WAKE_KEEPER_DIED)
@@ -205,6 +209,8 @@ static int begin(struct collector *collector, struct error *err)
 		rc = recording_start(&collector->recording, err);
 	if (rc)
 		return rc;
+	if (collector->recording.lacks)
+		log_warning("%s", collector->recording.lacks);
 	log_progress("Profiling started");
 	return !is_delayed && app->pid ? app_release(app, err) : 0;
 }

@@ -70,7 +70,9 @@ struct collect_config {
 };
 
 /* Calls of these classes need the syscall hooks, since they may not block. */
+#define HOOKED_CLASSES (1U << CLASS_IO | 1U << CLASS_SYSCALL)
+
 static inline bool config_hooks_syscalls(const struct collect_config *config)
 {
-	return config->call_classes & (1U << CLASS_IO | 1U << CLASS_SYSCALL);
+	return config->call_classes & HOOKED_CLASSES;
 }

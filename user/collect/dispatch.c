@@ -1,33 +1,13 @@
 #include "collect/dispatch.h"
 
-#include <linux/perf_event.h>
-
+#include "collect/backend.h"
 #include "collect/objects.h"
+#include "collect/perf_records.h"
 #include "collect/records.h"
 #include "collect/source.h"
 #include "collect/syscalls.h"
 #include "collect/thread_time.h"
 #include "collect/waits.h"
-
-struct perf_mapping {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-	uint64_t address, length, file_offset;
-	uint32_t device_major, device_minor;
-	uint64_t inode, inode_generation;
-	uint32_t protection, flags;
-	char path[];
-};
-
-struct perf_name {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-};
-
-struct perf_lost {
-	struct perf_event_header header;
-	uint64_t id, count;
-};
 
 /* Every process of the machine has such records, and a stranger's go no further than this. */
 static struct process *traced_process(const struct recording *recording, uint32_t pid)
@@ -65,6 +45,21 @@ static void on_perf_exec(struct recording *recording, const struct perf_name *re
 	sources_on_process(recording, process, NULL, PROCESS_EXECUTED);
 }
 
+static void on_perf_loss(struct recording *recording, const struct perf_lost *record)
+{
+	stacks_on_mappings_lost(recording->stacks);
+	if (recording->backend == &perf_backend)
+		recording_count_loss(
+			recording, "perf_records", (int64_t)record->count,
+			"samples and switches were dropped, so times are inexact; raise "
+			"--buffer-size and `ulimit -l`, or --timer-interval");
+	else
+		recording_count_loss(
+			recording, "mappings", (int64_t)record->count,
+			"records of code being mapped were dropped, so stacks of short-lived "
+			"processes may be broken; give the collector more CPU time");
+}
+
 static void on_perf_record(struct recording *recording, const struct perf_event_header *record)
 {
 	switch (record->type) {
@@ -76,11 +71,7 @@ static void on_perf_record(struct recording *recording, const struct perf_event_
 			on_perf_exec(recording, (const void *)record);
 		break;
 	case PERF_RECORD_LOST:
-		stacks_on_mappings_lost(recording->stacks);
-		recording_count_loss(
-			recording, "mappings", (int64_t)((const struct perf_lost *)record)->count,
-			"records of code being mapped were dropped, so stacks of short-lived "
-			"processes may be broken; give the collector more CPU time");
+		on_perf_loss(recording, (const void *)record);
 		break;
 	case PERF_RECORD_THROTTLE:
 		recording_count_loss(
@@ -169,7 +160,8 @@ void dispatch_event(void *context, const struct event_header *event, size_t size
 		break;
 	case EVENT_PERF_RECORD:
 		on_perf_record(recording, (const void *)(event + 1));
-		sources_on_event(recording, event, size);
+		if (recording->backend->on_perf_record)
+			recording->backend->on_perf_record(recording, event);
 		break;
 	case EVENT_PROBE:
 	case EVENT_MARK:

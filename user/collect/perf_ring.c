@@ -6,11 +6,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-int perf_ring_map(struct perf_ring *ring, int fd, size_t size)
+int perf_ring_map(struct perf_ring *ring, int fd, int cpu, size_t size)
 {
 	size_t page = (size_t)getpagesize();
 
-	*ring = (struct perf_ring){ .fd = fd };
+	*ring = (struct perf_ring){ .fd = fd, .cpu = (uint16_t)cpu };
 	for (size = MAX(size, page); size >= page; size /= 2) {
 		void *base = mmap(NULL, page + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
@@ -40,11 +40,12 @@ static void copy_out(const struct perf_ring *ring, uint64_t position, void *to, 
 	memcpy((char *)to + first, data, size - first);
 }
 
-/* A sample has its time after the pid and tid; any other record has it last. */
-static size_t time_offset(const struct perf_event_header *header)
+/* A sample has its time after the pid and tid; any other record has it last, but for the id. */
+static size_t time_offset(const struct perf_ring *ring, const struct perf_event_header *header)
 {
-	return header->type == PERF_RECORD_SAMPLE ? sizeof(*header) + sizeof(uint64_t)
-						  : header->size - sizeof(uint64_t);
+	return header->type == PERF_RECORD_SAMPLE
+		       ? sizeof(*header) + sizeof(uint64_t)
+		       : header->size - (1 + ring->has_ids) * sizeof(uint64_t);
 }
 
 void perf_ring_drain(struct perf_ring *ring, struct event_queue *queue)
@@ -60,9 +61,11 @@ void perf_ring_drain(struct perf_ring *ring, struct event_queue *queue)
 		copy_out(ring, position, &header, sizeof(header));
 		if (header.size < sizeof(header) + sizeof(time_ns))
 			break;
-		copy_out(ring, position + time_offset(&header), &time_ns, sizeof(time_ns));
+		copy_out(ring, position + time_offset(ring, &header), &time_ns, sizeof(time_ns));
 		event = queue_reserve(queue, time_ns, sizeof(*event) + header.size);
-		*event = (struct event_header){ .time_ns = time_ns, .type = EVENT_PERF_RECORD };
+		*event = (struct event_header){ .time_ns = time_ns,
+						.type = EVENT_PERF_RECORD,
+						.subtype = ring->cpu };
 		copy_out(ring, position, event + 1, header.size);
 		position += header.size;
 	}

@@ -56,6 +56,16 @@ void queue_push(struct event_queue *queue, const struct event_header *event, siz
 	memcpy(queue_reserve(queue, event->time_ns, size), event, size);
 }
 
+void queue_peek(const struct event_queue *queue, event_handler *look, void *context)
+{
+	for (guint i = 0; i < queue->entries->len; i++) {
+		const struct entry *entry = &g_array_index(queue->entries, struct entry, i);
+
+		look(context, (const struct event_header *)(queue->bytes->data + entry->offset),
+		     entry->size);
+	}
+}
+
 static gint compare_times(gconstpointer a, gconstpointer b)
 {
 	uint64_t first = ((const struct entry *)a)->time_ns;

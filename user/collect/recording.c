@@ -74,6 +74,7 @@ int recording_start(struct recording *recording, struct error *err)
 		rc = sources_start(recording, err);
 	if (!rc && recording->backend)
 		rc = recording->backend->start(recording, err);
+	keeper_settle(recording->keeper);
 	if (!rc)
 		rc = sources_ready(recording, err);
 	return rc ? rc : session_flush(recording->writer, err);
@@ -93,12 +94,23 @@ void recording_count_loss(struct recording *recording, const char *what, int64_t
 	session_count_loss(recording->writer, what, count, detail);
 }
 
+int64_t thread_stack(struct recording *recording, const struct thread *thread, uint64_t key)
+{
+	if (!key || !recording->backend->has_stack_keys)
+		return (int64_t)key;
+	return stacks_resolve(recording->stacks, thread->process->pid, key);
+}
+
 void recording_drain(struct recording *recording)
 {
-	if (recording->backend)
-		recording->events += (int64_t)queue_release(recording->queue,
-							    recording->backend->gather(recording),
-							    dispatch_event, recording);
+	const struct backend *backend = recording->backend;
+
+	if (!backend)
+		return;
+	recording->events += (int64_t)queue_release(recording->queue, backend->gather(recording),
+						    dispatch_event, recording);
+	if (backend->after_drain)
+		backend->after_drain(recording);
 }
 
 static void account(struct recording *recording)

@@ -15,7 +15,8 @@ struct recording {
 	const struct collect_config *config;
 	const struct attach_plan *plan;
 	struct session_writer *writer;
-	struct keeper *keeper;	       /* NULL without BPF */
+	struct keeper *keeper;	       /* NULL for a user with no privileges */
+	const char *lacks;	       /* what a reduced mode cannot record; else NULL */
 	const struct backend *backend; /* NULL if no thread is traced */
 	GArray *sources;	       /* of struct source_instance */
 	pid_t app_pid;		       /* 0 without an app */
@@ -70,8 +71,5 @@ static inline bool thread_was_recorded_at(const struct thread *thread, uint64_t 
 	return !thread->end_ns || time_ns <= thread->end_ns;
 }
 
-static inline int64_t thread_stack(struct recording *recording, const struct thread *thread,
-				   uint64_t key)
-{
-	return key ? stacks_resolve(recording->stacks, thread->process->pid, key) : 0;
-}
+/* The session's id for the stack of an event of that thread; 0 if there is none. */
+int64_t thread_stack(struct recording *recording, const struct thread *thread, uint64_t key);

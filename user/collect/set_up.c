@@ -6,9 +6,10 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "attach/features.h"
+#include "collect/access.h"
 #include "collect/backend.h"
 #include "collect/collector.h"
+#include "collect/orders.h"
 #include "collect/signals.h"
 #include "collect/source.h"
 #include "collect/trust.h"
@@ -64,20 +65,43 @@ static const struct account *app_account(const struct collector *collector)
 	return collector->is_under_sudo ? &collector->caller : NULL;
 }
 
+/* The first of the user's choices that only BPF can serve; NULL if there is none. */
+static const char *choice_needing_bpf(const struct collect_config *config)
+{
+	if (config->mode == MODE_SYSTEM)
+		return "-a";
+	if (config->mode == MODE_CGROUP)
+		return "--cgroup";
+	if (config->name)
+		return "--name";
+	return config->backend == BACKEND_BPF ? "--backend bpf" : NULL;
+}
+
 static int choose_backend(struct collector *collector, struct error *err)
 {
+	static const struct backend *const backends[] = { [ACCESS_PROC] = &proc_backend,
+							  [ACCESS_PERF] = &perf_backend,
+							  [ACCESS_GRANT] = &bpf_backend,
+							  [ACCESS_BPF] = &bpf_backend };
 	const struct collect_config *config = collector->config;
-	int rc;
+	const char *demanding = choice_needing_bpf(config);
+	enum access_level level;
 
 	if (config->mode == MODE_HOST)
 		return 0;
-	if (config->backend == BACKEND_PERF)
-		return fail(err, -ENOSYS, "--backend perf is not available; run with sudo instead");
-	rc = check_bpf_is_usable(err);
-	if (rc)
-		return rc;
-	collector->recording.backend = &bpf_backend;
-	return bpf_make_plan(config, &collector->plan, err);
+	if (config->backend == BACKEND_PERF && demanding)
+		return fail(err, -EINVAL, "%s takes BPF; leave out --backend perf", demanding);
+	level = config->backend == BACKEND_PERF ? access_reduced() : access_best(err);
+	if (level < ACCESS_GRANT && demanding)
+		return -EPERM;
+	collector->recording.backend = backends[level];
+	if (level < ACCESS_GRANT) {
+		collector->recording.lacks = access_lacks(level);
+		collector->plan.kind = KEEPER_WITHOUT_BPF;
+	} else if (level == ACCESS_GRANT) {
+		collector->plan.kind = KEEPER_GRANTED;
+	}
+	return make_orders(config, &collector->plan, err);
 }
 
 static int make_plans(struct collector *collector, struct error *err)
@@ -98,6 +122,8 @@ static int make_plans(struct collector *collector, struct error *err)
 		return rc;
 	if (config->mode == MODE_HOST && !plan.needs_no_target)
 		return fail(err, -EINVAL, "there is nothing to record; give an app, -p PID or -a");
+	if (!plan.attach)
+		config->call_classes &= ~HOOKED_CLASSES;
 	/* A source may have asked for more syscalls. */
 	collector->plan.settings.hooked_classes =
 		config_hooks_syscalls(config) ? config->call_classes : 0;
@@ -229,7 +255,7 @@ int collector_set_up(struct collector *collector, struct collect_config *config,
 
 	raise_file_limit();
 	collector->signal_fd = signals_open();
-	if (recording->backend == &bpf_backend)
+	if (recording->backend == &bpf_backend || (recording->backend && has_any_capability()))
 		rc = keeper_start(&collector->plan, &recording->keeper, err);
 	if (!rc)
 		rc = give_up_privileges_and_create(collector, err);

@@ -1,5 +1,6 @@
 #include "collect/thread_time.h"
 
+#include "collect/backend.h"
 #include "collect/records.h"
 #include "collect/waits.h"
 
@@ -61,6 +62,10 @@ static void write_interval(struct recording *recording, struct thread *thread,
 		.major_faults = gain(&ledger->major_faults, event->major_faults),
 	};
 
+	if (!recording->backend->counts_switch_kinds)
+		record.preemptions = record.migrations = RECORD_NULL;
+	if (!recording->backend->counts_faults)
+		record.minor_faults = record.major_faults = RECORD_NULL;
 	ledger_advance(ledger, event, until_ns, phase_ns);
 	record.running_ns = phase_ns[PHASE_RUNNING];
 	record.runnable_ns = phase_ns[PHASE_RUNNABLE];

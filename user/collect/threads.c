@@ -109,7 +109,7 @@ void process_note_exec(struct recording *recording, struct process *process, con
 	process->written_in = 0;
 }
 
-static void read_cmdline(struct recording *recording, struct process *process)
+void process_read_cmdline(struct recording *recording, struct process *process)
 {
 	g_autoptr(GByteArray) line =
 		read_process_file(recording, process->pid, "cmdline", CMDLINE_BYTES);
@@ -159,7 +159,7 @@ static struct process *process_for(struct recording *recording,
 		process->cmdline = g_strdup(parent->cmdline);
 		process->rank = parent->rank;
 	} else {
-		read_cmdline(recording, process);
+		process_read_cmdline(recording, process);
 	}
 	sources_on_process(recording, process, parent, parent ? PROCESS_FORKED : PROCESS_FOUND);
 	return process;

@@ -90,6 +90,8 @@ void thread_end(struct recording *recording, struct thread *thread, uint64_t tim
 void process_note_exec(struct recording *recording, struct process *process, const char *arguments,
 		       size_t size, bool is_cut);
 
+void process_read_cmdline(struct recording *recording, struct process *process);
+
 /* Writes those that the current segment lacks, and forgets those that ended some ticks ago. */
 void threads_write(struct recording *recording);
 

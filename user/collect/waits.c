@@ -156,6 +156,17 @@ static void take_gain(struct ledger *ledger, const struct wait_slot *now,
 	unwritten->sum.max_ns = MAX(unwritten->sum.max_ns, now->sum.max_ns);
 }
 
+void waits_add(struct thread *thread, const struct wait_reason *reason, uint64_t wait_ns,
+	       bool is_short)
+{
+	struct wait_slot slot = { .address = reason->address,
+				  .syscall = reason->syscall,
+				  .kind = reason->kind,
+				  .sum = { 1, wait_ns, is_short ? wait_ns : 0, wait_ns } };
+
+	take_gain(&thread->ledger, &slot, &(struct wait_sum){ 0 });
+}
+
 /* The ledger's slot counts the tenancies that are finished with. */
 static void take_slot(struct ledger *ledger, unsigned int index, const struct wait_slot *now,
 		      bool is_finished)
@@ -256,10 +267,6 @@ static void close_woken_wait(struct recording *recording, struct thread *thread,
 	uint64_t woken_ns = MIN(event->woken_ns, event->header.time_ns);
 	uint64_t wait_ns = woken_ns - event->since_ns;
 	bool is_short = (int64_t)wait_ns < threshold_of(recording, reason);
-	struct wait_slot slot = { .address = reason->address,
-				  .syscall = reason->syscall,
-				  .kind = reason->kind,
-				  .sum = { 1, wait_ns, is_short ? wait_ns : 0, wait_ns } };
 	struct off_cpu_event ended = {
 		.start_ns = event->since_ns,
 		.woken_ns = woken_ns,
@@ -270,7 +277,7 @@ static void close_woken_wait(struct recording *recording, struct thread *thread,
 		.reason = *reason,
 	};
 
-	take_gain(&thread->ledger, &slot, &(struct wait_sum){ 0 });
+	waits_add(thread, reason, wait_ns, is_short);
 	on_off_cpu_event(recording, thread, &ended);
 }
 

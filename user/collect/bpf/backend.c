@@ -11,6 +11,7 @@
 #include "collect/description.h"
 #include "collect/perf_ring.h"
 #include "collect/syscalls.h"
+#include "collect/task_events.h"
 
 #define MAPPING_RING_BYTES ((size_t)256 * 1024)
 /* A shorter wait is left to end by itself, and be listed then. */
@@ -25,6 +26,7 @@ struct bpf_state {
 	GArray *mapping_rings; /* of struct perf_ring, one for each CPU */
 	GArray *enabled_at; /* of int64_t: when each of those would have begun, had it never paused
 			     */
+	struct task_events *task_events; /* under a grant, these tell of mappings instead */
 	int snapshot_link;
 	struct syscall_totals *syscall_totals;
 	uint64_t losses[LOSS_KINDS];
@@ -79,7 +81,7 @@ static int map_mapping_rings(struct recording *recording, struct bpf_state *stat
 			return 0;
 		if (fd == -ENODEV)
 			continue;
-		rc = fd < 0 ? fd : perf_ring_map(&ring, fd, MAPPING_RING_BYTES);
+		rc = fd < 0 ? fd : perf_ring_map(&ring, fd, cpu, MAPPING_RING_BYTES);
 		if (rc)
 			return fail(err, rc, "cannot map perf's buffer: %s; raise `ulimit -l`",
 				    strerror(-rc));
@@ -100,6 +102,8 @@ static uint64_t gather(struct recording *recording)
 	for (guint i = 0; i < state->mapping_rings->len; i++)
 		perf_ring_drain(&g_array_index(state->mapping_rings, struct perf_ring, i),
 				recording->queue);
+	if (state->task_events)
+		task_events_drain(state->task_events, recording->queue);
 	return complete_ns;
 }
 
@@ -159,7 +163,9 @@ static int start(struct recording *recording, struct error *err)
 		state->syscall_totals =
 			syscall_totals_new(keeper_map(recording->keeper, "syscall_sums"));
 	rc = map_rings(recording, state, err);
-	if (!rc)
+	if (!rc && recording->plan->kind == KEEPER_GRANTED)
+		rc = task_events_open(recording, MAPPING_RING_BYTES, &state->task_events, err);
+	else if (!rc)
 		rc = map_mapping_rings(recording, state, err);
 	if (rc)
 		return rc;
@@ -244,6 +250,7 @@ static void free_state(void *data)
 		bpf_ring_unmap(&state->rings[i]);
 	for (guint i = 0; i < state->mapping_rings->len; i++)
 		perf_ring_close(&g_array_index(state->mapping_rings, struct perf_ring, i));
+	task_events_close(state->task_events);
 	g_array_unref(state->mapping_rings);
 	g_array_unref(state->enabled_at);
 	if (state->snapshot_link >= 0)
@@ -253,5 +260,12 @@ static void free_state(void *data)
 }
 
 const struct backend bpf_backend = {
-	.name = "bpf", .start = start, .gather = gather, .snapshot = snapshot, .free = free_state
+	.name = "bpf",
+	.counts_faults = true,
+	.counts_switch_kinds = true,
+	.has_stack_keys = true,
+	.start = start,
+	.gather = gather,
+	.snapshot = snapshot,
+	.free = free_state,
 };

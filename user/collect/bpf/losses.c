@@ -30,6 +30,8 @@ static const struct {
 	[LOSS_EXEC] = { "command_lines",
 			"the buffer was full, so these processes show their parent's command "
 			"line" MORE_ROOM },
+	[LOSS_FORBIDDEN] = { "privileged_programs",
+			     "the grant does not cover these setuid or unreadable programs, so their threads end at the exec; use sudo" },
 	[LOSS_RESYNC] = { "scheduler_events",
 			  "the kernel skipped a hook, so that stretch of a thread's time may be "
 			  "under the wrong state" },

@@ -1,4 +1,4 @@
-#include "collect/bpf/name_pattern.h"
+#include "collect/name_pattern.h"
 
 #include <errno.h>
 #include <fnmatch.h>

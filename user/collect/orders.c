@@ -1,3 +1,5 @@
+#include "collect/orders.h"
+
 #include <errno.h>
 #include <linux/magic.h>
 #include <string.h>
@@ -6,8 +8,7 @@
 #include <unistd.h>
 
 #include "attach/perf_events.h"
-#include "collect/backend.h"
-#include "collect/bpf/name_pattern.h"
+#include "collect/name_pattern.h"
 #include "collect/syscall_table.h"
 
 #define SMALL_RING_BYTES (8U << 20)
@@ -78,7 +79,7 @@ static int plan_target(const struct collect_config *config, struct attach_plan *
 	return 0;
 }
 
-int bpf_make_plan(const struct collect_config *config, struct attach_plan *plan, struct error *err)
+int make_orders(const struct collect_config *config, struct attach_plan *plan, struct error *err)
 {
 	struct settings *settings = &plan->settings;
 

@@ -1,0 +1,11 @@
+# The keeper alone, with no parser of any file linked in.
+KEEPER_OBJECTS := $(BUILD)/user/keeper/main.o $(BUILD)/user/base/error.o $(BUILD)/user/base/text.o \
+	$(filter-out %/keeper.o,$(filter $(BUILD)/user/attach/%,$(OBJECTS)))
+
+all: $(BUILD)/unspool-keeper
+
+$(BUILD)/unspool-keeper: $(KEEPER_OBJECTS)
+	@echo "  LINK    $@"
+	@$(CC) $(USER_CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
+-include $(BUILD)/user/keeper/main.d

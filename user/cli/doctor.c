@@ -1,0 +1,132 @@
+/* unspool doctor */
+#include <glib.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "attach/features.h"
+#include "attach/grant.h"
+#include "attach/privileges.h"
+#include "cli/command.h"
+#include "collect/access.h"
+#include "render/terminal.h"
+
+#define TEXT_COLUMN 32
+
+/* `otherwise` says what is missing and how to get it. */
+static void show(const struct terminal *terminal, const char *what, bool works, const char *how,
+		 const char *otherwise)
+{
+	printf("  %-24s ", what);
+	terminal_write(terminal, works ? TONE_PLAIN : TONE_WARNING, works ? "yes  " : "no   ");
+	terminal_write_wrapped(terminal, works ? TONE_FAINT : TONE_PLAIN, TEXT_COLUMN,
+			       works ? how : otherwise);
+}
+
+static bool has_counters(void)
+{
+	return g_file_test("/sys/bus/event_source/devices/cpu", G_FILE_TEST_EXISTS) ||
+	       g_file_test("/sys/bus/event_source/devices/cpu_core", G_FILE_TEST_EXISTS) ||
+	       g_file_test("/sys/bus/event_source/devices/armv8_pmuv3_0", G_FILE_TEST_EXISTS);
+}
+
+static void show_kernel(const struct terminal *terminal)
+{
+	enum resume_hook hook = kernel_resume_hook();
+	struct utsname machine;
+
+	uname(&machine);
+	printf("Linux %s on %s\n", machine.release, machine.machine);
+	show(terminal, "BTF", kernel_has_btf(), "the kernel describes its own types",
+	     "no BPF mode; boot a kernel built with CONFIG_DEBUG_INFO_BTF=y");
+	if (kernel_has_btf())
+		show(terminal, "BPF features", kernel_has_bpf_features(), "those of Linux 6.1",
+		     "no BPF mode; boot Linux 6.1 or later");
+	show(terminal, "Cheap stacks of waits", hook != RESUME_UNSEEN,
+	     hook == RESUME_AT_TRACEPOINT ? "at the tracepoint sched_exit_tp" : "at a kprobe",
+	     "a stack is taken at every switch, and IO waits name no file; boot a kernel built with "
+	     "CONFIG_KPROBES=y");
+	show(terminal, "Uprobes", kernel_has_uprobes(),
+	     "for --probe, KUPL, libgomp, and marks on attach",
+	     "no --probe, KUPL, libgomp regions or marks on attach; boot a kernel built with "
+	     "CONFIG_UPROBE_EVENTS=y");
+	show(terminal, "Hardware counters", has_counters(), "for -e cycles and the like",
+	     "-e takes only software events; in a virtual machine, turn on its PMU");
+}
+
+static void show_user(const struct terminal *terminal, enum access_level level)
+{
+	g_autofree char *paranoid =
+		g_strdup_printf("kernel.perf_event_paranoid is %d, or a seccomp filter denies them",
+				kernel_setting("perf_event_paranoid", -1));
+	bool is_privileged = level == ACCESS_BPF;
+
+	printf("\nUser %s\n", g_get_user_name());
+	show(terminal, "Loads BPF programs", level >= ACCESS_GRANT,
+	     is_privileged ? "has CAP_BPF and CAP_PERFMON, or CAP_SYS_ADMIN"
+			   : "by the grant in " GRANTED_KEEPER,
+	     "lacks CAP_BPF and CAP_PERFMON, or the kernel refuses");
+	show(terminal, "Opens perf events", level >= ACCESS_PERF, "for CPU samples", paranoid);
+	show(terminal, "Other users' processes",
+	     is_privileged && has_capability(CAP_SYS_PTRACE) && has_capability(CAP_DAC_READ_SEARCH),
+	     "with their symbols",
+	     "their stacks take CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH besides BPF");
+	show(terminal, "Kernel function names",
+	     is_privileged && has_capability(CAP_SYSLOG) && kernel_setting("kptr_restrict", 0) < 2,
+	     "from /proc/kallsyms", "these take BPF, CAP_SYSLOG, and kernel.kptr_restrict below 2");
+}
+
+static void show_next_steps(enum access_level level)
+{
+	puts("\nThe next step up is any one of these:");
+	if (level == ACCESS_PROC)
+		puts("  CPU samples, for everyone   sudo sysctl kernel.perf_event_paranoid=2");
+	if (level != ACCESS_GRANT)
+		printf("  your processes, in full     sudo unspool grant \"$(id -gn %s)\"\n",
+		       g_get_user_name());
+	puts("  everything                  sudo unspool collect ...\n"
+	     "  in Docker                   docker run --cap-add BPF --cap-add PERFMON \\\n"
+	     "                                --cap-add SYS_ADMIN --cap-add SYS_PTRACE ...\n"
+	     "  in Kubernetes               securityContext: {capabilities: {add:\n"
+	     "                                [BPF, PERFMON, SYS_ADMIN, SYS_PTRACE]}}");
+}
+
+static int run(const struct command *self, char **args)
+{
+	static const char *const verdicts[] = {
+		[ACCESS_PROC] =
+			"Only marks, host counters and each thread's times from /proc can be recorded.",
+		[ACCESS_PERF] =
+			"The reduced mode applies: CPU samples with stacks, threads' times and "
+			"marks, of your own processes.",
+		[ACCESS_GRANT] =
+			"The administrator's grant applies: everything, on processes that you could debug.",
+		[ACCESS_BPF] = "Everything can be recorded, with BPF.",
+	};
+	struct terminal terminal = terminal_of(stdout);
+	enum access_level level;
+	int status;
+
+	if (!command_parse(self, args, NULL, &status))
+		return status;
+	if (*args)
+		return command_misused(self, "doctor takes no '%s'", *args);
+	level = access_best(&(struct error){ 0 });
+	terminal_write_wrapped(&terminal, TONE_STRONG, 0, verdicts[level]);
+	putchar('\n');
+	show_kernel(&terminal);
+	show_user(&terminal, level);
+	if (level != ACCESS_BPF)
+		show_next_steps(level);
+	return EXIT_DONE;
+}
+
+static const struct command doctor_command = {
+	.name = "doctor",
+	.position = 90,
+	.summary = "Say what this kernel and user can record, and how to get the rest",
+	.usage = "",
+	.groups = (const struct option_group[]){ { 0 } },
+	.run = run,
+};
+REGISTER(commands, doctor_command);
