@@ -64,6 +64,13 @@ static __always_inline __u64 owner_address(const struct pt_regs *regs)
 	return 0;
 }
 
+/* A parent that waits for its vfork child counts as frozen too, but cannot be interrupted. */
+static __always_inline bool is_stopped(struct task_struct *task, unsigned int state)
+{
+	return (state & (TASK_STOPPED | TASK_TRACED)) ||
+	       ((state & TASK_INTERRUPTIBLE) && BPF_CORE_READ_BITFIELD(task, frozen));
+}
+
 /* Fills the thread's reason but for the owner, and returns the address to read that from, or 0. */
 static __always_inline __u64 read_reason(struct thread *thread, struct task_struct *task,
 					 unsigned int state)
@@ -75,7 +82,7 @@ static __always_inline __u64 read_reason(struct thread *thread, struct task_stru
 
 	*reason = (struct wait_reason){ .syscall = NO_SYSCALL, .call_class = CLASS_SYSCALL };
 	/* In all these, the saved syscall number is stale or was never set. */
-	if ((state & (TASK_STOPPED | TASK_TRACED)) || BPF_CORE_READ_BITFIELD(task, frozen)) {
+	if (is_stopped(task, state)) {
 		reason->kind = WAIT_STOPPED;
 		return 0;
 	}

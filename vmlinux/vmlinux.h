@@ -17,6 +17,7 @@
 #endif
 
 #define TASK_RUNNING 0x0
+#define TASK_INTERRUPTIBLE 0x1
 #define TASK_STOPPED 0x4
 #define TASK_TRACED 0x8
 #define TASK_DEAD 0x80

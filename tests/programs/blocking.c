@@ -171,6 +171,20 @@ static void each_kind(char **arguments)
 	reap(child);
 }
 
+static int sleep_and_end(void *unused)
+{
+	sleep_ms(50);
+	return 0;
+}
+
+/* Blocks as in vfork or posix_spawn, for as long as the child sleeps. */
+static void slow_vfork(char **arguments)
+{
+	static char stack[1 << 16] __attribute__((aligned(16)));
+
+	reap(clone(sleep_and_end, stack + sizeof(stack), CLONE_VM | CLONE_VFORK | SIGCHLD, NULL));
+}
+
 /* One sleep, between two readings of the wall clock. */
 static void timed_sleep(char **arguments)
 {
@@ -182,4 +196,4 @@ static void timed_sleep(char **arguments)
 
 SCENARIOS(SCENARIO(asleep), SCENARIO(contend), SCENARIO(hold_mutex), SCENARIO(fault_after_read),
 	  SCENARIO(restarted_read), SCENARIO(count_calls), SCENARIO(each_kind),
-	  SCENARIO(timed_sleep))
+	  SCENARIO(slow_vfork), SCENARIO(timed_sleep))

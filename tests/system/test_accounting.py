@@ -124,6 +124,29 @@ def test_a_stop_splits_a_sleep_in_three(unspool, program):
     assert [wait.call for wait in waits] == ["clock_nanosleep", None, "restart_syscall"]
 
 
+@pytest.mark.kernels
+def test_a_parent_in_vfork_waits_for_its_child_and_is_not_stopped(unspool, program):
+    session = unspool.collect(program("blocking"), "slow_vfork")
+    wait = session.one("SELECT * FROM waits WHERE call = 'clone'")
+    assert wait.kind == "child" and wait.end_ns - wait.start_ns >= 45 * MS
+    assert "stopped" not in session.column("SELECT kind FROM wait_totals")
+
+
+@pytest.mark.guest
+@pytest.mark.slow
+def test_a_thread_in_a_frozen_cgroup_is_stopped(unspool, program):
+    app = unspool.spawn(program("blocking"), "asleep").wait_ready()
+    group = Path("/sys/fs/cgroup/frozen")
+    group.mkdir()
+    (group / "cgroup.procs").write_text(str(app.pid))
+    collector = unspool.attach(app.pid)
+    for state in "10":
+        (group / "cgroup.freeze").write_text(state)
+        time.sleep(0.3)
+    kinds = collector.stop().column("SELECT kind FROM waits ORDER BY start_ns")
+    assert kinds == ["sleep", "stopped", "sleep"]
+
+
 def test_a_major_fault_is_not_blamed_on_the_last_syscall(unspool, program):
     # The build directory is on a disk, as the temporary one may not be.
     app = [program("blocking"), "fault_after_read", BUILD]
