@@ -97,6 +97,7 @@ static int attach(struct uprobes *uprobes, const struct holding *module, struct 
 {
 	const struct uprobe_site where = { .file_offset = site->file_offset,
 					   .cookie = site->probe.cookie,
+					   .semaphore_offset = site->probe.semaphore_offset,
 					   .pid = pid,
 					   .at_return = site->probe.at_return };
 	struct error err;

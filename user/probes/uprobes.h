@@ -37,6 +37,7 @@ struct probe {
 	const char *name;    /* of the function, for a warning if the kernel refuses */
 	uint64_t address;    /* as the module's symbols count */
 	uint64_t cookie;
+	uint64_t semaphore_offset; /* in the file, of a 16-bit count that the kernel keeps; or 0 */
 	bool at_return;
 	bool counts_nothing; /* so nothing is lost if it comes late */
 };

@@ -1,0 +1,67 @@
+/*
+ * The memory that apps share with the collector: a System V segment, which needs no descriptor or
+ * file, cannot be shrunk, and goes with its last user. It is cut into chunks. A thread claims one,
+ * appends calls, and seals it when it is full; the collector reads it, and frees it.
+ */
+#pragma once
+
+#include <linux/types.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "mark_calls.h"
+
+/* Holds "ID:TOKEN", both in hexadecimal. */
+#define ARENA_VARIABLE "UNSPOOL_MARKS"
+#define MARKS_LIBRARY "libunspool-marks.so"
+
+#define CHUNK_BYTES 32768U
+#define MAX_CHUNKS 131072U
+
+enum arena_phase {
+	ARENA_WAITING,
+	ARENA_RECORDING,
+	ARENA_CLOSED
+};
+
+/* It takes the place of chunk 0. */
+struct arena_header {
+	uint64_t token; /* tells it from a stranger with the same id, in another IPC namespace */
+	uint32_t phase;
+	_Alignas(64) uint64_t last_serial;
+	_Alignas(64) uint64_t dropped;
+	_Alignas(64) uint64_t claimed[MAX_CHUNKS / 64];
+};
+
+struct chunk_owner {
+	uint64_t serial; /* rises with each claim */
+	uint64_t image;	 /* a serial that is new after each fork and exec */
+	uint64_t code;	 /* an address in the library, to tell apart PID namespaces */
+	int32_t pid, tid;
+};
+
+struct chunk_header {
+	struct chunk_owner owner;
+	uint32_t end; /* of the last whole call; until it is set, so is not the owner */
+	uint32_t is_sealed;
+};
+
+static inline struct chunk_header *arena_chunk(struct arena_header *arena, size_t index)
+{
+	return (struct chunk_header *)((char *)arena + index * CHUNK_BYTES);
+}
+
+static inline uint32_t call_bytes(uint32_t payload_bytes)
+{
+	return sizeof(struct mark_call) + (payload_bytes + 7) / 8 * 8;
+}
+
+/* Domains and registered strings are known by a hash, which holds in every process. Never 0. */
+static inline uint64_t text_handle(const char *text, size_t length)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	for (size_t i = 0; i < length; i++)
+		hash = (hash ^ (unsigned char)text[i]) * 0x100000001b3;
+	return hash ? hash : 1;
+}

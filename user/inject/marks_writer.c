@@ -1,0 +1,208 @@
+#include "inject/marks_writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+/* A call, a signal handler's call in the middle of it, and another's in that. */
+#define LEVELS 3
+
+/* The kernel zeroes this in the child of any kind of fork. */
+struct image {
+	uint64_t serial;
+	int64_t clock_offset_ns;
+};
+
+/* The place in a chunk is kept here, where no other process can change it. */
+struct cursor {
+	struct chunk_header *chunk;
+	uint64_t serial;
+	uint32_t image;
+	uint32_t end;
+};
+
+static struct arena_header *arena;
+static size_t chunk_count;
+static struct image *image;
+
+THREAD_LOCAL struct cursor cursors[LEVELS];
+THREAD_LOCAL unsigned int level;
+
+static uint64_t next_serial(void)
+{
+	return __atomic_add_fetch(&arena->last_serial, 1, __ATOMIC_RELAXED);
+}
+
+/* What this time namespace adds to CLOCK_MONOTONIC. The file begins "monotonic SECONDS NS". */
+static int64_t read_clock_offset(void)
+{
+	int fd = open("/proc/self/timens_offsets", O_RDONLY | O_CLOEXEC);
+	char text[128] = "";
+	char *rest = text + strlen("monotonic");
+	int64_t seconds;
+
+	if (fd < 0)
+		return 0;
+	if (read(fd, text, sizeof(text) - 1) < 0)
+		memset(text, 0, sizeof(text));
+	close(fd);
+	seconds = strtoll(rest, &rest, 10);
+	return seconds * NS_PER_S + strtoll(rest, NULL, 10);
+}
+
+static uint64_t current_image(void)
+{
+	uint64_t serial = __atomic_load_n(&image->serial, __ATOMIC_ACQUIRE);
+	int cancel_state;
+
+	if (serial)
+		return serial;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	__atomic_store_n(&image->clock_offset_ns, read_clock_offset(), __ATOMIC_RELAXED);
+	pthread_setcancelstate(cancel_state, NULL);
+	__atomic_compare_exchange_n(&image->serial, &serial, next_serial(), false, __ATOMIC_RELEASE,
+				    __ATOMIC_RELAXED);
+	return __atomic_load_n(&image->serial, __ATOMIC_ACQUIRE);
+}
+
+/* The first that is free, so that few pages are ever touched. */
+static struct chunk_header *claim_chunk(void)
+{
+	for (size_t word = 0; word < chunk_count / 64; word++) {
+		uint64_t taken = __atomic_load_n(&arena->claimed[word], __ATOMIC_RELAXED);
+
+		while (~taken) {
+			unsigned int bit = (unsigned int)__builtin_ctzll(~taken);
+			size_t index = word * 64 + bit;
+
+			taken = __atomic_fetch_or(&arena->claimed[word], 1ULL << bit,
+						  __ATOMIC_ACQUIRE);
+			if (!(taken >> bit & 1) && index)
+				return arena_chunk(arena, index);
+		}
+	}
+	return NULL;
+}
+
+static __attribute__((noinline)) bool renew(struct cursor *cursor)
+{
+	int saved_errno = errno;
+	uint64_t own_image = current_image();
+
+	errno = saved_errno;
+	/* After a fork, the chunk is still the parent's. */
+	if (cursor->chunk && cursor->image == (uint32_t)own_image)
+		__atomic_store_n(&cursor->chunk->is_sealed, 1, __ATOMIC_RELEASE);
+	cursor->chunk = claim_chunk();
+	if (!cursor->chunk)
+		return false;
+	cursor->serial = next_serial();
+	cursor->image = (uint32_t)own_image;
+	cursor->end = sizeof(struct chunk_header);
+	cursor->chunk->owner = (struct chunk_owner){ .serial = cursor->serial,
+						     .image = own_image,
+						     .code = (uintptr_t)renew,
+						     .pid = getpid(),
+						     .tid = gettid() };
+	return true;
+}
+
+/* Returns a number that no other call gets, or 0 if there is no room. */
+static uint64_t append(struct cursor *cursor, const struct mark_call *call, const void *payload)
+{
+	uint32_t bytes = call_bytes(call->payload_bytes);
+	struct mark_call *copy;
+	uint64_t number;
+
+	if ((!cursor->chunk || cursor->end + bytes > CHUNK_BYTES ||
+	     cursor->image != (uint32_t)__atomic_load_n(&image->serial, __ATOMIC_RELAXED)) &&
+	    !renew(cursor))
+		return 0;
+	number = cursor->serial * (CHUNK_BYTES / 8) + cursor->end / 8;
+	copy = (struct mark_call *)((char *)cursor->chunk + cursor->end);
+	*copy = *call;
+	if (call->op == MARK_START)
+		copy->id = number;
+	if (payload)
+		memcpy(copy + 1, payload, call->payload_bytes);
+	copy->time_ns = (uint64_t)(clock_ns(CLOCK_MONOTONIC) - image->clock_offset_ns);
+	cursor->end += bytes;
+	__atomic_store_n(&cursor->chunk->end, cursor->end, __ATOMIC_RELEASE);
+	return number;
+}
+
+uint64_t write_call(const struct mark_call *call, const void *payload)
+{
+	uint32_t phase = __atomic_load_n(&arena->phase, __ATOMIC_RELAXED);
+	unsigned int own_level = level;
+	uint64_t number = 0;
+
+	if (phase != ARENA_RECORDING && (phase != ARENA_WAITING || call->op < MARK_HELLO))
+		return UNWRITTEN_RANGE;
+	if (own_level < LEVELS) {
+		level = own_level + 1;
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+		number = append(&cursors[own_level], call, payload);
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+		level = own_level;
+	}
+	if (number)
+		return number;
+	__atomic_add_fetch(&arena->dropped, 1, __ATOMIC_RELAXED);
+	return UNWRITTEN_RANGE;
+}
+
+void write_range_end(uint64_t id, unsigned int flags)
+{
+	if (id > UNWRITTEN_RANGE)
+		write_call(&(struct mark_call){ .op = MARK_END, .flags = flags, .id = id }, NULL);
+}
+
+static struct arena_header *attach_arena(const char *address)
+{
+	char *rest;
+	int id = (int)strtol(address, &rest, 16);
+	struct arena_header *header;
+	struct shmid_ds status;
+
+	if (*rest != ':' || shmctl(id, IPC_STAT, &status) || status.shm_segsz < CHUNK_BYTES ||
+	    status.shm_segsz / CHUNK_BYTES > MAX_CHUNKS)
+		return NULL;
+	header = shmat(id, NULL, 0);
+	if (header == MAP_FAILED)
+		return NULL;
+	if (header->token != strtoull(rest + 1, NULL, 16)) {
+		shmdt(header);
+		return NULL;
+	}
+	madvise(header, status.shm_segsz, MADV_DONTDUMP);
+	chunk_count = status.shm_segsz / CHUNK_BYTES;
+	return header;
+}
+
+/* The dynamic loader runs this once, whichever threads and modules load the library. */
+static __attribute__((constructor)) void connect_at_load(void)
+{
+	const char *address = secure_getenv(ARENA_VARIABLE);
+	int saved_errno = errno;
+
+	image = mmap(NULL, sizeof(*image), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+		     0);
+	if (address && image != MAP_FAILED && madvise(image, sizeof(*image), MADV_WIPEONFORK) == 0)
+		arena = attach_arena(address);
+	if (arena)
+		write_call(&(struct mark_call){ .op = MARK_HELLO }, NULL);
+	errno = saved_errno;
+}
+
+bool writer_is_connected(void)
+{
+	return arena;
+}

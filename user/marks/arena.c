@@ -1,0 +1,350 @@
+#include "marks/arena.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+#include "base/clock.h"
+#include "marks/images.h"
+
+/* A chunk can be seen before the news of its thread's birth. */
+#define OWNER_PATIENCE_NS (300 * NS_PER_MS)
+/* For clocks that differ between CPUs. A call from further in the future is not a real one. */
+#define CLOCK_SLACK_NS (100 * NS_PER_MS)
+
+/* A chunk that is being read. All that is here was copied out once, and checked. */
+struct reader {
+	uint32_t index;
+	struct chunk_owner owner;
+	struct image *image; /* NULL until its owner is found */
+	uint32_t thread_id;
+	uint64_t seen_ns;
+	uint32_t position, end;
+	bool is_complete; /* nothing will come after `end` */
+	bool is_spoilt;
+	struct mark_call next; /* at `position`, if that is before `end` */
+};
+
+struct arena {
+	int id;
+	uint64_t token;
+	struct arena_header *shared;
+	size_t chunk_count;
+	struct mark_book *book;
+	struct images images;
+	GArray *readers;
+	uint64_t *is_read;  /* a bit for each chunk that has a reader */
+	GPtrArray *waiting; /* a heap of the readers with a call to give, earliest first */
+	uint64_t looked_ns;
+	uint64_t dropped;
+	bool is_finishing;
+};
+
+static int give_to(int id, const struct account *account)
+{
+	struct shmid_ds status;
+
+	if (shmctl(id, IPC_STAT, &status))
+		return -1;
+	status.shm_perm.uid = account->uid;
+	return shmctl(id, IPC_SET, &status);
+}
+
+int arena_create(size_t bytes, const struct account *app_account, struct arena **created,
+		 struct error *err)
+{
+	int id = shmget(IPC_PRIVATE, bytes, IPC_CREAT | SHM_NORESERVE | 0600);
+	void *shared = id < 0 || (app_account && give_to(id, app_account)) ? MAP_FAILED
+									   : shmat(id, NULL, 0);
+	int failure = errno;
+	struct arena *arena;
+
+	/* Linux lets others attach to it still, for as long as anyone is attached. */
+	if (id >= 0)
+		shmctl(id, IPC_RMID, NULL);
+	if (shared == MAP_FAILED)
+		return fail(err, -failure,
+			    "cannot share memory with the app: %s; lower --marks-buffer-size, or "
+			    "raise the limits that `ipcs -l` shows",
+			    strerror(failure));
+	/* The privileged process is to have no memory that the app can write. */
+	madvise(shared, bytes, MADV_DONTFORK);
+	madvise(shared, bytes, MADV_DONTDUMP);
+	*created = arena = g_new0(struct arena, 1);
+	arena->id = id;
+	arena->token = (uint64_t)g_random_int() << 32 | g_random_int();
+	arena->shared = shared;
+	arena->shared->token = arena->token;
+	arena->shared->claimed[0] = 1;
+	arena->chunk_count = bytes / CHUNK_BYTES;
+	arena->readers = g_array_new(false, false, sizeof(struct reader));
+	arena->is_read = g_new0(uint64_t, arena->chunk_count / 64);
+	arena->is_read[0] = 1;
+	arena->waiting = g_ptr_array_new();
+	return 0;
+}
+
+char *arena_variable(const struct arena *arena)
+{
+	return g_strdup_printf(ARENA_VARIABLE "=%x:%" PRIx64, arena->id, arena->token);
+}
+
+void arena_start(struct arena *arena, struct mark_book *book)
+{
+	arena->book = book;
+	images_init(&arena->images, book);
+	__atomic_store_n(&arena->shared->phase, ARENA_RECORDING, __ATOMIC_RELAXED);
+}
+
+void arena_on_process(struct arena *arena, struct process *process, struct process *parent,
+		      enum process_change change)
+{
+	images_on_process(&arena->images, process, parent, change);
+}
+
+void arena_on_mapping(struct arena *arena, struct process *process,
+		      const struct code_mapping *mapping)
+{
+	images_on_mapping(&arena->images, process, mapping);
+}
+
+static void copy_out(const struct arena *arena, const struct reader *reader, uint32_t offset,
+		     void *copy, size_t size)
+{
+	memcpy(copy, (const char *)arena_chunk(arena->shared, reader->index) + offset, size);
+	/* Or the compiler might read the original again, after the copy was checked. */
+	__asm__ volatile("" ::: "memory");
+}
+
+static void spoil(struct arena *arena, struct reader *reader)
+{
+	book_count(arena->book, FAULT_CORRUPT);
+	reader->is_spoilt = true;
+	reader->end = reader->position;
+}
+
+/* Returns whether there is a next call. */
+static bool peek(struct arena *arena, struct reader *reader)
+{
+	const struct mark_call *call = &reader->next;
+	uint32_t left = reader->end - reader->position;
+
+	if (left >= sizeof(*call)) {
+		copy_out(arena, reader, reader->position, &reader->next, sizeof(*call));
+		if (call->op >= MARK_INSTANT && call->op <= MARK_BAD_DESCRIPTOR &&
+		    call->payload_bytes <= MAX_MARK_TEXT &&
+		    call_bytes(call->payload_bytes) <= left &&
+		    call->time_ns <= arena->looked_ns + CLOCK_SLACK_NS &&
+		    (call->op >= MARK_HELLO ||
+		     call->time_ns + CLOCK_SLACK_NS >= arena->book->recording->start_ns))
+			return true;
+	}
+	if (left)
+		spoil(arena, reader);
+	return false;
+}
+
+static void find_new_chunks(struct arena *arena)
+{
+	for (size_t word = 0; word < arena->chunk_count / 64; word++) {
+		uint64_t fresh = __atomic_load_n(&arena->shared->claimed[word], __ATOMIC_RELAXED) &
+				 ~arena->is_read[word];
+
+		for (; fresh; fresh &= fresh - 1) {
+			unsigned int bit = (unsigned int)__builtin_ctzll(fresh);
+			struct reader reader = { .index = word * 64 + bit,
+						 .seen_ns = recording_now(arena->book->recording),
+						 .position = sizeof(struct chunk_header),
+						 .end = sizeof(struct chunk_header) };
+
+			if (!__atomic_load_n(&arena_chunk(arena->shared, reader.index)->end,
+					     __ATOMIC_ACQUIRE))
+				continue;
+			copy_out(arena, &reader, 0, &reader.owner, sizeof(reader.owner));
+			arena->is_read[word] |= 1ULL << bit;
+			g_array_append_val(arena->readers, reader);
+		}
+	}
+}
+
+static bool has_exited(const struct arena *arena, const struct reader *reader)
+{
+	const struct thread *thread =
+		thread_by_id(&arena->book->recording->threads, reader->thread_id);
+
+	return reader->image && (!thread || thread->has_exited);
+}
+
+static void catch_up(struct arena *arena, struct reader *reader)
+{
+	struct chunk_header *chunk = arena_chunk(arena->shared, reader->index);
+	uint32_t end;
+
+	if (!reader->image) {
+		reader->image = images_find(&arena->images, &reader->owner, &reader->thread_id);
+		if (reader->image)
+			reader->image->chunks++;
+	}
+	if (reader->is_complete)
+		return;
+	reader->is_complete =
+		__atomic_load_n(&chunk->is_sealed, __ATOMIC_ACQUIRE) || has_exited(arena, reader);
+	if (reader->is_spoilt)
+		return;
+	end = __atomic_load_n(&chunk->end, __ATOMIC_ACQUIRE);
+	if (end < reader->end || end > CHUNK_BYTES)
+		spoil(arena, reader);
+	else
+		reader->end = end;
+}
+
+static bool is_before(const struct reader *a, const struct reader *b)
+{
+	if (a->next.time_ns != b->next.time_ns)
+		return a->next.time_ns < b->next.time_ns;
+	return a->owner.serial < b->owner.serial;
+}
+
+static void sift_down(GPtrArray *heap, guint at)
+{
+	for (guint child; (child = 2 * at + 1) < heap->len; at = child) {
+		gpointer parent = heap->pdata[at];
+
+		child += child + 1 < heap->len &&
+			 is_before(heap->pdata[child + 1], heap->pdata[child]);
+		if (!is_before(heap->pdata[child], parent))
+			return;
+		heap->pdata[at] = heap->pdata[child];
+		heap->pdata[child] = parent;
+	}
+}
+
+static void line_up_readers(struct arena *arena)
+{
+	find_new_chunks(arena);
+	for (guint i = 0; i < arena->readers->len; i++)
+		catch_up(arena, &g_array_index(arena->readers, struct reader, i));
+	arena->looked_ns = recording_now(arena->book->recording);
+	g_ptr_array_set_size(arena->waiting, 0);
+	for (guint i = 0; i < arena->readers->len; i++) {
+		struct reader *reader = &g_array_index(arena->readers, struct reader, i);
+
+		if (peek(arena, reader))
+			g_ptr_array_add(arena->waiting, reader);
+	}
+	for (guint i = arena->waiting->len / 2; i > 0; i--)
+		sift_down(arena->waiting, i - 1);
+}
+
+static void hand_over(struct arena *arena, struct reader *reader)
+{
+	const struct mark_call *call = &reader->next;
+	char payload[MAX_MARK_TEXT + 1];
+
+	copy_out(arena, reader, reader->position + sizeof(*call), payload, call->payload_bytes);
+	payload[call->payload_bytes] = '\0';
+	reader->position += call_bytes(call->payload_bytes);
+	if (call->op == MARK_HELLO)
+		arena->images.hellos++;
+	else if (reader->image)
+		book_take(arena->book, reader->image->client, reader->thread_id, call, payload);
+	else if (call->op == MARK_CREATE_DOMAIN || call->op == MARK_DEFINE_TEXT)
+		book_learn_text(arena->book, payload,
+				call->payload_bytes); /* its children use it */
+	else
+		book_count(arena->book, FAULT_UNTRACED);
+}
+
+static void free_finished_chunks(struct arena *arena)
+{
+	for (guint i = arena->readers->len; i > 0; i--) {
+		const struct reader *reader = &g_array_index(arena->readers, struct reader, i - 1);
+		struct chunk_header *chunk = arena_chunk(arena->shared, reader->index);
+		uint64_t others = ~(1ULL << reader->index % 64);
+
+		if (!reader->is_complete || reader->position < reader->end)
+			continue;
+		if (reader->image)
+			reader->image->chunks--;
+		chunk->end = chunk->is_sealed = 0;
+		arena->is_read[reader->index / 64] &= others;
+		__atomic_fetch_and(&arena->shared->claimed[reader->index / 64], others,
+				   __ATOMIC_RELEASE);
+		g_array_remove_index_fast(arena->readers, i - 1);
+	}
+}
+
+static bool awaits_owner(const struct arena *arena, const struct reader *reader)
+{
+	return !reader->image && !arena->is_finishing &&
+	       reader->next.time_ns >= arena->book->recording->start_ns &&
+	       arena->looked_ns - reader->seen_ns < OWNER_PATIENCE_NS;
+}
+
+/*
+ * Whatever a call follows from was written before that call's time was taken. So among the calls
+ * from before we began to look, no end is read before its start, whichever thread made that.
+ */
+size_t arena_read(struct arena *arena, uint64_t until_ns, size_t most)
+{
+	GPtrArray *heap = arena->waiting;
+	size_t count = 0;
+
+	line_up_readers(arena);
+	for (; heap->len && count < most; count++) {
+		struct reader *first = heap->pdata[0];
+
+		if (first->next.time_ns > until_ns || awaits_owner(arena, first))
+			break;
+		hand_over(arena, first);
+		if (!peek(arena, first))
+			g_ptr_array_remove_index_fast(heap, 0);
+		sift_down(heap, 0);
+	}
+	free_finished_chunks(arena);
+	return count;
+}
+
+void arena_tick(struct arena *arena)
+{
+	uint64_t dropped = __atomic_load_n(&arena->shared->dropped, __ATOMIC_RELAXED);
+
+	/* More calls than nanoseconds since the machine started is a stray write. */
+	if (dropped - arena->dropped > recording_now(arena->book->recording) ||
+	    __atomic_load_n(&arena->shared->phase, __ATOMIC_RELAXED) != ARENA_RECORDING)
+		book_count(arena->book, FAULT_CORRUPT);
+	else
+		arena->book->faults.counts[FAULT_DROPPED] += (int64_t)(dropped - arena->dropped);
+	arena->dropped = dropped;
+	__atomic_store_n(&arena->shared->phase, ARENA_RECORDING, __ATOMIC_RELAXED);
+	/* A process that has just ended may have chunks that nobody has looked at. */
+	arena_read(arena, 0, 0);
+	images_retire(&arena->images, false);
+}
+
+void arena_finish(struct arena *arena)
+{
+	struct images *images = &arena->images;
+
+	__atomic_store_n(&arena->shared->phase, ARENA_CLOSED, __ATOMIC_RELAXED);
+	arena->is_finishing = true;
+	arena_read(arena, arena->book->recording->closing_ns, SIZE_MAX);
+	images_retire(images, true);
+	if (!arena->dropped)
+		arena->book->faults.counts[FAULT_UNREACHED] +=
+			MAX(images->loads - images->hellos, 0);
+	/* The app may run on, and keep the segment; the pages need not stay. */
+	madvise(arena_chunk(arena->shared, 1), (arena->chunk_count - 1) * CHUNK_BYTES, MADV_REMOVE);
+}
+
+void arena_free(struct arena *arena)
+{
+	images_clear(&arena->images);
+	shmdt(arena->shared);
+	g_array_unref(arena->readers);
+	g_ptr_array_unref(arena->waiting);
+	g_free(arena->is_read);
+	g_free(arena);
+}
