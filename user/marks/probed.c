@@ -68,6 +68,14 @@ static void probe_if_mstx(const struct elf_symbol *symbol, void *context)
 	}
 }
 
+/* A forked child marks at once, before a probe could be bound to it. */
+static bool is_own_mstx(void *context G_GNUC_UNUSED, const struct probed_module *module)
+{
+	GElf_Shdr section;
+
+	return elf_file_section(module->file, MSTX_PROBE_SECTION, &section);
+}
+
 static void on_module(void *context, struct probed_module *module)
 {
 	struct search search = { .probed = context, .module = module };
@@ -90,6 +98,7 @@ static void on_module(void *context, struct probed_module *module)
 
 static const struct uprobes_client uprobes_client = {
 	.on_module = on_module,
+	.unbinds = is_own_mstx,
 	.late_loss = "marks_probed_late",
 	.late_detail = "these processes or libraries started during the recording, and their very "
 		       "first marks may be missing; wrap the app to get all",

@@ -286,6 +286,8 @@ static void introduce(struct uprobes *uprobes, struct holding *module, pid_t pid
 	module->public.is_unbound =
 		!uprobes->client->spares_strangers &&
 		(uprobes->recording->config->mode == MODE_SYSTEM ||
+		 (uprobes->client->unbinds &&
+		  uprobes->client->unbinds(uprobes->context, &module->public)) ||
 		 (uprobes->unbinds_own_files && !path_is_systems(module->public.path)));
 	if (pid || module->public.is_unbound)
 		hold(uprobes, module, pid);

@@ -25,6 +25,9 @@ struct uprobes_client {
 	bool (*wants)(void *context, const char *path);
 	/* Once for each file. A wrapped app's program and libraries come before they run. */
 	void (*on_module)(void *context, struct probed_module *module);
+	/* Whether a module is left unbound whatever the mode, so as never to be late. May be NULL.
+	 */
+	bool (*unbinds)(void *context, const struct probed_module *module);
 	/* The loss to count when a process could run a module before its probes; may be NULL. */
 	const char *late_loss, *late_detail;
 	/* Called in place of counting that loss; may be NULL. */

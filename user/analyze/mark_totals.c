@@ -1,0 +1,249 @@
+/* The part `mark_totals`, in one pass over marks that may come by the ten million. */
+#include <string.h>
+
+#include "analyze/part.h"
+#include "analyze/state_clock.h"
+
+/* A split is called an estimate if more than one part in this many may be wrong. */
+#define EXACT_ENOUGH 20
+/* Ten years, so that sums of nonsense do not overflow. */
+#define MAX_RANGE_NS (1LL << 58)
+
+struct instance {
+	int64_t start, end;
+	struct total *total;
+};
+
+struct total {
+	char *domain, *name;
+	int64_t open;
+	GArray *lengths;
+	int64_t sum, longest;
+	int64_t states[CLOCK_STATES];
+	struct doubt doubt;
+	int64_t slowest_thread;
+	struct instance slowest;
+};
+
+struct tally {
+	GHashTable *totals;    /* a set */
+	GHashTable *instances; /* an array for each thread's id */
+	struct state_clock clock;
+	sqlite3_stmt *insert_total, *insert_state;
+};
+
+static guint total_hash(gconstpointer key)
+{
+	return g_str_hash(((const struct total *)key)->name);
+}
+
+static gboolean totals_equal(gconstpointer a, gconstpointer b)
+{
+	const struct total *left = a, *right = b;
+
+	return strcmp(left->name, right->name) == 0 && g_strcmp0(left->domain, right->domain) == 0;
+}
+
+static void total_free(gpointer data)
+{
+	struct total *total = data;
+
+	g_array_unref(total->lengths);
+	g_free(total->domain);
+	g_free(total->name);
+	g_free(total);
+}
+
+static struct total *total_of(struct tally *tally, const char *domain, const char *name)
+{
+	struct total key;
+	struct total *total;
+
+	key.domain = (char *)domain;
+	key.name = (char *)name;
+	total = g_hash_table_lookup(tally->totals, &key);
+	if (!total) {
+		total = g_new0(struct total, 1);
+		total->domain = g_strdup(domain);
+		total->name = g_strdup(name);
+		total->lengths = g_array_new(false, false, sizeof(int64_t));
+		total->longest = -1;
+		g_hash_table_add(tally->totals, total);
+	}
+	return total;
+}
+
+static void take_range(struct tally *tally, sqlite3_stmt *row)
+{
+	gpointer thread = GSIZE_TO_POINTER(sqlite3_column_int64(row, 0));
+	GArray *instances = g_hash_table_lookup(tally->instances, thread);
+	bool is_open = sqlite3_column_type(row, 2) == SQLITE_NULL;
+	struct instance instance = { sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2),
+				     total_of(tally, (const char *)sqlite3_column_text(row, 3),
+					      sql_column_text(row, 4)) };
+
+	if (is_open || (uint64_t)instance.end - (uint64_t)instance.start > MAX_RANGE_NS) {
+		instance.total->open++;
+		return;
+	}
+	if (!instances) {
+		instances = g_array_new(false, false, sizeof(instance));
+		g_hash_table_insert(tally->instances, thread, instances);
+	}
+	g_array_append_val(instances, instance);
+}
+
+static void add_instance(const struct state_clock *clock, const struct instance *instance)
+{
+	struct total *total = instance->total;
+	int64_t split[CLOCK_STATES];
+	int64_t length;
+
+	state_clock_split(clock, instance->start, instance->end, split, &total->doubt);
+	length = instance->end - instance->start - split[STATE_LEFT_OUT];
+	g_array_append_val(total->lengths, length);
+	total->sum = MIN(total->sum + length, INT64_MAX - MAX_RANGE_NS);
+	for (int state = 0; state < STATE_LEFT_OUT; state++)
+		total->states[state] += split[state];
+	if (length > total->longest) {
+		total->longest = length;
+		total->slowest = *instance;
+		total->slowest_thread = clock->timeline.thread_id;
+	}
+}
+
+static gint compare_lengths(gconstpointer a, gconstpointer b)
+{
+	return (*(const int64_t *)a > *(const int64_t *)b) -
+	       (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* By nearest rank, so that each is the length of a real instance. */
+static void bind_percentiles(sqlite3_stmt *insert, int first, GArray *lengths)
+{
+	static const unsigned int percents[] = { 0, 50, 90, 99, 100 };
+
+	g_array_sort(lengths, compare_lengths);
+	for (int i = 0; lengths->len && i < (int)G_N_ELEMENTS(percents); i++) {
+		uint64_t rank = ((uint64_t)lengths->len * percents[i] + 99) / 100;
+
+		sqlite3_bind_int64(insert, first + i,
+				   g_array_index(lengths, int64_t, MAX(rank, 1) - 1));
+	}
+}
+
+/* The clock is that of the slowest instance's thread. */
+static int write_total(struct tally *tally, struct total *total, struct error *err)
+{
+	sqlite3_stmt *insert = tally->insert_total;
+	int64_t slowest[CLOCK_STATES];
+	struct doubt doubt = { 0 };
+	int rc;
+
+	state_clock_split(&tally->clock, total->slowest.start, total->slowest.end, slowest, &doubt);
+	sqlite3_clear_bindings(insert);
+	sqlite3_bind_text(insert, 1, total->domain, -1, SQLITE_STATIC);
+	sqlite3_bind_text(insert, 2, total->name, -1, SQLITE_STATIC);
+	sqlite3_bind_int64(insert, 3, total->lengths->len);
+	sqlite3_bind_int64(insert, 4, total->open);
+	sqlite3_bind_int64(insert, 5, total->sum);
+	bind_percentiles(insert, 6, total->lengths);
+	sqlite3_bind_int(insert, 11, total->doubt.total_ns > total->sum / EXACT_ENOUGH);
+	sql_bind_id(insert, 12, total->slowest_thread);
+	sqlite3_bind_int64(insert, 13, total->slowest.start);
+	sqlite3_bind_int64(insert, 14, total->slowest.end);
+	sqlite3_bind_int(insert, 15, doubt.total_ns > total->longest / EXACT_ENOUGH);
+	rc = sql_step(insert, err);
+	insert = tally->insert_state;
+	for (int state = 0; rc == 0 && state < STATE_LEFT_OUT; state++) {
+		if (!total->states[state])
+			continue;
+		sqlite3_bind_text(insert, 1, state_clock_name(&tally->clock, state), -1,
+				  SQLITE_STATIC);
+		sqlite3_bind_int64(insert, 2, total->states[state]);
+		sqlite3_bind_int64(insert, 3, slowest[state]);
+		rc = sql_step(insert, err);
+	}
+	return rc;
+}
+
+static gint compare_slowest_threads(gconstpointer a, gconstpointer b)
+{
+	return compare_lengths(&((const struct total *)a)->slowest_thread,
+			       &((const struct total *)b)->slowest_thread);
+}
+
+static int write_totals(struct tally *tally, struct error *err)
+{
+	g_autoptr(GList) totals =
+		g_list_sort(g_hash_table_get_keys(tally->totals), compare_slowest_threads);
+	int rc = 0;
+
+	for (const GList *link = totals; rc == 0 && link; link = link->next) {
+		struct total *total = link->data;
+
+		if (total->slowest_thread != tally->clock.timeline.thread_id)
+			rc = state_clock_read(&tally->clock, total->slowest_thread, err);
+		if (rc == 0)
+			rc = write_total(tally, total, err);
+	}
+	return rc;
+}
+
+static int add_up(sqlite3 *db, struct tally *tally, struct error *err)
+{
+	g_autoptr(sqlite3_stmt) ranges = NULL;
+	GHashTableIter iterator;
+	gpointer thread, value;
+	int rc = sql_prepare(
+		db,
+		"SELECT thread_id, start_ns, end_ns, domain, name FROM mark WHERE kind = 'range'",
+		&ranges, err);
+
+	while (rc >= 0 && (rc = sql_step(ranges, err)) > 0)
+		take_range(tally, ranges);
+	g_hash_table_iter_init(&iterator, tally->instances);
+	while (rc == 0 && g_hash_table_iter_next(&iterator, &thread, &value)) {
+		const GArray *instances = value;
+
+		rc = state_clock_read(&tally->clock, (int64_t)GPOINTER_TO_SIZE(thread), err);
+		for (guint i = 0; rc == 0 && i < instances->len; i++)
+			add_instance(&tally->clock, &g_array_index(instances, struct instance, i));
+	}
+	return rc;
+}
+
+static int make_mark_totals(sqlite3 *db, struct error *err)
+{
+	struct tally tally = {
+		.totals = g_hash_table_new_full(total_hash, totals_equal, total_free, NULL),
+		.instances = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+	};
+	int rc = state_clock_init(&tally.clock, db, err);
+
+	if (rc == 0)
+		rc = sql_prepare(
+			db,
+			"INSERT INTO range_total VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+			&tally.insert_total, err);
+	if (rc == 0)
+		rc = sql_prepare(db,
+				 "INSERT INTO range_state VALUES (last_insert_rowid(), ?, ?, ?)",
+				 &tally.insert_state, err);
+	if (rc == 0)
+		rc = sql_run(db, "SAVEPOINT mark_totals", err);
+	if (rc == 0)
+		rc = add_up(db, &tally, err);
+	if (rc == 0)
+		rc = write_totals(&tally, err);
+	sqlite3_finalize(tally.insert_total);
+	sqlite3_finalize(tally.insert_state);
+	state_clock_clear(&tally.clock);
+	g_hash_table_destroy(tally.instances);
+	g_hash_table_destroy(tally.totals);
+	return rc < 0 ? rc : sql_run(db, "RELEASE mark_totals", err);
+}
+
+static const struct part mark_totals_part = { "mark_totals", make_mark_totals };
+
+REGISTER_PART(mark_totals_part);
