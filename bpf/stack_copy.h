@@ -9,6 +9,51 @@
 #define STACK_LARGEST_BYTES (64ULL << 20)
 /* A leaf's red zone, and registers that an epilogue has popped while their rules still hold. */
 #define STACK_BYTES_BELOW_SP 128
+/* Further up than this, a stack seldom changes between two hand-overs. */
+#define STACK_RESTLESS_BYTES (16 << 10)
+#define STACK_DIGEST_WORDS 8
+
+static long stack_digest_words(__u32 round, struct unwind_memory *memory)
+{
+	struct stack_page_event *page = &memory->scratch->page;
+	const __u64 *words = &page->words[round * STACK_DIGEST_WORDS % (STACK_PAGE_BYTES / 8)];
+	__u64 digest = page->digest;
+
+#pragma unroll
+	for (int i = 0; i < STACK_DIGEST_WORDS; i++)
+		digest = stack_mix(digest, words[i]);
+	page->digest = digest | 1;
+	return 0;
+}
+
+/* Whole copies of a deep stack would fill the ring before the collector could load its tables. */
+__noinline int stack_send_page(struct stack_scratch *scratch)
+{
+	struct unwind_memory memory = { .scratch = scratch };
+	struct stack_page_event *page;
+	__u64 *seen;
+
+	if (!scratch)
+		return false;
+	page = &scratch->page;
+	page->key = scratch->stack.key;
+	page->digest =
+		page->address - scratch->state.registers.slots[UNWIND_SP] + STACK_PAGE_BYTES >
+		STACK_RESTLESS_BYTES;
+	if (!page->digest)
+		return stack_send(scratch, STACK_EVENT_PAGE, sizeof(*page), SEND_IF_ROOM);
+	bpf_loop(STACK_PAGE_BYTES / 8 / STACK_DIGEST_WORDS, stack_digest_words, &memory, 0);
+	seen = stack_seen_slot(page->digest >> 1);
+	if (!seen)
+		return false;
+	if (*seen == page->digest)
+		return stack_send(scratch, STACK_EVENT_PAGE, sizeof(*page) - sizeof(page->words),
+				  SEND_IF_ROOM);
+	if (!stack_send(scratch, STACK_EVENT_PAGE, sizeof(*page), SEND_IF_ROOM))
+		return false;
+	*seen = page->digest;
+	return true;
+}
 
 static __always_inline long stack_copy_page(struct unwind_memory *memory)
 {
@@ -19,10 +64,7 @@ static __always_inline long stack_copy_page(struct unwind_memory *memory)
 		return 1;
 	scratch->cursor += STACK_PAGE_BYTES;
 	/* Much of a large local array may never have been touched. */
-	if (!stack_load_page(memory, address))
-		return 0;
-	scratch->page.key = scratch->stack.key;
-	if (stack_send(scratch, STACK_EVENT_PAGE, sizeof(scratch->page), SEND_IF_ROOM))
+	if (!stack_load_page(memory, address) || stack_send_page(scratch))
 		return 0;
 	scratch->stack.flags |= STACK_COPY_CUT;
 	return 1;

@@ -53,6 +53,7 @@ static __always_inline bool stack_load_registers(struct stack_scratch *scratch,
 	registers->pc = saved[16];
 	scratch->thread_pointer = stack_task(task)->thread.fsbase;
 	unwind_begin(registers);
+	registers->exact |= (long)saved[15] < 0; /* not in a system call */
 	return (__u16)saved[17] != 0x23;
 #endif
 }

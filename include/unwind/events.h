@@ -51,6 +51,7 @@ struct stack_page_event {
 	struct event_header header;
 	__u64 key;
 	__u64 address;
+	__u64 digest; /* 0, or a name for the words, which are left off if they were sent before */
 	__u64 words[STACK_PAGE_BYTES / 8];
 };
 

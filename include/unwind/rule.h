@@ -1,6 +1,11 @@
 /* How to find a frame's caller, in the form that the kernel and the collector share. */
 #pragma once
 
+#ifndef __bpf__
+#include <linux/types.h>
+#include <stdbool.h>
+#endif
+
 #define UNWIND_INLINE static inline __attribute__((always_inline))
 
 /* DWARF's register numbers. AUX is the third register that is followed from frame to frame. */
@@ -19,6 +24,9 @@
 #define UNWIND_AUX 3 /* rbx, on which ld.so bases some frames */
 #define UNWIND_FP 6
 #define UNWIND_SP 7
+#define UNWIND_R11 11
+#define UNWIND_USER_FLAGS 0x202
+#define UNWIND_FREE_FLAGS 0x254dd5ULL /* those that a program can change */
 #define UNWIND_ALL_KNOWN 0xffffULL
 #define UNWIND_CODE_MASK (~0ULL)
 #endif
@@ -92,8 +100,12 @@ UNWIND_INLINE void unwind_begin(struct unwind_registers *registers)
 #if UNWIND_ARM64
 	registers->exact = 1;
 #else
-	/* `syscall` leaves the next address in rcx, and may be a function's last instruction. */
-	registers->exact = registers->slots[UNWIND_RCX] != registers->pc;
+	/*
+	 * `syscall` may be a function's last instruction. It leaves the next address in rcx, as a
+	 * jump through rcx does, and the flags in r11.
+	 */
+	registers->exact = registers->slots[UNWIND_RCX] != registers->pc ||
+			   (registers->slots[UNWIND_R11] & ~UNWIND_FREE_FLAGS) != UNWIND_USER_FLAGS;
 #endif
 }
 

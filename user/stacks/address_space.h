@@ -9,6 +9,7 @@ struct mapping {
 	uint64_t bias;
 	/* If it took the place of other code: the last generation that knew nothing of that. */
 	uint64_t replaced_after;
+	bool is_told_apart; /* the kernel notices that by itself, from the guard */
 };
 
 /* A sorted array of mappings, which hold references. */

@@ -34,12 +34,6 @@ static void take_registers(struct stacks *stacks, const struct stack_registers_e
 		hand_over->returns = event->returns;
 }
 
-static void take_page(struct stacks *stacks, const struct stack_page_event *event)
-{
-	stack_copy_add(hand_over_for(stacks, event->key)->stack, event->address, event->words,
-		       sizeof(event->words));
-}
-
 static void take_image(struct stacks *stacks, const struct stack_image_event *event)
 {
 	struct process *process = processes_find(stacks->processes, (pid_t)event->pid);
@@ -59,6 +53,22 @@ static void note_growth(struct stacks *stacks, size_t bytes)
 		kernel_tables_forget_keys(stacks->tables);
 	aging_table_turn(&stacks->keys);
 	aging_table_turn(&stacks->codes);
+	aging_table_turn(&stacks->pages);
+}
+
+static void take_page(struct stacks *stacks, const struct stack_page_event *event, size_t size)
+{
+	bool has_words = size >= sizeof(*event);
+	const void *words =
+		has_words ? event->words : aging_table_get(&stacks->pages, event->digest);
+
+	if (words)
+		stack_copy_add(hand_over_for(stacks, event->key)->stack, event->address, words,
+			       STACK_PAGE_BYTES);
+	if (has_words && event->digest) {
+		aging_table_put(&stacks->pages, event->digest, g_memdup2(words, STACK_PAGE_BYTES));
+		note_growth(stacks, STACK_PAGE_BYTES);
+	}
 }
 
 static void take_code(struct stacks *stacks, const struct python_code_event *event, size_t size)
@@ -261,8 +271,9 @@ void stacks_on_event(struct stacks *stacks, const struct event_header *event, si
 	if (event->subtype == STACK_EVENT_FRAMES &&
 	    size >= offsetof(struct stack_frames_event, words))
 		take_frames(stacks, body, size);
-	else if (event->subtype == STACK_EVENT_PAGE && size >= sizeof(struct stack_page_event))
-		take_page(stacks, body);
+	else if (event->subtype == STACK_EVENT_PAGE &&
+		 size >= offsetof(struct stack_page_event, words))
+		take_page(stacks, body, size);
 	else if (event->subtype == STACK_EVENT_REGISTERS &&
 		 size >= offsetof(struct stack_registers_event, returns))
 		take_registers(stacks, body, size);

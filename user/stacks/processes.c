@@ -196,6 +196,8 @@ static void inherit(struct processes *processes, struct process *child,
 		/* What the child generates from now on is its own, and is in its own perf map. */
 		mapping.module = mapping.module == parent->jit ? jit_module(processes, child)
 							       : module_ref(mapping.module);
+		/* The guard's page is not in the child's memory until it is touched. */
+		mapping.is_told_apart = false;
 		g_array_append_val(child->space, mapping);
 	}
 	child->generation = parent->generation;

@@ -43,6 +43,7 @@ int stacks_new(const struct stacks_setup *setup, struct stacks **created, struct
 	stacks->unknown = module_new(MODULE_UNREADABLE, "[unknown]");
 	aging_table_init(&stacks->keys, (GDestroyNotify)trace_release);
 	aging_table_init(&stacks->codes, (GDestroyNotify)python_code_free);
+	aging_table_init(&stacks->pages, g_free);
 	aging_table_init(&stacks->hand_overs, free_hand_over);
 	return 0;
 }
@@ -53,6 +54,7 @@ void stacks_free(struct stacks *stacks)
 		return;
 	aging_table_clear(&stacks->keys);
 	aging_table_clear(&stacks->codes);
+	aging_table_clear(&stacks->pages);
 	aging_table_clear(&stacks->hand_overs);
 	traces_free(stacks->traces);
 	locations_free(stacks->locations);

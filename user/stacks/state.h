@@ -24,7 +24,8 @@ struct stacks {
 
 	struct aging_table keys;       /* trace */
 	struct aging_table codes;      /* python_code */
+	struct aging_table pages;      /* of deep stacks, by digest */
 	struct aging_table hand_overs; /* those whose last piece is still to come */
-	size_t added_bytes;	       /* to the first two, since their last turn */
+	size_t added_bytes;	       /* to the first three, since their last turn */
 	struct walk walk;
 };

@@ -20,7 +20,8 @@ bool walk_adopt(struct walk *walk, const uint64_t *addresses, size_t count, uint
 	for (size_t i = 0; i < count; i++) {
 		const struct mapping *mapping = add_frame(walk, addresses[i]);
 
-		if (!mapping || generation <= mapping->replaced_after) {
+		if (!mapping ||
+		    (generation <= mapping->replaced_after && !mapping->is_told_apart)) {
 			walk->outcome = UNWIND_BROKEN;
 			return false;
 		}

@@ -239,7 +239,6 @@ static void add_variable(GArray *index, Dwarf_Die *die)
 {
 	struct die_range entry = { .die = *die };
 	Dwarf_Attribute location, indexed;
-	Dwarf_Word size;
 	Dwarf_Die type;
 	Dwarf_Op *ops;
 	size_t count;
@@ -253,10 +252,11 @@ static void add_variable(GArray *index, Dwarf_Die *die)
 		 dwarf_getlocation_attr(&location, ops, &indexed) ||
 		 dwarf_formaddr(&indexed, &entry.range.start))
 		return;
-	if (!variable_type(die, &type) || dwarf_aggregate_size(&type, &size))
+	if (!variable_type(die, &type))
 		return;
-	entry.range.end = entry.range.start + size;
-	g_array_append_val(index, entry);
+	entry.range.end = entry.range.start + variable_size(type);
+	if (entry.range.end > entry.range.start)
+		g_array_append_val(index, entry);
 }
 
 char *debug_info_variable(struct debug_info *info, uint64_t address)

@@ -8,6 +8,7 @@
 #include "symbols/symtab.h"
 
 #define MAX_WRAPPER_BYTES 256
+#define ARM64_RESOLVER_BYTES 32
 
 struct search {
 	const struct elf_file *file;
@@ -68,6 +69,8 @@ static void visit_wrapper(const struct elf_symbol *symbol, void *context)
 		"sem_wait",
 		"sem_timedwait",
 		"sem_clockwait",
+		"pthread_mutex_timedlock",
+		"pthread_mutex_clocklock",
 		"__vdso_clock_gettime",
 		"__vdso_gettimeofday",
 		NULL,
@@ -99,28 +102,65 @@ static void read_slots(const struct elf_file *file, const char *name, GHashTable
 	}
 }
 
-/* Each stub jumps through its slot: ff 25, then the distance to it. */
+/* The slot that a stub jumps through, or 0: ff 25, then the distance to it. */
+static uint64_t x86_slot(const uint8_t *stub, struct address_range range)
+{
+	const uint8_t *jump = memmem(stub, range.end - range.start - 4, "\xff\x25", 2);
+
+	if (!jump)
+		return 0;
+	return range.start + (uint64_t)(jump + 6 - stub) +
+	       (uint64_t)cursor_signed(&(struct cursor){ jump + 2, jump + 6 }, 4);
+}
+
+/* adrp x16, its page; ldr x17, [x16, its offset] */
+static uint64_t arm64_slot(const uint8_t *stub, struct address_range range)
+{
+	struct cursor code = { stub, stub + (range.end - range.start) };
+
+	for (uint64_t at = range.start; at + 8 <= range.end; at += 4) {
+		uint64_t adrp = cursor_unsigned(&code, 4);
+		uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
+
+		if ((adrp & 0x9f00001f) == 0x90000010)
+			return (at & ~0xfffULL) + (uint64_t)((int64_t)(pages << 43) >> 31) +
+			       8 * (cursor_unsigned(&code, 4) >> 10 & 0xfff);
+	}
+	return 0;
+}
+
+/* On arm64, stubs that check their caller or their target are longer, and have no size given. */
+static size_t stub_size(const struct elf_file *file, const GElf_Shdr *header, const Elf_Data *data)
+{
+	const uint8_t *bytes = data->d_buf;
+
+	if (file->header.e_machine != EM_AARCH64)
+		return header->sh_entsize == 8 ? 8 : 16;
+	return data->d_size >= ARM64_RESOLVER_BYTES + 16 &&
+			       memcmp(bytes + ARM64_RESOLVER_BYTES + 12, "\x20\x02\x1f\xd6", 4) != 0
+		       ? 24
+		       : 16;
+}
+
 static void name_stubs(struct search *search, const char *section, GHashTable *slots)
 {
 	GElf_Shdr header;
 	Elf_Data *data = elf_rawdata(elf_file_section(search->file, section, &header), NULL);
-	size_t size = data && header.sh_entsize == 8 ? 8 : 16;
+	bool is_arm64 = search->file->header.e_machine == EM_AARCH64;
+	size_t size;
 
-	for (size_t at = 0; data && data->d_buf && at + size <= data->d_size; at += size) {
+	if (!data || !data->d_buf)
+		return;
+	size = stub_size(search->file, &header, data);
+	for (size_t at = is_arm64 ? ARM64_RESOLVER_BYTES : 0; at + size <= data->d_size;
+	     at += size) {
 		const uint8_t *stub = (const uint8_t *)data->d_buf + at;
-		const uint8_t *jump = memmem(stub, size - 4, "\xff\x25", 2);
 		struct elf_symbol symbol = { .range = { header.sh_addr + at,
 							header.sh_addr + at + size } };
 		g_autofree char *plain = NULL, *name = NULL;
-		const char *target = NULL;
+		uint64_t slot = (is_arm64 ? arm64_slot : x86_slot)(stub, symbol.range);
+		const char *target = g_hash_table_lookup(slots, GSIZE_TO_POINTER(slot));
 
-		if (jump) {
-			struct cursor code = { jump + 2, jump + 6 };
-			uint64_t slot = symbol.range.start + (uint64_t)(code.end - stub) +
-					(uint64_t)cursor_signed(&code, 4);
-
-			target = g_hash_table_lookup(slots, GSIZE_TO_POINTER(slot));
-		}
 		if (!target)
 			continue;
 		plain = name_demangled(target);
@@ -137,7 +177,7 @@ GArray *stubs_index(const struct elf_file *file, GArray *functions, GStringChunk
 
 	symtab_each(file, elf_file_section(file, ".dynsym", NULL) ? SHT_DYNSYM : SHT_SYMTAB,
 		    visit_wrapper, &search);
-	if (file->header.e_machine == EM_X86_64) {
+	if (file->header.e_machine == EM_X86_64 || file->header.e_machine == EM_AARCH64) {
 		g_autoptr(GHashTable) slots = g_hash_table_new(NULL, NULL);
 
 		read_slots(file, ".rela.plt", slots);

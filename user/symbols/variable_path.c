@@ -28,13 +28,32 @@ static uint64_t element_count(Dwarf_Die *dimension)
 	return 0;
 }
 
+/* libdw gives no size for an array that dwz has moved to a unit with no language. */
+uint64_t variable_size(Dwarf_Die type)
+{
+	uint64_t count = 1;
+	Dwarf_Die dimension;
+	Dwarf_Word size;
+
+	for (int step = 0; step < MAX_STEPS; step++) {
+		if (!dwarf_aggregate_size(&type, &size))
+			return count * size;
+		if (dwarf_tag(&type) != DW_TAG_array_type)
+			break;
+		for (int rc = dwarf_child(&type, &dimension); !rc;
+		     rc = dwarf_siblingof(&dimension, &dimension))
+			count *= element_count(&dimension);
+		if (!variable_type(&type, &type))
+			break;
+	}
+	return 0;
+}
+
 static bool enter_element(Dwarf_Die *type, uint64_t *offset, GString *path)
 {
+	uint64_t stride = variable_size(*type);
 	Dwarf_Die dimension;
-	Dwarf_Word stride;
 
-	if (dwarf_aggregate_size(type, &stride))
-		return false;
 	for (int rc = dwarf_child(type, &dimension); !rc;
 	     rc = dwarf_siblingof(&dimension, &dimension)) {
 		uint64_t count = element_count(&dimension);
@@ -60,7 +79,7 @@ static bool enter_member(Dwarf_Die *type, uint64_t *offset, GString *path)
 
 	for (int rc = dwarf_child(type, &member); !rc; rc = dwarf_siblingof(&member, &member)) {
 		const char *name = dwarf_diename(&member);
-		Dwarf_Word start = 0, size;
+		Dwarf_Word start = 0;
 		Dwarf_Attribute attribute;
 		int tag = dwarf_tag(&member);
 
@@ -69,8 +88,7 @@ static bool enter_member(Dwarf_Die *type, uint64_t *offset, GString *path)
 			continue;
 		dwarf_formudata(dwarf_attr(&member, DW_AT_data_member_location, &attribute),
 				&start);
-		if (!variable_type(&member, &inner) || dwarf_aggregate_size(&inner, &size) ||
-		    *offset - start >= size)
+		if (!variable_type(&member, &inner) || *offset - start >= variable_size(inner))
 			continue;
 		/* std::array is an array to its user. */
 		if (name && is_reserved(name) && strcmp(name, "_M_elems") != 0 &&

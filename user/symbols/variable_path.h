@@ -7,6 +7,8 @@
 
 /* The type of a variable, a member or an array's element, with typedefs and qualifiers removed. */
 bool variable_type(Dwarf_Die *die, Dwarf_Die *type);
+/* 0 if it is not known. */
+uint64_t variable_size(Dwarf_Die type);
 
 /*
  * Such as "bank.locks[3]", for the caller to free; NULL if it has no name. It stops at the lock

@@ -200,7 +200,8 @@ static struct unwind_rule translate(Dwarf_Frame *frame, int return_address, bool
 	    !(is_signal || cfa_is_callers_sp(frame)))
 		return complex;
 	/* A call leaves nothing of the caller's in the link register. */
-	if (!UNWIND_ARM64 && !translate_register(frame, UNWIND_AUX, false, &rule.aux))
+	if ((!UNWIND_ARM64 || is_signal) &&
+	    !translate_register(frame, UNWIND_AUX, false, &rule.aux))
 		return complex;
 	return rule;
 }
@@ -260,7 +261,7 @@ enum unwind_outcome cfi_step(struct cfi *cfi, uint64_t address, struct unwind_re
 			      stack);
 	sp = callers_register(frame, UNWIND_SP, registers, stack);
 	fp = callers_register(frame, UNWIND_FP, registers, stack);
-	if (!UNWIND_ARM64)
+	if (!UNWIND_ARM64 || is_signal)
 		aux = callers_register(frame, UNWIND_AUX, registers, stack);
 	if (sp == UNWIND_UNREADABLE)
 		return UNWIND_BROKEN;

@@ -50,6 +50,9 @@ static const struct pattern patterns[] = {
 #if UNWIND_ARM64
 	/* mov x8, #139 (rt_sigreturn); svc #0 */
 	{ BYTES("\x68\x11\x80\xd2\x01\x00\x00\xd4"), 1, 10, rule_signal_return },
+	/* What a function started by makecontext returns to: nop or bti c; mov x0, x19 */
+	{ BYTES("\x1f\x20\x03\xd5\xe0\x03\x13\xaa"), 1, 1, rule_context_start },
+	{ BYTES("\x5f\x24\x03\xd5\xe0\x03\x13\xaa"), 1, 1, rule_context_start },
 #else
 	/* mov $15, %rax (rt_sigreturn); syscall */
 	{ BYTES("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"), 1, 10, rule_signal_return },
@@ -185,7 +188,7 @@ static bool has_plain_assembly(const struct elf_file *file)
 	       elf_file_may_export(file, "__gmpn_addmul_1");
 }
 
-static void add_start_up_code(struct gaps *gaps, const struct cfi *cfi)
+static void add_x86_start_up_code(struct gaps *gaps, const struct cfi *cfi)
 {
 	static const char *const sections[] = { ".init", ".fini" };
 	const struct elf_file *file = gaps->file;
@@ -209,6 +212,37 @@ static void add_start_up_code(struct gaps *gaps, const struct cfi *cfi)
 	}
 	x86_flow_each(flow, add_rule, gaps->inferred);
 	x86_flow_free(flow);
+}
+
+/* _init and _fini: a hint; stp x29, x30, [sp, -16]!; and at the end ldp, maybe a hint, and ret. */
+static void add_arm64_section(struct gaps *gaps, struct address_range code)
+{
+	int32_t pushed = 0;
+
+	for (uint64_t at = code.start; at < MIN(code.end, code.start + ARM64_ENTRY_BYTES);
+	     at += 4) {
+		struct unwind_rule rule = rule_frameless(pushed);
+
+		if (pushed) {
+			rule.fp = value_load(UNWIND_CFA, -16);
+			rule.pc = value_load(UNWIND_CFA, -8);
+		}
+		add_span(gaps, at, at + 4, rule);
+		if (has_bytes(gaps->file, at, BYTES("\xfd\x7b\xbf\xa9")))
+			pushed = 16;
+		else if (has_bytes(gaps->file, at, BYTES("\xfd\x7b\xc1\xa8")))
+			pushed = 0;
+	}
+}
+
+static void add_arm64_start_up_code(struct gaps *gaps)
+{
+	uint64_t entry = gaps->file->header.e_entry;
+
+	if (can_be_run(gaps->file) && !gaps->go)
+		add_span(gaps, entry, entry + ARM64_ENTRY_BYTES, rule_end());
+	add_arm64_section(gaps, section_range(gaps->file, ".init"));
+	add_arm64_section(gaps, section_range(gaps->file, ".fini"));
 }
 
 static void widen_to_builtin(const struct elf_symbol *symbol, void *context)
@@ -241,11 +275,10 @@ struct gaps *gaps_new(const struct elf_file *file, struct cfi *cfi)
 	gaps->file = file;
 	gaps->inferred = g_array_new(false, false, sizeof(struct inferred));
 	gaps->go = go_table_open(file);
-	if (!UNWIND_ARM64)
-		add_start_up_code(gaps, cfi);
-	else if (can_be_run(file) && !gaps->go)
-		add_span(gaps, file->header.e_entry, file->header.e_entry + ARM64_ENTRY_BYTES,
-			 rule_end());
+	if (UNWIND_ARM64)
+		add_arm64_start_up_code(gaps);
+	else
+		add_x86_start_up_code(gaps, cfi);
 	add_stubs(gaps);
 	add_v8_builtins(gaps, cfi);
 	ranges_sort(gaps->inferred);
@@ -300,4 +333,21 @@ struct unwind_rule gaps_rule_at(const struct gaps *gaps, uint64_t address, uint6
 		if (match_pattern(gaps->file, &patterns[i], address, end))
 			return patterns[i].rule();
 	return rule;
+}
+
+/* On arm64, glibc describes the code after clone as the parent's, though the child runs it too. */
+void gaps_correct(const struct gaps *gaps, uint64_t address, struct unwind_rule *rule,
+		  uint64_t *end)
+{
+	/* mov x8, #220 (clone) or #435 (clone3); svc #0; cmp x0, #0; then a branch */
+	static const struct pattern calls[] = {
+		{ BYTES("\x88\x1b\x80\xd2\x01\x00\x00\xd4\x1f\x00\x00\xf1"), 0, 16, NULL },
+		{ BYTES("\x68\x36\x80\xd2\x01\x00\x00\xd4\x1f\x00\x00\xf1"), 0, 16, NULL },
+	};
+
+	if (!UNWIND_ARM64 || rule->kind != RULE_PLAIN || rule->pc.how != VALUE_SUM)
+		return;
+	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
+		if (match_pattern(gaps->file, &calls[i], address, end))
+			rule->kind = RULE_CLONE;
 }

@@ -16,3 +16,6 @@ void gaps_free(struct gaps *gaps);
 
 /* Lowers *end to where the answer next changes. */
 struct unwind_rule gaps_rule_at(const struct gaps *gaps, uint64_t address, uint64_t *end);
+/* Mends a rule from call frame information that is known to be wrong. Lowers *end likewise. */
+void gaps_correct(const struct gaps *gaps, uint64_t address, struct unwind_rule *rule,
+		  uint64_t *end);

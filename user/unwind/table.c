@@ -63,7 +63,9 @@ static GArray *compile_chunk(struct unwind_table *table, uint64_t start)
 		struct unwind_row row = { .offset = (uint16_t)(address - start) };
 		struct unwind_rule rule;
 
-		if (!cfi_rule_at(table->cfi, address, &rule, &end))
+		if (cfi_rule_at(table->cfi, address, &rule, &end))
+			gaps_correct(table->gaps, address, &rule, &end);
+		else
 			rule = gaps_rule_at(table->gaps, address, &end);
 		row.rule = rules_intern(table->rules, &rule);
 		if (row.rule != last)

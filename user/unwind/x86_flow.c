@@ -4,6 +4,7 @@
 #include "symbols/symtab.h"
 
 #define MAX_INSTRUCTIONS (1 << 20)
+#define MAX_BEFORE_PROLOGUE 4
 
 struct place {
 	struct address_range range;
@@ -14,9 +15,10 @@ struct x86_flow {
 	const struct elf_file *file;
 	const struct cfi *cfi;
 	GArray *places;
-	GHashTable *reached; /* from an address to 1 + its index in `places` */
-	GHashTable *entries; /* where functions are known to start */
-	GArray *pending;     /* places still to follow */
+	GHashTable *reached;	  /* from an address to 1 + its index in `places` */
+	GHashTable *entries;	  /* where functions are known to start */
+	GHashTable *never_return; /* functions */
+	GArray *pending;	  /* places still to follow */
 };
 
 struct x86_flow *x86_flow_new(const struct elf_file *file, const struct cfi *cfi)
@@ -29,6 +31,7 @@ struct x86_flow *x86_flow_new(const struct elf_file *file, const struct cfi *cfi
 	flow->pending = g_array_new(false, false, sizeof(struct place));
 	flow->reached = g_hash_table_new(NULL, NULL);
 	flow->entries = g_hash_table_new(NULL, NULL);
+	flow->never_return = g_hash_table_new(NULL, NULL);
 	return flow;
 }
 
@@ -38,6 +41,7 @@ void x86_flow_free(struct x86_flow *flow)
 	g_array_unref(flow->pending);
 	g_hash_table_unref(flow->reached);
 	g_hash_table_unref(flow->entries);
+	g_hash_table_unref(flow->never_return);
 	g_free(flow);
 }
 
@@ -124,6 +128,8 @@ static void follow_run(struct x86_flow *flow, struct place place)
 		if (instruction.opcode == 0xe8) {
 			g_hash_table_add(flow->entries, GSIZE_TO_POINTER(target));
 			follow_later(flow, target, X86_FRAME_AT_ENTRY);
+			if (g_hash_table_contains(flow->never_return, GSIZE_TO_POINTER(target)))
+				break;
 		} else if (is_branch(instruction.opcode)) {
 			follow_later(flow, target, place.frame);
 		}
@@ -172,6 +178,45 @@ static void find_entries(struct x86_flow *flow, struct address_range section)
 	}
 }
 
+/* A function whose call is the last thing in another one cannot return. */
+static void find_dead_ends(struct x86_flow *flow, struct address_range section)
+{
+	struct x86_instruction instruction;
+	uint64_t called = 0;
+
+	for (uint64_t at = section.start; at < section.end && decode_at(flow, at, &instruction);
+	     at += instruction.length) {
+		if (called && is_entry(flow, at))
+			g_hash_table_add(flow->never_return, GSIZE_TO_POINTER(called));
+		if (instruction.opcode == 0xe8)
+			called = at + instruction.length + (uint64_t)instruction.immediate;
+		else if (!is_padding(&instruction))
+			called = 0;
+	}
+}
+
+static void follow_entries(struct x86_flow *flow, struct address_range section)
+{
+	for (uint64_t at = section.start; at < section.end; at++)
+		if (is_entry(flow, at))
+			x86_flow_follow(flow, at, X86_FRAME_AT_ENTRY);
+}
+
+/* Whether the code begins by saving rbx, rbp or one of r12 to r15, as only a function does. */
+static bool has_prologue(const struct x86_flow *flow, uint64_t address)
+{
+	struct x86_instruction instruction;
+
+	for (int i = 0; i < MAX_BEFORE_PROLOGUE && decode_at(flow, address, &instruction); i++) {
+		if (instruction.opcode >= 0x50 && instruction.opcode <= 0x57)
+			return instruction.rm == 3 || instruction.rm == 5 || instruction.rm >= 12;
+		if (!goes_on(&instruction) || instruction.opcode == 0xe8)
+			break;
+		address += instruction.length;
+	}
+	return false;
+}
+
 /* What nothing leads to is a case of the function's last `switch`, or else another function. */
 void x86_flow_cover(struct x86_flow *flow, struct address_range section)
 {
@@ -179,11 +224,13 @@ void x86_flow_cover(struct x86_flow *flow, struct address_range section)
 	struct x86_instruction instruction;
 
 	find_entries(flow, section);
+	find_dead_ends(flow, section);
+	follow_entries(flow, section);
 	for (uint64_t at = section.start; at < section.end && decode_at(flow, at, &instruction);
 	     at += instruction.length) {
 		const struct address_range *known = cfi_function_at(flow->cfi, at);
 
-		if (known || is_entry(flow, at))
+		if (known || is_entry(flow, at) || (!place_at(flow, at) && has_prologue(flow, at)))
 			at_switch = X86_FRAME_AT_ENTRY;
 		if (known)
 			instruction.length = known->end - at;
