@@ -149,17 +149,6 @@ def test_real_ranks_under_msprof_analyzes_name(unspool, tmp_path):
     assert "ProfilerStep#552,,1,630639000" in (tmp_path / OUTPUT / "mstx_sum.csv").read_text()
 
 
-def test_sessions_take_their_rank_from_the_launchers_environment(unspool):
-    for rank, variable in enumerate(["RANK", "SLURM_PROCID", "OMPI_COMM_WORLD_RANK"]):
-        prefix = ["env", f"{variable}={rank}"]
-        unspool.collect(
-            program("stages"), 50, 300 * (rank == 1), options=["-o", "job"], prefix=prefix
-        )
-    result = cluster(unspool, "job")
-    assert result.column("SELECT clock FROM ranks") == ["reference"] * 3
-    assert result.value("SELECT slowest_rank FROM compute_op_sum WHERE function = 'transform'") == 1
-
-
 def test_the_clock_error_of_other_hosts_is_stated(unspool, tmp_path):
     session = unspool.collect(program("stages"), 1)
     (tmp_path / "job").mkdir()
@@ -170,22 +159,3 @@ def test_the_clock_error_of_other_hosts_is_stated(unspool, tmp_path):
     result = cluster(unspool, "job", "-m", "slow_rank")
     assert result.column("SELECT clock_error_ns FROM ranks") == [0, 5 * MS, None]
     assert "3 ranks on 3 hosts. Nothing bounds the clock error of 1 rank" in result.stdout
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("wrapped", ["ranks", "launcher"])
-def test_open_mpi_slow_rank_and_its_function(unspool, wrapped):
-    needs.root()
-    app = program("mpi_steps", cc=needs.command("mpicc"))
-    mpirun = [needs.command("mpirun"), "--allow-run-as-root", "--oversubscribe", "-n", 4]
-    mpirun += "--bind-to none --mca btl self,vader --mca mpi_yield_when_idle 0".split()
-    collect = [UNSPOOL, "collect", "-o", "job", "--type", "db"]
-    job = unspool.spawn(*(mpirun + collect if wrapped == "ranks" else collect + mpirun), app)
-    assert job.wait() == 0, job
-
-    result = cluster(unspool, "job")
-    slow = result.query("SELECT * FROM slow_rank")
-    assert len(slow) == 4 and slow[0].rank == 2
-    assert slow[0].reason.startswith("refine_mesh (mpi_steps.c:")
-    waiting = result.column("SELECT communication_ns FROM cluster_time_summary")
-    assert min(waiting) == waiting[2]

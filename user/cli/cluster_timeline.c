@@ -15,19 +15,16 @@ struct merge {
 enum {
 	INPUT,
 	RANK,
-	OFFSET_NS,
-	RANKS
+	OFFSET_NS
 };
 
 static int add_input(struct chrome_trace *trace, sqlite3_stmt *input, int64_t position,
 		     int64_t step, struct error *err)
 {
 	g_autofree char *prefix = g_strdup_printf("rank %s", sql_column_text(input, RANK));
-	const struct chrome_trace_part part = {
+	struct chrome_trace_part part = {
 		.shift_ns = sqlite3_column_int64(input, OFFSET_NS),
 		.pid_offset = position * PID_SPACING,
-		/* A wrapped launcher's session holds them all. */
-		.prefix = sqlite3_column_int(input, RANKS) == 1 ? prefix : NULL,
 	};
 	g_autoptr(sqlite3) db = NULL;
 	int rc;
@@ -36,6 +33,9 @@ static int add_input(struct chrome_trace *trace, sqlite3_stmt *input, int64_t po
 	rc = model_open(sql_column_text(input, INPUT), &db, err);
 	if (rc >= 0 && step != ALL_STEPS)
 		rc = step_narrow(db, step, err);
+	/* A wrapped launcher's session holds several ranks, and names them itself. */
+	if (rc >= 0 && !sql_int(db, "SELECT min(rank) < max(rank) FROM process", 0))
+		part.prefix = prefix;
 	return rc < 0 ? rc : chrome_trace_add(trace, db, &part, err);
 }
 
@@ -46,7 +46,7 @@ static int write_timeline(FILE *out, void *context, struct error *err)
 		chrome_trace_begin(out, sql_int(merge->job, "SELECT min(start_ns) FROM ranks", 0));
 	g_autoptr(sqlite3_stmt) inputs = NULL;
 	int rc = sql_prepare(merge->job,
-			     "SELECT input, min(rank), clock_offset_ns, count(*) FROM ranks"
+			     "SELECT input, min(rank), clock_offset_ns FROM ranks"
 			     " GROUP BY input ORDER BY 2",
 			     &inputs, err);
 

@@ -1,11 +1,15 @@
 /* unspool collect */
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "analyze/summary.h"
 #include "base/log.h"
 #include "cli/collect_options.h"
 #include "cli/command.h"
+#include "cli/input.h"
+#include "cli/srun.h"
 #include "collect/collector.h"
 #include "collect/source.h"
 #include "export/session_exports.h"
@@ -41,6 +45,39 @@ static void show_status(const struct recording *recording)
 		      recording->threads.live, events, size, losses);
 }
 
+/* Through a buffer of its own: a launcher would mix many small writes with other ranks' lines. */
+static int print_summary(sqlite3 *db, struct error *err)
+{
+	const int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+	const int rc = summary_print(db, out ? out : stderr, err);
+
+	if (out)
+		(void)fclose(out);
+	else if (fd >= 0)
+		close(fd);
+	return rc;
+}
+
+/* A job's ranks share a terminal, so the first speaks for them all. */
+static int summarize(const struct collector *collector, sqlite3 *db, struct error *err)
+{
+	const struct rank rank = collector->config->rank;
+	g_autofree char *job = g_path_get_dirname(collector->session_dir);
+	int rc = 0;
+
+	if (rank.world_size < 2)
+		return print_summary(db, err);
+	if (rank.number == 0) {
+		rc = print_summary(db, err);
+		log_progress("That is rank 0 of %lld. To compare the ranks: unspool cluster -d %s",
+			     (long long)rank.world_size, job);
+	} else {
+		input_warn_of_losses(db);
+	}
+	return rc;
+}
+
 static int export_and_summarize(const struct collector *collector, struct error *err)
 {
 	const struct collect_config *config = collector->config;
@@ -57,7 +94,7 @@ static int export_and_summarize(const struct collector *collector, struct error 
 	progress_end();
 	if (!rc)
 		rc = sources_report(collector->recording.sources, db, err);
-	return rc || log_is_quiet() ? rc : summary_print(db, stderr, err);
+	return rc || log_is_quiet() ? rc : summarize(collector, db, err);
 }
 
 static int conclude(struct collector *collector)
@@ -109,9 +146,12 @@ static int run(const struct command *self, char **args)
 	int status;
 
 	if (command_parse(self, args, arguments, &status)) {
-		options_text = describe_options(typed, g_strv_length(typed) - g_strv_length(args));
+		const guint option_count = g_strv_length(typed) - g_strv_length(args);
+
+		options_text = describe_options(typed, option_count);
 		arguments->config.options_text = options_text;
-		if (collect_arguments_resolve(arguments, args, &err))
+		if (collect_arguments_resolve(arguments, args, &err) ||
+		    srun_hand_over(&arguments->config, typed, option_count, &err))
 			status = command_failed(self, &err);
 		else
 			status = collect(self, &arguments->config, sources);

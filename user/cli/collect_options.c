@@ -406,7 +406,7 @@ int collect_arguments_resolve(struct collect_arguments *arguments, char **app, s
 	config->avoids_resume_hook = arguments->resume_hook;
 	config->rank = rank_of_this_process();
 	if (config->export_type == NOT_GIVEN)
-		config->export_type = config->rank == NOT_GIVEN ? EXPORT_TEXT : EXPORT_DB;
+		config->export_type = rank_has_peers(config->rank) ? EXPORT_DB : EXPORT_TEXT;
 
 	log_set_quiet(arguments->quiet);
 	if (arguments->profiling_signal)

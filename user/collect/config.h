@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "attach/plan.h"
+#include "collect/ranks.h"
 
 enum collect_mode {
 	MODE_WRAP,
@@ -50,7 +51,7 @@ struct collect_config {
 	const char *output;
 	int export_type; /* enum export_type */
 	int64_t storage_limit_bytes;
-	int64_t rank; /* unspool's own, in a parallel job; else NOT_GIVEN */
+	struct rank rank; /* unspool's own */
 
 	int preset;    /* enum collect_preset */
 	int64_t depth; /* 0 for no stacks */

@@ -91,6 +91,6 @@ void describe_recording(const struct recording *recording)
 	session_set(writer, "stack_depth", "%" PRId64, config->depth);
 	session_set(writer, "trace_sched", "%d", config->trace_sched);
 	session_set(writer, "trace_syscalls", "%d", config_hooks_syscalls(config));
-	if (config->rank != NOT_GIVEN)
-		session_set(writer, "rank", "%" PRId64, config->rank);
+	if (config->rank.variable)
+		session_set(writer, "rank", "%" PRId64, config->rank.number);
 }

@@ -1,32 +1,35 @@
 #include "collect/ranks.h"
 
 #include <glib.h>
-#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-/* Launchers nest, and an outer one's variables are inherited, so the innermost come first. */
-static const char *const rank_variables[] = {
-	"RANK", "RANK_ID", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID",
+struct block {
+	const char *variables;
+	size_t size;
 };
 
-static int64_t parse_rank(const char *text)
-{
-	guint64 rank;
+/* Launchers nest, and an outer one's variables are inherited, so the innermost come first. */
+static const struct {
+	const char *rank, *world_size;
+} launchers[] = {
+	{ "RANK", "WORLD_SIZE" },
+	{ "RANK_ID", "RANK_SIZE" },
+	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
+	{ "PMI_RANK", "PMI_SIZE" },
+	{ "PMIX_RANK", "SLURM_STEP_NUM_TASKS" },
+	{ "SLURM_PROCID", "SLURM_STEP_NUM_TASKS" },
+};
 
-	return text && g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX, &rank, NULL)
-		       ? (int64_t)rank
-		       : -1;
-}
-
-static const char *find_value(const char *variables, size_t size, const char *name)
+static const char *find_value(struct block block, const char *name)
 {
 	size_t name_length = strlen(name);
 
-	for (size_t at = 0; at < size;) {
-		const char *entry = variables + at;
-		size_t length = strnlen(entry, size - at);
+	for (size_t at = 0; at < block.size;) {
+		const char *entry = block.variables + at;
+		size_t length = strnlen(entry, block.size - at);
 
-		if (at + length < size && length > name_length && entry[name_length] == '=' &&
+		if (at + length < block.size && length > name_length && entry[name_length] == '=' &&
 		    strncmp(entry, name, name_length) == 0)
 			return entry + name_length + 1;
 		at += length + 1;
@@ -34,20 +37,42 @@ static const char *find_value(const char *variables, size_t size, const char *na
 	return NULL;
 }
 
-int64_t rank_from_block(const char *variables, size_t size)
+static int64_t find_number(struct block block, const char *name, int64_t fallback)
 {
-	int64_t rank = -1;
+	const char *text = find_value(block, name);
+	guint64 number;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(rank_variables) && rank < 0; i++)
-		rank = parse_rank(find_value(variables, size, rank_variables[i]));
-	return rank;
+	return text && g_ascii_string_to_unsigned(text, 10, 0, INT32_MAX, &number, NULL)
+		       ? (int64_t)number
+		       : fallback;
 }
 
-int64_t rank_of_this_process(void)
+/* sbatch gives its script a rank too, though no step has started. */
+static bool is_batch_script(struct block block, const char *variable)
 {
-	int64_t rank = -1;
+	return strcmp(variable, "SLURM_PROCID") == 0 && !find_value(block, "SLURM_STEP_ID") &&
+	       g_strcmp0(find_value(block, "ENVIRONMENT"), "BATCH") == 0;
+}
 
-	for (size_t i = 0; i < G_N_ELEMENTS(rank_variables) && rank < 0; i++)
-		rank = parse_rank(getenv(rank_variables[i]));
-	return rank;
+struct rank rank_from_block(const char *variables, size_t size)
+{
+	const struct block block = { variables, size };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
+		const int64_t number = find_number(block, launchers[i].rank, -1);
+
+		if (number >= 0 && !is_batch_script(block, launchers[i].rank))
+			return (struct rank){ launchers[i].rank, number,
+					      find_number(block, launchers[i].world_size, 0) };
+	}
+	return (struct rank){ 0 };
+}
+
+struct rank rank_of_this_process(void)
+{
+	g_autoptr(GString) block = g_string_new("");
+
+	for (char **entry = environ; entry && *entry; entry++)
+		g_string_append_len(block, *entry, (gssize)strlen(*entry) + 1);
+	return rank_from_block(block->str, block->len);
 }

@@ -7,6 +7,8 @@ static const struct record_field process_fields[] = {
 	RECORD_FIELD(process_record, rank, FIELD_INT),
 	RECORD_FIELD(process_record, name, FIELD_TEXT),
 	RECORD_FIELD(process_record, cmdline, FIELD_TEXT),
+	RECORD_FIELD(process_record, rank_variable, FIELD_TEXT),
+	RECORD_FIELD(process_record, world_size, FIELD_ID),
 	{ 0 },
 };
 

@@ -4,8 +4,8 @@
 #include "session/record.h"
 
 struct process_record {
-	int64_t id, pid, ppid, rank;
-	const char *name, *cmdline;
+	int64_t id, pid, ppid, rank, world_size;
+	const char *name, *cmdline, *rank_variable;
 };
 
 struct thread_record {

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "collect/ranks.h"
 #include "collect/recording.h"
 #include "collect/records.h"
 #include "collect/source.h"
@@ -128,7 +127,6 @@ static struct process *add_process(struct recording *recording, pid_t pid, pid_t
 		stacks_forget(recording->stacks, pid);
 	process->id = ++threads->last_process_id;
 	process->pid = pid;
-	process->rank = -1;
 	process->threads = g_hash_table_new(NULL, NULL);
 	process->joinable = g_hash_table_new(NULL, NULL);
 	g_hash_table_insert(threads->processes, GINT_TO_POINTER(pid), process);
@@ -281,7 +279,10 @@ static void write_process(struct session_writer *writer, struct process *process
 	struct process_record record = { .id = process->id,
 					 .pid = process->pid,
 					 .ppid = process->ppid,
-					 .rank = process->rank < 0 ? RECORD_NULL : process->rank,
+					 .rank = process->rank.variable ? process->rank.number
+									: RECORD_NULL,
+					 .rank_variable = process->rank.variable,
+					 .world_size = process->rank.world_size,
 					 .name = process->name,
 					 .cmdline = process->cmdline };
 

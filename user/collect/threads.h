@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "collect/ranks.h"
 #include "thread_events.h"
 
 struct recording;
@@ -18,7 +19,7 @@ struct process {
 	uint64_t start_key; /* 0 for the wrapped app until its exec */
 	char name[THREAD_NAME_BYTES];
 	char *cmdline;
-	int64_t rank;
+	struct rank rank;
 	unsigned int live_threads;
 	GHashTable *threads;  /* by the tid that the thread itself sees */
 	GHashTable *joinable; /* the word that a join waits on, to the thread's id */

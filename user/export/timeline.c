@@ -182,9 +182,11 @@ int timeline_walk(sqlite3 *db, bool marks_only, const struct timeline_sink *sink
 	struct walk walk = {
 		db, sink, marks_only, processes, threads, thread_list, tracks, names, 0
 	};
-	int rc =
-		walk_rows(&walk, "SELECT id, pid, name, cmdline FROM process ORDER BY start_ns, id",
-			  visit_process, NULL, err);
+	int rc = walk_rows(
+		&walk,
+		"SELECT id, pid, coalesce(iif((SELECT min(rank) < max(rank) FROM process),"
+		" 'rank ' || rank || ' ', NULL), '') || name, cmdline FROM process ORDER BY start_ns, id",
+		visit_process, NULL, err);
 
 	if (rc == 0)
 		rc = walk_rows(&walk,

@@ -433,7 +433,7 @@ static bool may_have_children(const struct uprobes *uprobes, const GPtrArray *pa
 {
 	bool found = false;
 
-	if (uprobes->client->spares_strangers || uprobes->recording->config->rank != NOT_GIVEN)
+	if (uprobes->client->spares_strangers || uprobes->recording->config->rank.variable)
 		return false;
 	for (guint i = 0; i < paths->len && !found; i++) {
 		struct elf_file *file = elf_file_open(paths->pdata[i]);

@@ -6,8 +6,12 @@
 -- param: min_pct = 25  Share of the run in which one thread works and the others have nothing to do
 -- param: min_ms = 50  The same, in milliseconds
 CREATE TEMP TABLE busy AS
-SELECT id, start_ns, end_ns FROM thread
+SELECT id, start_ns, end_ns, running_ns FROM thread
 WHERE running_ns >= max(5e6, (SELECT max(running_ns) FROM thread) / 100);
+
+-- A library's housekeeping threads do not make a program parallel.
+DELETE FROM busy WHERE (
+	SELECT sum(running_ns) - max(running_ns) < max(:min_ms * 1e6, sum(running_ns) / 50) FROM busy);
 
 -- How many of those had work, from moment to moment. One that waits for a CPU or a lock has. Where
 -- it is one, the sum of their ids says which.

@@ -6,12 +6,18 @@
 --   KMP_BLOCKTIME=0.
 -- param: min_pct = 15  Share of the CPU time
 -- param: min_ms = 40  The same, in milliseconds
+-- The place to change is the program's own call of the library that spins.
 CREATE TEMP TABLE spin AS
-SELECT iif(leaf GLOB '*+0x*', leaf_module, leaf) AS leaf,
-	iif(module = leaf_module AND function GLOB '*+0x*', NULL, stack_id) AS stack_id,
+SELECT iif(leaf GLOB '*+0x*', leaf_module, leaf) AS leaf, f.function, f.file, f.line,
 	sum(total_ns) AS total_ns, max(total_ns)
-FROM spent JOIN site USING (stack_id) WHERE state = 'running' AND stack_id IN spinning_stack
-GROUP BY iif(module = leaf_module AND function GLOB '*+0x*', module, function);
+FROM spent JOIN site USING (stack_id) JOIN stack s ON s.id = stack_id
+LEFT JOIN frame f ON f.id = (
+	SELECT j.value FROM json_each(s.frames) j CROSS JOIN frame c ON c.id = j.value
+	WHERE j.key >= (SELECT key FROM json_each(s.frames) WHERE value = s.caller_id)
+		AND NOT c.inlined AND c.module NOT IN spinning_library
+)
+WHERE state = 'running' AND stack_id IN spinning_stack
+GROUP BY coalesce(f.function, leaf_module), f.line;
 
 SELECT sum(total_ns) AS cost_ns,
 	format('Threads spun for about %s, %s of their CPU time, instead of working.',
@@ -19,5 +25,5 @@ SELECT sum(total_ns) AS cost_ns,
 FROM spin, extent HAVING cost_ns >= max(:min_pct / 100.0 * running_ns, :min_ms * 1e6);
 
 SELECT format('About %s in %s', duration_text(total_ns), short_name(leaf)) AS evidence,
-	total_ns AS cost_ns, stack_id
+	total_ns AS cost_ns, function, file, line
 FROM spin ORDER BY total_ns DESC LIMIT 3;

@@ -15,7 +15,8 @@ FROM (
 	SELECT name, count, total_ns FROM call_total
 	UNION ALL
 	SELECT lower(name), 1, duration_ns FROM trace_range WHERE role = 'other'
-) WHERE name IN ('task_execute', 'task_finish', 'sched_add_taskbase', 'sched_get_taskbase_1');
+) WHERE name IN ('task_execute', 'task_finish', 'sched_add_taskbase', 'sched_get_taskbase_1',
+	'task_enqueue', 'task_dequeue');
 
 SELECT 'kupl' AS key, overhead_ns AS cost_ns,
 	format('%s run for %s each, and scheduling one takes %s.', plural(tasks, 'KUPL task'),

@@ -28,17 +28,20 @@ SELECT id, call FROM (
 	CROSS JOIN communication_frame c ON c.id = j.value GROUP BY s.id
 );
 
--- The thread whose time stands for its rank's: the one that calls the library, else the busiest.
+-- The thread whose time stands for its rank's: the busiest of those that call the library, else of
+-- all. A library's own threads are in it all their life, and do next to nothing else.
 CREATE TEMP TABLE rank_lead AS
+WITH divided AS (
+	SELECT rank, thread_id, t.running_ns + t.runnable_ns + t.waiting_ns AS elapsed_ns,
+		count(c.call) > 0 AS calls,
+		total(total_ns) FILTER (WHERE state = 'running' AND c.stack_id IS NULL) AS work_ns
+	FROM rank_thread JOIN thread t ON t.id = thread_id LEFT JOIN spent USING (thread_id)
+	LEFT JOIN communication_stack c USING (stack_id)
+	WHERE t.running_ns IS NOT NULL GROUP BY thread_id
+)
 SELECT rank, thread_id, elapsed_ns FROM (
-	SELECT rank, t.id AS thread_id, t.running_ns + t.runnable_ns + t.waiting_ns AS elapsed_ns,
-		row_number() OVER (
-			PARTITION BY rank ORDER BY c.total_ns DESC NULLS LAST, t.running_ns DESC
-		) AS position
-	FROM rank_thread r JOIN thread t ON t.id = r.thread_id
-	LEFT JOIN (
-		SELECT thread_id, sum(total_ns) AS total_ns
-		FROM spent JOIN communication_stack USING (stack_id) WHERE call IS NOT NULL GROUP BY 1
-	) c USING (thread_id)
-	WHERE t.running_ns IS NOT NULL
+	SELECT *, row_number() OVER (
+		PARTITION BY rank ORDER BY calls AND work_ns >= most_ns / 20 DESC, work_ns DESC
+	) AS position
+	FROM (SELECT *, max(work_ns) OVER (PARTITION BY rank) AS most_ns FROM divided)
 ) WHERE position = 1;

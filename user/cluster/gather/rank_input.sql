@@ -3,6 +3,7 @@ SELECT rank, min(t.pid) AS pid, min(t.start_ns) AS start_ns, max(t.end_ns) AS en
 	(SELECT value FROM session WHERE key = 'hostname') AS host,
 	(SELECT value FROM session WHERE key = 'boot_id') AS boot_id,
 	(SELECT value + 0 FROM session WHERE key = 'clock_error_ns') AS clock_error_ns,
-	(SELECT value + 0 FROM session WHERE key = 'world_size') AS world_size,
+	coalesce((SELECT max(world_size) FROM process),
+		(SELECT value + 0 FROM session WHERE key = 'world_size')) AS world_size,
 	(SELECT group_concat(what || ': ' || count, ', ') FROM losses) AS losses
 FROM rank_thread JOIN thread t ON t.id = thread_id GROUP BY rank;

@@ -4,3 +4,9 @@ FROM (
 	WHERE start_ns IS NOT NULL GROUP BY process_id
 ) t
 WHERE t.process_id = process.id;
+
+-- Launchers nest, as when srun starts one torchrun on each node. Only the inner one's ranks count.
+UPDATE process SET rank = NULL, world_size = NULL WHERE rank_variable IN (
+	SELECT parent.rank_variable FROM process child JOIN process parent ON parent.pid = child.ppid
+	WHERE child.rank_variable != parent.rank_variable AND child.rank != parent.rank
+);

@@ -12,6 +12,8 @@ CREATE TABLE process (
 	name TEXT,
 	cmdline TEXT,
 	rank INTEGER,
+	rank_variable TEXT, -- of the environment, such as SLURM_PROCID
+	world_size INTEGER,
 	-- Derived from its threads.
 	start_ns INTEGER,
 	end_ns INTEGER

@@ -1,7 +1,7 @@
 -- title: Communication against computation
 -- position: 4
 SELECT rank, communication_ns, compute_ns,
-	100.0 * communication_ns / nullif(elapsed_ns, 0) AS communication_pct,
+	100.0 * communication_ns / nullif(elapsed_ns, 0) AS share_pct,
 	name AS longest_function, total_ns AS longest_ns
 FROM rank_time LEFT JOIN (
 	SELECT rank, name, max(total_ns) AS total_ns FROM rank_function

@@ -7,7 +7,8 @@ CREATE TEMP TABLE median AS SELECT count(*) / 2 + 1 AS from_top FROM rank_time;
 
 CREATE TEMP TABLE excess AS
 SELECT rank, own_ns, own_ns - usual_ns AS excess_ns, runnable_ns - usual_runnable_ns AS queued_ns,
-	100.0 * (own_ns - usual_ns) > :slow_pct * usual_ns AS is_slow
+	100.0 * (own_ns - usual_ns) > :slow_pct * usual_ns
+		AND 100 * (own_ns - usual_ns) >= elapsed_ns AS is_slow
 FROM rank_time, (
 	SELECT own_ns AS usual_ns FROM rank_time ORDER BY 1 DESC
 	LIMIT 1 OFFSET (SELECT from_top - 1 FROM median)
