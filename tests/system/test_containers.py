@@ -68,3 +68,15 @@ def test_a_time_namespace_does_not_shift_the_times(unspool, program, shifted):
     assert sleep.start_ns + 95 * MS <= sleep.end_ns <= session.truth["after_ns"] + 5 * MS
     for thread in session.query("SELECT * FROM threads"):
         assert before <= thread.start_ns <= thread.end_ns <= time.time_ns()
+
+
+@pytest.mark.parametrize("shifted", ["app", "unspool"])
+def test_in_a_time_namespace_marks_and_waits_line_up(unspool, program, shifted):
+    (app, prefix) = (OWN_CLOCK, []) if shifted == "app" else ([], OWN_CLOCK)
+    session = unspool.collect(*app, program("marked_nap"), options=["--marks"], prefix=prefix)
+    nap = session.one("SELECT * FROM marks")
+    sleep = session.one("SELECT * FROM waits WHERE kind = 'sleep'")
+    thread = session.thread("marked_nap")
+    assert (
+        thread.start_ns < nap.start_ns < sleep.start_ns < sleep.end_ns < nap.end_ns < thread.end_ns
+    )

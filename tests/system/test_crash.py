@@ -1,17 +1,22 @@
 """Sessions that were killed, cut, changed, or are still being recorded."""
 
 import json
+import os
 import random
 import shutil
 import signal
 import stat
+import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from support.process import task_state, wait_until
+from support import needs
+from support.process import descendants, parse_status, task_state, wait_until
 from support.session import SECOND
+from support.synthetic import synthetic
 
 FIGURES = (
     "SELECT (SELECT total(running_ns) || ' ' || total(waiting_ns) FROM threads) AS threads,"
@@ -59,6 +64,57 @@ def test_a_killed_collector_costs_only_the_end_and_spares_the_app(unspool):
     assert task_state(collector.truth["pid"]) not in ("", "T", "Z")
     (unspool.directory / "stop").touch()
     wait_until((unspool.directory / "done").exists, "the app's own end")
+
+
+def bpf_objects_of(pids):
+    files = [file for pid in pids for file in Path(f"/proc/{pid}/fdinfo").iterdir()]
+    found = set()
+    for file in files:
+        with suppress(FileNotFoundError):
+            fields = parse_status(file.read_text())
+            found |= {
+                (k, fields[f"{k}_id"]) for k in ["link", "prog", "map"] if f"{k}_id" in fields
+            }
+    return found
+
+
+@pytest.mark.parametrize("victim", ["collector", "keeper"])
+def test_after_sigkill_nothing_stays_in_the_kernel(unspool, program, victim):
+    def loaded():
+        show = [[needs.command("bpftool"), kind, "show", "id", number] for kind, number in objects]
+        return any(subprocess.run(words, capture_output=True).returncode == 0 for words in show)
+
+    app = unspool.spawn(program("blocking"), "asleep").wait_ready()
+    collector = unspool.attach(app.pid, ["--probe", "main"])
+    [keeper] = descendants(collector.pid)
+    objects = bpf_objects_of([collector.pid, keeper])
+    assert {kind for kind, _ in objects} == {"link", "prog", "map"} and loaded()
+
+    os.kill(collector.pid if victim == "collector" else keeper, signal.SIGKILL)
+    collector.wait()
+    wait_until(lambda: task_state(keeper) in ("", "Z") and not loaded(), "the kernel to let go")
+    assert task_state(app.pid) == "S"
+    [session] = unspool.directory.glob("unspool-*")
+    gaps = {row["what"] for row in unspool.json("query", session, "SELECT what FROM losses")}
+    assert ("cut_short" if victim == "collector" else "keeper") in gaps
+
+
+def test_an_export_that_is_killed_leaves_nothing(unspool, tmp_path):
+    def has_written():
+        with suppress(OSError):
+            files = Path(f"/proc/{export.pid}/fd").iterdir()
+            return any(str(out) in os.readlink(fd) and fd.stat().st_size for fd in files)
+
+    recording, out = synthetic(tmp_path / "long.db", cycles=10_000), tmp_path / "out"
+    out.mkdir()
+    export = unspool.launch("export", recording, "-o", out / "trace.json")
+    wait_until(lambda: has_written() or export.status is not None, "the first bytes")
+    export.kill()
+    # It may have won the race.
+    assert [json.loads(path.read_text()) and path.name for path in out.iterdir()] in (
+        [],
+        ["trace.json"],
+    )
 
 
 @pytest.mark.slow

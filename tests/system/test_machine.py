@@ -25,6 +25,7 @@ def changed(setting, value):
 
 
 def test_with_a_cpu_offline_the_online_one_is_sampled(unspool, program):
+    assert Path("/sys/devices/system/cpu/possible").read_text() == "0-3\n"
     with changed(SECOND_CPU, 0):
         session = unspool.collect(program("spin_sleep"), 200, 10)
     assert {sample.cpu for sample in session.samples_in("work")} == {0}
@@ -69,3 +70,13 @@ def test_hidden_kernel_addresses_give_no_wrong_names(unspool):
         session = unspool.collect(*app)
     assert not kernel_names(session) & symbols
     assert "complete" in {sample.status for sample in session.samples_in("__libc_start_main")}
+
+
+def test_a_kernel_whose_tasks_lack_a_field_is_refused(unspool, tmp_path):
+    types = Path("/sys/kernel/btf/vmlinux").read_bytes()
+    (tmp_path / "btf").mkdir()
+    (tmp_path / "btf" / "vmlinux").write_bytes(types.replace(b"\0tgid\0", b"\0tgiX\0"))
+    other = ["unshare", "-m", "sh", "-c", 'mount --bind btf /sys/kernel/btf && exec "$@"', "sh"]
+    result = unspool.run("--backend=bpf", "touch", "ran", prefix=other, status=125)
+    assert "refused the BPF programs" in result.stderr and len(result.stderr.splitlines()) == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["btf"]

@@ -70,3 +70,45 @@ def test_host_sys_pid_attaches_for_the_period_and_osrt_counts_calls(unspool, pro
     assert app.status is None
     assert session.value("SELECT sum(count) FROM syscall_totals WHERE name LIKE 'clone%'") > 0
     assert session.value("SELECT count(*) FROM OSRT_API") > 0
+
+
+@pytest.fixture
+def two_sessions(unspool):
+    collectors = [unspool.launch("--type=none", "--output=prof", app) for app in ["true", "pwd"]]
+    return [collector.finish().path for collector in collectors]
+
+
+def names_in(session):
+    return {re.sub(r"_\d+", "", path.name) for path in session.rglob("*")} - {"000001.seg"}
+
+
+def test_export_on_writes_into_a_session_or_all_those_in_a_directory(unspool, two_sessions):
+    first, second = two_sessions
+    unspool.run("--output", first, "--type", "db", "--export", "on")
+    assert names_in(first) - names_in(second) == {"msprof.db"}
+    result = unspool.run("--export=on", "--output=prof", "--clear=on", "--summary-format=csv")
+    for session in two_sessions:
+        assert {"msprof.db", "msprof.json", "report.csv", "report.html"} < names_in(session)
+        assert f"Generated data files path: {session}\n" in result.stderr
+
+
+@pytest.mark.parametrize("action", ["parse", "query", "analyze"])
+def test_the_sessions_are_listed_though_one_is_broken(unspool, two_sessions, action):
+    broken, sound = sorted(two_sessions)
+    (broken / "raw" / "000001.seg").write_text("junk")
+    result = unspool.run(f"--{action}=on", "--output=prof", status=1)
+    header, row = result.stdout.splitlines()
+    assert "Dir Name" in header and sound.name in row and broken.name in result.stderr
+    assert "msprof.db" in names_in(sound)
+
+
+def test_an_offline_form_needs_sessions_and_leaves_an_apps_arguments_alone(unspool):
+    assert "--output" in unspool.run("--export=on", status=2).stderr
+    assert "not a session" in unspool.run("--export=on", "--output=.", status=1).stderr
+    assert unspool.run("--type=none", "echo", "--export=on").stdout == "--export=on\n"
+
+
+def test_help_names_msprofs_options(unspool):
+    text = unspool.run("--help").stdout
+    for option in "application output type environment storage-limit delay host-sys".split():
+        assert f"--{option}" in text

@@ -4,6 +4,7 @@ import os
 import pwd
 import shutil
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from support.process import descendants, parse_status, wait_until
 
 NOBODY = pwd.getpwnam("nobody")
 AS_IF_SUDO = {"SUDO_USER": "nobody", "SUDO_UID": NOBODY.pw_uid, "SUDO_GID": NOBODY.pw_gid}
-NEVER_NEEDED = {"NET_ADMIN": 12, "NET_RAW": 13, "SYS_MODULE": 16, "SYS_RAWIO": 17, "MKNOD": 27}
+DAC_READ_SEARCH, KILL, SYS_PTRACE, CHECKPOINT_RESTORE = (1 << bit for bit in (2, 5, 19, 40))
 
 
 def status_of(pid):
@@ -23,6 +24,15 @@ def status_of(pid):
 
 def capabilities(status):
     return int(status["CapPrm"], 16) | int(status["CapEff"], 16) | int(status["CapAmb"], 16)
+
+
+def held_by(pid):
+    """By any of its threads, as each has capabilities of its own."""
+    mask = 0
+    for status in Path(f"/proc/{pid}/task").glob("*/status"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            mask |= capabilities(parse_status(status.read_text()))
+    return mask
 
 
 def files_of(session):
@@ -77,10 +87,9 @@ def test_one_process_keeps_a_few_capabilities_and_the_writer_has_none(unspool, p
     app = unspool.spawn(program("blocking"), "asleep").wait_ready()
     collector = unspool.attach(app.pid)
     processes = [collector.pid, *descendants(collector.pid)]
-    held = {pid: capabilities(status_of(pid)) for pid in processes}
-    assert sum(mask != 0 for mask in held.values()) <= 1
-    for mask in held.values():
-        assert [name for name, bit in NEVER_NEEDED.items() if mask >> bit & 1] == []
+    held = {pid: held_by(pid) for pid in processes}
+    # Those for loading the programs are gone. These open the files of the traced processes.
+    assert sorted(held.values()) == [0, DAC_READ_SEARCH | SYS_PTRACE | CHECKPOINT_RESTORE]
 
     def writers():
         def files(pid):
@@ -90,6 +99,13 @@ def test_one_process_keeps_a_few_capabilities_and_the_writer_has_none(unspool, p
 
     wait_until(writers, "the recording to be opened")
     assert {held[pid] for pid in writers()} == {0}
+
+
+def test_after_the_duration_only_the_right_to_signal_the_app_is_left(unspool):
+    collector = unspool.start("sh", "-c", "echo pid=$$; read go", options=["--duration=0.2"])
+    collector.wait_for("the app runs on").wait_for("pid=")
+    ours = {collector.pid, *descendants(collector.pid)} - {collector.truth["pid"]}
+    wait_until(lambda: sorted(map(held_by, ours)) == [0, KILL], "the others to go", timeout=20)
 
 
 def test_sessions_are_analysed_with_no_capabilities(unspool):
@@ -146,7 +162,14 @@ def test_the_apps_environment_and_data_are_not_recorded(unspool, tmp_path):
 def test_root_is_warned_of_an_app_or_a_path_that_others_can_write(unspool, public_path):
     needs.root()
     app = shutil.copy("/bin/true", public_path)
+    shared = public_path / "shared"
+    shared.mkdir()
+    assert "warning" not in unspool.launch("--type=none", "-o", shared, app).finish().stderr
     shutil.chown(public_path, "nobody")
-    for words in [[app], [f"--environment=LD_LIBRARY_PATH={public_path}", "true"]]:
+    for words in [
+        [app],
+        [f"--environment=LD_LIBRARY_PATH={public_path}", "true"],
+        ["-o", shared, "true"],
+    ]:
         warnings = unspool.launch("-q", "--type=none", *words).finish().stderr
         assert str(public_path) in warnings and "warning" in warnings

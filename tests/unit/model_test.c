@@ -59,7 +59,7 @@ static void expect(sqlite3 *db, const char *sql, const char *expected)
 static const char busy_thread[] = INTERVALS
 	"VALUES (1, 0, 1000, 400, 0, 600), (1, 1000, 2000, 300, 200, 500), "
 	"(2, 0, 2000, 2000, 0, 0), (3, 1500, 2000, 500, 0, 0);" OFF_CPU
-	"VALUES (1, 400, 1300, 1400, 'sleep', 1, 1, 0, 100), (1, 1500, 1510, 1520, 'io', 2, 0, 30, 0),"
+	"VALUES (1, 400, 1300, 1400, 'sleep', 1, 1, 0, 0), (1, 1500, 1510, 1520, 'io', 2, 0, 30, 0),"
 	"(1, 1600, 1610, 1620, 'io', 3, 0, 10, 50);" TOTALS
 	"VALUES (1, 1000, 'sleep', 1, 900, 900, 0), (1, 1000, 'io', 16, 160, 10, 160), "
 	"(1, 1000, 'poll', 4, 40, 10, 40);" SAMPLES
@@ -93,6 +93,16 @@ Test(model, a_long_wait_that_is_not_listed_keeps_its_kind_and_stack)
 
 	expect(db, BY_STACK, "io 7 240 1; poll - 10 1; running - 50 1");
 	expect(db, "SELECT time_ns FROM stack_times WHERE state = 'poll'", "200");
+}
+
+Test(model, preemptions_without_a_stack_follow_the_sampled_ones)
+{
+	g_autoptr(sqlite3) db =
+		derived_from(INTERVALS "VALUES (1, 0, 100, 70, 30, 0);" OFF_CPU
+				       "VALUES (1, 10, 10, 20, 'runnable', NULL, 1, 0, 0), "
+				       "(1, 30, 30, 50, 'runnable', 7, 1, 0, 30)");
+
+	expect(db, BY_STACK, "runnable 7 20 0; runnable 7 10 1; running - 70 1");
 }
 
 Test(model, a_long_interval_is_split_into_seconds)

@@ -98,8 +98,8 @@ Test(storage, three_times_the_limit_never_passes_it_and_the_rest_opens)
 	MUST(session_close(writer, &failure));
 	cr_assert(g_file_test(stranger, G_FILE_TEST_EXISTS));
 
-	cr_assert_eq(model_build(path, NULL, &failure), -EFBIG);
 	MUST(model_open(path, &db, &failure));
+	cr_assert_eq(model_check_kept(db, &failure), -EFBIG);
 	cr_assert(bytes_under(path) <= limit && bytes_under(path) > limit * 3 / 4);
 	first = model_int(db, "start_ns", 0);
 	cr_assert_gt(first, ticks * 2 / 3 * INTERVAL_NS);

@@ -21,7 +21,7 @@ struct loader {
 	GPtrArray *links; /* of struct bpf_link; a uprobe's id is its index */
 	struct bpf_link *snapshot;
 	GArray *timer_fds; /* by CPU; -1 for one that is offline */
-	GThreadPool *detachers;
+	GQueue detachers;  /* of GThread. A pool's idle threads would keep their capabilities */
 };
 
 static bool shows_libbpf_log;
@@ -199,9 +199,10 @@ static int attach_samplers(struct loader *loader, const struct attach_plan *plan
 	return 0;
 }
 
-static void destroy_link(gpointer link, gpointer unused G_GNUC_UNUSED)
+static gpointer destroy_link(gpointer link)
 {
 	bpf_link__destroy(link);
+	return NULL;
 }
 
 uint64_t loader_fingerprint(void)
@@ -239,21 +240,25 @@ int loader_start(const struct attach_plan *plan, struct loader **loader, struct 
 static void detach(struct loader *loader, guint index)
 {
 	struct bpf_link *link = g_steal_pointer(&loader->links->pdata[index]);
+	GThread *thread;
 
 	if (!link)
 		return;
-	if (!loader->detachers)
-		loader->detachers =
-			g_thread_pool_new(destroy_link, NULL, DETACHING_THREADS, FALSE, NULL);
-	g_thread_pool_push(loader->detachers, link, NULL);
+	if (loader->detachers.length == DETACHING_THREADS)
+		g_thread_join(g_queue_pop_head(&loader->detachers));
+	thread = g_thread_try_new("detach", destroy_link, link, NULL);
+	if (thread)
+		g_queue_push_tail(&loader->detachers, thread);
+	else
+		destroy_link(link);
 }
 
 void loader_stop(struct loader *loader)
 {
 	for (guint i = 0; i < loader->links->len; i++)
 		detach(loader, i);
-	if (loader->detachers)
-		g_thread_pool_free(g_steal_pointer(&loader->detachers), FALSE, TRUE);
+	while (loader->detachers.length)
+		g_thread_join(g_queue_pop_head(&loader->detachers));
 	loader->snapshot = NULL;
 	g_array_set_size(loader->timer_fds, 0);
 }

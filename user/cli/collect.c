@@ -88,9 +88,10 @@ static int export_and_summarize(const struct collector *collector, struct error 
 		return 0;
 	progress_show("Building the report; the recording is safe, and Ctrl-C skips this");
 	rc = model_open(collector->session_dir, &db, err);
+	if (!rc)
+		rc = export_session_database(db, err);
 	if (!rc && config->export_type == EXPORT_TEXT)
-		rc = export_session_files(db, collector->session_dir, config->storage_limit_bytes,
-					  err);
+		rc = export_session_files(db, err);
 	progress_end();
 	if (!rc)
 		rc = sources_report(collector->recording.sources, db, err);

@@ -134,6 +134,8 @@ static int write_directory(const struct export_config *config, sqlite3 *db, stru
 
 	if (!config->output && (narrowed || !model_is_session(directory)))
 		return fail(err, -EINVAL, "these files are not a whole session's; give -o DIR");
+	if (!config->output)
+		return export_session_files(db, err);
 	if (g_mkdir_with_parents(directory, 0700) != 0)
 		return fail(err, -errno, "cannot make %s: %s; choose another place", directory,
 			    strerror(errno));
@@ -156,6 +158,8 @@ static int write_export(const struct export_config *config, const struct format 
 		return write_directory(config, db, err);
 	request.db = db;
 	target.path = path = output_path(config, format, db);
+	if (config->output && g_str_has_suffix(config->output, "/"))
+		g_mkdir_with_parents(config->output, 0700);
 	if (is_same_file(path, model_input(db)))
 		return fail(err, -EEXIST, "%s is the input; give -o another path", path);
 	if (format->weighed && !sql_int(db, "SELECT 1 FROM stack_time", 0))

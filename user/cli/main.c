@@ -9,6 +9,7 @@
 #include "cli/confine.h"
 #include "cli/help.h"
 #include "cli/manual.h"
+#include "cli/msprof_offline.h"
 
 static bool is_one_of(const char *word, const char *const *words)
 {
@@ -35,17 +36,24 @@ static int unknown_command(const char *word)
 	return EXIT_USAGE;
 }
 
+static int run_confined(const struct command *command, char **args)
+{
+	struct error err;
+
+	if (confine_analysis(args, &err) < 0)
+		return command_failed(command, &err);
+	return command->run(command, args);
+}
+
 static int run_command(const char *name, char **args)
 {
 	const struct command *command = command_find(name);
-	struct error err;
 
 	if (!command)
 		return unknown_command(name);
-	if (!is_one_of(name, (const char *[]){ "collect", "doctor", "grant", NULL }) &&
-	    confine_analysis(args, &err) < 0)
-		return command_failed(command, &err);
-	return command->run(command, args);
+	if (is_one_of(name, (const char *[]){ "collect", "doctor", "grant", NULL }))
+		return command->run(command, args);
+	return run_confined(command, args);
 }
 
 static int run_help(const char *name)
@@ -97,6 +105,8 @@ static int dispatch(bool as_analyze, char **args)
 		return run_command(args[0], args + 1);
 	if (as_analyze)
 		return args[0][0] == '-' ? run_command("cluster", args) : unknown_command(args[0]);
+	if (is_msprof_offline(args))
+		return run_confined(&msprof_offline_command, args);
 	return is_mistyped_command(args[0]) ? unknown_command(args[0])
 					    : run_command("collect", args);
 }

@@ -3,57 +3,47 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/log.h"
 #include "export/export.h"
 #include "export/msprof_csv.h"
+#include "session/room.h"
 
 #define MSPROF_FOLDER "mindstudio_profiler_output"
-
-/* Recording leaves this much of a disk alone, and so do we. */
-#define DISK_RESERVE_BYTES (20LL << 20)
 
 struct exporting {
 	struct export_request request;
 	const char *session_dir; /* NULL if nothing may be left out */
-	int64_t budget_bytes;	 /* what is left of it */
 };
 
-static int64_t free_bytes(int dir_fd)
+/* Lack of room is no failure. `format` is that of `unspool export` which makes the same file. */
+static int leave_out(int rc, const char *session_dir, const char *name, const char *format)
 {
-	struct statvfs disk;
+	g_autofree char *session = NULL;
 
-	if (fstatvfs(dir_fd, &disk) != 0 || disk.f_blocks == 0)
-		return INT64_MAX;
-	return (int64_t)(disk.f_bavail * disk.f_frsize) - DISK_RESERVE_BYTES;
+	if (!session_dir || (rc != -EFBIG && rc != -ENOSPC && rc != -EDQUOT))
+		return rc;
+	session = g_shell_quote(session_dir);
+	log_warning("%s is left out, as it would not fit %s; to make it elsewhere, run: "
+		    "unspool export %s --format %s -o DIR/",
+		    name, rc == -EFBIG ? "in the storage limit" : "on the disk", session, format);
+	return 0;
 }
 
-/* `format` is that of `unspool export` which makes the same file. */
 static int write_file(struct exporting *exporting, int dir_fd, const char *name, exporter *write,
 		      const char *format, struct error *err)
 {
-	const int64_t disk_bytes = exporting->session_dir ? free_bytes(dir_fd) : INT64_MAX;
-	struct output_target target = { .dir_fd = dir_fd,
-					.path = name,
-					.limit_bytes = MIN(disk_bytes, exporting->budget_bytes) };
-	g_autofree char *session = NULL;
-	const int rc = target.limit_bytes > 0 ? export_to(&target, write, &exporting->request, err)
-					      : -EFBIG;
+	struct output_target target = { .dir_fd = dir_fd, .path = name };
+	struct room room = { INT64_MAX, -EFBIG };
+	int rc;
 
-	if (rc == 0)
-		exporting->budget_bytes -= target.bytes;
-	if (!exporting->session_dir || (rc != -EFBIG && rc != -ENOSPC && rc != -EDQUOT))
-		return rc;
-	session = g_shell_quote(exporting->session_dir);
-	log_warning("%s is left out, as it would not fit %s; to make it elsewhere, run: "
-		    "unspool export %s --format %s -o DIR",
-		    name,
-		    rc == -EFBIG && exporting->budget_bytes < disk_bytes ? "in the storage limit"
-									 : "on the disk",
-		    session, format);
-	return 0;
+	if (exporting->session_dir)
+		room = session_room(exporting->session_dir,
+				    model_int(exporting->request.db, "storage_limit_bytes", 0));
+	target.limit_bytes = room.bytes;
+	rc = room.bytes > 0 ? export_to(&target, write, &exporting->request, err) : -EFBIG;
+	return leave_out(rc == -EFBIG ? room.refusal : rc, exporting->session_dir, name, format);
 }
 
 static int write_msprof_file(struct exporting *exporting, int dir_fd, const char *stem,
@@ -98,7 +88,7 @@ static int write_files(struct exporting *exporting, int dir_fd, struct error *er
 		return rc;
 	folder_fd = output_directory(dir_fd, MSPROF_FOLDER, err);
 	if (folder_fd < 0)
-		return folder_fd;
+		return leave_out(folder_fd, exporting->session_dir, MSPROF_FOLDER, "text");
 	rc = write_msprof_files(exporting, folder_fd, err);
 	close(folder_fd);
 	return rc;
@@ -117,19 +107,21 @@ static int write_into(struct exporting *exporting, const char *directory, struct
 	return rc;
 }
 
-int export_session_files(sqlite3 *db, const char *session_dir, int64_t budget_bytes,
-			 struct error *err)
+int export_session_database(sqlite3 *db, struct error *err)
 {
-	struct exporting exporting = { .request = { .db = db },
-				       .session_dir = session_dir,
-				       .budget_bytes = budget_bytes ? budget_bytes : INT64_MAX };
+	return leave_out(model_check_kept(db, err), model_input(db), "the database", "db");
+}
 
-	return write_into(&exporting, session_dir, err);
+int export_session_files(sqlite3 *db, struct error *err)
+{
+	struct exporting exporting = { .request = { .db = db }, .session_dir = model_input(db) };
+
+	return write_into(&exporting, exporting.session_dir, err);
 }
 
 int export_text_files(sqlite3 *db, const char *directory, struct error *err)
 {
-	struct exporting exporting = { .request = { .db = db }, .budget_bytes = INT64_MAX };
+	struct exporting exporting = { .request = { .db = db } };
 
 	return write_into(&exporting, directory, err);
 }

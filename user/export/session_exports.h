@@ -1,15 +1,17 @@
-/* The files that a session gets with --type=text. */
+/*
+ * The files that a session gets at its end. One that would pass the storage limit, or take the
+ * disk's last 20 MB, is left out with a line that gives the command to make it elsewhere, which is
+ * not a failure. `db` is the session's model, from model_open.
+ */
 #pragma once
 
 #include "model/model.h"
 
-/*
- * Writes report.csv, report.html and mindstudio_profiler_output/ into session_dir. Together they
- * take at most budget_bytes; 0 means no limit. One that would not fit in that, or on the disk, is
- * left out with a line that gives the command to make it elsewhere, which is not a failure.
- */
-int export_session_files(sqlite3 *db, const char *session_dir, int64_t budget_bytes,
-			 struct error *err);
+/* msprof_<timestamp>.db */
+int export_session_database(sqlite3 *db, struct error *err);
+
+/* report.csv, report.html and mindstudio_profiler_output/ */
+int export_session_files(sqlite3 *db, struct error *err);
 
 /* The same files, in any directory. Here, one that does not fit is a failure. */
 int export_text_files(sqlite3 *db, const char *directory, struct error *err);

@@ -126,7 +126,7 @@ int model_copy(sqlite3 *from, sqlite3 **db, struct error *err)
 	if (rc == 0)
 		rc = copy_indexes(from, *db, err);
 	if (rc == 0)
-		rc = sql_run_file(*db, "model/derive/90-msprof.sql", err);
+		rc = derive_msprof_tables(*db, err);
 	if (rc == 0)
 		rc = sql_run(*db, "DELETE FROM session WHERE key = 'built_from'; COMMIT", err);
 	if (rc < 0)

@@ -18,6 +18,8 @@ uint32_t model_schema_checksum(void);
 
 int model_run_narrow_steps(sqlite3 *db, struct error *err);
 
+int derive_msprof_tables(sqlite3 *db, struct error *err);
+
 struct revision {
 	model_reviser *revise;
 	const void *context;

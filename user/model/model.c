@@ -8,6 +8,7 @@
 
 #include "base/embedded.h"
 #include "model/internal.h"
+#include "session/room.h"
 
 #define SCRATCH_KEY "scratch"
 
@@ -83,6 +84,17 @@ uint32_t model_schema_checksum(void)
 	return checksum;
 }
 
+/* The model of a long recording is many times raw/, and others need that disk too. */
+static int limit_growth(sqlite3 *db, struct error *err)
+{
+	const int64_t free_bytes = disk_free_bytes(model_scratch_fd(db));
+	const int64_t usable = free_bytes - MIN(DISK_FLOOR_BYTES, free_bytes / 2);
+	const int64_t pages = usable / sql_int(db, "PRAGMA page_size", 1);
+
+	return sql_run_format(db, err, "PRAGMA max_page_count = %d",
+			      (int)CLAMP(pages, 1, INT32_MAX));
+}
+
 int model_create(sqlite3 **db, struct error *err)
 {
 	const struct embedded_file *file = NULL;
@@ -99,6 +111,8 @@ int model_create(sqlite3 **db, struct error *err)
 		rc = sql_run_file(*db, file->path, err);
 	if (rc == 0)
 		rc = sql_run(*db, "COMMIT", err);
+	if (rc == 0)
+		rc = limit_growth(*db, err);
 	if (rc < 0)
 		g_clear_pointer(db, model_close);
 	return rc;

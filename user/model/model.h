@@ -38,10 +38,10 @@ int model_derive(sqlite3 *db, struct error *err);
 int model_copy(sqlite3 *from, sqlite3 **db, struct error *err);
 
 /*
- * Makes the session's msprof_<timestamp>.db unless it is current, as model_open does where it
- * can. -EFBIG if that would pass the storage limit. `path`, for g_free, may be NULL.
+ * model_open leaves msprof_<timestamp>.db in a session where it can. This fails if it could not:
+ * with -EFBIG for the storage limit, and -ENOSPC for the disk.
  */
-int model_build(const char *session_dir, char **path, struct error *err);
+int model_check_kept(sqlite3 *db, struct error *err);
 
 /* Writes the model, as narrowed, as a database file: to a stream, or whole or not at all. */
 int model_write(sqlite3 *db, FILE *out, struct error *err);

@@ -1,7 +1,6 @@
 /* A session's msprof_<timestamp>.db, which saves loading raw/ again while it is current. */
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,8 +9,16 @@
 #include "base/log.h"
 #include "base/output_file.h"
 #include "model/internal.h"
-#include "session/directory.h"
 #include "session/reader.h"
+#include "session/room.h"
+
+#define UNKEPT_KEY "unkept"
+
+/* Why a model that was loaded from raw/ is not in its session. */
+struct unkept {
+	int rc;
+	struct error err;
+};
 
 /* Names the recording and the build of unspool, since another may derive other figures. */
 static int describe_origin(const char *dir, char **origin, struct error *err)
@@ -47,7 +54,7 @@ static sqlite3 *open_if_current(const char *path, const char *origin)
 	return g_strcmp0(built_from, origin) == 0 ? g_steal_pointer(&db) : NULL;
 }
 
-static sqlite3 *find_current(const char *dir, const char *origin, char **path)
+static sqlite3 *find_current(const char *dir, const char *origin)
 {
 	g_autoptr(GDir) listing = g_dir_open(dir, 0, NULL);
 	const char *name;
@@ -59,80 +66,10 @@ static sqlite3 *find_current(const char *dir, const char *origin, char **path)
 		if (!g_regex_match_simple("^msprof_[0-9]+\\.db$", name, G_REGEX_RAW, 0))
 			continue;
 		db = open_if_current(candidate, origin);
-		if (db) {
-			*path = g_steal_pointer(&candidate);
+		if (db)
 			return db;
-		}
 	}
 	return NULL;
-}
-
-static int64_t bytes_under(const char *dir)
-{
-	char *roots[] = { (char *)dir, NULL };
-	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
-	const FTSENT *entry;
-	int64_t bytes = 0;
-
-	if (!walk)
-		return 0;
-	while ((entry = fts_read(walk)))
-		if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
-			bytes += MAX(entry->fts_statp->st_size, entry->fts_statp->st_blocks * 512);
-	fts_close(walk);
-	return bytes;
-}
-
-static int check_room(sqlite3 *db, const char *dir, int dir_fd, struct error *err)
-{
-	int64_t size = sql_int(db, "PRAGMA page_count", 0) * sql_int(db, "PRAGMA page_size", 0);
-	int64_t limit = model_int(db, "storage_limit_bytes", 0);
-
-	if (limit && bytes_under(dir) + size > limit)
-		return fail(err, -EFBIG,
-			    "the database would take the session past its storage limit");
-	if (size > disk_free_bytes(dir_fd) - (limit ? DISK_FLOOR_BYTES : 0))
-		return fail(err, -ENOSPC, "the disk of %s has no room for the database", dir);
-	return 0;
-}
-
-static int keep_in_session(sqlite3 *db, const char *dir, char **path, struct error *err)
-{
-	g_autofree char *name =
-		g_strdup_printf("msprof_%" PRIu64 ".db", (uint64_t)model_int(db, "timestamp", 0));
-	struct output_target target = { .path = name };
-	int rc;
-
-	if (model_int(db, "live", 0))
-		return fail(err, -EBUSY, "%s is still being recorded; try again when it has ended",
-			    dir);
-	target.dir_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (target.dir_fd < 0)
-		return fail(err, -errno, "cannot open %s: %s", dir, g_strerror(errno));
-	rc = check_room(db, dir, target.dir_fd, err);
-	if (rc == 0)
-		rc = output_write(&target, database_writer, db, err);
-	close(target.dir_fd);
-	if (rc == 0)
-		*path = g_build_filename(dir, name, NULL);
-	return rc;
-}
-
-/* Sets `path` if the model is the one in the session's directory. */
-static int open_or_load(const char *dir, sqlite3 **db, char **path, struct error *err)
-{
-	g_autofree char *origin = NULL;
-	int rc = describe_origin(dir, &origin, err);
-
-	if (rc < 0)
-		return rc;
-	*db = find_current(dir, origin, path);
-	if (*db)
-		return 0;
-	rc = model_load_session(dir, NULL, db, err);
-	if (rc < 0)
-		return rc;
-	return sql_run_format(*db, err, "REPLACE INTO session VALUES ('built_from', %Q)", origin);
 }
 
 /* A private file of ours in somebody else's session would be of no use to them. */
@@ -143,26 +80,60 @@ static bool is_ours(const char *dir)
 	return stat(dir, &status) == 0 && status.st_uid == geteuid() && (status.st_mode & S_IWUSR);
 }
 
-int model_open_session(const char *session_dir, sqlite3 **db, struct error *err)
+static int keep_in_session(sqlite3 *db, const char *dir, struct error *err)
 {
-	g_autofree char *path = NULL;
-	struct error ignored;
-	int rc = open_or_load(session_dir, db, &path, err);
+	g_autofree char *name =
+		g_strdup_printf("msprof_%" PRIu64 ".db", (uint64_t)model_int(db, "timestamp", 0));
+	const struct room room = session_room(dir, model_int(db, "storage_limit_bytes", 0));
+	struct output_target target = { .path = name };
+	int rc;
 
-	if (rc == 0 && !path && is_ours(session_dir))
-		keep_in_session(*db, session_dir, &path, &ignored);
+	if (model_int(db, "live", 0))
+		return fail(err, -EBUSY, "%s is still being recorded; try again when it has ended",
+			    dir);
+	if (!is_ours(dir))
+		return fail(err, -EACCES,
+			    "%s is read-only or another user's; use `unspool export -o PATH`", dir);
+	if (sql_int(db, "PRAGMA page_count", 0) * sql_int(db, "PRAGMA page_size", 0) > room.bytes)
+		return fail(err, room.refusal, "%s has no room for the database", dir);
+	target.dir_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (target.dir_fd < 0)
+		return fail(err, -errno, "cannot open %s: %s", dir, g_strerror(errno));
+	rc = output_write(&target, database_writer, db, err);
+	close(target.dir_fd);
 	return rc;
 }
 
-int model_build(const char *session_dir, char **path, struct error *err)
+int model_open_session(const char *session_dir, sqlite3 **db, struct error *err)
 {
-	g_autoptr(sqlite3) db = NULL;
-	g_autofree char *kept = NULL;
-	int rc = open_or_load(session_dir, &db, &kept, err);
+	g_autofree char *origin = NULL;
+	struct unkept unkept;
+	int rc = describe_origin(session_dir, &origin, err);
 
-	if (rc == 0 && !kept)
-		rc = keep_in_session(db, session_dir, &kept, err);
-	if (path)
-		*path = g_steal_pointer(&kept);
-	return rc;
+	if (rc < 0)
+		return rc;
+	*db = find_current(session_dir, origin);
+	if (*db)
+		return 0;
+	rc = model_load_session(session_dir, NULL, db, err);
+	if (rc == 0)
+		rc = sql_run_format(*db, err, "REPLACE INTO session VALUES ('built_from', %Q)",
+				    origin);
+	if (rc < 0)
+		return rc;
+	unkept.rc = keep_in_session(*db, session_dir, &unkept.err);
+	if (unkept.rc < 0)
+		g_dataset_set_data_full(*db, UNKEPT_KEY, g_memdup2(&unkept, sizeof(unkept)),
+					g_free);
+	return 0;
+}
+
+int model_check_kept(sqlite3 *db, struct error *err)
+{
+	const struct unkept *unkept = g_dataset_get_data(db, UNKEPT_KEY);
+
+	if (!unkept)
+		return 0;
+	*err = unkept->err;
+	return unkept->rc;
 }

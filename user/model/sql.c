@@ -11,7 +11,9 @@ int sql_fail(sqlite3 *db, struct error *err)
 
 	switch (sqlite3_errcode(db)) {
 	case SQLITE_FULL:
-		return fail(err, -ENOSPC, "%s; free some space there, or in $TMPDIR", cause);
+		return fail(
+			err, -ENOSPC,
+			"the disk of the temporary files is full; set TMPDIR to a place with more room");
 	case SQLITE_CORRUPT:
 	case SQLITE_NOTADB:
 		return fail(err, -EBADMSG, "%s; give the session's directory to rebuild it", cause);

@@ -46,14 +46,21 @@ static void take_off_cpu(struct timeline *timeline, sqlite3_stmt *row)
 	int64_t start = sqlite3_column_int64(row, 0), woken = sqlite3_column_int64(row, 1);
 	int64_t end = sqlite3_column_int64(row, 2), stack = sqlite3_column_int64(row, 3);
 	int state = state_of(timeline, sql_column_text(row, 4));
+	int64_t queue_weight = sqlite3_column_int64(row, 7);
+	bool listed = sqlite3_column_int(row, 5);
 
-	if (sqlite3_column_int(row, 5)) {
+	if (listed)
 		add_stretch(timeline, (struct stretch){ start, woken, stack, state });
-		add_stretch(timeline, (struct stretch){ woken, end, stack, STATE_RUNNABLE });
-	} else {
+	else
 		observe(timeline, state, start, stack, sqlite3_column_int64(row, 6));
-		observe(timeline, STATE_RUNNABLE, start, stack, sqlite3_column_int64(row, 7));
+
+	/* A preemption has a stack only if it was sampled, and then stands for those without. */
+	if (listed && stack) {
+		add_stretch(timeline, (struct stretch){ woken, end, stack, STATE_RUNNABLE });
+		if (queue_weight > 0)
+			queue_weight = MAX(queue_weight - (end - woken), 1);
 	}
+	observe(timeline, STATE_RUNNABLE, start, stack, queue_weight);
 }
 
 static void take_sample(struct timeline *timeline, sqlite3_stmt *row)

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
+
+#include "session/room.h"
 
 #define FORBIDDEN_CHARACTERS "\n\f\r\b\t\v\x7f\"'\\%><|&$;`"
 #define MAX_APP_NAME 64
@@ -25,15 +26,6 @@ int session_check_output_path(const char *path, struct error *err)
 		    "the output path %s holds the forbidden character %c; choose one with no "
 		    "control character and none of \" ' \\ %% > < | & $ ; `",
 		    path, *bad);
-}
-
-int64_t disk_free_bytes(int fd)
-{
-	struct statvfs disk;
-
-	if (fstatvfs(fd, &disk) < 0 || disk.f_blocks == 0)
-		return INT64_MAX;
-	return (int64_t)(disk.f_bavail * disk.f_frsize);
 }
 
 static char *session_name(const struct session_setup *setup, const struct tm *now)

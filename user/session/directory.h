@@ -6,15 +6,9 @@
 #include "base/error.h"
 #include "session/writer.h"
 
-/* Below this, a recording does not start, or ages its data if it has a storage limit. */
-#define DISK_FLOOR_BYTES (20LL << 20)
-
 /* Refuses an output path that the user gave, if it holds a character that msprof forbids. */
 int session_check_output_path(const char *path, struct error *err);
 
 /* Makes a new, private directory, and returns a descriptor of it. `path` is for g_free. */
 int session_make_directory(const struct session_setup *setup, const struct tm *now, char **path,
 			   struct error *err);
-
-/* What may still be written to the file system; INT64_MAX if it does not say. */
-int64_t disk_free_bytes(int fd);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "session/chunk.h"
-#include "session/directory.h"
+#include "session/room.h"
 
 #define MAX_SEGMENT_BYTES (8LL << 20)
 #define LOW_DISK_SEGMENT_BYTES (1LL << 20)
@@ -89,8 +89,7 @@ static void age_out(struct segments *segments, int64_t incoming)
 	while (segments->sizes->len) {
 		int64_t oldest = g_array_index(segments->sizes, int64_t, 0);
 
-		/* The segment before a new one stays if it can, or there might be nothing to see.
-		 */
+		/* The last whole segment stays if it can, or there might be nothing to see. */
 		int64_t floor = segments->sizes->len > 1 ? DISK_FLOOR_BYTES : 2 * LAST_FREE_BYTES;
 
 		if (!over_limit(segments, incoming) && free_bytes > floor)

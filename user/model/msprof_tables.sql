@@ -29,32 +29,21 @@ FROM session WHERE key = 'hostname';
 INSERT INTO RANK_DEVICE_MAP
 SELECT coalesce((SELECT value FROM session WHERE key = 'rank'), -1), -1;
 
-CREATE TEMP VIEW api_mark AS SELECT * FROM mark WHERE source IS NOT 'trace';
-
-INSERT INTO STRING_IDS (value)
-SELECT value FROM (
-	SELECT name AS value FROM api_mark
-	UNION SELECT coalesce(domain, 'default') FROM api_mark
-	UNION SELECT DISTINCT name FROM syscalls
-) WHERE value IS NOT NULL;
-
 -- msprof-analyze takes only type 3 for an instant. A range that never ended lasts to the end.
 INSERT INTO MSTX_EVENTS
 SELECT m.start_ns,
 	iif(m.kind = 'instant', m.start_ns, coalesce(m.end_ns, (SELECT endTimeNs FROM SESSION_TIME_INFO))),
 	CASE WHEN m.kind = 'instant' THEN 3 WHEN m.range_id IS NULL THEN 1 ELSE 2 END,
 	m.range_id, iif(m.category GLOB '[0-9]*', CAST(m.category AS INTEGER), NULL),
-	(SELECT id FROM STRING_IDS WHERE value = m.name), t.pid << 32 | t.tid,
+	string_id(m.name), t.pid << 32 | t.tid,
 	coalesce(e.pid << 32 | e.tid, t.pid << 32 | t.tid),
-	(SELECT id FROM STRING_IDS WHERE value = coalesce(m.domain, 'default')), NULL
-FROM api_mark m LEFT JOIN thread t ON t.id = m.thread_id
-LEFT JOIN thread e ON e.id = m.end_thread_id;
-
-DROP VIEW api_mark;
+	string_id(coalesce(m.domain, 'default')), NULL
+FROM mark m LEFT JOIN thread t ON t.id = m.thread_id
+LEFT JOIN thread e ON e.id = m.end_thread_id
+WHERE m.source IS NOT 'trace';
 
 INSERT INTO OSRT_API
-SELECT (SELECT id FROM STRING_IDS WHERE value = s.name), pid << 32 | tid, start_ns, end_ns
-FROM syscalls s;
+SELECT string_id(name), pid << 32 | tid, start_ns, end_ns FROM syscalls;
 
 -- The target's use of each CPU is known from its samples, in tenths of a second.
 INSERT INTO CPU_USAGE
