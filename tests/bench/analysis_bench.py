@@ -68,7 +68,7 @@ def write_large_trace(path: Path, size: int) -> None:
         file.write(json.dumps({"ph": "M", "name": "end"}) + "]}")
 
 
-@benchmark("import", by_default=False)
+@benchmark("import")
 def import_trace(bench: Bench) -> None:
     """Importing a trace of 1 GB, beside Python's json.load, which needs about 5 GB for it."""
     trace = bench.directory / "trace.json"
@@ -87,7 +87,7 @@ def import_trace(bench: Bench) -> None:
     bench.row("unspool's peak memory", rounds.value("unspool query", "resident", MB), "MB", 300)
 
 
-@benchmark("ranks", by_default=False)
+@benchmark("ranks")
 def many_ranks(bench: Bench) -> None:
     """Every recipe of `cluster`, on ranks that each have a trace of 200 steps."""
     events = training(200, wait_us=1000)

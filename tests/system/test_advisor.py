@@ -4,6 +4,7 @@ import openpyxl
 import pytest
 
 from support import needs
+from support.programs import program
 from support.session import MS, US
 from support.traces import advise, kernel, span, training, write_trace
 
@@ -72,6 +73,20 @@ def test_real_slow_data_loader(unspool):
     assert list(slow) == ["slow-data-loader"]
     assert slow["slow-data-loader"]["cost_ns"] == 415791000
     assert advise(unspool, needs.shared_data("resnet50-workers4.json.gz")) == {}
+
+
+def test_a_short_trace_over_a_long_session_is_judged_by_its_own_length(unspool, tmp_path):
+    session = unspool.collect(program("stages"), 100)
+    start_us = session.value("SELECT start_ns FROM threads") // 1000 + 1000
+    events = training(start_us=start_us, load_us=600, gemm_us=800)
+    found = advise(unspool, session, "--with", write_trace(tmp_path / "t.json", events))
+    assert "42.9% of the trace" in found["slow-data-loader"]["summary"]
+
+
+def test_an_empty_rule_is_refused(unspool, tmp_path):
+    write_rule(tmp_path, "")
+    trace = write_trace(tmp_path / "t.json", training())
+    assert "can find nothing" in unspool.run("advisor", trace, "--rules", "rules", status=1).stderr
 
 
 def test_groups_thresholds_narrowing_and_summary(unspool, tmp_path):

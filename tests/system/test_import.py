@@ -47,11 +47,12 @@ def test_real_traces_give_their_reference_figures(unspool):
         f'{{"other": [{EVENT}], "traceEvents": [{EVENT}]}}'.encode(),
         f"[{EVENT}".encode(),
         f"[{EVENT},\r\n".encode(),
+        f"[{EVENT},\n]\n".encode(),
         f"\ufeff [{EVENT}]".encode(),
         gzip.compress(f"\ufeff[{EVENT}]".encode(), mtime=0),
         b'[{"ph": "X", "name": "a", "ts": "1.0", "dur": "0.2e1", "pid": "p", "tid": "stream 7"}]',
     ],
-    ids=["array", "object", "unclosed", "comma", "mark", "gzip", "strings"],
+    ids=["array", "object", "unclosed", "comma", "last comma", "mark", "gzip", "strings"],
 )
 def test_every_form_reads_alike_and_loses_nothing(unspool, tmp_path, content):
     (tmp_path / "trace").write_bytes(content)
@@ -83,23 +84,26 @@ def test_times_are_exact_and_count_from_the_base(unspool, tmp_path, base_first):
         assert rows == [{"start_ns": start, "end_ns": start + 2}]
 
 
-def test_names_counters_and_instants(unspool, tmp_path):
+@pytest.mark.parametrize("used, rank", [(7, 3), ("7.0", 3.0), (7.0, "3")])
+def test_names_counters_and_instants(unspool, tmp_path, used, rank):
     events = [
         span("work", 0, 5),
         {"ph": "i", "name": "tick", "ts": 3, "pid": 100, "tid": 100},
-        {"args": {"used": 7}, "ph": "C", "name": "heap", "ts": 4, "pid": 100},
+        {"args": {"used": used, "unit": "1e"}, "ph": "C", "name": "heap", "ts": 4, "pid": 100},
         {"ph": "M", "name": "thread_name", "pid": 100, "tid": "100", "args": {"name": "main"}},
         {"ph": "M", "name": "process_name", "pid": 100, "args": {"name": "app"}},
         {"ph": "M", "name": "process_name", "pid": 5, "args": {"name": "unused"}},
     ]
-    trace = write_trace(tmp_path / "t.json", events)
+    trace = write_trace(tmp_path / "t.json", events, distributedInfo={"rank": rank})
     rows = unspool.json(
         "query",
         trace,
-        "SELECT p.name AS process, t.name AS thread, m.name AS mark, c.instance, c.value"
+        "SELECT rank, p.name AS process, t.name AS thread, m.name AS mark, c.instance, c.value"
         " FROM processes p, threads t, marks m, counters c WHERE m.kind = 'instant'",
     )
-    assert rows == [dict(process="app", thread="main", mark="tick", instance="used", value=7)]
+    assert rows == [
+        dict(rank=3, process="app", thread="main", mark="tick", instance="used", value=7)
+    ]
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -119,16 +123,32 @@ def test_a_file_cut_short_is_read_and_says_so(unspool, tmp_path, packed):
         ('[{"ph": "X", "ts": 1e30, "dur": 1}]', ["byte 34", "below 4e15"]),
         ('[{"ph": "B"}]', ["has no ts"]),
         ('[{"args": ' + "[" * 300, ["nested more than 256"]),
+        (f"[{EVENT},]{EVENT}", ["not valid JSON"]),
         ("[1, 2]", ["not an object"]),
         ('{"name": "package"}', ["no traceEvents"]),
         ("[]", ["no ranges"]),
     ],
-    ids=["syntax", "word", "huge", "no time", "deep", "numbers", "other", "empty"],
+    ids=["syntax", "word", "huge", "no time", "deep", "more", "numbers", "other", "empty"],
 )
 def test_bad_input_is_refused_with_its_place_and_cause(unspool, tmp_path, text, words):
     (tmp_path / "bad.json").write_text(text)
     (line,) = unspool.run("report", "bad.json", status=1).stderr.splitlines()
     assert all(word in line for word in ["bad.json", "; ", *words]), line
+
+
+def test_a_kupl_trace(unspool, tmp_path):
+    """Its tid is the executor's number, and its times have six decimals."""
+    events = [
+        f'{{"cat":"function","dur":3.000000,"name":"TASK_EXECUTE","ph":"X","pid":9,"tid":{tid},'
+        f'"ts":8641975.{tid}25000}}'
+        for tid in (0, 1)
+    ]
+    trace = tmp_path / "2026-12-25_21:48:42_ptrace_9.json"
+    trace.write_text('{"otherData": {},"traceEvents":[\n' + ",\n".join(events) + "\n]}\n")
+    assert unspool.json("query", trace, "SELECT tid, start_ns, end_ns FROM marks") == [
+        {"tid": 0, "start_ns": 8641975025, "end_ns": 8641978025},
+        {"tid": 1, "start_ns": 8641975125, "end_ns": 8641978125},
+    ]
 
 
 def test_an_ascend_directory_stands_for_its_trace(unspool, tmp_path):

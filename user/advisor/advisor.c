@@ -12,6 +12,7 @@ static const char *const columns[] = {
 struct collector {
 	sqlite3_stmt *insert;
 	int sources[G_N_ELEMENTS(columns)];
+	bool can_find; /* the rule has a SELECT with a summary */
 };
 
 static int on_columns(void *context, sqlite3_stmt *select, struct error *err)
@@ -20,6 +21,7 @@ static int on_columns(void *context, sqlite3_stmt *select, struct error *err)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
 		collector->sources[i] = script_column(select, columns[i]);
+	collector->can_find |= script_column(select, "summary") >= 0;
 	if (script_column(select, "summary") >= 0 ? script_column(select, "cost_ns") >= 0
 						  : script_column(select, "evidence") >= 0)
 		return 0;
@@ -59,7 +61,12 @@ static int apply_rules(sqlite3 *db, const GPtrArray *rules, struct error *err)
 		sqlite3_bind_text(insert, 2, script_field(script, "title", rule->name), -1,
 				  SQLITE_STATIC);
 		sqlite3_bind_text(insert, 3, script_field(script, "advice", ""), -1, SQLITE_STATIC);
+		collector.can_find = false;
 		rc = script_run(script, script, db, &sink, err);
+		if (rc >= 0 && !collector.can_find)
+			rc = fail(err, -EINVAL,
+				  "%s can find nothing; add a SELECT of cost_ns and summary",
+				  script->origin);
 	}
 	return rc;
 }

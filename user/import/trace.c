@@ -1,6 +1,7 @@
 #include "import/trace.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "import/trace_rows.h"
@@ -30,13 +31,15 @@ static int on_event(void *context, const struct trace_event *event, struct error
 static void on_property(void *context, enum trace_property property, const char *value)
 {
 	struct import *import = context;
+	g_autofree char *whole =
+		g_strndup(value, strlen(value) - (g_str_has_suffix(value, ".0") ? 2 : 0));
 	gint64 number;
 
 	if (property == TRACE_HOST_NAME) {
 		g_free(import->host_name);
 		import->host_name = g_strdup(value);
 	}
-	if (!g_ascii_string_to_signed(value, 10, 0, MAX_BASE_TIME_NS, &number, NULL))
+	if (!g_ascii_string_to_signed(whole, 10, 0, MAX_BASE_TIME_NS, &number, NULL))
 		return;
 	if (property == TRACE_RANK)
 		import->rank = number;

@@ -191,23 +191,44 @@ static int on_value(struct reader *reader, const char *text, size_t length)
 	return 1;
 }
 
-static int on_string(void *context, const unsigned char *text, size_t length)
+static bool wants_numbers(const struct reader *reader)
 {
-	return on_value(context, (const char *)text, length);
+	return reader->places[reader->depth] == IN_ARGS && may_be_counter(reader) &&
+	       reader->event.numbers->len < TRACE_MAX_VALUE_BYTES;
 }
 
 static int on_number(void *context, const char *text, size_t length)
 {
 	struct reader *reader = context;
 
-	if (reader->places[reader->depth] == IN_ARGS && may_be_counter(reader) &&
-	    reader->event.numbers->len < TRACE_MAX_VALUE_BYTES) {
+	if (wants_numbers(reader)) {
 		append_text(reader->event.numbers, reader->arg_key->str,
 			    strlen(reader->arg_key->str) + 1);
 		append_text(reader->event.numbers, text, length);
 		append_text(reader->event.numbers, "", 1);
 	}
 	return on_value(reader, text, length);
+}
+
+static bool spells_number(const char *text, size_t length)
+{
+	char copy[G_ASCII_DTOSTR_BUF_SIZE], *end;
+
+	if (!length || length >= sizeof(copy))
+		return false;
+	memcpy(copy, text, length);
+	copy[length] = '\0';
+	g_ascii_strtod(copy, &end);
+	return strspn(copy, "0123456789+-.eE") == length && !*end;
+}
+
+static int on_string(void *context, const unsigned char *bytes, size_t length)
+{
+	const char *text = (const char *)bytes;
+
+	if (wants_numbers(context) && spells_number(text, length))
+		return on_number(context, text, length);
+	return on_value(context, text, length);
 }
 
 static int enter(struct reader *reader, enum place place)
@@ -309,6 +330,20 @@ static void describe_syntax_error(struct reader *reader, yajl_handle parser)
 	yajl_free_error(parser, text);
 }
 
+/* Writers that put a comma after every event may close the array after the last comma. */
+static bool is_last_bracket(const struct reader *reader, gzFile file, const unsigned char *at,
+			    const unsigned char *end)
+{
+	int next;
+
+	if (reader->depth != 1 || reader->places[1] != IN_EVENTS || *at != ']')
+		return false;
+	do
+		next = ++at < end ? *at : gzgetc(file);
+	while (next >= 0 && g_ascii_isspace(next));
+	return next < 0;
+}
+
 /* Leaves *offset at the failure. A gzip stream that is cut short reads as far as it goes. */
 static void parse_chunks(struct reader *reader, gzFile file, yajl_handle parser, int64_t *offset)
 {
@@ -319,10 +354,15 @@ static void parse_chunks(struct reader *reader, gzFile file, yajl_handle parser,
 	while ((length = gzread(file, chunk, CHUNK_BYTES)) > 0) {
 		const size_t skip = *offset ? 0 : byte_order_mark(chunk, length);
 		yajl_status status;
+		size_t used;
 
 		reader->progressed = false;
 		status = yajl_parse(parser, chunk + skip, length - skip);
-		*offset += (int64_t)(skip + yajl_get_bytes_consumed(parser));
+		used = skip + yajl_get_bytes_consumed(parser);
+		*offset += (int64_t)used;
+		if (status == yajl_status_error && used &&
+		    is_last_bracket(reader, file, chunk + used - 1, chunk + length))
+			return;
 		stalled = reader->progressed ? 0 : stalled + length;
 		if (status == yajl_status_error)
 			describe_syntax_error(reader, parser);

@@ -3,7 +3,7 @@
 -- needs: extent
 -- advice: The host does not hand out work as fast as the device finishes it. Use larger batches,
 --   fuse small operators or capture them in a graph, and move preparation out of the loop.
--- param: min_pct = 30  Share of the run with the device idle, the data loader's part aside
+-- param: min_pct = 30  Share of the trace with the device idle, the data loader's part aside
 -- param: short_gap_us = 100  Gaps up to this long count as the cost of launching
 CREATE TEMP TABLE gap AS
 SELECT * FROM (
@@ -19,11 +19,11 @@ SELECT start_ns, end_ns, end_ns - start_ns - coalesce((
 		AND gap.end_ns - gap.start_ns > :short_gap_us * 1000
 ), 0) AS idle_ns FROM gap;
 
-DELETE FROM idle WHERE (SELECT 100.0 * sum(idle_ns) / (SELECT elapsed_ns FROM extent) FROM idle) < :min_pct;
+DELETE FROM idle WHERE (SELECT 100.0 * sum(idle_ns) / (SELECT traced_ns FROM extent) FROM idle) < :min_pct;
 
 SELECT sum(idle_ns) AS cost_ns,
-	format('The device had nothing to run for %s, %s of the run.', duration_text(sum(idle_ns)),
-		percent_text(100.0 * sum(idle_ns) / elapsed_ns)) AS summary
+	format('The device had nothing to run for %s, %s of the trace.', duration_text(sum(idle_ns)),
+		percent_text(100.0 * sum(idle_ns) / traced_ns)) AS summary
 FROM idle, extent HAVING count(*);
 
 SELECT format('%s of at most %d us between launches add up to %s', plural(count(*), 'gap'),

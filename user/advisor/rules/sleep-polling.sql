@@ -1,6 +1,6 @@
 -- title: Polling with sleep
 -- group: schedule
--- needs: sites run
+-- needs: sites run communication
 -- advice: If this loop waits for something, block until it happens: on a condition variable, a
 --   semaphore, an eventfd or poll(). That takes no CPU and answers at once.
 -- param: min_count = 50  Sleeps of one thread
@@ -13,6 +13,12 @@ WHERE kind = 'sleep' AND EXISTS (
 	SELECT 1 FROM thread_time i WHERE i.thread_id = w.thread_id AND i.start_ns = w.time_ns
 		AND i.running_ns <= :max_work_pct / 100.0 * i.waiting_ns)
 GROUP BY thread_id HAVING sleeps >= :min_count AND slept_ns <= sleeps * :max_sleep_ms * 1e6;
+
+-- MPI polls like this while it starts, which is not the program's to change.
+DELETE FROM poller WHERE (
+	SELECT stack_id FROM spent s WHERE s.thread_id = poller.thread_id AND state = 'sleep'
+	ORDER BY total_ns DESC
+) IN (SELECT stack_id FROM communication_stack);
 
 -- What is waited for is noticed half a sleep late, at least once.
 SELECT sum(sleeps * :wake_us * 1000 + slept_ns / sleeps / 2) AS cost_ns,

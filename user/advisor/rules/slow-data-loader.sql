@@ -4,15 +4,15 @@
 -- advice: Load in the background: raise the DataLoader's num_workers, and set pin_memory=True and
 --   persistent_workers=True. If it has workers already, keep the data on a faster disk, or decode
 --   and augment it ahead of time.
--- param: min_pct = 10  Share of the run spent waiting for batches
+-- param: min_pct = 10  Share of the trace spent waiting for batches
 CREATE TEMP TABLE loading AS
 SELECT count(*) AS batches, sum(duration_ns) AS total_ns, max(duration_ns) AS max_ns,
 	100.0 * (SELECT sum(end_ns - start_ns) FROM trace_cover WHERE class = 'loader')
-		/ (SELECT elapsed_ns FROM extent) AS share_pct
+		/ (SELECT traced_ns FROM extent) AS share_pct
 FROM trace_range WHERE role = 'loader' HAVING share_pct >= :min_pct;
 
 SELECT total_ns AS cost_ns,
-	format('The program waited %s for its DataLoader, %s of the run.', duration_text(total_ns),
+	format('The program waited %s for its DataLoader, %s of the trace.', duration_text(total_ns),
 		percent_text(share_pct)) AS summary
 FROM loading;
 

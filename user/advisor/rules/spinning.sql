@@ -27,3 +27,7 @@ FROM spin, extent HAVING cost_ns >= max(:min_pct / 100.0 * running_ns, :min_ms *
 SELECT format('About %s in %s', duration_text(total_ns), short_name(leaf)) AS evidence,
 	total_ns AS cost_ns, function, file, line
 FROM spin ORDER BY total_ns DESC LIMIT 3;
+
+SELECT format('Threads also queued %s for a CPU, and those that spin may be waiting for them',
+	duration_text(active_ns - running_ns)) AS evidence
+FROM extent WHERE 2 * (active_ns - running_ns) >= (SELECT sum(total_ns) FROM spin);
