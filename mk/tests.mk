@@ -23,6 +23,9 @@ $(BUILD)/fuzz/%: tests/fuzz/%_fuzz.c $(wildcard tests/fuzz/*.h) $(PRODUCT_OBJECT
 	@mkdir -p $(@D)
 	@$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -fsanitize=fuzzer -o $@ $< $(PRODUCT_OBJECTS) $(USER_LIBS)
 
+guest-%:
+	@scripts/guest --kernel $* --fetch
+
 test:
 	@scripts/test
 

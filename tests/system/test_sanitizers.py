@@ -50,7 +50,7 @@ def test_commands_are_clean(build, public_path):
 
 def seeds(target, program):
     if target in ["session", "model"]:
-        return list(ROOT.glob("tests/sessions/*/raw/*"))
+        return list(ROOT.glob("tests/data/*/raw/*"))
     if target == "cfi":
         flags = [["-g0", "-s", "-Wl,-z,noseparate-code"], ["-fno-asynchronous-unwind-tables"]]
         return [program("spin_sleep", flags=each) for each in flags]
