@@ -2,7 +2,7 @@
 #include <glib.h>
 
 #include "base/clock.h"
-#include "cli/options.h"
+#include "options/options.h"
 
 struct config {
 	bool flag;

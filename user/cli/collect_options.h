@@ -1,8 +1,8 @@
 /* The options of `collect`, and the configuration that they make. */
 #pragma once
 
-#include "cli/options.h"
 #include "collect/config.h"
+#include "options/options.h"
 
 /* The options as given. The sources' states follow this in memory. */
 struct collect_arguments {

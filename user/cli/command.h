@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/registry.h"
-#include "cli/options.h"
+#include "options/options.h"
 
 enum exit_status {
 	EXIT_DONE = 0,

@@ -8,8 +8,8 @@
 
 #include "attach/privileges.h"
 #include "base/registry.h"
-#include "cli/options.h"
 #include "collect/recording.h"
+#include "options/options.h"
 
 /* What a source may look at and change before anything is started. */
 struct source_plan {

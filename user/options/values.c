@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/options.h"
+#include "options/options.h"
 
 int parse_flag(G_GNUC_UNUSED const struct option_spec *spec, G_GNUC_UNUSED const char *text,
 	       void *field, G_GNUC_UNUSED struct error *err)
