@@ -39,14 +39,16 @@ __noinline int judge_process(__u64 leader_address)
 {
 	struct task_struct *leader = (struct task_struct *)leader_address;
 	__u32 pid = visible_tid(leader);
+	const __u8 *standing;
 
 	if (!pid || pid == settings.own_pid)
 		return UNWANTED;
 	if (settings.target_kind == TARGET_NAME)
 		return name_matches(leader) ? WANTED : ASK_PARENT;
+	standing = bpf_map_lookup_elem(&target_pids, &pid);
 	/* A later process with a target's number is a stranger. */
-	if (bpf_map_lookup_elem(&target_pids, &pid) &&
-	    BPF_CORE_READ(leader, start_time) <= observer.started_ns)
+	if (standing &&
+	    (*standing == TARGET_ADDED || BPF_CORE_READ(leader, start_time) <= observer.started_ns))
 		return WANTED;
 	return ASK_PARENT;
 }

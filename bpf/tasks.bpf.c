@@ -7,8 +7,6 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 MAP_OF(exec_room, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct exec_event, 1, 0);
 
-bool is_launched = false;
-
 SEC("tp_btf/task_newtask")
 int BPF_PROG(on_new_task, struct task_struct *task)
 {
@@ -35,11 +33,12 @@ int BPF_PROG(on_new_task, struct task_struct *task)
 
 static __always_inline bool is_awaited_launch(struct task_struct *task)
 {
-	if (settings.target_kind != TARGET_LAUNCH || is_launched || !observer.started_ns ||
-	    visible_pid(task) != settings.launch_pid)
+	__u32 pid;
+
+	if (settings.target_kind != TARGET_LAUNCH || !observer.started_ns)
 		return false;
-	is_launched = true;
-	return true;
+	pid = visible_pid(task);
+	return bpf_map_lookup_elem(&target_pids, &pid) && !bpf_map_delete_elem(&target_pids, &pid);
 }
 
 /* A thread that calls execve takes its leader's tid, and goes on as a new row. */

@@ -23,11 +23,17 @@ struct syscall_traits {
 };
 
 enum target_kind {
-	TARGET_LAUNCH, /* one process, from its next exec */
+	TARGET_LAUNCH, /* each process from its next exec */
 	TARGET_PIDS,
 	TARGET_NAME,
 	TARGET_CGROUP,
 	TARGET_SYSTEM,
+};
+
+/* The values of the map target_pids. */
+enum target_standing {
+	TARGET_GIVEN, /* if it was there at the start */
+	TARGET_ADDED, /* until it is removed */
 };
 
 /* A glob as a bit-parallel automaton: bit i is the place before its i-th character or class. */
@@ -52,7 +58,6 @@ struct settings {
 
 	__u32 target_kind;
 	__u32 own_pid;
-	__u32 launch_pid;
 	__u64 cgroup_id;
 	struct name_pattern name;
 	struct grant_settings grant;

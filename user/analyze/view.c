@@ -71,6 +71,7 @@ static void read_view_line(struct view *view, const char *line)
 	else if (!take_text(line, "view", &view->description) &&
 		 !take_text(line, "csv", &view->csv_section) &&
 		 !take_text(line, "operand", &view->operand) &&
+		 !take_text(line, "unmeasured-by", &view->unmeasured_by) &&
 		 !take_text(line, "needs", &view->needs) && !take_text(line, "empty", &view->empty))
 		g_string_append_printf(view->shared_sql, "%s\n", line);
 }

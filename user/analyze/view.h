@@ -7,6 +7,7 @@
  *   -- needs: names spinning     parts to make first; see part.h
  *   -- csv: all                  if CSV should hold every section, not the first alone
  *   -- empty: What to say when no section has a row
+ *   -- unmeasured-by: perf proc  the reduced backends that record too little for it
  *   Any statements that its sections share, such as CREATE TEMP VIEW. They run once.
  *
  *   -- section: name Its title   the title is optional
@@ -41,8 +42,9 @@ struct view {
 	char *name;
 	char *description;
 	int position;
-	char *operand; /* may be NULL, as may the next three */
+	char *operand; /* may be NULL, as may the next four */
 	char *needs;
+	char *unmeasured_by;
 	char *empty;
 	char *csv_section;
 	GString *shared_sql;

@@ -95,15 +95,29 @@ static int write_sections(struct writing *writing, struct error *err)
 	return rc;
 }
 
+/* Why the view's figures are unknown or partial, for g_free; NULL if they are not. */
+static char *why_unmeasured(const struct writing *writing)
+{
+	g_autofree char *backend = model_text(writing->db, "backend");
+	const char *backends = writing->view->unmeasured_by;
+
+	return backend && backends && strstr(backends, backend)
+		       ? model_text(writing->db, "backend_lacks")
+		       : NULL;
+}
+
 static void begin_json(const struct writing *writing)
 {
 	g_autofree char *narrowed = model_text(writing->db, "narrowed");
+	g_autofree char *unmeasured = why_unmeasured(writing);
 
 	progress_end();
 	fputs("{\"view\": ", writing->out);
 	json_write_string(writing->out, writing->view->name);
 	fputs(", \"narrowed\": ", writing->out);
 	json_write_string(writing->out, narrowed);
+	fputs(", \"unmeasured\": ", writing->out);
+	json_write_string(writing->out, unmeasured);
 	fprintf(writing->out, ", \"apportioned\": %s, \"sections\": {",
 		model_int(writing->db, "apportioned", 0) ? "true" : "false");
 }
@@ -112,9 +126,17 @@ static void end_text(const struct writing *writing)
 {
 	struct terminal terminal = terminal_of(writing->out);
 	g_autofree char *narrowed = model_text(writing->db, "narrowed");
+	g_autofree char *unmeasured = why_unmeasured(writing);
 	g_autofree char *remark = NULL;
 
-	if (!writing->rows)
+	if (unmeasured) {
+		g_autofree char *warning =
+			g_strdup_printf("%s, as this was recorded in %s.",
+					writing->rows ? "Incomplete" : "Unknown", unmeasured);
+
+		fputs(writing->rows ? "\n" : "", writing->out);
+		terminal_write_wrapped(&terminal, TONE_WARNING, 0, warning);
+	} else if (!writing->rows)
 		terminal_write_wrapped(&terminal, TONE_PLAIN, 0,
 				       writing->view->empty && !writing->only
 					       ? writing->view->empty

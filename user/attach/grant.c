@@ -134,10 +134,6 @@ int grant_confine_plan(struct attach_plan *plan, struct error *err)
 	if (settings->ring_bytes > LARGEST_RING_BYTES)
 		return fail(err, -EPERM,
 			    "the grant allows buffers of 64MB at most; lower --buffer-size");
-	if (settings->target_kind == TARGET_LAUNCH) {
-		plan->pids[0] = (pid_t)settings->launch_pid;
-		plan->pid_count = 1;
-	}
 	for (unsigned int i = 0; i < plan->pid_count; i++) {
 		if (!grant_may_debug(plan->pids[i]))
 			return fail(

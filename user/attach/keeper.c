@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "attach/grant.h"
+#include "attach/privileges.h"
 #include "attach/protocol.h"
 #include "attach/serve.h"
 #include "attach/target_files.h"
@@ -16,7 +17,7 @@
 struct keeper {
 	pid_t pid;
 	int socket_fd;
-	bool opens_files; /* under a grant, the caller opens them with its own rights */
+	bool opens_files; /* else the caller opens them with its own rights */
 	GMutex lock;
 	GHashTable *maps; /* name to descriptor */
 };
@@ -67,7 +68,7 @@ int keeper_start(const struct attach_plan *plan, struct keeper **keeper, struct 
 	}
 	*keeper = g_new0(struct keeper, 1);
 	(*keeper)->pid = pid;
-	(*keeper)->opens_files = plan->kind != KEEPER_GRANTED;
+	(*keeper)->opens_files = plan->kind != KEEPER_GRANTED && has_any_capability();
 	(*keeper)->socket_fd = ends[0];
 	(*keeper)->maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_value);
 	g_mutex_init(&(*keeper)->lock);
@@ -178,14 +179,24 @@ int keeper_open_kallsyms(struct keeper *keeper)
 	return ask(keeper, KEEPER_KALLSYMS, 0, "");
 }
 
-int keeper_watch_task(struct keeper *keeper, const struct attach_plan *plan,
-		      const struct task_watch *watch)
+int keeper_watch_task(struct keeper *keeper, const struct task_watch *watch)
 {
 	struct keeper_request request = { .operation = KEEPER_WATCH_TASK, .watch = *watch };
 	struct error ignored;
 
-	return keeper ? exchange(keeper, &request, "", -1, &ignored)
-		      : perf_open_for_task(watch, plan);
+	return exchange(keeper, &request, "", -1, &ignored);
+}
+
+int keeper_add_target(struct keeper *keeper, pid_t pid, struct error *err)
+{
+	struct keeper_request request = { .operation = KEEPER_ADD_TARGET, .number = pid };
+
+	return exchange(keeper, &request, "", -1, err);
+}
+
+void keeper_remove_target(struct keeper *keeper, pid_t pid)
+{
+	ask(keeper, KEEPER_REMOVE_TARGET, pid, "");
 }
 
 void keeper_settle(struct keeper *keeper)

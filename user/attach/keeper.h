@@ -36,8 +36,7 @@ int keeper_map(struct keeper *keeper, const char *name);
 int keeper_snapshot_link(struct keeper *keeper);
 int keeper_timer(struct keeper *keeper, int cpu); /* -ENODEV: offline; -ERANGE: past the last */
 int keeper_open_kallsyms(struct keeper *keeper);
-int keeper_watch_task(struct keeper *keeper, const struct attach_plan *plan,
-		      const struct task_watch *watch);
+int keeper_watch_task(struct keeper *keeper, const struct task_watch *watch);
 int keeper_open_mapped(struct keeper *keeper, pid_t pid, uint64_t start, uint64_t end,
 		       uint64_t inode, const char *path);
 int keeper_open_proc(struct keeper *keeper, pid_t pid, const char *name);
@@ -47,6 +46,10 @@ int keeper_open_in_root(struct keeper *keeper, pid_t pid, const char *path);
 int keeper_attach_uprobe(struct keeper *keeper, const char *program, int file_fd,
 			 const struct uprobe_site *site, struct error *err);
 void keeper_detach_uprobe(struct keeper *keeper, int id);
+
+/* For a plan that adds_targets. */
+int keeper_add_target(struct keeper *keeper, pid_t pid, struct error *err);
+void keeper_remove_target(struct keeper *keeper, pid_t pid);
 
 /* Lets it give up the capabilities that keeper_watch_task takes. */
 void keeper_settle(struct keeper *keeper);

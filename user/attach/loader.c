@@ -71,7 +71,8 @@ static void size_maps(struct programs *programs, const struct attach_plan *plan)
 					 i <= settings->ring_mask ? settings->ring_bytes
 								  : settings->page_size);
 	}
-	bpf_map__set_max_entries(programs->maps.target_pids, MAX(plan->pid_count, 1));
+	bpf_map__set_max_entries(programs->maps.target_pids,
+				 plan->adds_targets ? MAX_TARGET_PIDS : MAX(plan->pid_count, 1));
 	if (settings->hooked_classes)
 		bpf_map__set_max_entries(programs->maps.syscall_sums, SYSCALL_SUM_ENTRIES);
 }
@@ -99,7 +100,7 @@ static int apply_extras(struct programs *programs, const struct attach_plan *pla
 static int load(struct loader *loader, const struct attach_plan *plan, struct error *err)
 {
 	struct programs *programs = programs__open();
-	const __u8 present = 1;
+	const __u8 standing = TARGET_GIVEN;
 	int rc;
 
 	if (!programs)
@@ -126,7 +127,7 @@ static int load(struct loader *loader, const struct attach_plan *plan, struct er
 			strerror(-rc));
 	for (unsigned int i = 0; i < plan->pid_count && !rc; i++)
 		rc = bpf_map_update_elem(bpf_map__fd(programs->maps.target_pids), &plan->pids[i],
-					 &present, BPF_ANY);
+					 &standing, BPF_ANY);
 	return rc ? fail(err, rc, "cannot note the targets: %s; free some memory", strerror(-rc))
 		  : 0;
 }
@@ -261,6 +262,22 @@ void loader_stop(struct loader *loader)
 		g_thread_join(g_queue_pop_head(&loader->detachers));
 	loader->snapshot = NULL;
 	g_array_set_size(loader->timer_fds, 0);
+}
+
+int loader_add_target(struct loader *loader, pid_t pid, struct error *err)
+{
+	const __u8 standing = TARGET_ADDED;
+	int rc = bpf_map_update_elem(bpf_map__fd(loader->programs->maps.target_pids), &pid,
+				     &standing, BPF_ANY);
+
+	return rc ? fail(err, rc, "cannot follow another rank: %s; wrap the launcher instead",
+			 strerror(-rc))
+		  : 0;
+}
+
+void loader_remove_target(struct loader *loader, pid_t pid)
+{
+	bpf_map_delete_elem(bpf_map__fd(loader->programs->maps.target_pids), &pid);
 }
 
 int loader_map_fd(const struct loader *loader, const char *name)

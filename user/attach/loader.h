@@ -17,6 +17,9 @@ int loader_start(const struct attach_plan *plan, struct loader **loader, struct 
 /* Detaches every program. The maps stay readable. */
 void loader_stop(struct loader *loader);
 
+int loader_add_target(struct loader *loader, pid_t pid, struct error *err);
+void loader_remove_target(struct loader *loader, pid_t pid);
+
 /* These return a descriptor that stays the loader's, or a negative errno. */
 int loader_map_fd(const struct loader *loader, const char *name);
 bool loader_map_is_per_cpu(const struct loader *loader, const char *name);

@@ -29,7 +29,7 @@ struct plan_extra {
 enum keeper_kind {
 	KEEPER_WITH_BPF,
 	KEEPER_GRANTED,	    /* the same, for an ordinary user: see grant.h */
-	KEEPER_WITHOUT_BPF, /* it opens files and perf events, for a user with privileges */
+	KEEPER_WITHOUT_BPF, /* it opens perf events and files, and witnesses signals */
 };
 
 struct attach_plan {
@@ -38,7 +38,8 @@ struct attach_plan {
 	struct settings settings;
 	pid_t pids[MAX_TARGET_PIDS];
 	unsigned int pid_count;
-	pid_t app_pid; /* the only process that may be signalled */
+	bool adds_targets; /* later, as the ranks of a job come */
+	pid_t app_pid;	   /* the only process that may be signalled */
 	struct sampled_event events[MAX_SAMPLED_EVENTS]; /* the timer is first */
 	unsigned int event_count;
 	struct plan_extra extras[MAX_EXTRAS];

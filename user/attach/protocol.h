@@ -24,6 +24,8 @@ enum keeper_operation {
 	KEEPER_ATTACH_UPROBE, /* uprobe; text: the program; a descriptor */
 	KEEPER_DETACH_UPROBE, /* number */
 	KEEPER_WATCH_TASK,    /* watch */
+	KEEPER_ADD_TARGET,    /* number: a pid */
+	KEEPER_REMOVE_TARGET, /* number: a pid */
 	KEEPER_SETTLE,	      /* no task is left to watch */
 	KEEPER_DETACH_ALL,
 	KEEPER_SIGNAL_APP,  /* number */

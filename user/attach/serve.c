@@ -75,6 +75,10 @@ static bool is_allowed(const struct server *server, const struct keeper_request 
 		       (!is_granted ||
 			grant_shares_map(request->text,
 					 loader_map_is_per_cpu(server->loader, request->text)));
+	case KEEPER_ADD_TARGET:
+		return server->loader && server->plan->adds_targets &&
+		       (!is_granted || grant_may_debug(request->number));
+	case KEEPER_REMOVE_TARGET:
 	case KEEPER_SNAPSHOT:
 	case KEEPER_DETACH_UPROBE:
 		return server->loader;
@@ -150,7 +154,15 @@ static int act_on(const struct server *server, const struct keeper_request *requ
 	case KEEPER_DETACH_UPROBE:
 		loader_detach_uprobe(server->loader, request->number);
 		return 0;
+	case KEEPER_ADD_TARGET:
+		return loader_add_target(server->loader, request->number, err);
+	case KEEPER_REMOVE_TARGET:
+		loader_remove_target(server->loader, request->number);
+		return 0;
 	case KEEPER_SETTLE:
+		/* Under a grant, each rank that comes needs perf events of its own. */
+		if (server->plan->kind == KEEPER_GRANTED && server->plan->adds_targets)
+			return 0;
 		return keep_capabilities(capabilities_to_serve(server->plan), err);
 	case KEEPER_DETACH_ALL:
 		if (server->loader)
@@ -183,6 +195,8 @@ static int carry_out(const struct server *server, const struct keeper_request *r
 			close(opened);
 		else if (request->operation == KEEPER_ATTACH_UPROBE)
 			loader_detach_uprobe(server->loader, reply->result);
+		else if (request->operation == KEEPER_ADD_TARGET)
+			loader_remove_target(server->loader, request->number);
 	}
 	reply->result = fail(&reply->error, -EACCES, "that is beyond this user's rights; use sudo");
 	return -1;

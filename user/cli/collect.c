@@ -11,6 +11,7 @@
 #include "cli/input.h"
 #include "cli/srun.h"
 #include "collect/collector.h"
+#include "collect/job/member.h"
 #include "collect/source.h"
 #include "export/session_exports.h"
 #include "render/format.h"
@@ -98,13 +99,16 @@ static int export_and_summarize(const struct collector *collector, struct error 
 	return rc || log_is_quiet() ? rc : summarize(collector, db, err);
 }
 
+#define COMPLETED "Profiling (data collection) completed"
+#define GENERATED "Generated data files path: %s"
+
 static int conclude(struct collector *collector)
 {
 	struct error err;
 	int rc;
 
 	progress_end();
-	log_progress("Profiling (data collection) completed");
+	log_progress(COMPLETED);
 	rc = export_and_summarize(collector, &err);
 	if (rc)
 		log_error("the recording is safe, but its report failed: %s", err.message);
@@ -112,26 +116,66 @@ static int conclude(struct collector *collector)
 		log_note("the app runs on, and unspool waits for it; the session is in %s",
 			 collector->session_dir);
 	collector_wait_for_app(collector);
-	log_result("Generated data files path: %s", collector->session_dir);
+	if (!collector->members)
+		log_result(GENERATED, collector->session_dir);
 	if (collector->app.pid)
 		return collector->app.status;
 	return rc ? EXIT_COLLECT_FAILED : EXIT_DONE;
 }
 
+static int failed(const struct command *self, const struct app *app, const struct error *err)
+{
+	int status = command_failed(self, err);
+
+	return app->status && !app->has_ended ? app->status : status;
+}
+
+static int record(const struct command *self, struct collector *collector)
+{
+	struct error err;
+
+	if (!collector_set_up(collector, &err) && !collector_record(collector, show_status, &err))
+		return conclude(collector);
+	/* Its members will record alone, meet the same failure, and tell of it. */
+	return collector->members ? EXIT_COLLECT_FAILED : failed(self, &collector->app, &err);
+}
+
+static int take_part(const struct command *self, struct collector *member, guint given_variables,
+		     int socket_fd, const struct job_welcome *welcome)
+{
+	struct error err;
+	int rc = collector_set_up_member(member, given_variables, welcome->collector_pid, &err);
+
+	if (!rc)
+		rc = job_take_part(member, socket_fd, &err);
+	close(socket_fd);
+	if (rc < 0)
+		return failed(self, &member->app, &err);
+	if (rc == 0) {
+		log_progress(COMPLETED);
+		log_note(
+			"the ranks on this machine share a session, which the last of them completes");
+	}
+	log_result(GENERATED, welcome->session_dir);
+	return member->app.status;
+}
+
 static int collect(const struct command *self, struct collect_config *config, GArray *sources)
 {
 	g_autofree struct collector *collector = g_new(struct collector, 1);
-	struct error err;
+	g_autofree struct job_welcome *welcome = g_new(struct job_welcome, 1);
+	guint given_variables = config->environment->len;
+	enum job_role role;
+	int socket_fd;
 	int status;
 
-	if (collector_set_up(collector, config, sources, &err) ||
-	    collector_record(collector, show_status, &err)) {
-		status = command_failed(self, &err);
-		if (collector->app.status && !collector->app.has_ended)
-			status = collector->app.status;
-	} else {
-		status = conclude(collector);
-	}
+	collector_init(collector, config, sources);
+	role = job_enter(config, &socket_fd, welcome);
+	if (role == JOB_COLLECTOR)
+		collector->members = members_new(socket_fd, config);
+	status = role == JOB_MEMBER
+			 ? take_part(self, collector, given_variables, socket_fd, welcome)
+			 : record(self, collector);
 	sources_clear(sources);
 	collector_clear(collector);
 	return status;

@@ -65,6 +65,10 @@ static const struct option_spec target_options[] = {
 	  .parse = parse_text,
 	  .field = CONFIG(user),
 	  .help = "Run the app as this user (default: whoever called sudo)" },
+	{ .name = "separate-ranks",
+	  .parse = parse_flag,
+	  .field = CONFIG(separates_ranks),
+	  .help = "Give each rank of a job a collector and a session of its own" },
 	{ 0 },
 };
 

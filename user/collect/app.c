@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -105,7 +106,7 @@ static int take_report(struct app *app, struct error *err)
 }
 
 int app_prepare(struct app *app, char **argv, const GPtrArray *environment,
-		const struct account *account, struct error *err)
+		const struct account *account, pid_t debugger, struct error *err)
 {
 	int ends[2];
 	pid_t pid;
@@ -117,6 +118,8 @@ int app_prepare(struct app *app, char **argv, const GPtrArray *environment,
 	pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
+		if (debugger)
+			prctl(PR_SET_PTRACER, debugger, 0, 0, 0);
 		run_child(ends[1], argv, environment, account);
 	}
 	close(ends[1]);

@@ -16,9 +16,10 @@ struct app {
 	int status; /* as a shell gives it: also 126 or 127 if it could not be started */
 };
 
-/* Forks it, and has it find its program and then hold still. `account` may be NULL. */
+/* Forks it, and has it find its program and then hold still. `account` may be NULL. Yama will let
+ * the process `debugger` read its memory, unless that is 0. */
 int app_prepare(struct app *app, char **argv, const GPtrArray *environment,
-		const struct account *account, struct error *err);
+		const struct account *account, pid_t debugger, struct error *err);
 
 /* Lets it run, and returns once it has exec'ed. */
 int app_release(struct app *app, struct error *err);

@@ -13,7 +13,8 @@ struct backend {
 	int (*start)(struct recording *recording, struct error *err);
 	/* Queues what has come. Returns the time before which nothing is missing. */
 	uint64_t (*gather)(struct recording *recording);
-	/* These two may be NULL. */
+	/* These three may be NULL. */
+	void (*discover)(struct recording *recording, pid_t pid, pid_t tid);
 	void (*on_perf_record)(struct recording *recording, const struct event_header *event);
 	void (*after_drain)(struct recording *recording);
 	/* Has every live thread's totals dispatched, as a THREAD_SNAPSHOT. */
@@ -22,3 +23,6 @@ struct backend {
 };
 
 extern const struct backend bpf_backend, perf_backend, proc_backend;
+
+/* Readies bpf_backend for one more app, which is about to exec. */
+int bpf_follow_rank(struct recording *recording, pid_t pid, int64_t rank, struct error *err);

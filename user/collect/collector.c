@@ -34,6 +34,7 @@ static enum wake_reason wait_for(struct collector *collector, int64_t wait_ns, b
 		{ .fd = collector->signal_fd, .events = POLLIN },
 		{ .fd = for_events ? keeper_socket(recording->keeper) : -1, .events = POLLRDHUP },
 		{ .fd = for_events ? recording->epoll_fd : -1, .events = POLLIN },
+		{ .fd = members_fd(collector->members), .events = POLLIN },
 	};
 	struct timespec timeout = { .tv_sec = MAX(wait_ns, 0) / NS_PER_S,
 				    .tv_nsec = MAX(wait_ns, 0) % NS_PER_S };
@@ -43,6 +44,9 @@ static enum wake_reason wait_for(struct collector *collector, int64_t wait_ns, b
 	if (fds[0].revents &&
 	    (signals_handle(collector->signal_fd, &collector->app, recording->keeper) ||
 	     collector->app.has_ended))
+		return WAKE_STOP;
+	if (fds[3].revents &&
+	    members_serve(collector->members, recording, &collector->plan, &collector->app))
 		return WAKE_STOP;
 	if (fds[1].revents)
 		return WAKE_KEEPER_DIED;
@@ -128,21 +132,21 @@ static void run(struct collector *collector, collector_status *show_status)
 	}
 }
 
-static void await_last_switches(struct recording *recording)
+static void await_last_switches(struct recording *recording, pid_t app_pid)
 {
 	uint64_t until_ns = recording_now(recording) + LAST_SWITCH_NS;
 	const struct process *app;
 
 	for (;;) {
 		recording_drain(recording);
-		app = process_by_pid(&recording->threads, recording->app_pid);
+		app = process_by_pid(&recording->threads, app_pid);
 		if (!app || !app->live_threads || recording_now(recording) > until_ns)
 			return;
 		g_usleep(200);
 	}
 }
 
-static void tell_of_leftovers(const struct recording *recording)
+static void tell_of_leftovers(const struct recording *recording, pid_t app_pid)
 {
 	const struct process *example = NULL;
 	unsigned int count = 0;
@@ -153,7 +157,7 @@ static void tell_of_leftovers(const struct recording *recording)
 	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
 		const struct process *process = value;
 
-		if (process->live_threads && process->pid != recording->app_pid) {
+		if (process->live_threads && process->pid != app_pid) {
 			example = process;
 			count++;
 		}
@@ -170,13 +174,15 @@ static void finish(struct collector *collector)
 	struct recording *recording = &collector->recording;
 	struct error err;
 
+	if (collector->members)
+		members_close(collector->members, recording->writer);
 	if (collector->app.has_ended) {
-		await_last_switches(recording);
+		await_last_switches(recording, collector->app.pid);
 		session_set(recording->writer, "exit_status", "%d", collector->app.status);
 	}
 	recording_finish(recording);
 	if (collector->app.has_ended && collector->config->mode == MODE_WRAP)
-		tell_of_leftovers(recording);
+		tell_of_leftovers(recording, collector->app.pid);
 	finish_deadlock_report(recording);
 	recording_clear(recording);
 	/* With the app still running, the keeper may have to pass a signal on. */
@@ -211,7 +217,9 @@ static int begin(struct collector *collector, struct error *err)
 		return rc;
 	if (collector->recording.lacks)
 		log_warning("%s", collector->recording.lacks);
-	log_progress("Profiling started");
+	/* Each member says so itself. */
+	if (!collector->members)
+		log_progress("Profiling started");
 	return !is_delayed && app->pid ? app_release(app, err) : 0;
 }
 
@@ -223,6 +231,8 @@ int collector_record(struct collector *collector, collector_status *show_status,
 		return rc;
 	if (collector->is_begun)
 		run(collector, show_status);
+	if (collector->members && !members_have_run(collector->members))
+		return fail(err, -ESRCH, "no rank started its app");
 	finish(collector);
 	if (!app_is_running(&collector->app)) {
 		signals_close(collector->signal_fd);

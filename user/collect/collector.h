@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/app.h"
+#include "collect/job/members.h"
 #include "collect/recording.h"
 
 struct collector {
@@ -12,6 +13,7 @@ struct collector {
 	bool is_under_sudo;
 	bool is_begun; /* the run outlasted any --delay */
 	struct app app;
+	struct job_members *members; /* in the collector that a job's ranks share; else NULL */
 	struct recording recording;
 	int signal_fd;
 	char *session_dir; /* set once there is a session to keep */
@@ -20,9 +22,15 @@ struct collector {
 /* Called while waiting, for a status line. */
 typedef void collector_status(const struct recording *recording);
 
+/* Call it before any descriptor is opened. */
+void collector_init(struct collector *collector, struct collect_config *config, GArray *sources);
+
 /* Checks everything, starts the keeper, gives up privileges and makes the session directory. */
-int collector_set_up(struct collector *collector, struct collect_config *config, GArray *sources,
-		     struct error *err);
+int collector_set_up(struct collector *collector, struct error *err);
+
+/* In place of that, for a rank whose app the process `recorder` is to record. */
+int collector_set_up_member(struct collector *collector, guint given_variables, pid_t recorder,
+			    struct error *err);
 
 /* Records until the end, and closes the session. After a failure there is no session. */
 int collector_record(struct collector *collector, collector_status *show_status, struct error *err);

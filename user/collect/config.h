@@ -53,6 +53,8 @@ struct collect_config {
 	int64_t storage_limit_bytes;
 	struct rank rank; /* unspool's own */
 
+	bool separates_ranks;
+
 	int preset;    /* enum collect_preset */
 	int64_t depth; /* 0 for no stacks */
 	int64_t timer_ns;

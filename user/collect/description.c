@@ -91,6 +91,6 @@ void describe_recording(const struct recording *recording)
 	session_set(writer, "stack_depth", "%" PRId64, config->depth);
 	session_set(writer, "trace_sched", "%d", config->trace_sched);
 	session_set(writer, "trace_syscalls", "%d", config_hooks_syscalls(config));
-	if (config->rank.variable)
+	if (config->rank.variable && !recording->plan->adds_targets)
 		session_set(writer, "rank", "%" PRId64, config->rank.number);
 }

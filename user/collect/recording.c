@@ -87,6 +87,15 @@ void recording_watch(struct recording *recording, int fd)
 	epoll_ctl(recording->epoll_fd, EPOLL_CTL_ADD, fd, &wanted);
 }
 
+void recording_discover(struct recording *recording, pid_t pid, pid_t tid)
+{
+	const struct process *process = process_by_pid(&recording->threads, pid);
+
+	if (recording->backend->discover && pid > 0 && tid > 0 &&
+	    !(process && thread_by_inner_tid(process, tid)))
+		recording->backend->discover(recording, pid, tid);
+}
+
 void recording_count_loss(struct recording *recording, const char *what, int64_t count,
 			  const char *detail)
 {

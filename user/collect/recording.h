@@ -15,7 +15,7 @@ struct recording {
 	const struct collect_config *config;
 	const struct attach_plan *plan;
 	struct session_writer *writer;
-	struct keeper *keeper;	       /* NULL for a user with no privileges */
+	struct keeper *keeper;	       /* NULL if no thread is traced */
 	const char *lacks;	       /* what a reduced mode cannot record; else NULL */
 	const struct backend *backend; /* NULL if no thread is traced */
 	GArray *sources;	       /* of struct source_instance */
@@ -50,6 +50,9 @@ void recording_clear(struct recording *recording);
 
 /* Drains, and polls the sources, whenever this descriptor is signalled. Edge-triggered. */
 void recording_watch(struct recording *recording, int fd);
+
+/* A source has heard from this thread, which a backend that polls may have missed. */
+void recording_discover(struct recording *recording, pid_t pid, pid_t tid);
 
 void recording_count_loss(struct recording *recording, const char *what, int64_t count,
 			  const char *detail);

@@ -104,11 +104,18 @@ static int choose_backend(struct collector *collector, struct error *err)
 	return make_orders(config, &collector->plan, err);
 }
 
+static int find_runner(struct collector *collector, struct error *err)
+{
+	const char *user = collector->config->user;
+
+	return user ? account_find(user, &collector->runner, err) : 0;
+}
+
 static int make_plans(struct collector *collector, struct error *err)
 {
 	struct collect_config *config = collector->config;
 	struct source_plan plan = { .config = config, .app_account = app_account(collector) };
-	int rc = config->user ? account_find(config->user, &collector->runner, err) : 0;
+	int rc = find_runner(collector, err);
 
 	for (guint i = 0; config->pids && i < config->pids->len && !rc; i++)
 		rc = check_target(&g_array_index(config->pids, pid_t, i), err);
@@ -130,21 +137,21 @@ static int make_plans(struct collector *collector, struct error *err)
 	return 0;
 }
 
-static int prepare_app(struct collector *collector, guint given_variables, struct error *err)
+static int prepare_app(struct collector *collector, guint given_variables, pid_t debugger,
+		       struct error *err)
 {
 	const struct collect_config *config = collector->config;
 	const struct account *account = app_account(collector);
 	struct attach_plan *plan = &collector->plan;
-	int rc = app_prepare(&collector->app, config->app, config->environment, account, err);
+	int rc = app_prepare(&collector->app, config->app, config->environment, account, debugger,
+			     err);
 
 	if (rc)
 		return rc;
 	plan->app_pid = collector->app.pid;
 	collector->recording.app_pid = collector->app.pid;
-	if (config->mode == MODE_WRAP) {
-		plan->settings.launch_pid = (__u32)collector->app.pid;
+	if (config->mode == MODE_WRAP)
 		plan->pids[plan->pid_count++] = collector->app.pid;
-	}
 	if ((account ? account->uid : geteuid()) == 0) {
 		warn_if_others_can_write("runs", collector->app.path);
 		for (guint i = 0; i < given_variables; i++)
@@ -234,34 +241,60 @@ static int give_up_privileges_and_create(struct collector *collector, struct err
 	return rc ? rc : drop_privileges(err);
 }
 
-int collector_set_up(struct collector *collector, struct collect_config *config, GArray *sources,
-		     struct error *err)
+void collector_init(struct collector *collector, struct collect_config *config, GArray *sources)
 {
-	struct recording *recording = &collector->recording;
-	guint given_variables = config->environment->len;
-	int rc;
-
 	*collector = (struct collector){ .config = config, .signal_fd = -1 };
-	*recording = (struct recording){ .config = config,
-					 .plan = &collector->plan,
-					 .sources = sources };
+	collector->recording = (struct recording){ .config = config,
+						   .plan = &collector->plan,
+						   .sources = sources };
 	fill_standard_descriptors();
 	collector->is_under_sudo = account_of_sudo_caller(&collector->caller);
-	rc = make_plans(collector, err);
-	if (!rc && config->app)
-		rc = prepare_app(collector, given_variables, err);
+}
+
+int collector_set_up(struct collector *collector, struct error *err)
+{
+	struct recording *recording = &collector->recording;
+	guint given_variables = collector->config->environment->len;
+	int rc = make_plans(collector, err);
+
+	collector->plan.adds_targets = collector->members;
+	if (!rc && collector->config->app && !collector->members)
+		rc = prepare_app(collector, given_variables, 0, err);
 	if (rc)
 		return rc;
 
 	raise_file_limit();
 	collector->signal_fd = signals_open();
-	if (recording->backend == &bpf_backend || (recording->backend && has_any_capability()))
+	if (recording->backend)
 		rc = keeper_start(&collector->plan, &recording->keeper, err);
 	if (!rc)
 		rc = give_up_privileges_and_create(collector, err);
 	if (!rc && recording->keeper)
 		rc = keeper_wait_ready(recording->keeper, err);
 	return rc;
+}
+
+int collector_set_up_member(struct collector *collector, guint given_variables, pid_t recorder,
+			    struct error *err)
+{
+	struct keeper **keeper = &collector->recording.keeper;
+	int rc = find_runner(collector, err);
+
+	if (!rc)
+		rc = prepare_app(collector, given_variables, recorder, err);
+	if (rc)
+		return rc;
+	collector->signal_fd = signals_open();
+	/* This keeper is only for signals. */
+	collector->plan.kind = KEEPER_WITHOUT_BPF;
+	rc = keeper_start(&collector->plan, keeper, err);
+	if (!rc)
+		rc = keeper_wait_ready(*keeper, err);
+	if (rc)
+		return rc;
+	keeper_detach_all(*keeper);
+	rc = collector->is_under_sudo ? account_become(&collector->caller, err) : 0;
+	return rc ? rc : drop_privileges(err);
 }
 
 void collector_clear(struct collector *collector)
@@ -273,6 +306,7 @@ void collector_clear(struct collector *collector)
 		session_discard(g_steal_pointer(&recording->writer));
 	app_clear(&collector->app);
 	keeper_free(g_steal_pointer(&recording->keeper));
+	members_free(collector->members);
 	if (collector->signal_fd >= 0)
 		close(collector->signal_fd);
 	g_free(collector->caller.groups);

@@ -32,7 +32,7 @@ static int open_rings(struct recording *recording, struct task_events *events, s
 
 		if (!(recording->online_cpus[cpu / 64] >> (cpu % 64) & 1))
 			continue;
-		fd = keeper_watch_task(recording->keeper, recording->plan, &watch);
+		fd = keeper_watch_task(recording->keeper, &watch);
 		if (fd < 0)
 			return fd;
 		rc = perf_ring_map(&made, fd, cpu, ring_bytes);
@@ -58,7 +58,7 @@ static int watch_thread(struct recording *recording, struct task_events *events,
 					    .event = i % kinds,
 					    .from_exec =
 						    plan->settings.target_kind == TARGET_LAUNCH };
-		int fd = keeper_watch_task(recording->keeper, plan, &watch);
+		int fd = keeper_watch_task(recording->keeper, &watch);
 		uint64_t id;
 
 		if (fd < 0)
@@ -150,6 +150,14 @@ int task_events_open(struct recording *recording, size_t ring_bytes, struct task
 		rc = watch_newcomers(recording, made, family, known);
 	family_free(family);
 	return rc < 0 ? explain(rc, err) : 0;
+}
+
+int task_events_add(struct recording *recording, struct task_events *events, pid_t tid,
+		    struct error *err)
+{
+	int rc = watch_thread(recording, events, tid);
+
+	return rc ? explain(rc, err) : 0;
 }
 
 const GArray *task_events_first_threads(const struct task_events *events)

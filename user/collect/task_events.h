@@ -8,6 +8,8 @@ struct task_events;
 /* Watches the plan's processes and their descendants; a wrapped app, from its exec. */
 int task_events_open(struct recording *recording, size_t ring_bytes, struct task_events **events,
 		     struct error *err);
+int task_events_add(struct recording *recording, struct task_events *events, pid_t tid,
+		    struct error *err);
 void task_events_drain(struct task_events *events, struct event_queue *queue);
 void task_events_close(struct task_events *events);
 

@@ -105,10 +105,12 @@ struct image *images_find(struct images *images, const struct chunk_owner *owner
 {
 	struct image *image =
 		g_hash_table_lookup(images->by_serial, GSIZE_TO_POINTER(owner->image));
-	struct process *process =
-		image ? process_of(images, image) : likeliest_process(images, owner);
-	const struct thread *thread = process ? thread_by_inner_tid(process, owner->tid) : NULL;
+	const struct thread *thread;
+	struct process *process;
 
+	recording_discover(images->book->recording, owner->pid, owner->tid);
+	process = image ? process_of(images, image) : likeliest_process(images, owner);
+	thread = process ? thread_by_inner_tid(process, owner->tid) : NULL;
 	if (!thread)
 		return NULL;
 	if (!image) {

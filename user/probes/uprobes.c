@@ -37,6 +37,7 @@ struct uprobes {
 	GHashTable *by_file; /* "device:inode", from stat or from a mapping, to a module or NULL */
 	GPtrArray *expected;
 	bool unbinds_own_files;
+	guint first_modules; /* how many were known before any app started */
 	bool is_ready;
 };
 
@@ -285,6 +286,7 @@ static void introduce(struct uprobes *uprobes, struct holding *module, pid_t pid
 {
 	module->public.is_unbound =
 		!uprobes->client->spares_strangers &&
+		uprobes->recording->plan->kind != KEEPER_GRANTED &&
 		(uprobes->recording->config->mode == MODE_SYSTEM ||
 		 (uprobes->client->unbinds &&
 		  uprobes->client->unbinds(uprobes->context, &module->public)) ||
@@ -376,6 +378,9 @@ void uprobes_on_process(struct uprobes *uprobes, struct process *process, struct
 	for (guint i = 0; i < uprobes->modules->len; i++) {
 		struct holding *module = uprobes->modules->pdata[i];
 
+		/* A rank that joins a job's collector. */
+		if (change == PROCESS_LAUNCHED && i < uprobes->first_modules)
+			hold(uprobes, module, process->pid);
 		if (change == PROCESS_ENDED)
 			release(uprobes, module, process->pid);
 		else if (change == PROCESS_FORKED &&
@@ -428,7 +433,7 @@ static void open_path(struct uprobes *uprobes, const char *path)
 			       real);
 }
 
-/* Each rank of a job has a collector, and would pay for the unbound probes of all the others. */
+/* A rank may have a collector of its own, and would pay for the unbound probes of all others. */
 static bool may_have_children(const struct uprobes *uprobes, const GPtrArray *paths)
 {
 	bool found = false;
@@ -464,5 +469,6 @@ void uprobes_ready(struct uprobes *uprobes)
 	for (guint i = known; i < uprobes->modules->len; i++)
 		introduce(uprobes, uprobes->modules->pdata[i],
 			  is_launch ? uprobes->recording->app_pid : 0);
+	uprobes->first_modules = uprobes->modules->len;
 	uprobes->is_ready = true;
 }

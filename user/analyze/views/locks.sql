@@ -1,5 +1,6 @@
 -- view: Contended locks: who waited, who held them, and what the holder was doing
 -- position: 70
+-- unmeasured-by: perf proc
 -- needs: locks
 -- empty: No thread waited for a lock.
 

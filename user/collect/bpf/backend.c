@@ -169,7 +169,7 @@ static int start(struct recording *recording, struct error *err)
 		rc = map_mapping_rings(recording, state, err);
 	if (rc)
 		return rc;
-	if (is_launch)
+	if (is_launch && recording->app_pid)
 		threads_expect_launch(recording, recording->app_pid);
 
 	/* The second visit mends what the first guessed wrong, or missed as threads came and went.
@@ -180,6 +180,17 @@ static int start(struct recording *recording, struct error *err)
 	return rc ? fail(err, rc, "cannot list the threads: %s; see `unspool doctor`",
 			 strerror(-rc))
 		  : 0;
+}
+
+int bpf_follow_rank(struct recording *recording, pid_t pid, int64_t rank, struct error *err)
+{
+	struct bpf_state *state = recording->backend_state;
+
+	/* The pid may be one that an ended process has had. */
+	recording_drain(recording);
+	threads_expect_launch(recording, pid);
+	process_by_pid(&recording->threads, pid)->rank.number = rank;
+	return state->task_events ? task_events_add(recording, state->task_events, pid, err) : 0;
 }
 
 static bool has_paused_timer(struct recording *recording, const struct bpf_state *state)

@@ -111,6 +111,14 @@ static void look_at(struct recording *recording, struct proc_state *state, struc
 		model->seen_in = state->listing;
 }
 
+static void end(struct recording *recording, struct proc_state *state, struct thread_model *model)
+{
+	model_end(recording, &state->models, model, model->totals.since_ns);
+	recording_count_loss(recording, "polled_threads", 1,
+			     "these threads lack their time since the last poll of /proc, and "
+			     "any that lived between two polls are missing; see `unspool doctor`");
+}
+
 static void end_the_missing(struct recording *recording, struct proc_state *state)
 {
 	g_autoptr(GList) models = g_hash_table_get_values(state->models.by_tid);
@@ -118,13 +126,8 @@ static void end_the_missing(struct recording *recording, struct proc_state *stat
 	for (const GList *entry = models; entry; entry = entry->next) {
 		struct thread_model *model = entry->data;
 
-		if (model->seen_in == state->listing)
-			continue;
-		model_end(recording, &state->models, model, model->totals.since_ns);
-		recording_count_loss(
-			recording, "polled_threads", 1,
-			"these threads lack their time since the last poll of /proc, and "
-			"any that lived between two polls are missing; see `unspool doctor`");
+		if (model->seen_in != state->listing)
+			end(recording, state, model);
 	}
 }
 
@@ -143,6 +146,28 @@ static void poll_threads(struct recording *recording, struct proc_state *state)
 	state->polled_ns = began_ns;
 	state->next_poll_ns =
 		began_ns + (uint64_t)MAX(SHORTEST_POLL_NS, cost_ns * POLL_COST_DIVISOR);
+}
+
+static void discover(struct recording *recording, pid_t pid, pid_t tid)
+{
+	struct proc_state *state = recording->backend_state;
+	const struct process *process = process_by_pid(&recording->threads, pid);
+	struct thread_identity identity = { .pid = (__u32)pid,
+					    .tid = (__u32)tid,
+					    .inner_tid = (__u32)tid,
+					    .start_ns = recording->closing_ns ?: state->polled_ns,
+					    .process_start = state->polled_ns };
+
+	if (!recording->closing_ns)
+		look_at(recording, state, (struct task_id){ pid, tid });
+	if (model_by_tid(&state->models, (uint32_t)tid))
+		return;
+	/* It has ended unseen, so it gets a row with no time, and is counted as a loss. */
+	if (process && process->start_key) {
+		identity.process_start = process->start_key;
+		memcpy(identity.process_name, process->name, THREAD_NAME_BYTES);
+	}
+	end(recording, state, model_begin(recording, &state->models, &identity, PHASE_RUNNING));
 }
 
 static int start(struct recording *recording, struct error *err)
@@ -202,6 +227,7 @@ const struct backend proc_backend = {
 	.counts_faults = true,
 	.start = start,
 	.gather = gather,
+	.discover = discover,
 	.snapshot = snapshot,
 	.free = free_state,
 };
