@@ -9,8 +9,6 @@
 #define STACK_LARGEST_BYTES (64ULL << 20)
 /* A leaf's red zone, and registers that an epilogue has popped while their rules still hold. */
 #define STACK_BYTES_BELOW_SP 128
-/* Further up than this, a stack seldom changes between two hand-overs. */
-#define STACK_RESTLESS_BYTES (16 << 10)
 #define STACK_DIGEST_WORDS 8
 
 static long stack_digest_words(__u32 round, struct unwind_memory *memory)
@@ -37,9 +35,8 @@ __noinline int stack_send_page(struct stack_scratch *scratch)
 		return false;
 	page = &scratch->page;
 	page->key = scratch->stack.key;
-	page->digest =
-		page->address - scratch->state.registers.slots[UNWIND_SP] + STACK_PAGE_BYTES >
-		STACK_RESTLESS_BYTES;
+	/* The page that holds the stack pointer is never the same twice. */
+	page->digest = page->address > scratch->state.registers.slots[UNWIND_SP];
 	if (!page->digest)
 		return stack_send(scratch, STACK_EVENT_PAGE, sizeof(*page), SEND_IF_ROOM);
 	bpf_loop(STACK_PAGE_BYTES / 8 / STACK_DIGEST_WORDS, stack_digest_words, &memory, 0);

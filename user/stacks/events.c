@@ -6,6 +6,7 @@
 
 /* Enough for the stacks of a long while, and a bound on memory. */
 #define TURN_BYTES (16 << 20)
+#define TURN_PAGES 1024
 #define KEY_BYTES 64
 #define MAX_OPEN_HAND_OVERS 256
 
@@ -53,22 +54,35 @@ static void note_growth(struct stacks *stacks, size_t bytes)
 		kernel_tables_forget_keys(stacks->tables);
 	aging_table_turn(&stacks->keys);
 	aging_table_turn(&stacks->codes);
+}
+
+static void keep_page(struct stacks *stacks, const struct stack_page_event *event)
+{
+	GHashTableIter each;
+	void *digest;
+
+	aging_table_put(&stacks->pages, event->digest, g_memdup2(event->words, STACK_PAGE_BYTES));
+	if (g_hash_table_size(stacks->pages.recent) < TURN_PAGES || !stacks->tables)
+		return;
+	g_hash_table_iter_init(&each, stacks->pages.recent);
+	while (g_hash_table_iter_next(&each, &digest, NULL))
+		kernel_tables_forget_key(stacks->tables, GPOINTER_TO_SIZE(digest) >> 1);
 	aging_table_turn(&stacks->pages);
 }
 
 static void take_page(struct stacks *stacks, const struct stack_page_event *event, size_t size)
 {
+	struct hand_over *hand_over = hand_over_for(stacks, event->key);
 	bool has_words = size >= sizeof(*event);
 	const void *words =
 		has_words ? event->words : aging_table_get(&stacks->pages, event->digest);
 
 	if (words)
-		stack_copy_add(hand_over_for(stacks, event->key)->stack, event->address, words,
-			       STACK_PAGE_BYTES);
-	if (has_words && event->digest) {
-		aging_table_put(&stacks->pages, event->digest, g_memdup2(words, STACK_PAGE_BYTES));
-		note_growth(stacks, STACK_PAGE_BYTES);
-	}
+		stack_copy_add(hand_over->stack, event->address, words, STACK_PAGE_BYTES);
+	else
+		hand_over->lacks_page = true;
+	if (has_words && event->digest)
+		keep_page(stacks, event);
 }
 
 static void take_code(struct stacks *stacks, const struct python_code_event *event, size_t size)
@@ -166,7 +180,8 @@ static void finish_hand_over(struct stacks *stacks, struct process *process,
 					     unwind_address(&hand_over->registers));
 		walk_finish(walk, &hand_over->registers, &hand_over->returns, hand_over->stack);
 	}
-	if (walk->outcome == UNWIND_BROKEN && event->flags & STACK_COPY_CUT)
+	if (walk->outcome == UNWIND_BROKEN &&
+	    (event->flags & STACK_COPY_CUT || (hand_over && hand_over->lacks_page)))
 		session_count_loss(
 			stacks->setup.writer, "stack_copies", 1,
 			"a stack is broken, as there was no room to pass it on before its unwind tables were loaded; later stacks there are whole");

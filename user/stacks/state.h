@@ -10,6 +10,7 @@ struct hand_over {
 	struct stack_copy *stack;
 	struct unwind_registers registers;
 	struct unwind_returns returns;
+	bool lacks_page;
 };
 
 struct stacks {
@@ -24,8 +25,8 @@ struct stacks {
 
 	struct aging_table keys;       /* trace */
 	struct aging_table codes;      /* python_code */
-	struct aging_table pages;      /* of deep stacks, by digest */
+	struct aging_table pages;      /* of stacks that were handed over, by digest */
 	struct aging_table hand_overs; /* those whose last piece is still to come */
-	size_t added_bytes;	       /* to the first three, since their last turn */
+	size_t added_bytes;	       /* to the first two, since their last turn */
 	struct walk walk;
 };

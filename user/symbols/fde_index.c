@@ -2,16 +2,9 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <string.h>
 
-#include "symbols/cursor.h"
 #include "symbols/ranges.h"
-
-struct frame_section {
-	const struct elf_file *file;
-	Elf_Data *data;
-	uint64_t address;
-	bool is_eh_frame;
-};
 
 static uint64_t read_encoded(const struct frame_section *section, struct cursor *cursor,
 			     uint8_t encoding)
@@ -32,20 +25,29 @@ static uint64_t read_encoded(const struct frame_section *section, struct cursor 
 	return base + cursor_unsigned(cursor, size);
 }
 
-/* How the FDEs of the CIE at that offset write their addresses. */
-static uint8_t address_encoding(const struct frame_section *section, Dwarf_Off offset)
+static bool read_entry(const struct frame_section *section, Dwarf_Off offset, Dwarf_Off *next,
+		       Dwarf_CFI_Entry *entry)
 {
-	Dwarf_CFI_Entry entry;
-	struct cursor cursor;
+	return !dwarf_next_cfi(section->file->header.e_ident, section->data, section->is_eh_frame,
+			       offset, next, entry);
+}
+
+static bool read_cie(const struct frame_section *section, Dwarf_Off offset, Dwarf_CFI_Entry *entry)
+{
 	Dwarf_Off next;
 
-	if (dwarf_next_cfi(section->file->header.e_ident, section->data, section->is_eh_frame,
-			   offset, &next, &entry) ||
-	    !dwarf_cfi_cie_p(&entry) || entry.cie.augmentation[0] != 'z')
+	return read_entry(section, offset, &next, entry) && dwarf_cfi_cie_p(entry);
+}
+
+/* How the CIE's FDEs write their addresses. */
+static uint8_t address_encoding(const struct frame_section *section, const Dwarf_CIE *cie)
+{
+	struct cursor cursor = { cie->augmentation_data, cie->augmentation_data };
+
+	if (cie->augmentation[0] != 'z')
 		return DW_EH_PE_absptr;
-	cursor.at = entry.cie.augmentation_data;
-	cursor.end = cursor.at + entry.cie.augmentation_data_size;
-	for (const char *letter = entry.cie.augmentation; *letter; letter++) {
+	cursor.end += cie->augmentation_data_size;
+	for (const char *letter = cie->augmentation; *letter; letter++) {
 		if (*letter == 'R')
 			return cursor_unsigned(&cursor, 1);
 		if (*letter == 'L')
@@ -56,38 +58,74 @@ static uint8_t address_encoding(const struct frame_section *section, Dwarf_Off o
 	return DW_EH_PE_absptr;
 }
 
-static GArray *index_section(const struct frame_section *section)
+static struct address_range read_range(const struct frame_section *section, struct cursor *cursor,
+				       uint8_t encoding)
 {
-	GArray *index = g_array_new(false, false, sizeof(struct address_range));
-	struct address_range code = elf_file_extent(section->file, PF_X);
-	Dwarf_Off cie = (Dwarf_Off)-1, next;
+	uint64_t start = read_encoded(section, cursor, encoding);
+
+	return (struct address_range){ start,
+				       start + read_encoded(section, cursor, encoding & 0x0f) };
+}
+
+GArray *fde_index(const struct frame_section *section)
+{
+	GArray *index = g_array_new(false, false, sizeof(struct fde));
+	Dwarf_Off cie_offset = (Dwarf_Off)-1, next;
+	Dwarf_CFI_Entry entry, cie;
+	struct address_range code;
 	uint8_t encoding = 0;
 
 	if (!section->data || !section->data->d_buf)
 		return index;
-	for (Dwarf_Off offset = 0;; offset = next) {
-		struct address_range range;
-		Dwarf_CFI_Entry entry;
-		struct cursor cursor;
-
-		if (dwarf_next_cfi(section->file->header.e_ident, section->data,
-				   section->is_eh_frame, offset, &next, &entry))
-			break;
+	code = elf_file_extent(section->file, PF_X);
+	for (struct fde fde = { 0 }; read_entry(section, fde.offset, &next, &entry);
+	     fde.offset = next) {
 		if (dwarf_cfi_cie_p(&entry))
 			continue;
-		if (entry.fde.CIE_pointer != cie) {
-			cie = entry.fde.CIE_pointer;
-			encoding = address_encoding(section, cie);
+		if (entry.fde.CIE_pointer != cie_offset) {
+			cie_offset = entry.fde.CIE_pointer;
+			encoding = read_cie(section, cie_offset, &cie)
+					   ? address_encoding(section, &cie.cie)
+					   : DW_EH_PE_absptr;
 		}
-		cursor = (struct cursor){ entry.fde.start, entry.fde.end };
-		range.start = read_encoded(section, &cursor, encoding);
-		range.end = range.start + read_encoded(section, &cursor, encoding & 0x0f);
+		fde.range = read_range(section, &(struct cursor){ entry.fde.start, entry.fde.end },
+				       encoding);
 		/* The linker leaves the entries of discarded functions, at address 0. */
-		if (range.start && range.end > range.start && range_has(&code, range.start))
-			g_array_append_val(index, range);
+		if (fde.range.start && fde.range.end > fde.range.start &&
+		    range_has(&code, fde.range.start))
+			g_array_append_val(index, fde);
 	}
 	ranges_sort(index);
 	return index;
+}
+
+bool fde_read_program(const struct frame_section *section, const struct fde *fde,
+		      struct fde_program *program)
+{
+	Dwarf_CFI_Entry entry, parent;
+	const Dwarf_CIE *cie = &parent.cie;
+	uint64_t extra = 0;
+	Dwarf_Off next;
+
+	if (!read_entry(section, fde->offset, &next, &entry) || dwarf_cfi_cie_p(&entry) ||
+	    !read_cie(section, entry.fde.CIE_pointer, &parent) ||
+	    (cie->augmentation[0] && cie->augmentation[0] != 'z'))
+		return false;
+	*program = (struct fde_program){
+		.initial = { cie->initial_instructions, cie->initial_instructions_end },
+		.own = { entry.fde.start, entry.fde.end },
+		.code_factor = cie->code_alignment_factor,
+		.data_factor = cie->data_alignment_factor,
+		.return_column = cie->return_address_register,
+		.is_signal = strchr(cie->augmentation, 'S'),
+	};
+	read_range(section, &program->own, address_encoding(section, cie));
+	if (cie->augmentation[0])
+		extra = cursor_leb128(&program->own);
+	if (extra > (uint64_t)(program->own.end - program->own.at))
+		return false;
+	program->own.at += extra;
+	return true;
 }
 
 /* Without section headers, the segment that the C++ runtime uses leads to it. */
@@ -111,7 +149,7 @@ static void find_by_segment(struct frame_section *section)
 			elf_getdata_rawchunk(file->elf, bytes - file->bytes, size, ELF_T_BYTE);
 }
 
-GArray *fde_index_of_eh_frame(const struct elf_file *file)
+struct frame_section frame_section_eh(const struct elf_file *file)
 {
 	struct frame_section section = { .file = file, .is_eh_frame = true };
 	GElf_Shdr header;
@@ -123,7 +161,14 @@ GArray *fde_index_of_eh_frame(const struct elf_file *file)
 	} else {
 		find_by_segment(&section);
 	}
-	return index_section(&section);
+	return section;
+}
+
+GArray *fde_index_of_eh_frame(const struct elf_file *file)
+{
+	const struct frame_section section = frame_section_eh(file);
+
+	return fde_index(&section);
 }
 
 Elf_Scn *fde_debug_frame_section(const struct elf_file *file)
@@ -132,12 +177,8 @@ Elf_Scn *fde_debug_frame_section(const struct elf_file *file)
 		       ?: elf_file_section(file, ".zdebug_frame", NULL);
 }
 
-GArray *fde_index_of_debug_frame(const struct elf_file *file)
+struct frame_section frame_section_debug(const struct elf_file *file)
 {
-	const struct frame_section section = {
-		.file = file,
-		.data = elf_getdata(fde_debug_frame_section(file), NULL),
-	};
-
-	return index_section(&section);
+	return (struct frame_section){ .file = file,
+				       .data = elf_getdata(fde_debug_frame_section(file), NULL) };
 }

@@ -19,7 +19,7 @@ struct module_symbols {
 	struct elf_file *file, *debug, *embedded;
 	GArray *symbols;   /* elf_symbol; NULL until all is loaded */
 	GArray *stubs;	   /* elf_symbol */
-	GArray *functions; /* address_range */
+	GArray *functions; /* fde */
 	GStringChunk *strings;
 	bool lists_locals;
 	struct debug_info *info;
@@ -87,7 +87,7 @@ static void load(struct module_symbols *symbols)
 		symbols->stubs = stubs_index(file, symbols->functions, symbols->strings);
 		symbols->go = go_table_open(file);
 	} else {
-		symbols->functions = g_array_new(false, false, sizeof(struct address_range));
+		symbols->functions = g_array_new(false, false, sizeof(struct fde));
 		symbols->stubs = g_array_new(false, false, sizeof(struct elf_symbol));
 	}
 	files[0] = file;
@@ -112,7 +112,7 @@ static const struct elf_symbol *find_symbol(const struct module_symbols *symbols
 	if (symbol->range.end > symbol->range.start)
 		return address < symbol->range.end ? symbol : NULL;
 	if (functions)
-		function = &g_array_index(symbols->functions, struct address_range, functions - 1);
+		function = &g_array_index(symbols->functions, struct fde, functions - 1).range;
 	/* A signal trampoline's FDE starts a byte early. */
 	if (function && function->end > symbol->range.start)
 		return range_has(function, address) && function->start <= symbol->range.start

@@ -6,12 +6,14 @@
 
 #include "symbols/fde_index.h"
 #include "symbols/ranges.h"
+#include "unwind/cfi_rows.h"
 #include "unwind/expression.h"
 #include "unwind/rules.h"
 
 struct cfi_source {
 	Dwarf_CFI *frames;
-	GArray *functions;
+	struct frame_section section;
+	GArray *functions; /* fde */
 };
 
 enum {
@@ -23,6 +25,8 @@ enum {
 struct cfi {
 	Dwarf *dwarf;
 	struct cfi_source sources[SOURCES];
+	GArray *rows;		    /* of the last FDE that was asked about */
+	struct address_range reach; /* where they are known to hold */
 };
 
 struct cfi *cfi_open(const struct elf_file *file)
@@ -30,17 +34,17 @@ struct cfi *cfi_open(const struct elf_file *file)
 	struct cfi *cfi = g_new0(struct cfi, 1);
 
 	cfi->sources[EH_FRAME].frames = dwarf_getcfi_elf(file->elf);
-	cfi->sources[EH_FRAME].functions = fde_index_of_eh_frame(file);
+	cfi->sources[EH_FRAME].section = frame_section_eh(file);
 	/* Go's own table says more, and opening its DWARF would uncompress all of it. */
 	if (fde_debug_frame_section(file) && !elf_file_section(file, ".gopclntab", NULL))
 		cfi->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (cfi->dwarf) {
 		cfi->sources[DEBUG_FRAME].frames = dwarf_getcfi(cfi->dwarf);
-		cfi->sources[DEBUG_FRAME].functions = fde_index_of_debug_frame(file);
-	} else {
-		cfi->sources[DEBUG_FRAME].functions =
-			g_array_new(false, false, sizeof(struct address_range));
+		cfi->sources[DEBUG_FRAME].section = frame_section_debug(file);
 	}
+	for (int i = 0; i < SOURCES; i++)
+		cfi->sources[i].functions = fde_index(&cfi->sources[i].section);
+	cfi->rows = g_array_new(false, false, sizeof(struct cfi_row));
 	return cfi;
 }
 
@@ -52,6 +56,7 @@ void cfi_close(struct cfi *cfi)
 	dwarf_end(cfi->dwarf);
 	for (int i = 0; i < SOURCES; i++)
 		g_array_unref(cfi->sources[i].functions);
+	g_array_unref(cfi->rows);
 	g_free(cfi);
 }
 
@@ -61,23 +66,53 @@ const struct address_range *cfi_function_at(const struct cfi *cfi, uint64_t addr
 		       ?: ranges_find(cfi->sources[DEBUG_FRAME].functions, address);
 }
 
-/* The caller frees it. *end is the nearest place at which another FDE may take over. */
+/* Lowers *end to the nearest place at which another FDE may take over. */
+static const struct fde *fde_at(const struct cfi_source *source, uint64_t address, uint64_t *end)
+{
+	const struct fde *all = (const struct fde *)source->functions->data;
+	size_t count = ranges_count_up_to(source->functions, address);
+
+	if (count < source->functions->len)
+		*end = MIN(*end, all[count].range.start);
+	if (!count || address >= all[count - 1].range.end)
+		return NULL;
+	*end = MIN(*end, all[count - 1].range.end);
+	return &all[count - 1];
+}
+
+/* The caller frees it. */
 static Dwarf_Frame *frame_at(struct cfi *cfi, uint64_t address, uint64_t *end)
 {
+	Dwarf_Frame *frame;
+
+	*end = UINT64_MAX;
+	for (int i = 0; i < SOURCES; i++)
+		if (fde_at(&cfi->sources[i], address, end) &&
+		    !dwarf_cfi_addrframe(cfi->sources[i].frames, address, &frame))
+			return frame;
+	return NULL;
+}
+
+/* NULL if libdw must be asked. */
+static const struct cfi_row *common_row_at(struct cfi *cfi, uint64_t address, uint64_t *end)
+{
+	struct fde_program program;
+
+	if (range_has(&cfi->reach, address)) {
+		*end = cfi->reach.end;
+		return ranges_find(cfi->rows, address);
+	}
 	*end = UINT64_MAX;
 	for (int i = 0; i < SOURCES; i++) {
-		GArray *functions = cfi->sources[i].functions;
-		const struct address_range *all = (const struct address_range *)functions->data;
-		size_t count = ranges_count_up_to(functions, address);
-		Dwarf_Frame *frame;
+		const struct fde *fde = fde_at(&cfi->sources[i], address, end);
 
-		if (count < functions->len)
-			*end = MIN(*end, all[count].start);
-		if (!count || address >= all[count - 1].end)
+		if (!fde)
 			continue;
-		*end = MIN(*end, all[count - 1].end);
-		if (!dwarf_cfi_addrframe(cfi->sources[i].frames, address, &frame))
-			return frame;
+		if (!fde_read_program(&cfi->sources[i].section, fde, &program))
+			return NULL;
+		cfi_rows_of(&program, fde->range, cfi->rows);
+		cfi->reach = (struct address_range){ address, *end };
+		return ranges_find(cfi->rows, address);
 	}
 	return NULL;
 }
@@ -208,11 +243,18 @@ static struct unwind_rule translate(Dwarf_Frame *frame, int return_address, bool
 
 bool cfi_rule_at(struct cfi *cfi, uint64_t address, struct unwind_rule *rule, uint64_t *end)
 {
-	Dwarf_Frame *frame = frame_at(cfi, address, end);
+	const struct cfi_row *row = common_row_at(cfi, address, end);
+	Dwarf_Frame *frame;
 	Dwarf_Addr row_end;
 	int return_address;
 	bool is_signal;
 
+	if (row) {
+		*rule = row->rule;
+		*end = MIN(*end, row->range.end);
+		return true;
+	}
+	frame = frame_at(cfi, address, end);
 	if (!frame)
 		return false;
 	return_address = dwarf_frame_info(frame, NULL, &row_end, &is_signal);

@@ -1,4 +1,4 @@
-/* A module's call frame information, as libdw reads it, turned into rules. */
+/* A module's call frame information, turned into rules. */
 #pragma once
 
 #include <linux/types.h>

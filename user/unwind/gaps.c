@@ -33,6 +33,7 @@ struct pattern {
 
 #define BYTES(text) text, sizeof(text) - 1
 
+#if !UNWIND_ARM64
 static struct unwind_rule rule_after_clone(void)
 {
 	struct unwind_rule rule = rule_frameless(0);
@@ -40,6 +41,7 @@ static struct unwind_rule rule_after_clone(void)
 	rule.kind = RULE_CLONE;
 	return rule;
 }
+#endif
 
 static struct unwind_rule rule_context_start(void)
 {
@@ -184,7 +186,7 @@ static void follow_function(const struct elf_symbol *symbol, void *flow)
 /* The JVM and GMP, which compilers use, have plain functions in assembly that are often hot. */
 static bool has_plain_assembly(const struct elf_file *file)
 {
-	return elf_file_may_export(file, "JVM_GetInterfaceVersion") ||
+	return elf_file_may_export(file, "JNI_CreateJavaVM") ||
 	       elf_file_may_export(file, "__gmpn_addmul_1");
 }
 
