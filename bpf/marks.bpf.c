@@ -94,7 +94,7 @@ static __always_inline void send_call(struct mark_probe_event *event, __u16 call
 		__u8 flags = 0;
 
 		offset = read_mark_text(event->text, domain, &flags);
-		event->has_domain = true;
+		event->domain_state = flags & MARK_TEXT_IS_NULL ? DOMAIN_UNREADABLE : DOMAIN_NAMED;
 		event->domain_bytes = offset;
 	}
 	barrier_var(offset);
@@ -181,7 +181,8 @@ int BPF_KPROBE(on_mstx_call, __u64 argument1, __u64 argument2, __u64 argument3, 
 	}
 	event->header =
 		(struct event_header){ .thread = thread_serial(thread), .type = EVENT_MARK };
-	event->domain_bytes = event->message_bytes = event->has_domain = 0;
+	event->domain_bytes = event->message_bytes = 0;
+	event->domain_state = DOMAIN_DEFAULT;
 	event->flags = probe == PROBE_OWN_MSTX ? 0 : MARK_IS_GUESSED;
 
 	if (probe == PROBE_OWN_MSTX)

@@ -4,6 +4,7 @@
  */
 #include "adopt.h"
 #include "object.h"
+#include "placing.h"
 #include "reason.h"
 #include "stack.h"
 #include "wait_totals.h"
@@ -24,6 +25,17 @@ static __always_inline int *switched_to(void)
 	__u32 zero = 0;
 
 	return bpf_map_lookup_elem(&last_switch, &zero);
+}
+
+MAP_OF(placed_until, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, __u64, 1, 0);
+
+static __always_inline bool may_place(__u64 now)
+{
+	__u32 zero = 0;
+	__u64 *until_ns =
+		settings.placing_gap_ns ? bpf_map_lookup_elem(&placed_until, &zero) : NULL;
+
+	return until_ns && placing_allows(until_ns, settings.placing_gap_ns, now);
 }
 
 static __always_inline void send_off_cpu(struct thread *thread)
@@ -215,7 +227,7 @@ static __always_inline void enter_cpu(struct thread *thread, __u64 now)
 		verdicts.flags = OFF_CPU_LISTED;
 
 	note_cpu(thread);
-	if (verdicts.wants_stack || is_long || settings.trace_sched)
+	if (verdicts.wants_stack || is_long || settings.trace_sched || may_place(now))
 		record_off_cpu(thread, &verdicts, now);
 	totals->phase = PHASE_RUNNING;
 	totals->since_ns = now;
@@ -329,7 +341,8 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	now = bpf_ktime_get_ns();
 	thread->totals.woken_ns = now;
 	is_noticed = thread->totals.phase == PHASE_WAITING && now >= thread->notice_ns;
-	if ((is_noticed || settings.trace_sched) && !thread->is_pending) {
+	if ((is_noticed || settings.trace_sched || settings.placing_gap_ns) &&
+	    !thread->is_pending) {
 		describe_waker(ctx, thread, is_noticed);
 		thread->waker_ns = now;
 	}

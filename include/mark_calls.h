@@ -31,6 +31,7 @@ enum mark_flag {
 	MARK_TEXT_IS_CUT = 4,
 	MARK_TEXT_IS_HANDLE = 8, /* the eight bytes of one that MARK_DEFINE_TEXT gave */
 	MARK_IS_GUESSED = 16,	 /* the library gave the app no ids or handles */
+				 /* The top two bits are inject/marks_arena.h's. */
 };
 
 #define MARK_NO_DEPTH (~0ULL)
@@ -38,7 +39,7 @@ enum mark_flag {
 
 /* The payload is text with no NUL at its end, or a struct mark_extent. */
 struct mark_call {
-	__u64 time_ns; /* on the kernel's monotonic clock */
+	__u64 time_ns; /* on the kernel's monotonic clock; in shared memory it may be ticks */
 	__u16 payload_bytes;
 	__u8 op;
 	__u8 flags;

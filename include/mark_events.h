@@ -20,13 +20,19 @@ enum mark_probe {
 	PROBE_REGIONS_UNREGISTER,
 };
 
+enum domain_state {
+	DOMAIN_DEFAULT,
+	DOMAIN_NAMED,
+	DOMAIN_UNREADABLE
+};
+
 /* header.subtype is an enum mstxProbedCall, which says what the three values are. */
 struct mark_probe_event {
 	struct event_header header;
 	__u64 first, second, third;
 	__u16 domain_bytes, message_bytes;
-	__u8 has_domain;
-	__u8 flags; /* enum mark_flag */
+	__u8 domain_state; /* enum domain_state */
+	__u8 flags;	   /* enum mark_flag */
 	__u8 unused[2];
 	char text[2 * (MAX_PROBED_TEXT + 2)]; /* the domain's name, then the message; no NULs */
 };

@@ -64,6 +64,7 @@ struct settings {
 
 	__u64 threshold_ns[8]; /* by enum call_class */
 	__u64 wait_period_ns;  /* of short waits, between two of their stacks */
+	__u64 placing_gap_ns;  /* on one CPU; see placing.h. 0 for none */
 	__u32 hooked_classes;  /* a bit for each class that the syscall hooks record */
 	__u8 trace_sched;
 	__u8 stack_at_switch_out; /* the kernel has no hook where a thread resumes */

@@ -3,7 +3,7 @@
 MARKS_SOURCES := $(sort $(wildcard user/inject/marks*.c))
 MARKS_HEADERS := $(wildcard user/inject/marks*.h include/mstx/*.h include/mark_calls.h)
 # Never unloaded, since other modules hold pointers to their functions and data.
-MARKS_LINK = $(CC) -D_GNU_SOURCE -Iuser -Iinclude $(CPPFLAGS) $(USER_CFLAGS) $(LDFLAGS) -shared -fPIC \
+MARKS_LINK = $(CC) -D_GNU_SOURCE -Iuser -Iinclude $(CPPFLAGS) $(USER_CFLAGS) $(LDFLAGS) -shared -fPIC -flto \
 	-fvisibility=hidden -Wl,-z,relro,-z,now,-z,nodelete,-z,defs,--as-needed,-soname,$(@F)
 
 all: $(BUILD)/libunspool-marks.so $(BUILD)/libms_tools_ext.so $(BUILD)/mstx.pc

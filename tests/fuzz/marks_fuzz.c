@@ -1,6 +1,6 @@
 /*
- * The memory that an app shares with the collector. The input's halves are the calls of two
- * threads. If its length is odd, they overwrite the headers of their chunks too.
+ * The memory that the collector shares with an app. The input is a list of steps of eight bytes,
+ * some followed by a payload: calls that are well formed, stray writes, and the collector's turns.
  */
 #include <string.h>
 #include <sys/shm.h>
@@ -9,79 +9,164 @@
 #include "inject/marks_arena.h"
 #include "marks/arena.h"
 
-#define PID 7
-#define THREADS 2
-#define ARENA_BYTES (64 * CHUNK_BYTES)
+#define THREADS 3
+#define CHUNKS 64
+#define USED_CHUNKS 4
 
-static struct arena_header *attach_as_app(const struct arena *arena)
-{
-	g_autofree char *variable = arena_variable(arena);
-	void *shared = shmat((int)strtol(strchr(variable, '=') + 1, NULL, 16), NULL, 0);
+struct step {
+	uint8_t action, chunk, flags, domain, id, number;
+	uint16_t size;
+};
 
-	g_assert(shared != MAP_FAILED);
-	return shared;
-}
+enum {
+	STRAY_WRITE = MARK_BAD_DESCRIPTOR + 1,
+	SEAL,
+	READ,
+	TICK,
+	END_THREAD,
+	ACTIONS
+};
 
-static void fill_chunk(struct arena_header *shared, int thread, const uint8_t *data, size_t size,
-		       bool over_header)
-{
-	struct chunk_header *chunk = arena_chunk(shared, thread + 1);
-
-	size = MIN(size, CHUNK_BYTES - sizeof(*chunk));
-	chunk->owner = (struct chunk_owner){ .serial = thread, .pid = PID, .tid = PID + thread };
-	chunk->end = sizeof(*chunk) + size;
-	memcpy(chunk + !over_header, data, size);
-	shared->claimed[0] |= 2ULL << thread;
-}
-
-static void read_arena(struct recording *recording, const uint8_t *data, size_t size)
-{
-	struct mark_book book = { .capture.name = "step*" };
-	struct arena_header *shared;
+struct world {
+	struct recording recording;
+	struct process process;
+	struct thread threads[THREADS];
+	struct mark_book book;
 	struct arena *arena;
+	struct arena_header *shared;
+	uint32_t ends[USED_CHUNKS + 1];
+};
+
+static void add_threads(struct world *world)
+{
+	struct threads *threads = &world->recording.threads;
+
+	threads->by_id = g_hash_table_new(NULL, NULL);
+	threads->processes = g_hash_table_new(NULL, NULL);
+	world->process = (struct process){
+		.id = 1, .pid = 1, .live_threads = THREADS, .threads = g_hash_table_new(NULL, NULL)
+	};
+	g_hash_table_insert(threads->processes, GINT_TO_POINTER(1), &world->process);
+	for (int tid = 1; tid <= THREADS; tid++) {
+		struct thread *thread = &world->threads[tid - 1];
+
+		*thread = (struct thread){ .id = tid, .process = &world->process, .tid = tid };
+		g_hash_table_insert(threads->by_id, GINT_TO_POINTER(tid), thread);
+		g_hash_table_insert(world->process.threads, GINT_TO_POINTER(tid), thread);
+	}
+}
+
+static void begin(struct world *world, bool captures)
+{
+	const struct session_setup setup = { ".", "app", "Default", 0 };
+	g_autofree char *variable = NULL;
 	struct error err;
 
-	g_assert(arena_create(ARENA_BYTES, NULL, &arena, &err) == 0);
-	book_init(&book, recording);
-	arena_start(arena, &book);
-	shared = attach_as_app(arena);
+	g_assert(session_create(&setup, &world->recording.writer, &err) == 0);
+	g_assert(arena_create((size_t)CHUNKS * CHUNK_BYTES, NULL, &world->arena, &err) == 0);
+	variable = arena_variable(world->arena);
+	world->shared = shmat((int)strtol(strchr(variable, '=') + 1, NULL, 16), NULL, 0);
+	g_assert(world->shared != MAP_FAILED);
+	clocks_init(&world->recording.clocks);
+	world->recording.start_ns = recording_now(&world->recording);
+	add_threads(world);
+	world->book.capture.name = captures ? "a*" : NULL;
+	book_init(&world->book, &world->recording);
+	arena_start(world->arena, &world->book);
+}
+
+static void end(struct world *world)
+{
+	world->recording.closing_ns = recording_now(&world->recording);
+	arena_finish(world->arena);
+	g_assert(world->book.open_range_bytes == 0 && world->book.regions == 0);
+	arena_free(world->arena);
+	book_clear(&world->book);
+	shmdt(world->shared);
+	session_discard(world->recording.writer);
 	for (int i = 0; i < THREADS; i++)
-		fill_chunk(shared, i, data + size / THREADS * i, size / THREADS, size % 2);
+		g_free(world->threads[i].given_name);
+	g_hash_table_destroy(world->process.threads);
+	g_hash_table_destroy(world->recording.threads.by_id);
+	g_hash_table_destroy(world->recording.threads.processes);
+}
 
-	arena_read(arena, UINT64_MAX, 8);
-	arena_tick(arena);
-	recording->closing_ns = recording_now(recording);
-	arena_finish(arena);
-	mark_faults_write(&book.faults, recording);
+/* Chunk N is thread N's, and the last is a stranger's. */
+static void append(struct world *world, unsigned int index, const struct step *step,
+		   const uint8_t *payload)
+{
+	struct chunk_header *chunk = arena_chunk(world->shared, index);
+	const struct mark_call call = {
+		.time_ns = world->shared->counts_ticks ? read_ticks(true)
+						       : recording_now(&world->recording),
+		.payload_bytes = step->size,
+		.op = step->action,
+		.flags = step->flags | STORES_DOMAIN | STORES_ID,
+		.number = step->number,
+		.domain = step->domain ? text_handle((const char *)&step->domain, 1) : 0,
+		.id = step->action == MARK_END ? place_number(step->number, step->id * 8)
+					       : (__u64)(int8_t)step->id,
+	};
+	uint32_t *end = &world->ends[index];
 
-	shmdt(shared);
-	arena_free(arena);
-	book_clear(&book);
+	if (!chunk->end || !*end) {
+		chunk->owner =
+			(struct chunk_owner){ index, 1 + (step->chunk >> 7), 0, 1, (int32_t)index };
+		world->shared->claimed[0] |= 1ULL << index;
+		*end = sizeof(*chunk);
+	}
+	if (*end + call_bytes(call.flags, step->size) > CHUNK_BYTES)
+		return;
+	memcpy((char *)chunk + *end, &call, sizeof(call));
+	memcpy((char *)chunk + *end + sizeof(call), payload, step->size);
+	chunk->end = *end += call_bytes(call.flags, step->size);
+}
+
+static void take_step(struct world *world, const struct step *step, const uint8_t *payload)
+{
+	unsigned int index = 1 + step->chunk % USED_CHUNKS;
+
+	switch (step->action) {
+	case STRAY_WRITE:
+		memcpy((char *)arena_chunk(world->shared, step->chunk % (USED_CHUNKS + 1)) +
+			       step->id,
+		       payload, step->size);
+		break;
+	case SEAL:
+		arena_chunk(world->shared, index)->is_sealed = true;
+		break;
+	case READ:
+		arena_read(world->arena, recording_now(&world->recording), step->number);
+		break;
+	case TICK:
+		arena_tick(world->arena);
+		break;
+	case END_THREAD:
+		world->threads[step->chunk % THREADS].has_exited = true;
+		world->process.live_threads = step->number;
+		break;
+	default:
+		append(world, index, step, payload);
+		break;
+	}
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	const struct session_setup setup = { ".", "app", "Default", 0 };
-	g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) by_pid = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
-	struct process process = {
-		.id = 1, .pid = PID, .live_threads = THREADS, .threads = by_tid
-	};
-	struct recording recording = { .threads = { .by_id = by_id, .processes = by_pid } };
-	struct thread threads[THREADS];
-	struct error err;
+	struct world world = { 0 };
+	struct step step;
 
-	g_hash_table_insert(by_pid, GINT_TO_POINTER(PID), &process);
-	for (int i = 0; i < THREADS; i++) {
-		threads[i] = (struct thread){ .id = i + 1, .process = &process, .tid = PID + i };
-		g_hash_table_insert(by_id, GINT_TO_POINTER(i + 1), &threads[i]);
-		g_hash_table_insert(by_tid, GINT_TO_POINTER(PID + i), &threads[i]);
+	begin(&world, size % 2);
+	while (size >= sizeof(step)) {
+		memcpy(&step, data, sizeof(step));
+		size -= sizeof(step);
+		step.action %= ACTIONS;
+		/* Mostly short, so that an input holds many steps. */
+		step.size = (uint16_t)MIN(step.size >= 0xff00 ? size : step.size % 17U, size);
+		take_step(&world, &step, data + sizeof(step));
+		data += sizeof(step) + step.size;
+		size -= step.size;
 	}
-	g_assert(session_create(&setup, &recording.writer, &err) == 0);
-	read_arena(&recording, data, size);
-	session_discard(recording.writer);
-	for (int i = 0; i < THREADS; i++)
-		g_free(threads[i].given_name);
+	end(&world);
 	return 0;
 }

@@ -16,6 +16,7 @@ struct instance {
 
 struct total {
 	char *domain, *name;
+	int64_t instants, first_instant, last_instant;
 	int64_t open;
 	GArray *lengths;
 	int64_t sum, longest;
@@ -29,7 +30,7 @@ struct tally {
 	GHashTable *totals;    /* a set */
 	GHashTable *instances; /* an array for each thread's id */
 	struct state_clock clock;
-	sqlite3_stmt *insert_total, *insert_state;
+	sqlite3_stmt *insert_instants, *insert_total, *insert_state;
 };
 
 static guint total_hash(gconstpointer key)
@@ -73,7 +74,14 @@ static struct total *total_of(struct tally *tally, const char *domain, const cha
 	return total;
 }
 
-static void take_range(struct tally *tally, sqlite3_stmt *row)
+static void add_instant(struct total *total, int64_t time)
+{
+	total->first_instant = total->instants ? MIN(total->first_instant, time) : time;
+	total->last_instant = total->instants ? MAX(total->last_instant, time) : time;
+	total->instants++;
+}
+
+static void take_mark(struct tally *tally, sqlite3_stmt *row)
 {
 	gpointer thread = GSIZE_TO_POINTER(sqlite3_column_int64(row, 0));
 	GArray *instances = g_hash_table_lookup(tally->instances, thread);
@@ -82,6 +90,10 @@ static void take_range(struct tally *tally, sqlite3_stmt *row)
 				     total_of(tally, (const char *)sqlite3_column_text(row, 3),
 					      sql_column_text(row, 4)) };
 
+	if (!sqlite3_column_int(row, 5)) {
+		add_instant(instance.total, instance.start);
+		return;
+	}
 	if (is_open || (uint64_t)instance.end - (uint64_t)instance.start > MAX_RANGE_NS) {
 		instance.total->open++;
 		return;
@@ -167,6 +179,16 @@ static int write_total(struct tally *tally, struct total *total, struct error *e
 	return rc;
 }
 
+static int write_instants(sqlite3_stmt *insert, const struct total *total, struct error *err)
+{
+	sqlite3_bind_text(insert, 1, total->name, -1, SQLITE_STATIC);
+	sqlite3_bind_text(insert, 2, total->domain, -1, SQLITE_STATIC);
+	sqlite3_bind_int64(insert, 3, total->instants);
+	sqlite3_bind_int64(insert, 4, total->first_instant);
+	sqlite3_bind_int64(insert, 5, total->last_instant);
+	return sql_step(insert, err);
+}
+
 static gint compare_slowest_threads(gconstpointer a, gconstpointer b)
 {
 	return compare_lengths(&((const struct total *)a)->slowest_thread,
@@ -182,9 +204,11 @@ static int write_totals(struct tally *tally, struct error *err)
 	for (const GList *link = totals; rc == 0 && link; link = link->next) {
 		struct total *total = link->data;
 
-		if (total->slowest_thread != tally->clock.timeline.thread_id)
+		if (total->instants)
+			rc = write_instants(tally->insert_instants, total, err);
+		if (rc == 0 && total->slowest_thread != tally->clock.timeline.thread_id)
 			rc = state_clock_read(&tally->clock, total->slowest_thread, err);
-		if (rc == 0)
+		if (rc == 0 && (total->open || total->lengths->len))
 			rc = write_total(tally, total, err);
 	}
 	return rc;
@@ -192,16 +216,15 @@ static int write_totals(struct tally *tally, struct error *err)
 
 static int add_up(sqlite3 *db, struct tally *tally, struct error *err)
 {
-	g_autoptr(sqlite3_stmt) ranges = NULL;
+	g_autoptr(sqlite3_stmt) marks = NULL;
 	GHashTableIter iterator;
 	gpointer thread, value;
 	int rc = sql_prepare(
-		db,
-		"SELECT thread_id, start_ns, end_ns, domain, name FROM mark WHERE kind = 'range'",
-		&ranges, err);
+		db, "SELECT thread_id, start_ns, end_ns, domain, name, kind = 'range' FROM mark",
+		&marks, err);
 
-	while (rc >= 0 && (rc = sql_step(ranges, err)) > 0)
-		take_range(tally, ranges);
+	while (rc >= 0 && (rc = sql_step(marks, err)) > 0)
+		take_mark(tally, marks);
 	g_hash_table_iter_init(&iterator, tally->instances);
 	while (rc == 0 && g_hash_table_iter_next(&iterator, &thread, &value)) {
 		const GArray *instances = value;
@@ -231,11 +254,15 @@ static int make_mark_totals(sqlite3 *db, struct error *err)
 				 "INSERT INTO range_state VALUES (last_insert_rowid(), ?, ?, ?)",
 				 &tally.insert_state, err);
 	if (rc == 0)
+		rc = sql_prepare(db, "INSERT INTO instant_total VALUES (?, ?, ?, ?, ?)",
+				 &tally.insert_instants, err);
+	if (rc == 0)
 		rc = sql_run(db, "SAVEPOINT mark_totals", err);
 	if (rc == 0)
 		rc = add_up(db, &tally, err);
 	if (rc == 0)
 		rc = write_totals(&tally, err);
+	sqlite3_finalize(tally.insert_instants);
 	sqlite3_finalize(tally.insert_total);
 	sqlite3_finalize(tally.insert_state);
 	state_clock_clear(&tally.clock);

@@ -89,6 +89,7 @@ int state_clock_init(struct state_clock *clock, sqlite3 *db, struct error *err)
 	g_autoptr(sqlite3_stmt) gaps = NULL;
 	int rc = timeline_init(&clock->timeline, db, err);
 
+	clock->timeline.takes_all = true;
 	for (int state = 0; state < CLOCK_STATES; state++)
 		clock->stints[state] = g_array_new(false, false, sizeof(struct stint));
 	clock->blends = g_array_new(false, false, sizeof(struct blend));

@@ -5,7 +5,7 @@
 
 /* After the timeline's own states. */
 enum {
-	STATE_SHORT_WAITS = MAX_STATES, /* of any kind, under their threshold */
+	STATE_SHORT_WAITS = MAX_STATES, /* of any kind, which were only totalled */
 	STATE_LEFT_OUT,			/* by narrowing */
 	CLOCK_STATES
 };

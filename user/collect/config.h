@@ -61,6 +61,7 @@ struct collect_config {
 	GArray *events; /* of struct sampled_event, besides the timer; may be NULL */
 	const char *symbol_path;
 	bool trace_sched;
+	bool places_short_waits;   /* see placing.h */
 	unsigned int call_classes; /* a bit for each enum call_class */
 	int64_t threshold_ns[CALL_CLASSES];
 	int openmp_impl; /* enum openmp_impl, or NOT_GIVEN */

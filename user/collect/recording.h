@@ -29,8 +29,9 @@ struct recording {
 	struct clocks clocks;
 	uint64_t online_cpus[CPU_MASK_WORDS];
 	int epoll_fd;
-	uint64_t start_ns;   /* on the kernel's clock, like those below */
-	uint64_t closing_ns; /* when the last snapshot began; else 0 */
+	uint64_t start_ns;     /* on the kernel's clock, like those below */
+	uint64_t closing_ns;   /* when the last snapshot began; else 0 */
+	__u64 placed_until_ns; /* for placing.h, without BPF */
 	int64_t events;
 	int64_t losses;
 	pid_t reporter; /* a child that is printing a deadlock */

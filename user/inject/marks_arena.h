@@ -6,6 +6,7 @@
 #pragma once
 
 #include <linux/types.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -28,6 +29,7 @@ enum arena_phase {
 struct arena_header {
 	uint64_t token; /* tells it from a stranger with the same id, in another IPC namespace */
 	uint32_t phase;
+	uint32_t counts_ticks; /* calls are dated in ticks, which take half as long to read */
 	_Alignas(64) uint64_t last_serial;
 	_Alignas(64) uint64_t dropped;
 	_Alignas(64) uint64_t claimed[MAX_CHUNKS / 64];
@@ -51,9 +53,51 @@ static inline struct chunk_header *arena_chunk(struct arena_header *arena, size_
 	return (struct chunk_header *)((char *)arena + index * CHUNK_BYTES);
 }
 
-static inline uint32_t call_bytes(uint32_t payload_bytes)
+#ifdef __x86_64__
+#define HAS_TICKS true
+
+/* Unless ordered, they may be read before earlier loads from memory are done. */
+static inline uint64_t read_ticks(bool is_ordered)
 {
-	return sizeof(struct mark_call) + (payload_bytes + 7) / 8 * 8;
+	if (is_ordered)
+		__builtin_ia32_lfence();
+	return __builtin_ia32_rdtsc();
+}
+#else
+#define HAS_TICKS false
+
+static inline uint64_t read_ticks(bool is_ordered)
+{
+	(void)is_ordered;
+	return 0;
+}
+#endif
+
+/*
+ * A call is stored as the head of its struct mark_call, its domain and id unless they are 0, and
+ * its payload. A range's id is not stored at its start: it is the number of that place.
+ */
+#define CALL_HEAD_BYTES offsetof(struct mark_call, domain)
+#define PLACES_A_CHUNK (CHUNK_BYTES / 8)
+
+enum {
+	STORES_DOMAIN = 64,
+	STORES_ID = 128
+};
+
+static inline uint32_t payload_offset(unsigned int flags)
+{
+	return CALL_HEAD_BYTES + (flags & STORES_DOMAIN ? 8 : 0) + (flags & STORES_ID ? 8 : 0);
+}
+
+static inline uint32_t call_bytes(unsigned int flags, uint32_t payload_bytes)
+{
+	return payload_offset(flags) + (payload_bytes + 7) / 8 * 8;
+}
+
+static inline uint64_t place_number(uint64_t chunk_serial, uint32_t offset)
+{
+	return chunk_serial * PLACES_A_CHUNK + offset / 8;
 }
 
 /* Domains and registered strings are known by a hash, which holds in every process. Never 0. */

@@ -37,35 +37,36 @@ static void destroy_domain(mstxDomainHandle_t domain)
 	write_bare(domain, MARK_DESTROY_DOMAIN, 0);
 }
 
-static void mark_in(mstxDomainHandle_t domain, const char *message, aclrtStream stream)
+static FREQUENT void mark_in(mstxDomainHandle_t domain, const char *message, aclrtStream stream)
 {
 	(void)stream;
 	write_text(call_in(domain, MARK_INSTANT, 0), message);
 }
 
-static mstxRangeId start_in(mstxDomainHandle_t domain, const char *message, aclrtStream stream)
+static FREQUENT mstxRangeId start_in(mstxDomainHandle_t domain, const char *message,
+				     aclrtStream stream)
 {
 	(void)stream;
 	return write_text(call_in(domain, MARK_START, 0), message);
 }
 
-static void end_in(mstxDomainHandle_t domain, mstxRangeId id)
+static FREQUENT void end_in(mstxDomainHandle_t domain, mstxRangeId id)
 {
 	(void)domain;
 	write_range_end(id, 0);
 }
 
-static void mark(const char *message, aclrtStream stream)
+static FREQUENT void mark(const char *message, aclrtStream stream)
 {
 	mark_in(NULL, message, stream);
 }
 
-static mstxRangeId start(const char *message, aclrtStream stream)
+static FREQUENT mstxRangeId start(const char *message, aclrtStream stream)
 {
 	return start_in(NULL, message, stream);
 }
 
-static void end(mstxRangeId id)
+static FREQUENT void end(mstxRangeId id)
 {
 	end_in(NULL, id);
 }

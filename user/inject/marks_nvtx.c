@@ -98,7 +98,7 @@ static int depth_of(const struct mark_call *call)
 	return call->id == MARK_NO_DEPTH ? DEPTH_UNKNOWN : (int)call->id;
 }
 
-static int pop_in(const void *domain)
+static FREQUENT int pop_in(const void *domain)
 {
 	struct nesting *nesting = find_nesting(domain);
 	struct mark_call call =
@@ -113,22 +113,22 @@ static int pop_in(const void *domain)
 	return DEPTH_UNKNOWN;
 }
 
-static int pop(void)
+static FREQUENT int pop(void)
 {
 	return pop_in(NULL);
 }
 
 /* NVTX has each of these for three kinds of message. */
 #define DEFINE_EVENT_CALLS(suffix, type, write)                      \
-	static void mark_##suffix(const type *message)               \
+	static FREQUENT void mark_##suffix(const type *message)      \
 	{                                                            \
 		write(call_in(NULL, MARK_INSTANT, 0), message);      \
 	}                                                            \
-	static uint64_t start_##suffix(const type *message)          \
+	static FREQUENT uint64_t start_##suffix(const type *message) \
 	{                                                            \
 		return write(call_in(NULL, MARK_START, 0), message); \
 	}                                                            \
-	static int push_##suffix(const type *message)                \
+	static FREQUENT int push_##suffix(const type *message)       \
 	{                                                            \
 		struct mark_call call = push_call(NULL);             \
                                                                      \
@@ -167,28 +167,28 @@ DEFINE_EVENT_CALLS(w, wchar_t, write_wide_text)
 DEFINE_NAMING_CALLS(a, char, write_text)
 DEFINE_NAMING_CALLS(w, wchar_t, write_wide_text)
 
-static void end(uint64_t id)
+static FREQUENT void end(uint64_t id)
 {
 	write_range_end(id, MARK_FROM_NVTX);
 }
 
-static void mark_in(const void *domain, const struct attributes *attributes)
+static FREQUENT void mark_in(const void *domain, const struct attributes *attributes)
 {
 	write_attributes(call_in(domain, MARK_INSTANT, 0), attributes);
 }
 
-static uint64_t start_in(const void *domain, const struct attributes *attributes)
+static FREQUENT uint64_t start_in(const void *domain, const struct attributes *attributes)
 {
 	return write_attributes(call_in(domain, MARK_START, 0), attributes);
 }
 
-static void end_in(const void *domain, uint64_t id)
+static FREQUENT void end_in(const void *domain, uint64_t id)
 {
 	(void)domain;
 	end(id);
 }
 
-static int push_in(const void *domain, const struct attributes *attributes)
+static FREQUENT int push_in(const void *domain, const struct attributes *attributes)
 {
 	struct mark_call call = push_call(domain);
 

@@ -15,7 +15,7 @@
  * The kernel copies the mask before it looks at the unknown operation, so this changes nothing.
  * Unlike the calls that are made for reading memory, it is one that sandboxes allow.
  */
-static bool is_readable(const void *page)
+static __attribute__((noinline)) bool is_readable(const void *page)
 {
 	int saved_errno = errno;
 	bool faults = syscall(SYS_rt_sigprocmask, -1, page, NULL, _NSIG / 8) && errno == EFAULT;
@@ -75,7 +75,7 @@ static size_t encode(uint32_t character, unsigned char *out)
 	return length;
 }
 
-uint64_t write_wide_text(struct mark_call call, const wchar_t *text)
+__attribute__((noinline)) uint64_t write_wide_text(struct mark_call call, const wchar_t *text)
 {
 	unsigned char bytes[MAX_MARK_TEXT + 4];
 

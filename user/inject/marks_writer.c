@@ -18,6 +18,7 @@
 struct image {
 	uint64_t serial;
 	int64_t clock_offset_ns;
+	struct chunk_header *highest_mapped;
 };
 
 /* The place in a chunk is kept here, where no other process can change it. */
@@ -31,6 +32,7 @@ struct cursor {
 static struct arena_header *arena;
 static size_t chunk_count;
 static struct image *image;
+static bool counts_ticks;
 
 THREAD_LOCAL struct cursor cursors[LEVELS];
 THREAD_LOCAL unsigned int level;
@@ -65,7 +67,8 @@ static uint64_t current_image(void)
 	if (serial)
 		return serial;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	__atomic_store_n(&image->clock_offset_ns, read_clock_offset(), __ATOMIC_RELAXED);
+	if (!counts_ticks)
+		__atomic_store_n(&image->clock_offset_ns, read_clock_offset(), __ATOMIC_RELAXED);
 	pthread_setcancelstate(cancel_state, NULL);
 	__atomic_compare_exchange_n(&image->serial, &serial, next_serial(), false, __ATOMIC_RELEASE,
 				    __ATOMIC_RELAXED);
@@ -95,12 +98,19 @@ static __attribute__((noinline)) bool renew(struct cursor *cursor)
 {
 	int saved_errno = errno;
 	uint64_t own_image = current_image();
-
-	errno = saved_errno;
 	/* After a fork, the chunk is still the parent's. */
-	if (cursor->chunk && cursor->image == (uint32_t)own_image)
+	bool has_filled = cursor->chunk && cursor->image == (uint32_t)own_image;
+
+	if (has_filled)
 		__atomic_store_n(&cursor->chunk->is_sealed, 1, __ATOMIC_RELEASE);
 	cursor->chunk = claim_chunk();
+	if (has_filled &&
+	    cursor->chunk > __atomic_load_n(&image->highest_mapped, __ATOMIC_RELAXED)) {
+		/* One call costs less than a fault on each page. */
+		madvise(cursor->chunk, CHUNK_BYTES, MADV_POPULATE_WRITE);
+		__atomic_store_n(&image->highest_mapped, cursor->chunk, __ATOMIC_RELAXED);
+	}
+	errno = saved_errno;
 	if (!cursor->chunk)
 		return false;
 	cursor->serial = next_serial();
@@ -114,25 +124,43 @@ static __attribute__((noinline)) bool renew(struct cursor *cursor)
 	return true;
 }
 
+/* A call that may follow from another thread's must not be dated before that. */
+static uint64_t date(const struct cursor *cursor, const struct mark_call *call)
+{
+	if (!counts_ticks)
+		return (uint64_t)(clock_ns(CLOCK_MONOTONIC) - image->clock_offset_ns);
+	return read_ticks(call->op > MARK_POP ||
+			  (call->op == MARK_END && call->id / PLACES_A_CHUNK != cursor->serial));
+}
+
 /* Returns a number that no other call gets, or 0 if there is no room. */
 static uint64_t append(struct cursor *cursor, const struct mark_call *call, const void *payload)
 {
-	uint32_t bytes = call_bytes(call->payload_bytes);
-	struct mark_call *copy;
+	unsigned int flags =
+		call->flags | (call->domain ? STORES_DOMAIN : 0) | (call->id ? STORES_ID : 0);
+	uint32_t bytes = call_bytes(flags, call->payload_bytes);
+	struct mark_call *head;
 	uint64_t number;
+	__u64 *rest;
 
 	if ((!cursor->chunk || cursor->end + bytes > CHUNK_BYTES ||
 	     cursor->image != (uint32_t)__atomic_load_n(&image->serial, __ATOMIC_RELAXED)) &&
 	    !renew(cursor))
 		return 0;
-	number = cursor->serial * (CHUNK_BYTES / 8) + cursor->end / 8;
-	copy = (struct mark_call *)((char *)cursor->chunk + cursor->end);
-	*copy = *call;
-	if (call->op == MARK_START)
-		copy->id = number;
+	number = place_number(cursor->serial, cursor->end);
+	head = (struct mark_call *)((char *)cursor->chunk + cursor->end);
+	rest = (__u64 *)((char *)head + CALL_HEAD_BYTES);
+	head->payload_bytes = call->payload_bytes;
+	head->op = call->op;
+	head->flags = (__u8)flags;
+	head->number = call->number;
+	if (call->domain)
+		*rest++ = call->domain;
+	if (call->id)
+		*rest++ = call->id;
 	if (payload)
-		memcpy(copy + 1, payload, call->payload_bytes);
-	copy->time_ns = (uint64_t)(clock_ns(CLOCK_MONOTONIC) - image->clock_offset_ns);
+		memcpy(rest, payload, call->payload_bytes);
+	head->time_ns = date(cursor, call);
 	cursor->end += bytes;
 	__atomic_store_n(&cursor->chunk->end, cursor->end, __ATOMIC_RELEASE);
 	return number;
@@ -183,6 +211,7 @@ static struct arena_header *attach_arena(const char *address)
 		return NULL;
 	}
 	madvise(header, status.shm_segsz, MADV_DONTDUMP);
+	counts_ticks = header->counts_ticks;
 	chunk_count = status.shm_segsz / CHUNK_BYTES;
 	return header;
 }

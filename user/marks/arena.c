@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "marks/images.h"
+#include "marks/tick_clock.h"
 
 /* A chunk can be seen before the news of its thread's birth. */
 #define OWNER_PATIENCE_NS (300 * NS_PER_MS)
@@ -24,6 +25,7 @@ struct reader {
 	uint32_t position, end;
 	bool is_complete; /* nothing will come after `end` */
 	bool is_spoilt;
+	bool is_overdue;       /* its owner is waited for no longer */
 	struct mark_call next; /* at `position`, if that is before `end` */
 };
 
@@ -34,6 +36,7 @@ struct arena {
 	size_t chunk_count;
 	struct mark_book *book;
 	struct images images;
+	struct tick_clock ticks; /* zeroed unless calls are dated so */
 	GArray *readers;
 	uint64_t *is_read;  /* a bit for each chunk that has a reader */
 	GPtrArray *waiting; /* a heap of the readers with a call to give, earliest first */
@@ -78,6 +81,10 @@ int arena_create(size_t bytes, const struct account *app_account, struct arena *
 	arena->shared = shared;
 	arena->shared->token = arena->token;
 	arena->shared->claimed[0] = 1;
+	if (ticks_are_reliable()) {
+		arena->shared->counts_ticks = true;
+		tick_clock_init(&arena->ticks);
+	}
 	arena->chunk_count = bytes / CHUNK_BYTES;
 	arena->readers = g_array_new(false, false, sizeof(struct reader));
 	arena->is_read = g_new0(uint64_t, arena->chunk_count / 64);
@@ -95,6 +102,8 @@ void arena_start(struct arena *arena, struct mark_book *book)
 {
 	arena->book = book;
 	images_init(&arena->images, book);
+	if (arena->ticks.anchors)
+		tick_clock_advance(&arena->ticks, &book->recording->clocks);
 	__atomic_store_n(&arena->shared->phase, ARENA_RECORDING, __ATOMIC_RELAXED);
 }
 
@@ -125,25 +134,49 @@ static void spoil(struct arena *arena, struct reader *reader)
 	reader->end = reader->position;
 }
 
-/* Returns whether there is a next call. */
+static bool is_plausible(const struct arena *arena, const struct mark_call *call, uint32_t left)
+{
+	return call->op >= MARK_INSTANT && call->op <= MARK_BAD_DESCRIPTOR &&
+	       call->payload_bytes <= MAX_MARK_TEXT &&
+	       call_bytes(call->flags, call->payload_bytes) <= left &&
+	       call->time_ns <= arena->looked_ns + CLOCK_SLACK_NS &&
+	       (call->op >= MARK_HELLO ||
+		call->time_ns + CLOCK_SLACK_NS >= arena->book->recording->start_ns);
+}
+
+/* Reads the head of the next call. Returns whether there is one. */
 static bool peek(struct arena *arena, struct reader *reader)
 {
-	const struct mark_call *call = &reader->next;
+	struct mark_call *call = &reader->next;
 	uint32_t left = reader->end - reader->position;
 
-	if (left >= sizeof(*call)) {
-		copy_out(arena, reader, reader->position, &reader->next, sizeof(*call));
-		if (call->op >= MARK_INSTANT && call->op <= MARK_BAD_DESCRIPTOR &&
-		    call->payload_bytes <= MAX_MARK_TEXT &&
-		    call_bytes(call->payload_bytes) <= left &&
-		    call->time_ns <= arena->looked_ns + CLOCK_SLACK_NS &&
-		    (call->op >= MARK_HELLO ||
-		     call->time_ns + CLOCK_SLACK_NS >= arena->book->recording->start_ns))
+	if (left >= CALL_HEAD_BYTES) {
+		copy_out(arena, reader, reader->position, call, CALL_HEAD_BYTES);
+		if (arena->ticks.anchors)
+			call->time_ns = tick_clock_to_ns(&arena->ticks, call->time_ns);
+		if (is_plausible(arena, call, left))
 			return true;
 	}
 	if (left)
 		spoil(arena, reader);
 	return false;
+}
+
+static void read_rest(const struct arena *arena, struct reader *reader, char *payload)
+{
+	struct mark_call *call = &reader->next;
+	uint32_t payload_at = reader->position + payload_offset(call->flags);
+
+	call->domain = call->id = 0;
+	if (call->flags & STORES_DOMAIN)
+		copy_out(arena, reader, reader->position + CALL_HEAD_BYTES, &call->domain, 8);
+	if (call->flags & STORES_ID)
+		copy_out(arena, reader, payload_at - 8, &call->id, 8);
+	if (call->op == MARK_START)
+		call->id = place_number(reader->owner.serial, reader->position);
+	copy_out(arena, reader, payload_at, payload, call->payload_bytes);
+	payload[call->payload_bytes] = '\0';
+	reader->position += call_bytes(call->flags, call->payload_bytes);
 }
 
 static void find_new_chunks(struct arena *arena)
@@ -177,13 +210,21 @@ static bool has_exited(const struct arena *arena, const struct reader *reader)
 	return reader->image && (!thread || thread->has_exited);
 }
 
+/* As of the look before, so that the events in between have been handled. */
+static bool is_overdue(const struct arena *arena, const struct reader *reader)
+{
+	return arena->is_finishing || arena->looked_ns > reader->seen_ns + OWNER_PATIENCE_NS;
+}
+
 static void catch_up(struct arena *arena, struct reader *reader)
 {
 	struct chunk_header *chunk = arena_chunk(arena->shared, reader->index);
 	uint32_t end;
 
 	if (!reader->image) {
-		reader->image = images_find(&arena->images, &reader->owner, &reader->thread_id);
+		reader->is_overdue = is_overdue(arena, reader);
+		reader->image = images_find(&arena->images, &reader->owner, reader->is_overdue,
+					    &reader->thread_id);
 		if (reader->image)
 			reader->image->chunks++;
 	}
@@ -226,6 +267,8 @@ static void line_up_readers(struct arena *arena)
 	find_new_chunks(arena);
 	for (guint i = 0; i < arena->readers->len; i++)
 		catch_up(arena, &g_array_index(arena->readers, struct reader, i));
+	if (arena->ticks.anchors)
+		tick_clock_advance(&arena->ticks, &arena->book->recording->clocks);
 	arena->looked_ns = recording_now(arena->book->recording);
 	g_ptr_array_set_size(arena->waiting, 0);
 	for (guint i = 0; i < arena->readers->len; i++) {
@@ -243,9 +286,7 @@ static void hand_over(struct arena *arena, struct reader *reader)
 	const struct mark_call *call = &reader->next;
 	char payload[MAX_MARK_TEXT + 1];
 
-	copy_out(arena, reader, reader->position + sizeof(*call), payload, call->payload_bytes);
-	payload[call->payload_bytes] = '\0';
-	reader->position += call_bytes(call->payload_bytes);
+	read_rest(arena, reader, payload);
 	if (call->op == MARK_HELLO)
 		arena->images.hellos++;
 	else if (reader->image)
@@ -278,9 +319,8 @@ static void free_finished_chunks(struct arena *arena)
 
 static bool awaits_owner(const struct arena *arena, const struct reader *reader)
 {
-	return !reader->image && !arena->is_finishing &&
-	       reader->next.time_ns >= arena->book->recording->start_ns &&
-	       arena->looked_ns - reader->seen_ns < OWNER_PATIENCE_NS;
+	return !reader->image && !reader->is_overdue &&
+	       reader->next.time_ns >= arena->book->recording->start_ns;
 }
 
 /*
@@ -342,6 +382,7 @@ void arena_finish(struct arena *arena)
 void arena_free(struct arena *arena)
 {
 	images_clear(&arena->images);
+	tick_clock_clear(&arena->ticks);
 	shmdt(arena->shared);
 	g_array_unref(arena->readers);
 	g_ptr_array_unref(arena->waiting);

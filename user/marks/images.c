@@ -56,6 +56,8 @@ void images_on_mapping(struct images *images, struct process *process,
 	likeness->code_end = mapping->end;
 }
 
+#define SURE_SCORE 4
+
 /* 0 if the chunk cannot be this process's. */
 static int score(struct images *images, const struct process *process,
 		 const struct chunk_owner *owner)
@@ -67,15 +69,18 @@ static int score(struct images *images, const struct process *process,
 	    (leader ? leader->tid != process->pid : process->pid != owner->pid))
 		return 0;
 	likeness = likeness_of(images, process);
+	if (process->pid == owner->pid)
+		return SURE_SCORE;
 	return 1 + !likeness->has_image +
 	       2 * (owner->code >= likeness->code_start && owner->code < likeness->code_end);
 }
 
-static struct process *likeliest_process(struct images *images, const struct chunk_owner *owner)
+static struct process *likeliest_process(struct images *images, const struct chunk_owner *owner,
+					 bool may_guess)
 {
 	const struct threads *threads = &images->book->recording->threads;
 	struct process *best = NULL;
-	int best_score = 0;
+	int best_score = may_guess ? 0 : SURE_SCORE - 1;
 	GHashTableIter iterator;
 	gpointer process;
 
@@ -100,7 +105,7 @@ static struct process *process_of(const struct images *images, const struct imag
 	return process && process->id == image->client->process_id ? process : NULL;
 }
 
-struct image *images_find(struct images *images, const struct chunk_owner *owner,
+struct image *images_find(struct images *images, const struct chunk_owner *owner, bool may_guess,
 			  uint32_t *thread_id)
 {
 	struct image *image =
@@ -109,7 +114,7 @@ struct image *images_find(struct images *images, const struct chunk_owner *owner
 	struct process *process;
 
 	recording_discover(images->book->recording, owner->pid, owner->tid);
-	process = image ? process_of(images, image) : likeliest_process(images, owner);
+	process = image ? process_of(images, image) : likeliest_process(images, owner, may_guess);
 	thread = process ? thread_by_inner_tid(process, owner->tid) : NULL;
 	if (!thread)
 		return NULL;

@@ -25,8 +25,9 @@ void images_on_process(struct images *images, struct process *process, struct pr
 void images_on_mapping(struct images *images, struct process *process,
 		       const struct code_mapping *mapping);
 
-/* NULL if there is no such thread, or none yet. */
-struct image *images_find(struct images *images, const struct chunk_owner *owner,
+/* NULL if there is no such thread, or none yet. Without `may_guess`, also if news may change the
+ * answer. */
+struct image *images_find(struct images *images, const struct chunk_owner *owner, bool may_guess,
 			  uint32_t *thread_id);
 
 /* Closes those whose process has ended and whose chunks are all read; or with `all`, all. */

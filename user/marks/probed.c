@@ -168,7 +168,7 @@ static void fill_payload(const struct mark_probe_event *event, struct mark_call 
 	if (call->op == MARK_CREATE_DOMAIN) {
 		bytes = event->text;
 		call->payload_bytes = event->domain_bytes;
-		call->flags |= event->has_domain ? 0 : MARK_TEXT_IS_NULL;
+		call->flags |= event->domain_state == DOMAIN_NAMED ? 0 : MARK_TEXT_IS_NULL;
 	} else if (call->op == MARK_ADD_POOL || call->op == MARK_ADD_REGION) {
 		bytes = &extent;
 		call->payload_bytes = sizeof(extent);
@@ -197,7 +197,9 @@ void probed_marks_on_event(struct probed_marks *probed, const struct event_heade
 	    g_hash_table_contains(probed->injected, GSIZE_TO_POINTER(thread->process->id)) ||
 	    !identify(event, &call))
 		return;
-	if (event->has_domain) {
+	if (event->domain_state == DOMAIN_UNREADABLE) {
+		call.domain = UINT64_MAX; /* the handle of no name */
+	} else if (event->domain_state == DOMAIN_NAMED) {
 		memcpy(payload, event->text, event->domain_bytes);
 		payload[event->domain_bytes] = '\0';
 		call.domain = book_learn_text(probed->book, payload, event->domain_bytes);

@@ -9,6 +9,7 @@
 #include "marks/arena.h"
 #include "marks/injected_library.h"
 #include "marks/probed.h"
+#include "placing.h"
 
 #define MEGABYTE ((size_t)1 << 20)
 #define DEFAULT_BUFFER_MB 256
@@ -34,7 +35,6 @@ struct marks {
 	struct mark_book book;
 	struct arena *arena;	     /* with an app */
 	struct probed_marks *probed; /* for what is not the app */
-	GPtrArray *variables;
 	uint64_t read_until_ns;
 	bool has_warned;
 };
@@ -108,6 +108,7 @@ static int choose(const struct marks *marks, struct error *err)
 static int plan_injection(struct marks *marks, struct source_plan *wishes, struct error *err)
 {
 	size_t steps = (size_t)(marks->buffer_mb ?: DEFAULT_BUFFER_MB) / BUFFER_STEP_MB;
+	GPtrArray *environment = wishes->config->environment;
 	g_autofree char *library = NULL;
 	int rc = injected_library_find(MARKS_LIBRARY, wishes->app_account, &library, err);
 
@@ -116,11 +117,9 @@ static int plan_injection(struct marks *marks, struct source_plan *wishes, struc
 				  &marks->arena, err);
 	if (rc)
 		return rc;
-	marks->variables = g_ptr_array_new_with_free_func(g_free);
-	g_ptr_array_add(marks->variables, arena_variable(marks->arena));
-	g_ptr_array_add(marks->variables, g_strconcat("MSTX_INJECTION_PATH=", library, NULL));
-	g_ptr_array_add(marks->variables, g_strconcat("NVTX_INJECTION64_PATH=", library, NULL));
-	g_ptr_array_extend(wishes->config->environment, marks->variables, NULL, NULL);
+	g_ptr_array_add(environment, arena_variable(marks->arena));
+	g_ptr_array_add(environment, g_strconcat("MSTX_INJECTION_PATH=", library, NULL));
+	g_ptr_array_add(environment, g_strconcat("NVTX_INJECTION64_PATH=", library, NULL));
 	return 0;
 }
 
@@ -145,6 +144,9 @@ static int plan(void *state, struct source_plan *wishes, struct error *err)
 		return rc;
 	if (config->mode != MODE_WRAP && wishes->attach)
 		probed_marks_plan(wishes->attach);
+	wishes->config->places_short_waits = true;
+	if (wishes->attach)
+		wishes->attach->settings.placing_gap_ns = PLACING_GAP_NS * g_get_num_processors();
 	marks->book.excludes_listed = marks->excluded;
 	marks->book.listed_domains = listed ? g_strsplit(listed, ",", -1) : NULL;
 	for (char **name = marks->book.listed_domains; name && *name; name++)
@@ -276,7 +278,6 @@ static void clear(void *state)
 
 	g_clear_pointer(&marks->arena, arena_free);
 	g_clear_pointer(&marks->probed, probed_marks_free);
-	g_clear_pointer(&marks->variables, g_ptr_array_unref);
 	book_clear(&marks->book);
 }
 

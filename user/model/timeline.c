@@ -47,7 +47,7 @@ static void take_off_cpu(struct timeline *timeline, sqlite3_stmt *row)
 	int64_t end = sqlite3_column_int64(row, 2), stack = sqlite3_column_int64(row, 3);
 	int state = state_of(timeline, sql_column_text(row, 4));
 	int64_t queue_weight = sqlite3_column_int64(row, 7);
-	bool listed = sqlite3_column_int(row, 5);
+	bool listed = sqlite3_column_int(row, 5) || timeline->takes_all;
 
 	if (listed)
 		add_stretch(timeline, (struct stretch){ start, woken, stack, state });
@@ -55,7 +55,7 @@ static void take_off_cpu(struct timeline *timeline, sqlite3_stmt *row)
 		observe(timeline, state, start, stack, sqlite3_column_int64(row, 6));
 
 	/* A preemption has a stack only if it was sampled, and then stands for those without. */
-	if (listed && stack) {
+	if (listed && (stack || timeline->takes_all)) {
 		add_stretch(timeline, (struct stretch){ woken, end, stack, STATE_RUNNABLE });
 		if (queue_weight > 0)
 			queue_weight = MAX(queue_weight - (end - woken), 1);

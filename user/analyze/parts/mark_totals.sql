@@ -1,4 +1,12 @@
--- Ranges by domain and name. mark_totals.c fills these two.
+-- Marks by domain and name. mark_totals.c fills these three.
+CREATE TEMP TABLE instant_total (
+	name TEXT,
+	domain TEXT,
+	count INTEGER,
+	first_at_ns INTEGER,
+	last_at_ns INTEGER
+);
+
 CREATE TEMP TABLE range_total (
 	id INTEGER PRIMARY KEY,
 	domain TEXT,

@@ -20,7 +20,7 @@ SELECT r.id, o.kind AS state, p.place, o.stack_id, 0 AS is_sampled,
 	sum(min(o.woken_ns, r.end_ns) - max(o.start_ns, r.start_ns)) AS cause_ns,
 	coalesce(w.name, o.waker_name) AS waker, coalesce(o.object, v.name) AS object
 FROM slowest r CROSS JOIN off_cpu o ON o.thread_id = r.thread_id AND o.start_ns < r.end_ns
-	AND o.woken_ns > r.start_ns AND o.listed AND o.kind != 'runnable'
+	AND o.woken_ns > r.start_ns AND o.kind != 'runnable'
 JOIN thread t ON t.id = r.thread_id
 LEFT JOIN stack_place p USING (stack_id) LEFT JOIN main.thread w ON w.id = o.waker_id
 LEFT JOIN variable v ON v.process_id = t.process_id AND v.address = o.address
@@ -53,8 +53,7 @@ FROM range_row r WHERE has_states ORDER BY rowid;
 
 -- section: slowest The slowest of each
 -- rows: 5 quietly
-SELECT r.name, r.max_ns AS length_ns, round(1.0 * r.max_ns / r.p50_ns, 1) AS times_median,
-	r.start_ns, t.name AS thread, t.tid
+SELECT r.name, r.max_ns AS length_ns, r.p50_ns AS median_ns, r.start_ns, t.name AS thread, t.tid
 FROM range_row r LEFT JOIN thread t ON t.id = r.thread_id WHERE count ORDER BY r.rowid;
 
 -- section: causes Why those took so long
@@ -74,8 +73,7 @@ FROM (
 
 -- section: instants Marks
 -- rows: 20
-SELECT name, domain, count(*) AS count, min(start_ns) AS first_at_ns, max(start_ns) AS last_at_ns
-FROM mark WHERE kind = 'instant' GROUP BY name, domain ORDER BY 3 DESC, 4;
+SELECT * FROM instant_total ORDER BY count DESC, first_at_ns;
 
 -- section: open Never ended
 -- rows: 10
@@ -83,6 +81,6 @@ SELECT name, domain, open AS count FROM range_row WHERE open ORDER BY open DESC,
 
 -- section: remarks
 -- layout: lines
-SELECT 'Stretches off the CPU that are under their threshold are shared out evenly (~). ' ||
-	'To place each one, record with --trace sched.' AS text, 'faint' AS tone
+SELECT 'There were too many short waits to record each, so some are shared out evenly (~). ' ||
+	'--trace sched records them all.' AS text, 'faint' AS tone
 WHERE EXISTS (SELECT 1 FROM range_row WHERE estimated);

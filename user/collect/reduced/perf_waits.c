@@ -5,6 +5,7 @@
 #include "collect/reduced/stack_copies.h"
 #include "collect/syscall_table.h"
 #include "collect/waits.h"
+#include "placing.h"
 
 /* The file `syscall` has the number, six arguments, sp and pc; outside a call, -1, sp and pc. */
 #define WORDS_IN_CALL 9
@@ -93,6 +94,8 @@ void perf_off_cpu_end(struct recording *recording, struct thread_model *model, u
 		event.stack_key = totals->stack_key;
 	if (has_waited)
 		waits_add(thread, &totals->reason, length_ns, !is_listed);
-	if (is_listed || recording->config->trace_sched)
+	if (is_listed || recording->config->trace_sched ||
+	    (recording->config->places_short_waits &&
+	     placing_allows(&recording->placed_until_ns, PLACING_GAP_NS, time_ns)))
 		on_off_cpu_event(recording, thread, &event);
 }

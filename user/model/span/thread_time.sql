@@ -1,4 +1,4 @@
--- Listed stretches off the CPU are cut exactly, and the rest of an interval is apportioned. An
+-- Recorded stretches off the CPU are cut exactly, and the rest of an interval is apportioned. An
 -- interval stays one row, however many spans it meets.
 CREATE TEMP TABLE kept_interval AS
 WITH piece AS (
@@ -8,8 +8,7 @@ WITH piece AS (
 	FROM main.thread_time i CROSS JOIN main.off_cpu o ON o.thread_id = i.thread_id
 		AND o.start_ns < i.end_ns AND o.start_ns >= coalesce((SELECT max(start_ns)
 			FROM main.off_cpu WHERE thread_id = i.thread_id AND start_ns <= i.start_ns), i.start_ns)
-	WHERE i.thread_id IN kept_thread AND kept_ns(i.start_ns, i.end_ns) AND o.listed
-		AND o.end_ns > i.start_ns
+	WHERE i.thread_id IN kept_thread AND kept_ns(i.start_ns, i.end_ns) AND o.end_ns > i.start_ns
 ), listed AS (
 	SELECT id, sum(woken_ns - start_ns) AS waiting_ns, sum(end_ns - woken_ns) AS runnable_ns,
 		sum(kept_ns(start_ns, woken_ns)) AS kept_waiting_ns,

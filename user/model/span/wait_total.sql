@@ -1,9 +1,18 @@
--- Short waits are apportioned. Their number is that of all waits, less the listed ones.
+-- Short waits are cut exactly where they were recorded, and the rest are apportioned. Their number
+-- is that of all waits, less the listed ones.
 INSERT INTO temp.wait_total (thread_id, time_ns, kind, call, syscall, address, as_syscall, count,
 	total_ns, max_ns, short_ns)
-WITH short AS MATERIALIZED (
-	SELECT w.*, CAST(w.short_ns * i.share AS INTEGER) AS kept_ns,
-		max(1, round(i.share * (w.count - iif(w.short_ns = w.total_ns, 0, (
+WITH placed AS MATERIALIZED (
+	SELECT i.rowid AS interval, o.kind, o.syscall, o.address, count(*) AS count,
+		sum(o.woken_ns - o.start_ns) AS total_ns, sum(kept_ns(o.start_ns, o.woken_ns)) AS kept_ns,
+		sum(kept_ns(o.start_ns, o.woken_ns) > 0) AS kept_count
+	FROM kept_interval i CROSS JOIN main.off_cpu o ON o.thread_id = i.thread_id
+		AND o.start_ns >= i.start_ns AND o.start_ns < i.end_ns
+	WHERE NOT o.listed AND o.kind != 'runnable' GROUP BY 1, 2, 3, 4
+), short AS MATERIALIZED (
+	SELECT w.*, coalesce(p.kept_ns, 0) +
+			CAST(max(0, w.short_ns - coalesce(p.total_ns, 0)) * i.share AS INTEGER) AS kept_ns,
+		max(1, coalesce(p.kept_count, 0) + round(i.share * (w.count - coalesce(p.count, 0) - iif(w.short_ns = w.total_ns, 0, (
 			SELECT count(*) FROM main.off_cpu o
 			WHERE o.thread_id = i.thread_id AND o.start_ns < i.end_ns
 				AND o.start_ns >= i.start_ns - w.total_ns AND o.woken_ns > i.start_ns
@@ -12,6 +21,8 @@ WITH short AS MATERIALIZED (
 	FROM kept_interval i
 	CROSS JOIN main.wait_total w ON w.thread_id = i.thread_id AND w.time_ns >= i.start_ns
 		AND w.time_ns < i.end_ns
+	LEFT JOIN placed p ON p.interval = i.rowid AND p.kind = w.kind AND p.syscall IS w.syscall
+		AND p.address IS w.address
 	WHERE w.short_ns > 0
 )
 SELECT thread_id, kept_from(time_ns), kind, call, syscall, address, as_syscall, kept_count, kept_ns,
