@@ -7,7 +7,6 @@ TARGET = $(DESTDIR)$(PREFIX)
 define for_installed_files
 $(call $(1),755,$(BUILD)/unspool,bin)
 $(call $(1),755,$(BUILD)/unspool-keeper,lib/unspool)
-$(call $(1),755,$(BUILD)/unspool-keeper,lib/unspool)
 $(call $(1),644,$(BUILD)/libunspool-*.so,lib/unspool)
 $(call $(1),644,$(BUILD)/libms_tools_ext.so,lib)
 $(call $(1),644,$(BUILD)/mstx.pc,lib/pkgconfig)

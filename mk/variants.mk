@@ -3,7 +3,8 @@
 .PHONY: arm64 sanitize coverage
 
 # Flags for the program and its tests, but not for the libraries that are loaded into an app.
-$(OBJECTS) $(UNIT_OBJECTS) $(BUILD)/unspool $(BUILD)/unit-tests $(BUILD)/fuzz/%: \
+$(OBJECTS) $(UNIT_OBJECTS) $(BUILD)/unspool $(BUILD)/unspool-keeper $(BUILD)/unit-tests \
+$(BUILD)/fuzz/%: \
 	private USER_CFLAGS += $(INSTRUMENT)
 
 # Cross-compiles against Debian's arm64 libraries, which are unpacked into the guests' cache.
@@ -16,7 +17,7 @@ arm64:
 # With AddressSanitizer and UndefinedBehaviorSanitizer, and the hooks that guide the fuzzers.
 SANITIZERS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 sanitize:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitize CC=$(CLANG) CFLAGS='-O1 -g' \
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitize CC=$(CLANG) CFLAGS='-O1 -g1' \
 		INSTRUMENT='$(SANITIZERS)' all $(BUILD)/sanitize/unit-tests fuzzers
 
 coverage:
