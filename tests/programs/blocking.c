@@ -55,6 +55,33 @@ static void contend(char **arguments)
 		join_thread(threads[i]);
 }
 
+static NOINLINE void *lock_bucket(void *bucket)
+{
+	MUST(pthread_mutex_lock(bucket) == 0);
+	return NULL;
+}
+
+/* Three locks without names, each waited for at the same line. */
+static void contend_on_heap(char **arguments)
+{
+	pthread_mutex_t *buckets = calloc(3, sizeof(pthread_mutex_t));
+	pthread_t threads[3];
+
+	MUST(buckets);
+	for (int i = 0; i < 3; i++) {
+		pthread_mutex_lock(&buckets[i]);
+		threads[i] = start_thread(lock_bucket, &buckets[i]);
+		while (__atomic_load_n(&buckets[i].__data.__lock, __ATOMIC_RELAXED) != 2)
+			sleep_ms(1);
+	}
+	sleep_ms(200);
+	for (int i = 0; i < 3; i++) {
+		pthread_mutex_unlock(&buckets[i]);
+		join_thread(threads[i]);
+	}
+	free(buckets);
+}
+
 static void *lock_once(void *unused)
 {
 	name_thread("waiter");
@@ -171,6 +198,28 @@ static void each_kind(char **arguments)
 	reap(child);
 }
 
+/* Reads its input to the end. */
+static void drain(char **arguments)
+{
+	char bytes[4096];
+
+	ready();
+	while (read(STDIN_FILENO, bytes, sizeof(bytes)) > 0)
+		;
+}
+
+static NOINLINE void brief_nap(void)
+{
+	sleep_ns(300 * US);
+}
+
+/* Nothing but sleeps that are too short to be listed. */
+static void brief_naps(char **arguments)
+{
+	for (int i = 0; i < 1000; i++)
+		brief_nap();
+}
+
 static int sleep_and_end(void *unused)
 {
 	sleep_ms(50);
@@ -196,4 +245,5 @@ static void timed_sleep(char **arguments)
 
 SCENARIOS(SCENARIO(asleep), SCENARIO(contend), SCENARIO(hold_mutex), SCENARIO(fault_after_read),
 	  SCENARIO(restarted_read), SCENARIO(count_calls), SCENARIO(each_kind),
-	  SCENARIO(slow_vfork), SCENARIO(timed_sleep))
+	  SCENARIO(contend_on_heap), SCENARIO(drain), SCENARIO(brief_naps), SCENARIO(slow_vfork),
+	  SCENARIO(timed_sleep))

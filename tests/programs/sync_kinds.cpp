@@ -13,6 +13,7 @@
 pthread_mutex_t plain_mutex = PTHREAD_MUTEX_INITIALIZER;
 pthread_mutex_t timed_mutex = PTHREAD_MUTEX_INITIALIZER;
 pthread_rwlock_t table_lock = PTHREAD_RWLOCK_INITIALIZER;
+pthread_rwlock_t timed_rwlock = PTHREAD_RWLOCK_INITIALIZER;
 struct {
 	long entries;
 	std::mutex guard;
@@ -62,6 +63,14 @@ static void start_lock_waiters()
 	start("wrlock", [] {
 		MUST(!pthread_rwlock_wrlock(&table_lock) && !pthread_rwlock_unlock(&table_lock));
 	});
+	start("timedrdlock", [] {
+		MUST(!pthread_rwlock_timedrdlock(&timed_rwlock, &limit) &&
+		     !pthread_rwlock_unlock(&timed_rwlock));
+	});
+	start("timedwrlock", [] {
+		MUST(!pthread_rwlock_timedwrlock(&timed_rwlock, &limit) &&
+		     !pthread_rwlock_unlock(&timed_rwlock));
+	});
 	start("std::mutex", [] { std::lock_guard<std::mutex> hold(cache.guard); });
 	start("shared_mutex", [] { std::shared_lock<std::shared_timed_mutex> hold(shared_lock); });
 }
@@ -90,6 +99,7 @@ static void start_other_waiters()
 			syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, nullptr);
 	});
 	start("join", [] { join_thread(threads[0]); });
+	start("timedjoin", [] { MUST(pthread_timedjoin_np(threads[1], nullptr, &limit) == 0); });
 }
 
 NOINLINE static void release_all()
@@ -99,6 +109,7 @@ NOINLINE static void release_all()
 	for (pthread_mutex_t *mutex : { &plain_mutex, &timed_mutex, heap_mutex })
 		pthread_mutex_unlock(mutex);
 	pthread_rwlock_unlock(&table_lock);
+	pthread_rwlock_unlock(&timed_rwlock);
 	cache.guard.unlock();
 	shared_lock.unlock();
 	for (int i = 0; i < 2; i++) {
@@ -119,14 +130,17 @@ int main()
 	for (pthread_mutex_t *mutex : { &plain_mutex, &timed_mutex, heap_mutex })
 		pthread_mutex_lock(mutex);
 	pthread_rwlock_wrlock(&table_lock);
+	pthread_rwlock_wrlock(&timed_rwlock);
 	cache.guard.lock();
 	shared_lock.lock();
 	truth("table_lock", reinterpret_cast<intptr_t>(&table_lock));
 	start_lock_waiters();
 	start_other_waiters();
 	sleep_ms(300);
+	ready();
+	wait_for_go();
 	release_all();
-	for (size_t i = 1; i < threads.size(); i++)
+	for (size_t i = 2; i < threads.size(); i++)
 		join_thread(threads[i]);
 	return 0;
 }

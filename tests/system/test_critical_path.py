@@ -1,5 +1,7 @@
 """Who waited for whom, the critical path, concurrency, placement and spinning."""
 
+import os
+import re
 from pathlib import Path
 
 import pytest
@@ -42,6 +44,22 @@ def test_unlisted_waits_make_the_path_uncertain(unspool: Unspool) -> None:
     session = unspool.collect(program("two_locks"), 100, 100)
     certainty = sections(unspool, session, "critical-path")["certainty"][0]
     assert certainty["uncertain_ns"] > 10 * MS and "--trace sched" in certainty["text"]
+
+
+def test_unlisted_waits_on_the_path_are_not_called_running(unspool: Unspool) -> None:
+    session = unspool.collect(program("blocking"), "brief_naps")
+    path, thread = sections(unspool, session, "critical-path"), session.thread("blocking")
+    for time in "running_ns", "runnable_ns", "waiting_ns":
+        assert path["threads"][0][time] == pytest.approx(thread[time], rel=0.01, abs=MS)
+    asleep = next(row for row in path["functions"] if row["state"] == "sleep")
+    assert "brief_nap" in asleep["stack"] and asleep["estimated"] and asleep["path_ns"] > 250 * MS
+
+
+def test_other_programs_are_blamed_for_the_cpus_that_they_take(unspool: Unspool) -> None:
+    for _ in range(2 * (os.cpu_count() or 1)):
+        unspool.spawn("sh", "-c", "while :; do :; done")
+    session = unspool.collect("nice", "-n", 5, program("spin_sleep"), 100, 0)
+    assert re.search(r"for a CPU.*: other programs kept [\d.]+ of the machine's", session.stderr)
 
 
 @pytest.fixture(scope="module")

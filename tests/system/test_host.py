@@ -160,3 +160,6 @@ def test_a_cgroups_throttling_is_recorded(unspool):
     keys = {row.key: row.value for row in session.query("SELECT * FROM session")}
     assert keys["cgroup_cpu_max"] == "10000 100000"
     assert keys["cgroup_throttled_ns"] > 400 * MS
+    assert "the cgroup's quota throttled them" in session.stderr
+    [row] = unspool.json("report", session, "--view", "placement")["sections"]["throttling"]
+    assert row["throttled_ns"] == keys["cgroup_throttled_ns"]

@@ -49,7 +49,9 @@ def test_long_waits_for_two_locks(unspool: Unspool, attached: bool) -> None:
     doing = sections(unspool, session, "locks")["meanwhile"][0]
     assert (doing["lock"], doing["state"]) == ("heavy_lock", "sleep")
     assert "meanwhile" in doing["stack"]
-    assert re.search(r"heavy_lock is contended.*held by hold", session.stderr)
+    assert re.search(
+        r"heavy_lock is contended.*held by hold.*sleeping in meanwhile", session.stderr
+    )
 
 
 def test_waits_below_the_threshold_for_two_locks(unspool: Unspool) -> None:
@@ -75,8 +77,10 @@ def copy_libc_without_symbols(directory: Path) -> None:
     (directory / "libc.so.6").write_bytes(libc)
 
 
-@pytest.fixture(scope="module", params=["installed libc", "stripped libc"])
+@pytest.fixture(scope="module", params=["installed libc", "stripped libc", "attached"])
 def every_kind(request: pytest.FixtureRequest, module_unspool: Unspool) -> Session:
+    if request.param == "attached":
+        return module_unspool.collect_attached(program("sync_kinds"))
     options = []
     if request.param == "stripped libc":
         copy_libc_without_symbols(module_unspool.directory)
@@ -99,6 +103,8 @@ def longest_wait(session: Session, thread: str) -> dict:
         ("timedlock", "lock", "pthread_mutex_timedlock"),
         ("rdlock", "lock", "pthread_rwlock_rdlock"),
         ("wrlock", "lock", "pthread_rwlock_wrlock"),
+        ("timedrdlock", "lock", "pthread_rwlock_timedrdlock"),
+        ("timedwrlock", "lock", "pthread_rwlock_timedwrlock"),
         ("std::mutex", "lock", "pthread_mutex_lock"),
         ("shared_mutex", "lock", "pthread_rwlock_rdlock"),
         ("cond", "cond", "pthread_cond_wait"),
@@ -108,6 +114,7 @@ def longest_wait(session: Session, thread: str) -> dict:
         ("sem", "semaphore", "sem_wait"),
         ("sem_timed", "semaphore", "sem_timedwait"),
         ("join", "join", "pthread_join"),
+        ("timedjoin", "join", "pthread_timedjoin_np"),
         ("futex", "futex", "futex"),
     ],
 )
@@ -150,9 +157,32 @@ def test_rusts_locks(unspool: Unspool, tmp_path: Path) -> None:
 def test_an_idle_pool_is_not_contention(unspool: Unspool) -> None:
     session = unspool.collect(program("idle_pool"))
     assert session.value("SELECT name FROM locks ORDER BY wait_ns DESC LIMIT 1") == "hot_lock"
-    findings = sections(unspool, session, "summary")["findings"]
+    summary = sections(unspool, session, "summary")
+    findings = summary["findings"]
     assert "hot_lock" in findings[0]["text"]
     assert not any("park" in finding["text"] for finding in findings)
+    assert summary["time"][0]["state"] == "idle" and summary["waits"][0]["kind"] != "cond"
+
+
+def test_locks_that_one_line_takes_are_one_finding(unspool: Unspool) -> None:
+    session = unspool.collect(program("blocking"), "contend_on_heap")
+    locks = session.query("SELECT * FROM locks WHERE name GLOB '*lock_bucket*'")
+    assert len(locks) == 3 and "(×3) is contended: 3 threads" in session.stderr
+    waiters = sections(unspool, session, "locks")["waiters"][0]
+    assert waiters["wait_ns"] == pytest.approx(sum(lock.wait_ns for lock in locks), rel=0.01)
+
+
+def test_pythons_lock_is_a_lock_and_its_idle_pool_is_not(unspool: Unspool) -> None:
+    session = unspool.collect(needs.command("/usr/bin/python3"), PROGRAMS / "python_locks.py")
+    locks = session.column("SELECT name FROM locks WHERE kind = 'mutex' AND wait_ns > 50e6")
+    assert len(locks) == 1 and locks[0].startswith("mutex in store (python_locks.py:")
+    assert re.search(r"held by store .* while sleeping in store", session.stderr)
+
+    places = sections(unspool, session, "waits")["places"]
+    kinds = {(row["place"].split()[0], row["kind"]) for row in places}
+    assert {("await_event", "cond"), ("main", "join"), ("_worker", "semaphore")} <= kinds
+    text = unspool.run("report", session, "--view", "locks").stdout
+    assert "in sem_wait < store < " in text
 
 
 @pytest.mark.slow

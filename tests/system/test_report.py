@@ -98,6 +98,13 @@ def test_the_summary_agrees_with_the_database(unspool: Unspool, session: Session
     assert re.search(r"\d% of the stacks are complete", session.stderr)
 
 
+def test_the_summary_of_many_processes_names_the_busiest_program(unspool: Unspool) -> None:
+    session = unspool.collect("sh", "-c", '"$0" 100 0; "$0" 100 0; true', program("spin_sleep"))
+    busiest = unspool.json("report", session)["sections"]["programs"][0]
+    assert (busiest["name"], busiest["processes"]) == ("spin_sleep", 2)
+    assert busiest["running_ns"] >= 195e6
+
+
 def test_the_summary_says_that_stacks_need_g(unspool: Unspool) -> None:
     assert "stacks need -g" in unspool.collect("true", options=["--config", "threading"]).stderr
 

@@ -1,8 +1,13 @@
 """Which waits and calls are listed, and which are only totalled."""
 
+import os
+import socket
+import time
+
 import pytest
 
 from support import needs
+from support.process import task_state, wait_until
 from support.session import MS
 
 ALL_CALLS = ["--trace", "osrt", "--osrt-event", "syscall"]
@@ -58,6 +63,41 @@ def test_io_calls_are_listed_with_their_results_on_request(unspool, program):
     assert read.result == 3
     assert "each_kind" in session.functions(read.stack_id)
     assert "clock_nanosleep" not in listed_calls(session)
+
+
+def open_channel(kind, directory):
+    """A descriptor to read, one to write, and the name that the first should get."""
+    if kind == "pipe":
+        reader, writer = os.pipe()
+        return reader, writer, f"pipe:[{os.fstat(reader).st_ino}]"
+    if kind == "file":
+        path = directory.resolve() / "a fifo"
+        os.mkfifo(path)
+        writer = os.open(path, os.O_RDWR)
+        return os.open(path, os.O_RDONLY), writer, str(path)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        client = socket.create_connection(server.getsockname())
+        name = f"tcp 127.0.0.1:{server.getsockname()[1]}->127.0.0.1:{client.getsockname()[1]}"
+        return server.accept()[0].detach(), client.detach(), name
+
+
+@pytest.mark.parametrize("kind", ["pipe", "file", "socket"])
+def test_an_io_wait_names_its_file_its_bytes_and_the_stranger_who_ended_it(unspool, program, kind):
+    reader, writer, name = open_channel(kind, unspool.directory)
+    options = ["--osrt-event", "io"]
+    collector = unspool.start(program("blocking"), "drain", stdin=reader, options=options)
+    pid = collector.wait_ready().truth["pid"]
+    wait_until(lambda: task_state(pid) == "S", "the app to block")
+    time.sleep(0.05)
+    os.write(writer, b"x" * 1234)
+    os.close(writer)
+    os.close(reader)
+    session = collector.finish()
+
+    wait = session.query("SELECT * FROM waits WHERE object = ? ORDER BY start_ns", name)[0]
+    assert (wait.kind, wait.call, wait.waker_tid) == ("io", "read", os.getpid())
+    objects = unspool.json("report", session, "--view", "waits")["sections"]["objects"]
+    assert [row["bytes"] for row in objects if row["object"] == name] == [1234]
 
 
 def test_a_wait_below_its_threshold_is_totalled_and_not_listed(unspool, program):

@@ -68,6 +68,7 @@ Test(render, long_names_lose_the_least_telling_part_first)
 	expect_text(format_function("Job::operator()(int, int, int)", 20), "Job::operator()");
 	expect_text(format_fitted("日本語のスレッド名", 9), "日本語の…");
 	expect_text(format_fitted("/a/long/way/to/data.txt", 13), "/a/l…data.txt");
+	expect_text(format_function("_json.cpython-311.so+0x4f20", 16), "_json.cp…+0x4f20");
 }
 
 static void write_query(const char *sql, const struct table_style *style, FILE *out)

@@ -9,12 +9,13 @@ struct sweep {
 	sqlite3_stmt *insert;
 	GArray *totals_ns; /* of double, by number of threads */
 	int64_t since_ns, shares, alive;
+	double cpus; /* an estimate may come to more */
 };
 
 /* A level of 1.25 counts as one thread for three quarters of the time, and two for the rest. */
 static int add_level(struct sweep *sweep, int64_t end_ns, struct error *err)
 {
-	double threads = (double)MAX(sweep->shares, 0) / SHARES_PER_THREAD;
+	double threads = CLAMP((double)sweep->shares / SHARES_PER_THREAD, 0, sweep->cpus);
 	double length_ns = (double)(end_ns - sweep->since_ns);
 	guint whole = (guint)threads;
 
@@ -30,7 +31,8 @@ static int add_level(struct sweep *sweep, int64_t end_ns, struct error *err)
 static int sweep_changes(sqlite3 *db, GArray *totals_ns, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) changes = NULL;
-	struct sweep sweep = { .totals_ns = totals_ns };
+	struct sweep sweep = { .totals_ns = totals_ns,
+			       .cpus = (double)model_int(db, "cpus", INT_MAX) };
 	int rc = sql_prepare_file(db, "analyze/queries/running_changes.sql", &changes, err);
 
 	if (rc == 0)

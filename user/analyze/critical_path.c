@@ -17,11 +17,16 @@ struct stretch {
 	int64_t cause_id; /* the thread that it waited for, or 0 */
 };
 
+/* The parts of a running step that were spent off the CPU, too briefly to be recorded. */
+struct unlisted {
+	double waiting, queued;
+};
+
 /* What the walk last learnt of a thread. */
 struct visited {
 	int64_t start_ns, creator_id;
-	int64_t interval_ns; /* the start of the interval that unlisted_share is of */
-	double unlisted_share;
+	int64_t interval_ns; /* the start of the interval that `unlisted` is of */
+	struct unlisted unlisted;
 	int64_t stack_id; /* of its nearest sample on the path */
 };
 
@@ -64,7 +69,7 @@ static int visit(struct walk *walk, struct visited **thread)
 
 /* Adds the step from start_ns until now, if there is any, and moves back to its start. */
 static int step_back(struct walk *walk, int64_t start_ns, const char *state, int64_t stack_id,
-		     double unlisted_share)
+		     const struct unlisted *unlisted)
 {
 	if (start_ns >= walk->now_ns)
 		return 0;
@@ -73,7 +78,8 @@ static int step_back(struct walk *walk, int64_t start_ns, const char *state, int
 	sqlite3_bind_int64(walk->insert, 3, walk->now_ns);
 	sqlite3_bind_text(walk->insert, 4, state, -1, SQLITE_TRANSIENT);
 	sql_bind_id(walk->insert, 5, stack_id);
-	sqlite3_bind_double(walk->insert, 6, unlisted_share);
+	sqlite3_bind_double(walk->insert, 6, unlisted ? unlisted->waiting : 0);
+	sqlite3_bind_double(walk->insert, 7, unlisted ? unlisted->queued : 0);
 	walk->now_ns = start_ns;
 	walk->handovers = 0;
 	return sql_step(walk->insert, walk->err);
@@ -93,15 +99,22 @@ static int run_back_in_interval(struct walk *walk, struct visited *thread, int64
 
 		if (later_ns && stack_id != thread->stack_id)
 			rc = step_back(walk, time_ns + (later_ns - time_ns) / 2, "running",
-				       thread->stack_id, thread->unlisted_share);
+				       thread->stack_id, &thread->unlisted);
 		if (rc < 0)
 			break;
 		later_ns = time_ns;
 		thread->stack_id = stack_id;
 	}
 	return rc < 0 ? rc
-		      : step_back(walk, start_ns, "running", thread->stack_id,
-				  thread->unlisted_share);
+		      : step_back(walk, start_ns, "running", thread->stack_id, &thread->unlisted);
+}
+
+static struct unlisted read_unlisted(sqlite3_stmt *interval)
+{
+	double waiting = CLAMP(sqlite3_column_double(interval, 1), 0, 1);
+
+	return (struct unlisted){ waiting,
+				  CLAMP(sqlite3_column_double(interval, 2), 0, 1 - waiting) };
 }
 
 static int run_back(struct walk *walk, struct visited *thread, int64_t start_ns)
@@ -113,8 +126,8 @@ static int run_back(struct walk *walk, struct visited *thread, int64_t start_ns)
 			rc = look_up(walk, walk->interval);
 			thread->interval_ns =
 				rc > 0 ? sqlite3_column_int64(walk->interval, 0) : INT64_MIN;
-			thread->unlisted_share =
-				rc > 0 ? CLAMP(sqlite3_column_double(walk->interval, 1), 0, 1) : 0;
+			thread->unlisted =
+				rc > 0 ? read_unlisted(walk->interval) : (struct unlisted){ 0 };
 		}
 		if (rc >= 0)
 			rc = run_back_in_interval(walk, thread, MAX(start_ns, thread->interval_ns));
@@ -144,11 +157,12 @@ static int cross_stretch(struct walk *walk, struct visited *thread)
 	int rc = run_back(walk, thread, off.end_ns);
 
 	if (rc >= 0)
-		rc = step_back(walk, MAX(off.woken_ns, off.start_ns), "runnable", off.stack_id, 0);
+		rc = step_back(walk, MAX(off.woken_ns, off.start_ns), "runnable", off.stack_id,
+			       NULL);
 	if (rc < 0 || (walk->now_ns == off.woken_ns && off.woken_ns > off.start_ns &&
 		       hand_over(walk, off.cause_id)))
 		return rc;
-	return step_back(walk, off.start_ns, off.kind, off.stack_id, 0);
+	return step_back(walk, off.start_ns, off.kind, off.stack_id, NULL);
 }
 
 /* Returns 1 while there is further to go. */
@@ -184,7 +198,7 @@ static int prepare(sqlite3 *db, struct walk *walk, struct error *err)
 		{ &walk->samples,
 		  "SELECT time_ns, stack_id FROM sample WHERE thread_id = ?1 AND time_ns < ?2"
 		  " AND time_ns >= ?3 AND event = 'cpu-clock' ORDER BY time_ns DESC" },
-		{ &walk->insert, "INSERT INTO path_step VALUES (?, ?, ?, ?, ?, ?)" },
+		{ &walk->insert, "INSERT INTO path_step VALUES (?, ?, ?, ?, ?, ?, ?)" },
 	};
 	int rc = sql_prepare_file(db, "analyze/queries/path_interval.sql", &walk->interval, err);
 

@@ -34,6 +34,7 @@ struct host {
 	struct reading readings[READINGS];
 	struct cpu_quota quota;
 	bool quota_was_sought;
+	struct machine_load load_at_start;
 };
 
 static const struct option_spec host_options[] = {
@@ -87,6 +88,7 @@ static int start(void *state, struct recording *recording, struct error *err G_G
 	struct host *host = state;
 
 	topology_record(recording->writer);
+	host->load_at_start = machine_load_read();
 	if (host->target_topics)
 		host->target = target_new(host->target_topics, recording->keeper);
 	for (int i = 0; i < READINGS; i++) {
@@ -182,6 +184,7 @@ static void finish(void *state, struct recording *recording)
 {
 	struct host *host = state;
 
+	machine_load_record(&host->load_at_start, recording->writer);
 	for (int i = 0; i < READINGS; i++)
 		if (host->readings[i].every)
 			take_reading(host, recording, i);

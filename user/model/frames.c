@@ -27,6 +27,16 @@ static bool has_any_prefix(const char *text, const char *const *prefixes)
 	return false;
 }
 
+static bool is_pythons_waiting(const char *file)
+{
+	static const char *const modules[] = { "threading.py", "queue.py", "selectors.py",
+					       "concurrent/futures/_base.py", NULL };
+	const char *library = strstr(file, "/lib/python3");
+	const char *within = library ? strchr(library + strlen("/lib/"), '/') : NULL;
+
+	return within && g_strv_contains(modules, within + 1);
+}
+
 /* Names and paths matter where the runtime is linked statically or inlined. */
 static bool is_runtime(sqlite3_stmt *row)
 {
@@ -36,15 +46,17 @@ static bool is_runtime(sqlite3_stmt *row)
 		"libtbb",  "[vdso]",	"linux-vdso", "libunspool", NULL,
 	};
 	static const char *const functions[] = {
-		"std::",      "core::",	     "runtime.", "__gthread_", "__gnu_cxx::", "pthread_",
-		"__pthread_", "___pthread_", "__lll_",	 "__futex_",   "__libc_",     "__GI_",
-		"GOMP_",      "gomp_",	     "__kmp",	 NULL,
+		"std::",	"core::",	   "runtime.",	  "__gthread_", "__gnu_cxx::",
+		"pthread_",	"__pthread_",	   "___pthread_", "__lll_",	"__futex_",
+		"__libc_",	"__GI_",	   "GOMP_",	  "gomp_",	"__kmp",
+		"operator new", "operator delete", NULL,
 	};
 	static const char *const files[] = { "/usr/include/c++/", "/rustc/", NULL };
 
 	return has_any_prefix(sql_column_text(row, MODULE), modules) ||
 	       has_any_prefix(sql_column_text(row, FUNCTION), functions) ||
-	       has_any_prefix(sql_column_text(row, SOURCE_FILE), files);
+	       has_any_prefix(sql_column_text(row, SOURCE_FILE), files) ||
+	       is_pythons_waiting(sql_column_text(row, SOURCE_FILE));
 }
 
 static int add_use(struct frames *frames, sqlite3_stmt *row, struct error *err)

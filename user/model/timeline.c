@@ -51,8 +51,9 @@ static void take_off_cpu(struct timeline *timeline, sqlite3_stmt *row)
 
 	if (listed)
 		add_stretch(timeline, (struct stretch){ start, woken, stack, state });
-	else
-		observe(timeline, state, start, stack, sqlite3_column_int64(row, 6));
+	else /* A wait that stands for no others still shows where, if nothing else does. */
+		observe(timeline, state, start, stack,
+			sqlite3_column_int64(row, 6) ?: stack && woken > start);
 
 	/* A preemption has a stack only if it was sampled, and then stands for those without. */
 	if (listed && (stack || timeline->takes_all)) {

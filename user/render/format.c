@@ -80,12 +80,22 @@ int format_width(const char *printable)
 	return width;
 }
 
+/* A path is known by its end, and code without a symbol by its offset. */
+static int telling_tail(const char *printable)
+{
+	const char *offset = g_strrstr(printable, "+0x");
+
+	if (*printable == '/')
+		return INT_MAX;
+	return offset && !strchr(offset, ' ') ? (int)strlen(offset) : 0;
+}
+
 char *format_fitted(const char *printable, int width)
 {
 	const char *head_end = printable;
 	const char *tail = printable + strlen(printable);
 	int room = width - 1;
-	int tail_room = *printable == '/' ? room * 2 / 3 : 0;
+	int tail_room = MIN(telling_tail(printable), room * 2 / 3);
 
 	if (format_width(printable) <= width)
 		return g_strdup(printable);

@@ -8,7 +8,8 @@
 enum {
 	INDENT = 6,
 	NAME_WIDTH = 40,
-	MOST_FRAMES = 24
+	MOST_FRAMES = 24,
+	WAKING_FRAMES = 8
 };
 
 static void clear_frame(void *element)
@@ -23,7 +24,8 @@ GArray *frames_read(sqlite3 *db, sqlite3_value *stack_id)
 {
 	static const char sql[] =
 		"SELECT coalesce(f.function, '?'), f.file || coalesce(':' || nullif(f.line, 0), ''),"
-		" coalesce(f.module, ''), f.kernel, f.id = s.caller_id"
+		" coalesce(f.module, ''), f.kernel, f.id = s.caller_id,"
+		" f.module GLOB '*python[0-9]*' AND max(f.module = '[python]') OVER ()"
 		" FROM stack s, json_each(s.frames) j JOIN frame f ON f.id = j.value"
 		" WHERE s.id = ? ORDER BY j.key";
 	GArray *frames = g_array_new(FALSE, FALSE, sizeof(struct shown_frame));
@@ -41,6 +43,7 @@ GArray *frames_read(sqlite3 *db, sqlite3_value *stack_id)
 				      : g_strdup((const char *)sqlite3_column_text(rows, 2)),
 			.kernel = sqlite3_column_int(rows, 3),
 			.is_caller = sqlite3_column_int(rows, 4),
+			.is_interpreter = sqlite3_column_int(rows, 5),
 		};
 
 		g_array_append_val(frames, frame);
@@ -54,6 +57,17 @@ static const struct shown_frame *frame_at(const GArray *frames, guint index)
 	return &g_array_index(frames, struct shown_frame, index);
 }
 
+/* A waker with only kernel frames starts in the scheduler, which all wakers go through. */
+static guint first_after_waking(const GArray *frames)
+{
+	guint first = 0;
+
+	for (guint i = 0; i + 1 < MIN(frames->len, WAKING_FRAMES); i++)
+		if (strstr(frame_at(frames, i)->function, "wake"))
+			first = i + 1;
+	return first;
+}
+
 /* A reader wants the program's own code and the call that it made, not what lies below that. */
 static guint first_telling_frame(const GArray *frames)
 {
@@ -63,7 +77,7 @@ static guint first_telling_frame(const GArray *frames)
 	for (guint i = 0; i < frames->len; i++)
 		if (!frame_at(frames, i)->kernel)
 			return i;
-	return 0;
+	return first_after_waking(frames);
 }
 
 /* Nor what starts every thread. */
@@ -81,9 +95,22 @@ static guint end_of_telling_frames(const GArray *frames, guint first)
 	return first + 1;
 }
 
-static void write_brief(const struct terminal *terminal, const char *label, const GArray *frames,
-			guint first, guint end)
+/* The strings stay those of `frames`. */
+static GArray *without_interpreter(const GArray *frames)
 {
+	GArray *kept = g_array_new(FALSE, FALSE, sizeof(struct shown_frame));
+
+	for (guint i = 0; i < frames->len; i++)
+		if (!frame_at(frames, i)->is_interpreter)
+			g_array_append_vals(kept, frame_at(frames, i), 1);
+	return kept;
+}
+
+static void write_brief(const struct terminal *terminal, const char *label, const GArray *all)
+{
+	g_autoptr(GArray) frames = without_interpreter(all);
+	guint first = first_telling_frame(frames);
+	guint end = end_of_telling_frames(frames, first);
 	g_autoptr(GString) line = g_string_new(NULL);
 	int room = terminal_text_width(terminal) - (int)strlen(" < ...");
 
@@ -127,7 +154,7 @@ void frames_write(const struct terminal *terminal, const char *label, const GArr
 	if (!frames->len)
 		return;
 	if (!full) {
-		write_brief(terminal, label, frames, first, end);
+		write_brief(terminal, label, frames);
 		return;
 	}
 	for (guint i = first; i < MIN(end, first + MOST_FRAMES); i++) {

@@ -25,10 +25,12 @@ static struct {
 
 static void draw(gint64 elapsed_us)
 {
-	g_autofree char *words =
-		format_fitted(progress.words, terminal_of(stderr).width - CLOCK_WIDTH);
+	bool has_clock = !g_str_has_suffix(progress.words, ".");
+	g_autofree char *words = format_fitted(
+		progress.words, terminal_of(stderr).width - (has_clock ? CLOCK_WIDTH : 1));
 
-	fprintf(stderr, "\r\033[K%s… %.1f s", words, (double)elapsed_us / G_USEC_PER_SEC);
+	fprintf(stderr, has_clock ? "\r\033[K%s… %.1f s" : "\r\033[K%s", words,
+		(double)elapsed_us / G_USEC_PER_SEC);
 }
 
 static void *tick(G_GNUC_UNUSED void *unused)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-/* Starts the line, or changes its words. It keeps ticking by itself. */
+/* Starts the line, or changes its words. A clock ticks after them, unless they end in a stop. */
 void progress_show(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Wipes the line. Call it before printing anything else; it is harmless if none shows. */

@@ -1,4 +1,4 @@
--- needs: run states functions locks path cpus
+-- needs: run states functions locks holders path cpus
 -- What a reader should know first; see summary.h. A cost is thread time. Waiting for work, as an
 -- idle pool does, costs nothing, so other waits count only where they hold up the critical path.
 CREATE TEMP TABLE finding (
@@ -24,18 +24,34 @@ FROM (
 )
 WHERE threads_stuck > 0;
 
+CREATE TEMP VIEW state_phrase (state, phrase) AS VALUES
+	('running', 'running'), ('runnable', 'waiting for a CPU'), ('sleep', 'sleeping'),
+	('io', 'waiting for IO'), ('poll', 'waiting for input'), ('page_fault', 'in page faults'),
+	('stopped', 'stopped'), ('child', 'waiting for a child'), ('lock', 'waiting for another lock');
+
 INSERT INTO finding (topic, cost_ns, text)
-SELECT iif(l.ordinal = 1, 'lock-contention', 'second-lock'), l.wait_ns,
-	iif(l.kind = 'gil', 'Python''s GIL', iif(l.name GLOB l.kind || ' [ia][nt] *', 'The ', 'The ' || l.kind || ' ') ||
-		short_name(l.name)) || ' is contended: ' || plural(l.threads, 'thread') || ' waited ' ||
-	duration_text(l.wait_ns) || ' for it, in ' || plural(l.waits, 'wait') || '.' ||
-	coalesce(' It was mostly held by ' || h.place || '.', '') ||
-	iif(l.ordinal = 1, ' See --view locks.', '')
-FROM ranked_lock l, run
-LEFT JOIN lock_place h ON h.ordinal = l.ordinal AND h.role = 'holder' AND h.place_ordinal = 1
-	AND h.share_pct >= 30
-WHERE l.ordinal <= 2 AND l.wait_ns >= max(span_ns / 20, 2e6) AND NOT EXISTS (
-	SELECT 1 FROM deadlocks d WHERE d.pid = l.pid AND d.address = l.address);
+SELECT iif(g.ordinal = 1, 'lock-contention', 'second-lock'), g.wait_ns,
+	CASE WHEN g.kind = 'gil' THEN 'Python''s GIL'
+		WHEN g.name GLOB g.kind || ' [ia][nt] *' THEN 'The ' || short_name(g.name)
+		ELSE 'The ' || g.kind || ' ' || short_name(g.name) END ||
+	iif(g.locks > 1, ' (×' || count_text(g.locks) || ')', '') || ' is contended: ' || plural((
+		SELECT count(DISTINCT w.thread_id)
+		FROM wait_total w JOIN thread t ON t.id = w.thread_id
+		JOIN lock l ON l.process_id = t.process_id AND l.address = w.address
+		WHERE w.kind = 'lock' AND l.name = g.name), 'thread') ||
+	' waited ' || duration_text(g.wait_ns) || ' for it, in ' || plural(g.waits, 'wait') || '.' ||
+	coalesce(' It was mostly held by ' || (
+		SELECT place FROM lock_group_place
+		WHERE ordinal = g.ordinal AND role = 'holder' AND share_pct >= 30 ORDER BY wait_ns DESC
+	) || coalesce((
+		SELECT ', while ' || coalesce(phrase, 'in ' || state || ' waits') ||
+			coalesce(' in ' || short_name(function), '')
+		FROM holder_activity LEFT JOIN state_phrase USING (state)
+		WHERE ordinal = g.ordinal AND share_pct > 50), '') || '.', '') ||
+	iif(g.ordinal = 1, ' See --view locks.', '')
+FROM lock_group g, run
+WHERE g.ordinal <= 2 AND g.wait_ns >= max(span_ns / 20, 2e6)
+	AND NOT EXISTS (SELECT 1 FROM deadlocks d WHERE d.name = g.name);
 
 INSERT INTO finding (topic, cost_ns, text)
 SELECT 'spinning', total_ns, 'Threads spun for ~' || duration_text(total_ns) || ', ' ||
@@ -55,10 +71,19 @@ WITH cause (likelihood, topic, text) AS (
 	FROM run WHERE running_ns + runnable_ns > span_ns * 1.2 * (SELECT max(count) FROM cpu_set)
 		AND running_ns > span_ns * 0.7 * (SELECT max(count) FROM cpu_set)
 	UNION ALL
-	SELECT 0, 'oversubscription', 'they compete for CPUs, with each other or with other programs'
+	SELECT 0, 'oversubscription',
+		printf('other programs kept %.1f of the machine''s %d CPUs busy', others, cpus)
+	FROM (
+		SELECT c.value AS cpus, c.value * b.value / 100.0 - 1.0 * running_ns / span_ns AS others
+		FROM run, session b, session c
+		WHERE b.key = 'machine_busy_pct' AND c.key = 'cpus' AND CAST(b.value AS REAL) >= 75
+			AND NOT EXISTS (SELECT 1 FROM session WHERE key = 'narrowed')
+	) WHERE others >= cpus / 4.0
+	UNION ALL
+	SELECT -1, 'oversubscription', 'they compete for CPUs, with each other or with other programs'
 )
 INSERT INTO finding (is_secondary, topic, cost_ns, text)
-SELECT likelihood = 0, topic, runnable_ns, 'Threads waited ' || duration_text(runnable_ns) ||
+SELECT likelihood <= 0, topic, runnable_ns, 'Threads waited ' || duration_text(runnable_ns) ||
 	' for a CPU, and ran for ' || duration_text(running_ns) || ': ' || text ||
 	'. See --view placement.'
 FROM run, cause WHERE runnable_ns >= max(running_ns / 4, span_ns / 10, 20e6)
@@ -67,8 +92,9 @@ ORDER BY likelihood DESC LIMIT 1;
 INSERT INTO finding (is_secondary, topic, cost_ns, text)
 SELECT 1, 'hot-function', self_ns, short_name(function) ||
 	coalesce(', under ' || short_name(under) || ',', '') || ' takes ' || percent_text(self_pct) ||
-	' of the CPU time (~' || duration_text(self_ns) || ').' || iif(
-		EXISTS (SELECT 1 FROM frame WHERE frame.function = f.function AND line > 0) AND
+	' of the CPU time (~' || duration_text(self_ns) || ')' ||
+	iif(kernel_ns * 2 > self_ns, ', mostly in the kernel.', '.') || iif(
+		under IS NULL AND kernel_ns * 2 <= self_ns AND EXISTS (SELECT 1 FROM frame WHERE frame.function = f.function AND line > 0) AND
 			f.function NOT GLOB '*[^A-Za-z0-9_:.]*',
 		' See --view lines ' || function || '.', '')
 FROM function_self f, run
@@ -79,13 +105,10 @@ WHERE function IS NOT NULL AND self_pct >= 25 AND self_ns >= max(span_ns / 10, 3
 ORDER BY self_ns DESC LIMIT 1;
 
 INSERT INTO finding (is_secondary, topic, cost_ns, text)
-SELECT 1, 'critical-wait', path_ns, percent_text(share_pct) || ' of the run (' || duration_text(path_ns) ||
-	') is spent ' || CASE state
-		WHEN 'sleep' THEN 'sleeping' WHEN 'io' THEN 'waiting for IO'
-		WHEN 'poll' THEN 'waiting for input' WHEN 'page_fault' THEN 'in page faults'
-		WHEN 'stopped' THEN 'stopped' ELSE 'in ' || state || ' waits' END ||
+SELECT 1, 'critical-wait', path_ns, percent_text(share_pct) || ' of the run (' || iif(estimated, '~', '') ||
+	duration_text(path_ns) || ') is spent ' || coalesce(phrase, 'in ' || state || ' waits') ||
 	coalesce(' in ' || place, '') || '. See --view critical-path.'
-FROM path_place
+FROM path_place LEFT JOIN state_phrase USING (state)
 WHERE state NOT IN ('running', 'runnable', 'lock') AND share_pct >= 20 AND path_ns >= 10e6
 	AND NOT EXISTS (SELECT 1 FROM deadlock) AND (state IN ('io', 'page_fault') OR (
 		SELECT t.exited FROM main.path_step s JOIN main.thread t ON t.id = s.thread_id

@@ -15,3 +15,18 @@ FROM (
 	JOIN stack_place p USING (stack_id)
 	GROUP BY l.ordinal, s.role, p.place
 );
+
+-- Locks with one name are one problem: those that one line takes, or a global in each of many
+-- processes. `label` counts them.
+CREATE TEMP TABLE lock_group AS
+SELECT name, kind, count(*) AS locks, sum(wait_ns) AS wait_ns, sum(waits) AS waits,
+	name || iif(count(*) > 1, ' (×' || count_text(count(*)) || ')', '') AS label,
+	row_number() OVER (ORDER BY sum(wait_ns) DESC) AS ordinal
+FROM ranked_lock GROUP BY name, kind;
+
+CREATE TEMP TABLE lock_group_place AS
+SELECT g.ordinal, g.label, p.role, p.place, sum(p.wait_ns) AS wait_ns,
+	100.0 * sum(p.wait_ns) / g.wait_ns AS share_pct, sum(p.estimated) > 0 AS estimated, p.stack_id,
+	max(p.heaviest_ns) AS heaviest_ns
+FROM lock_place p JOIN ranked_lock l USING (ordinal) JOIN lock_group g USING (name, kind)
+GROUP BY g.ordinal, p.role, p.place;

@@ -7,17 +7,18 @@
 -- section: functions On the critical path
 -- note: only these can make the run shorter
 -- rows: 10
-SELECT path_ns, share_pct, share_pct AS bar, state, function, stack_id, state = 'running' AS estimated
+SELECT path_ns, share_pct, share_pct AS bar, state,
+	coalesce(function, iif(state = 'runnable', '(waiting for a CPU)', '(not sampled)')) AS function,
+	stack_id, estimated
 FROM path_place ORDER BY path_ns DESC;
 
 -- section: threads By thread
 -- rows: 10
-SELECT sum(s.end_ns - s.start_ns) AS path_ns,
-	100.0 * sum(s.end_ns - s.start_ns) / sum(sum(s.end_ns - s.start_ns)) OVER () AS share_pct,
-	t.pid, t.tid, t.name, sum((s.end_ns - s.start_ns) * (s.state = 'running')) AS running_ns,
-	sum((s.end_ns - s.start_ns) * (s.state = 'runnable')) AS runnable_ns,
-	sum((s.end_ns - s.start_ns) * (s.state NOT IN ('running', 'runnable'))) AS waiting_ns
-FROM path_step s JOIN thread t ON t.id = s.thread_id GROUP BY t.id ORDER BY 1 DESC;
+SELECT sum(s.path_ns) AS path_ns, 100.0 * sum(s.path_ns) / sum(sum(s.path_ns)) OVER () AS share_pct,
+	t.pid, t.tid, t.name, sum(s.path_ns * (s.state = 'running')) AS running_ns,
+	sum(s.path_ns * (s.state = 'runnable')) AS runnable_ns,
+	sum(s.path_ns * (s.state NOT IN ('running', 'runnable'))) AS waiting_ns
+FROM path_time s JOIN thread t ON t.id = s.thread_id GROUP BY t.id ORDER BY 1 DESC;
 
 -- section: chain In order
 -- note: the stays in one thread that took 2% of the path or more

@@ -1,43 +1,8 @@
 -- view: Contended locks: who waited, who held them, and what the holder was doing
 -- position: 70
 -- unmeasured-by: perf proc
--- needs: locks
+-- needs: locks holders
 -- empty: No thread waited for a lock.
-
--- While a thread sleeps on a lock, every unlock wakes someone. So the thread that woke a waiter
--- held the lock at least since that wait began, or since the lock's previous wake-up if later.
-CREATE TEMP TABLE holding AS
-WITH handover AS (
-	SELECT l.ordinal, l.address, o.start_ns, o.woken_ns,
-		CASE WHEN o.unfinished THEN o.owner_id ELSE o.waker_id END AS holder_id,
-		lag(o.woken_ns, 1, 0) OVER (PARTITION BY l.ordinal ORDER BY o.woken_ns, o.start_ns)
-			AS previous_ns
-	FROM off_cpu o JOIN thread t ON t.id = o.thread_id
-	JOIN ranked_lock l ON l.process_id = t.process_id AND l.address = o.address
-	WHERE o.kind = 'lock' AND l.ordinal <= 10
-)
-SELECT ordinal, address, holder_id, max(start_ns, previous_ns) AS from_ns, woken_ns AS until_ns
-FROM handover WHERE holder_id IS NOT NULL AND woken_ns > previous_ns;
-
-CREATE TEMP TABLE holder_time AS
-WITH off AS MATERIALIZED (
-	SELECT h.ordinal, o.kind, o.stack_id,
-		max(min(o.woken_ns, h.until_ns) - max(o.start_ns, h.from_ns), 0) *
-			(o.address IS NOT h.address) AS waiting_ns,
-		max(min(o.end_ns, h.until_ns) - max(o.woken_ns, h.from_ns), 0) AS runnable_ns
-	FROM holding h CROSS JOIN off_cpu o ON o.thread_id = h.holder_id AND o.start_ns < h.until_ns
-		AND o.start_ns >= coalesce((
-			SELECT max(start_ns) FROM off_cpu
-			WHERE thread_id = h.holder_id AND start_ns <= h.from_ns), h.from_ns)
-)
-SELECT h.ordinal, 'running' AS state, s.stack_id, sum(s.weight) AS total_ns
-FROM holding h CROSS JOIN sample s ON s.thread_id = h.holder_id
-	AND s.time_ns BETWEEN h.from_ns AND h.until_ns
-WHERE s.event = 'cpu-clock' GROUP BY 1, 3
-UNION ALL
-SELECT ordinal, kind, stack_id, sum(waiting_ns) FROM off WHERE waiting_ns > 0 GROUP BY 1, 2, 3
-UNION ALL
-SELECT ordinal, 'runnable', NULL, sum(runnable_ns) FROM off WHERE runnable_ns > 0 GROUP BY 1;
 
 -- section: locks Contended locks
 -- rows: 15
@@ -47,23 +12,17 @@ FROM ranked_lock ORDER BY ordinal;
 -- section: holders Held by
 -- note: where the holder let go, and the waiting that it caused
 -- rows: 6
-SELECT p.wait_ns, p.share_pct, l.name AS lock, p.place, p.stack_id, p.estimated
-FROM lock_place p JOIN ranked_lock l USING (ordinal) WHERE role = 'holder' ORDER BY p.wait_ns DESC;
+SELECT wait_ns, share_pct, label AS lock, place, stack_id, estimated
+FROM lock_group_place WHERE role = 'holder' ORDER BY wait_ns DESC;
 
 -- section: meanwhile What the holder was doing
 -- note: while another thread waited
 -- rows: 6
-SELECT total_ns, share_pct, lock, state, function, stack_id, 1 AS estimated FROM (
-	SELECT sum(t.total_ns) AS total_ns,
-		100.0 * sum(t.total_ns) / sum(sum(t.total_ns)) OVER (PARTITION BY t.ordinal) AS share_pct,
-		l.name AS lock, t.state,
-		CASE t.state WHEN 'running' THEN p.function ELSE p.caller END AS function,
-		t.stack_id, max(t.total_ns)
-	FROM holder_time t JOIN ranked_lock l USING (ordinal) LEFT JOIN stack_place p USING (stack_id)
-	GROUP BY t.ordinal, t.state, 5
-) WHERE share_pct >= 1 ORDER BY total_ns DESC;
+SELECT total_ns, share_pct, label AS lock, state,
+	iif(state = 'runnable', '(waiting for a CPU)', function) AS function, stack_id, 1 AS estimated
+FROM holder_activity JOIN lock_group USING (ordinal) WHERE share_pct >= 1 ORDER BY total_ns DESC;
 
 -- section: waiters Waited for by
 -- rows: 6
-SELECT p.wait_ns, p.share_pct, l.name AS lock, p.place, p.stack_id, p.estimated
-FROM lock_place p JOIN ranked_lock l USING (ordinal) WHERE role = 'waiter' ORDER BY p.wait_ns DESC;
+SELECT wait_ns, share_pct, label AS lock, place, stack_id, estimated
+FROM lock_group_place WHERE role = 'waiter' ORDER BY wait_ns DESC;

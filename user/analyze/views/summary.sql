@@ -31,6 +31,15 @@ SELECT * FROM deadlock_row;
 SELECT total_ns, share_pct, share_pct AS bar, state, estimated FROM state_total
 ORDER BY total_ns DESC;
 
+-- section: programs Busiest programs
+-- rows: 3 quietly
+SELECT running_ns, share_pct, share_pct AS bar, processes, name FROM (
+	SELECT sum(t.running_ns) AS running_ns,
+		100.0 * sum(t.running_ns) / sum(sum(t.running_ns)) OVER () AS share_pct,
+		count(DISTINCT p.id) AS processes, p.name
+	FROM thread t JOIN process p ON p.id = t.process_id GROUP BY p.name
+) WHERE share_pct >= 1 AND (SELECT min(name) != max(name) FROM process) ORDER BY running_ns DESC;
+
 -- section: functions Hottest functions
 -- rows: 5 quietly
 SELECT self_ns, self_pct AS share_pct, self_pct AS bar, function,
@@ -41,8 +50,11 @@ ORDER BY self_ns DESC;
 
 -- section: waits Longest waits
 -- rows: 4 quietly
-SELECT wait_ns, kind, w.threads, place, estimated FROM wait_place w, run
-WHERE wait_ns >= thread_ns / 1000 ORDER BY wait_ns DESC;
+SELECT wait_ns, kind, w.threads,
+	iif((SELECT min(name) != max(name) FROM thread), t.name, NULL) AS name, place, estimated
+FROM wait_place w JOIN thread t ON t.id = w.thread_id
+WHERE wait_ns >= (SELECT sum(total_ns) / 1000 FROM state_total WHERE state != 'idle') AND NOT is_idle
+ORDER BY wait_ns DESC;
 
 -- section: marks Longest ranges
 -- rows: 4 quietly

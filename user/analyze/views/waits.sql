@@ -19,12 +19,17 @@ SELECT wait_ns, 100.0 * wait_ns / sum(wait_ns) OVER () AS share_pct, kind, threa
 FROM wait_place ORDER BY wait_ns DESC;
 
 -- section: objects Files and sockets
--- note: listed waits only
+-- note: listed waits and calls only
 -- rows: 10
-SELECT sum(end_ns - start_ns) AS total_ns, count(*) AS waits, max(end_ns - start_ns) AS max_ns,
-	call, object, 0 AS estimated
-FROM waits WHERE object IS NOT NULL AND address IS NULL
-GROUP BY object, call ORDER BY 1 DESC;
+WITH moved AS MATERIALIZED (
+	SELECT object, name AS call, sum(max(result, 0)) AS bytes FROM syscall
+	WHERE object IS NOT NULL AND name IN (SELECT name FROM syscall_total WHERE bytes > 0) GROUP BY 1, 2
+)
+SELECT total_ns, waits, max_ns, bytes, call, object, 0 AS estimated FROM (
+	SELECT sum(end_ns - start_ns) AS total_ns, count(*) AS waits, max(end_ns - start_ns) AS max_ns,
+		call, object
+	FROM waits WHERE object IS NOT NULL AND address IS NULL GROUP BY object, call
+) LEFT JOIN moved USING (object, call) ORDER BY 1 DESC;
 
 -- section: longest Longest waits
 -- rows: 10

@@ -23,7 +23,7 @@ WHERE o.kind != 'runnable' AND (o.listed OR o.wait_weight_ns > 0);
 SELECT sum(w.wait_ns) AS wait_ns, t.name AS waiter, t.tid, w.kind, w.waker, w.waker_tid,
 	count(*) AS waits_seen, max(w.is_sample) AS estimated
 FROM waking w JOIN thread t ON t.id = w.thread_id
-GROUP BY w.thread_id, w.kind, w.waker, w.waker_tid ORDER BY 1 DESC;
+GROUP BY w.thread_id, w.kind, w.waker, w.waker_tid ORDER BY w.waker = '(still waiting)', 1 DESC;
 
 -- section: stacks Where
 -- rows: 8
@@ -33,4 +33,4 @@ SELECT sum(w.wait_ns) AS wait_ns, t.name AS waiter, w.kind, w.waker, w.stack_id 
 	max(w.is_sample) AS estimated
 FROM waking w JOIN thread t ON t.id = w.thread_id
 WHERE w.stack_id IS NOT NULL
-GROUP BY t.name, w.kind, w.waker, w.stack_id, 6 ORDER BY 1 DESC;
+GROUP BY t.name, w.kind, w.waker, w.stack_id, 6 ORDER BY w.waker = '(still waiting)', 1 DESC;

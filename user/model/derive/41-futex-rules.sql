@@ -55,13 +55,20 @@ INSERT INTO futex_rule VALUES
 	(NULL, '*pthread_clockjoin_ex*', 'join', NULL, 'pthread_join', 4, 0),
 	(NULL, '*pthread_join*', 'join', NULL, 'pthread_join', 4, 0),
 	(NULL, '*pthread_once*', 'futex', NULL, 'pthread_once', 4, 0),
+	(NULL, '__lll_lock_wait_private', 'lock', 'mutex', NULL, 4, 0),
+
+	-- Python builds these on semaphores. 42-futex-kinds.sql finds which of the rest are locks.
+	(NULL, 'Condition.wait', 'cond', NULL, NULL, 4, 0),
+	(NULL, 'Condition.__enter__', 'lock', 'mutex', 'Lock.acquire', 4, 0),
+	(NULL, 'Thread._wait_for_tstate_lock', 'join', NULL, 'Thread.join', 4, 0),
+	(NULL, 'PyThread_acquire_lock*', 'semaphore', 'python', 'Lock.acquire', 4, 0),
+
 	(NULL, 'sem_timedwait*', 'semaphore', NULL, 'sem_timedwait', 4, 0),
 	(NULL, '__*sem_timedwait*', 'semaphore', NULL, 'sem_timedwait', 4, 0),
 	(NULL, 'sem_clockwait*', 'semaphore', NULL, 'sem_clockwait', 4, 0),
 	(NULL, '__*sem_clockwait*', 'semaphore', NULL, 'sem_clockwait', 4, 0),
 	(NULL, 'sem_wait*', 'semaphore', NULL, 'sem_wait', 4, 0),
 	(NULL, '__*sem_wait*', 'semaphore', NULL, 'sem_wait', 4, 0),
-	(NULL, '__lll_lock_wait_private', 'lock', 'mutex', NULL, 4, 0),
 
 	-- C++20, and Go.
 	(NULL, '*std::*barrier*::*wait*', 'barrier', NULL, 'std::barrier::wait', 4, 0),

@@ -58,6 +58,23 @@ SELECT process_id, word, CASE seen_as WHEN 'lock' THEN 'futex' ELSE 'lock' END, 
 	call, address
 FROM futex_word WHERE kind IN ('barrier', 'lock');
 
+-- Python's Lock also serves to wait for work, as in SimpleQueue. It is a mutex where the function
+-- that waits for it is the one that releases it, or is a lock's own way in.
+UPDATE futex_word AS w SET kind = 'lock', lock_kind = 'mutex'
+FROM (
+	SELECT t.process_id, o.address
+	FROM off_cpu o JOIN thread t ON t.id = o.thread_id
+	JOIN stack s ON s.id = o.stack_id JOIN frame f ON f.id = s.caller_id
+	LEFT JOIN stack ws ON ws.id = o.waker_stack_id LEFT JOIN frame waker ON waker.id = ws.caller_id
+	WHERE EXISTS (SELECT 1 FROM futex_word WHERE lock_kind = 'python') AND o.kind = 'futex'
+		AND (waker.id IS NOT NULL OR o.unfinished)
+	GROUP BY 1, 2
+	HAVING total((o.woken_ns - o.start_ns) * (f.function = waker.function OR
+			f.function GLOB '*.acquire' OR f.function GLOB '*.__enter__'))
+		>= 0.9 * total(o.woken_ns - o.start_ns)
+) used
+WHERE w.lock_kind = 'python' AND w.process_id = used.process_id AND w.word = used.address;
+
 -- Python's threads wait for the GIL on a condition variable, yet it is a lock like any other.
 REPLACE INTO futex_word
 SELECT v.process_id, v.address, seen_as.value, 'lock', 'gil', 'take_gil',

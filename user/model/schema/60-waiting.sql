@@ -30,7 +30,8 @@ CREATE TABLE path_step (
 	stack_id INTEGER,
 	-- Of a `running` step, how much was probably spent in waits too short to be recorded. The
 	-- true path may have led through another thread there.
-	unlisted_share REAL
+	unlisted_share REAL,
+	queued_share REAL DEFAULT 0 -- likewise, in a run queue
 );
 
 -- Where in the program's own code a stack came from. As that is often a mere wrapper of a lock or a
