@@ -46,6 +46,34 @@ static __always_inline void add_call_time(struct call_sum *sum, __u64 length_ns)
 	sum->timed++;
 }
 
+/*
+ * Whether a thread may hit probes this often: once in `period_ns`, after a burst. `paid_ns` is its
+ * account, which starts afresh after a refusal.
+ */
+static __always_inline bool is_within_budget(__u64 *paid_ns, __u64 period_ns, __u64 burst)
+{
+	__u64 now = bpf_ktime_get_ns();
+
+	*paid_ns = (*paid_ns > now ? *paid_ns : now) + period_ns;
+	if (*paid_ns - now <= burst * period_ns)
+		return true;
+	*paid_ns = 0;
+	return false;
+}
+
+/* At a function's entry. */
+static __always_inline __u64 return_address_of(struct pt_regs *regs)
+{
+	__u64 address = 0;
+
+#if defined(__TARGET_ARCH_x86)
+	bpf_probe_read_user(&address, sizeof(address), (const void *)PT_REGS_SP(regs));
+#else
+	address = PT_REGS_RET(regs);
+#endif
+	return address;
+}
+
 struct hold {
 	const volatile struct hold_gate *gate;
 	__u64 since_ns;

@@ -6,10 +6,8 @@
 /* The subtypes of EVENT_PROBE. */
 enum probe_subtype {
 	PROBE_LOADER_HELD = 1,
-	PROBE_REGION_OPENED,
-	PROBE_REGION_CLOSED,
-	PROBE_MEMBER_ENTERED,
-	PROBE_MEMBER_ARRIVED,
+	PROBE_OPENMP,
+	PROBE_OMPT, /* made by the collector from the tool's records */
 	PROBE_KUPL_FUNCTION,
 	PROBE_KUPL_NAME,
 	PROBE_KUPL_SPAN,
@@ -36,4 +34,39 @@ struct hold_gate {
 	__u64 released_ns;
 	__u64 abandoned_ns; /* when a thread last gave up; none waits until the next release */
 	__u64 unheld;	    /* how many went on without a release */
+};
+
+/* What a probe on an OpenMP runtime stands at: its cookie, and its event's `step`. */
+enum openmp_step {
+	OPENMP_GCC_OPEN = 1,
+	OPENMP_GCC_START, /* the old form, which returns at once */
+	OPENMP_LLVM_OPEN,
+	OPENMP_CLOSE,
+	OPENMP_GCC_ENTER,
+	OPENMP_LLVM_ENTER,
+	OPENMP_ARRIVE,
+	/* These can be far more frequent than regions, so they have a budget of their own. */
+	OPENMP_BARRIER,
+	OPENMP_TASK,
+};
+
+enum openmp_news {
+	OPENMP_PASSED,
+	OPENMP_NEEDS_PROBES, /* on its function and its return address; the thread is held */
+	OPENMP_TOO_OFTEN,
+};
+
+struct openmp_event {
+	struct event_header header;
+	__u32 step, news;
+	__u64 function, data;
+	__u64 return_address;
+	__u64 stack_pointer; /* as the call began */
+	__u64 stack_key;
+};
+
+/* Code that the collector has been asked to probe. */
+struct known_code {
+	__u64 image;
+	__u64 function, return_address;
 };

@@ -31,7 +31,8 @@ enum backend_choice {
 };
 enum openmp_impl {
 	OPENMP_OMPT,
-	OPENMP_OMPLIB
+	OPENMP_OMPLIB,
+	OPENMP_OFF
 };
 
 #define NOT_GIVEN (-1)

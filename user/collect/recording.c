@@ -113,11 +113,14 @@ int64_t thread_stack(struct recording *recording, const struct thread *thread, u
 void recording_drain(struct recording *recording)
 {
 	const struct backend *backend = recording->backend;
+	uint64_t until_ns;
 
 	if (!backend)
 		return;
-	recording->events += (int64_t)queue_release(recording->queue, backend->gather(recording),
-						    dispatch_event, recording);
+	until_ns = backend->gather(recording);
+	sources_gather(recording);
+	recording->events +=
+		(int64_t)queue_release(recording->queue, until_ns, dispatch_event, recording);
 	if (backend->after_drain)
 		backend->after_drain(recording);
 }

@@ -61,6 +61,12 @@ int sources_ready(struct recording *recording, struct error *err)
 	return rc;
 }
 
+void sources_gather(struct recording *recording)
+{
+	FOR_ACTIVE (recording->sources, gather)
+		each->source->gather(each->state, recording);
+}
+
 void sources_on_event(struct recording *recording, const struct event_header *event, size_t size)
 {
 	FOR_ACTIVE (recording->sources, on_event) {

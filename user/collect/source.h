@@ -50,6 +50,8 @@ struct source {
 	/* The processes that were there first are known, and the wrapped app has yet to start. */
 	int (*ready)(void *state, struct recording *recording, struct error *err);
 
+	/* Before each draining: may add events of its own to the recording's queue. */
+	void (*gather)(void *state, struct recording *recording);
 	/* These three come in order of time. `parent` is set for a fork. */
 	void (*on_event)(void *state, struct recording *recording, const struct event_header *event,
 			 size_t size);
@@ -92,6 +94,7 @@ const struct source *const *sources_in_order(void);
 int sources_plan(GArray *instances, struct source_plan *plan, struct error *err);
 int sources_start(struct recording *recording, struct error *err);
 int sources_ready(struct recording *recording, struct error *err);
+void sources_gather(struct recording *recording);
 void sources_on_event(struct recording *recording, const struct event_header *event, size_t size);
 void sources_on_process(struct recording *recording, struct process *process,
 			struct process *parent, enum process_change change);

@@ -20,6 +20,7 @@ struct site {
 	struct probe probe;
 	uint64_t file_offset;
 	bool is_off; /* refused or removed */
+	bool is_refused;
 };
 
 /* A module, its probes, and the processes that have them. */
@@ -86,7 +87,7 @@ const GPtrArray *uprobes_modules(const struct uprobes *uprobes)
 static void refuse(struct uprobes *uprobes, const struct holding *module, struct site *site,
 		   const char *reason)
 {
-	site->is_off = true;
+	site->is_off = site->is_refused = true;
 	log_warning("cannot probe %s in %s: %s; it is skipped", site->probe.name,
 		    module->public.path, reason);
 	recording_count_loss(uprobes->recording, "probes_refused", 1,
@@ -176,10 +177,10 @@ static void release(struct uprobes *uprobes, struct holding *module, pid_t pid)
 	g_hash_table_remove(module->links, GINT_TO_POINTER(pid));
 }
 
-static const struct site *find_site(const struct holding *module, const struct probe *probe)
+static struct site *find_site(const struct holding *module, const struct probe *probe)
 {
 	for (guint i = 0; i < module->sites->len; i++) {
-		const struct site *site = &g_array_index(module->sites, struct site, i);
+		struct site *site = &g_array_index(module->sites, struct site, i);
 
 		if (site->probe.address == probe->address && site->probe.cookie == probe->cookie &&
 		    site->probe.at_return == probe->at_return &&
@@ -189,10 +190,27 @@ static const struct site *find_site(const struct holding *module, const struct p
 	return NULL;
 }
 
+static bool revive(struct uprobes *uprobes, struct holding *module, struct site *site)
+{
+	size_t index = (size_t)(site - &g_array_index(module->sites, struct site, 0));
+	GHashTableIter iterator;
+	gpointer pid;
+	gpointer ids;
+
+	if (!site->is_off || site->is_refused)
+		return !site->is_off;
+	site->is_off = false;
+	g_hash_table_iter_init(&iterator, module->links);
+	while (g_hash_table_iter_next(&iterator, &pid, &ids))
+		g_array_index((GArray *)ids, int, index) =
+			attach(uprobes, module, site, GPOINTER_TO_INT(pid));
+	return !site->is_off;
+}
+
 bool uprobes_add(struct uprobes *uprobes, struct probed_module *public, const struct probe *probe)
 {
 	struct holding *module = (struct holding *)public;
-	const struct site *known = find_site(module, probe);
+	struct site *known = find_site(module, probe);
 	struct site site = { .probe = *probe };
 	size_t available;
 	const uint8_t *code = elf_file_at(public->file, probe->address, &available);
@@ -201,7 +219,7 @@ bool uprobes_add(struct uprobes *uprobes, struct probed_module *public, const st
 	gpointer ids;
 
 	if (known)
-		return !known->is_off;
+		return revive(uprobes, module, known);
 	site.probe.name = g_intern_string(probe->name);
 	if (!code)
 		refuse(uprobes, module, &site, "its code is not in the file");
@@ -417,6 +435,13 @@ struct probed_module *uprobes_locate(struct uprobes *uprobes, struct process *pr
 	visit_mappings(&visit, locate_in_mapping);
 	*address = visit.address;
 	return visit.found ? &visit.found->public : NULL;
+}
+
+bool uprobes_add_at(struct uprobes *uprobes, struct process *process, struct probe probe)
+{
+	struct probed_module *module = uprobes_locate(uprobes, process, &probe.address);
+
+	return module && uprobes_add(uprobes, module, &probe);
 }
 
 void uprobes_expect(struct uprobes *uprobes, const char *path)

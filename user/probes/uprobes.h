@@ -71,10 +71,14 @@ bool uprobes_add(struct uprobes *uprobes, struct probed_module *module, const st
 bool uprobes_add_named(struct uprobes *uprobes, struct probed_module *module, const char *program,
 		       const char *symbol, uint64_t cookie);
 
-/* Takes away the probes that `matches` picks. They may fire for a moment more. */
+/* Takes away the probes that `matches` picks. They may fire for a moment more, and may be added
+ * again. */
 void uprobes_remove(struct uprobes *uprobes, bool (*matches)(const struct probe *, const void *),
 		    const void *context);
 
 /* The module that holds a process's code at *address, which becomes the module's own; or NULL. */
 struct probed_module *uprobes_locate(struct uprobes *uprobes, struct process *process,
 				     uint64_t *address);
+
+/* Probes the code that the process has at probe.address. */
+bool uprobes_add_at(struct uprobes *uprobes, struct process *process, struct probe probe);

@@ -279,6 +279,31 @@ int64_t stacks_resolve_sample(struct stacks *stacks, pid_t pid, const struct sta
 		keep_trace(stacks, pid, 0, (struct python_frames){ 0 }, (struct trace_parts){ 0 }));
 }
 
+int64_t stacks_resolve_addresses(struct stacks *stacks, pid_t pid, const uint64_t *addresses,
+				 size_t count)
+{
+	struct process *process = processes_find(stacks->processes, pid);
+	struct walk *walk = &stacks->walk;
+
+	if (!process || !count)
+		return 0;
+	process_seek_mapping(stacks->processes, process, addresses[0]);
+	walk->space = process->space;
+	walk->count = 0;
+	walk->limit = CLAMP(stacks->setup.depth, 1, MAX_STACK_DEPTH);
+	if (walk_adopt(walk, addresses, MIN(count, walk->limit), UINT64_MAX)) {
+		const struct native_frame *last = &walk->frames[walk->count - 1];
+		uint8_t kind = modules_rule(walk->modules, last->module, last->address)->kind;
+
+		if (kind == RULE_END)
+			walk->outcome = UNWIND_COMPLETE;
+		else
+			walk->outcome = count >= walk->limit ? UNWIND_TRUNCATED : UNWIND_BROKEN;
+	}
+	return trace_define(
+		keep_trace(stacks, pid, 0, (struct python_frames){ 0 }, (struct trace_parts){ 0 }));
+}
+
 void stacks_on_event(struct stacks *stacks, const struct event_header *event, size_t size)
 {
 	const void *body = event;

@@ -75,6 +75,10 @@ struct stack_sample {
 /* Walks it, and returns an id as stacks_resolve does. */
 int64_t stacks_resolve_sample(struct stacks *stacks, pid_t pid, const struct stack_sample *sample);
 
+/* The same for a stack that was walked elsewhere: an address within each frame, leaf first. */
+int64_t stacks_resolve_addresses(struct stacks *stacks, pid_t pid, const uint64_t *addresses,
+				 size_t count);
+
 /* Writes a `variable` record, now or later, if the address is in a global. Cheap to repeat. */
 void stacks_name_variable(struct stacks *stacks, pid_t pid, uint64_t address);
 

@@ -28,17 +28,6 @@ CREATE TABLE call_total (
 	max_ns INTEGER
 );
 
-CREATE TABLE parallel_region (
-	id INTEGER PRIMARY KEY,
-	thread_id INTEGER, -- the opener
-	name TEXT,
-	start_ns INTEGER,
-	end_ns INTEGER,
-	threads INTEGER,
-	imbalance_ns INTEGER,
-	stack_id INTEGER
-);
-
 -- A value over time. With neither process_id nor instance, it is the machine's or the target's.
 CREATE TABLE counter (
 	time_ns INTEGER,

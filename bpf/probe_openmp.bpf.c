@@ -1,0 +1,106 @@
+/*
+ * Follows OpenMP's regions without the runtime's help. A call's end is seen by a probe on the
+ * instruction that it returns to, which leaves the stack as it is, whatever tail calls are made.
+ */
+#include "probe.h"
+#include "stack.h"
+
+/* A region is four probes on its opener: so 2,000 regions at once, and then 500 a second. */
+#define OPENMP_PROBE_PERIOD_NS 500000
+#define OPENMP_PROBE_BURST 8192
+
+struct openmp_budget {
+	__u64 regions_paid_ns, barriers_paid_ns;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct openmp_budget);
+} openmp_budgets SEC(".maps");
+
+MAP_OF(openmp_known, BPF_MAP_TYPE_LRU_HASH, struct known_code, __u8, 1, 0);
+
+static __always_inline bool openmp_may_go_on(struct task_struct *task, __u32 step)
+{
+	struct openmp_budget *budget =
+		bpf_task_storage_get(&openmp_budgets, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	return !budget || is_within_budget(step >= OPENMP_BARRIER ? &budget->barriers_paid_ns
+								  : &budget->regions_paid_ns,
+					   OPENMP_PROBE_PERIOD_NS, OPENMP_PROBE_BURST);
+}
+
+/* The function and its first datum tell which region a member enters. */
+static __always_inline void openmp_read_call(struct pt_regs *regs, struct openmp_event *event)
+{
+	__u64 first = PT_REGS_PARM1(regs), second = PT_REGS_PARM2(regs);
+	__u64 third = PT_REGS_PARM3(regs), fourth = PT_REGS_PARM4(regs);
+	__u64 fifth = PT_REGS_PARM5(regs), here = PT_REGS_IP(regs);
+
+	/* Or the compiler would pick a register by its address, which the verifier refuses. */
+	asm volatile("" : "+r"(first), "+r"(second), "+r"(third), "+r"(fourth), "+r"(here));
+	event->return_address = return_address_of(regs) & UNWIND_CODE_MASK;
+	if (event->step == OPENMP_LLVM_OPEN) {
+		event->function = third;
+		event->data = (int)second ? fourth : 0;
+	} else if (event->step == OPENMP_LLVM_ENTER) {
+		event->function = first;
+		if ((int)fourth)
+			bpf_probe_read_user(&event->data, sizeof(event->data), (const void *)fifth);
+	} else if (event->step == OPENMP_GCC_ENTER) {
+		event->function = here;
+		event->data = first;
+	} else {
+		event->function = first;
+		event->data = second;
+	}
+}
+
+static __always_inline void openmp_await_probes(struct pt_regs *regs, struct task_struct *task,
+						struct openmp_event *event)
+{
+	struct known_code code = { .image = stack_image_of(task),
+				   .return_address = event->return_address };
+	__u8 present = 1;
+
+	if (event->step <= OPENMP_GCC_START)
+		code.function = event->function;
+	if (bpf_map_lookup_elem(&openmp_known, &code))
+		return;
+	event->news = OPENMP_NEEDS_PROBES;
+	send_and_hold(regs, &event->header, sizeof(*event));
+	event->news = OPENMP_PASSED;
+	bpf_map_update_elem(&openmp_known, &code, &present, BPF_ANY);
+}
+
+SEC("uprobe.s")
+int on_openmp(struct pt_regs *regs)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct thread *thread = thread_of(task);
+	struct openmp_event event = { .header = { .type = EVENT_PROBE, .subtype = PROBE_OPENMP },
+				      .step = bpf_get_attach_cookie(regs),
+				      .stack_pointer = PT_REGS_SP(regs) };
+
+	if (!thread)
+		return 0;
+	event.header.thread = thread_serial(thread);
+	if (!openmp_may_go_on(task, event.step)) {
+		event.news = OPENMP_TOO_OFTEN;
+		send_event(&event.header, sizeof(event), SEND_NOW);
+		return 0;
+	}
+	if (event.step == OPENMP_CLOSE || event.step == OPENMP_ARRIVE) {
+		event.stack_pointer = entry_sp_after_return(regs);
+	} else if (event.step < OPENMP_BARRIER) {
+		openmp_read_call(regs, &event);
+		openmp_await_probes(regs, task, &event);
+	}
+	if (event.step <= OPENMP_LLVM_OPEN)
+		event.stack_key = stack_capture(regs, thread_pid(thread), STACK_AT_PROBE);
+	if (!send_event(&event.header, sizeof(event), SEND_LATER))
+		count_loss(LOSS_PROBE);
+	return 0;
+}
