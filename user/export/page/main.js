@@ -73,7 +73,6 @@ function startPage() {
   } else {
     showRun(decodeRun(raw));
   }
-  document.body.dataset.readyMs = performance.now().toFixed(0);
 }
 
 startPage();

@@ -104,7 +104,8 @@ function leads(scope, guide) {
     .filter((wait) => groupOf(wait.kind) < FIRST_IDLE);
   const stall = largestOf(stalls, (wait) => wait.end - wait.start);
   if (stall) {
-    const name = `${stall.object || stall.call || GROUPS[groupOf(stall.kind)].title} in ${threadLabel(run.threads[stall.thread])}`;
+    const what = stall.object || stall.call || GROUPS[groupOf(stall.kind)].title;
+    const name = `${what} in ${threadLabel(run.threads[stall.thread])}`;
     add("Longest stall", name, stall.end - stall.start, () => guide.reveal(stall));
   }
   return found;
