@@ -27,6 +27,7 @@ static __always_inline bool is_compat_call(const struct task_struct *task)
 #define saved_arg1(regs) ((regs)->di)
 #define saved_arg2(regs) ((regs)->si)
 #define saved_arg3(regs) ((regs)->dx)
+#define saved_arg4(regs) ((regs)->r10)
 
 #define KERNEL_STACK_BYTES 32768
 
@@ -67,6 +68,7 @@ static __always_inline bool is_compat_call(const struct task_struct *task)
 #define saved_arg1(regs) ((regs)->orig_x0)
 #define saved_arg2(regs) ((regs)->regs[1])
 #define saved_arg3(regs) ((regs)->regs[2])
+#define saved_arg4(regs) ((regs)->regs[3])
 
 #define PREEMPT_COUNT_IN_INTERRUPT 0xff0100
 

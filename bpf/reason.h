@@ -114,6 +114,7 @@ static __always_inline __u64 read_reason(struct thread *thread, struct task_stru
 	    reason->syscall != settings.restart_syscall)
 		return 0;
 	command = saved_arg2(regs) & FUTEX_COMMAND;
+	reason->has_timeout = saved_arg4(regs) != 0;
 	if (is_pi_lock(command) ||
 	    (command == FUTEX_WAIT && (__u32)saved_arg3(regs) == MUTEX_CONTENDED))
 		reason->kind = WAIT_LOCK;

@@ -30,9 +30,8 @@ struct wait_reason {
 	__u64 address; /* a futex word, or 0 */
 	__s16 syscall;
 	__u8 kind;
-	__u8 call_class;
-	__u32 owner_tid; /* in the thread's own PID namespace; only a guess until it names a thread
-			  */
+	__u8 call_class : 7, has_timeout : 1;
+	__u32 owner_tid; /* in the thread's PID namespace; a guess until it names a thread */
 };
 
 struct wait_sum {

@@ -150,9 +150,8 @@ def test_a_thread_in_a_frozen_cgroup_is_stopped(unspool, program):
 def test_a_major_fault_is_not_blamed_on_the_last_syscall(unspool, program):
     # The build directory is on a disk, as the temporary one may not be.
     app = [program("blocking"), "fault_after_read", BUILD]
-    waits = unspool.collect(*app, options=["--trace", "sched"]).query(
-        "SELECT kind, call FROM off_cpu JOIN stack_frames USING (stack_id)"
-        " WHERE function = 'touch' AND kind != 'runnable'"
+    waits = unspool.collect(*app, options=["--osrt-threshold", "syscall:1"]).query(
+        "SELECT kind, call FROM waits JOIN stack_frames USING (stack_id) WHERE function = 'touch'"
     )
     assert {(wait.kind, wait.call) for wait in waits} == {("page_fault", None)}
 

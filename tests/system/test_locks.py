@@ -49,9 +49,7 @@ def test_long_waits_for_two_locks(unspool: Unspool, attached: bool) -> None:
     doing = sections(unspool, session, "locks")["meanwhile"][0]
     assert (doing["lock"], doing["state"]) == ("heavy_lock", "sleep")
     assert "meanwhile" in doing["stack"]
-    assert re.search(
-        r"heavy_lock is contended.*held by hold.*sleeping in meanwhile", session.stderr
-    )
+    assert re.search(r"heavy_lock is contended.*held by hold.*sleeping in sleep_ns", session.stderr)
 
 
 def test_waits_below_the_threshold_for_two_locks(unspool: Unspool) -> None:

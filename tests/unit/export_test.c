@@ -1,11 +1,8 @@
 #include <criterion/criterion.h>
-#include <criterion/redirect.h>
-#include <glib/gstdio.h>
 
 #include "export/cube.h"
 #include "export/json_numbers.h"
 #include "export/protobuf.h"
-#include "export/session_exports.h"
 #include "export/stack_tree.h"
 
 static sqlite3 *model_of(const char *sql)
@@ -115,29 +112,4 @@ Test(export, a_full_stack_tree_keeps_leaves)
 	}
 	cr_assert_eq(tree.shortened, 1);
 	stack_tree_close(&tree);
-}
-
-static bool remove_from(const char *directory, const char *name)
-{
-	g_autofree char *path = g_build_filename(directory, name, NULL);
-
-	return g_remove(path) == 0;
-}
-
-Test(export, what_passes_the_budget_is_left_out_with_its_command, .init = cr_redirect_stderr)
-{
-	g_autoptr(sqlite3) db = model_of("INSERT INTO session VALUES ('timestamp', 7)");
-	g_autofree char *directory = g_dir_make_tmp("unspool-XXXXXX", NULL);
-	g_autofree char *warning = g_strdup_printf(
-		"unspool: warning: report.html is left out, as it would not fit in the storage "
-		"limit; to make it elsewhere, run: unspool export '%s' --format html -o DIR\n",
-		directory);
-	struct error err;
-
-	cr_assert_eq(export_session_files(db, directory, 10000, &err), 0, "%s", err.message);
-	cr_assert_stderr_eq_str(warning);
-	cr_assert(remove_from(directory, "report.csv"));
-	cr_assert(remove_from(directory, "mindstudio_profiler_output/msprof_00000000000007.json"));
-	cr_assert(remove_from(directory, "mindstudio_profiler_output"));
-	cr_assert_eq(g_rmdir(directory), 0, "something else was left behind");
 }

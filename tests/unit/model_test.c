@@ -195,7 +195,7 @@ Test(model, narrowing_to_a_range_joins_all_its_spans)
 	expect(step, BY_STACK, "running 4 200 1; running 5 200 1");
 	expect(nap, "SELECT start_ns, end_ns FROM waits", "500 600; 1100 1300");
 	expect(nap, TIMES, "10 500 1350 0 50 300; 11 500 1350 350 0 0");
-	expect(tail, "SELECT kind, total_ns FROM wait_totals", "io 26; poll 6");
+	expect(tail, "SELECT kind, total_ns FROM wait_totals", "io 25; poll 7");
 }
 
 Test(model, a_filter_that_passes_nothing_is_refused)

@@ -10,15 +10,23 @@
 
 #include "attach/features.h"
 #include "attach/perf_events.h"
+#include "attach/uprobe_link.h"
 #include "programs.skel.h"
 
 #define SYSCALL_SUM_ENTRIES 262144
 /* Detaching a uprobe waits about a tenth of a second, so many are detached side by side. */
 #define DETACHING_THREADS 256
 
+/* One of libbpf's, or else a descriptor. */
+struct link {
+	struct bpf_link *managed;
+	int fd;
+};
+
 struct loader {
 	struct programs *programs;
-	GPtrArray *links; /* of struct bpf_link; a uprobe's id is its index */
+	GPtrArray *links; /* of struct link; a uprobe's id is its index */
+	bool has_uprobe_links;
 	struct bpf_link *snapshot;
 	GArray *timer_fds; /* by CPU; -1 for one that is offline */
 	GQueue detachers;  /* of GThread. A pool's idle threads would keep their capabilities */
@@ -97,6 +105,22 @@ static int apply_extras(struct programs *programs, const struct attach_plan *pla
 	return 0;
 }
 
+static bool choose_uprobe_links(struct programs *programs)
+{
+	struct bpf_program *program;
+	bool work = false;
+
+	bpf_object__for_each_program (program, programs->obj) {
+		if (!is_uprobe(program) || !bpf_program__autoload(program))
+			continue;
+		work = work || uprobe_links_work();
+		if (!work)
+			return false;
+		bpf_program__set_expected_attach_type(program, UPROBE_LINK_ATTACH_TYPE);
+	}
+	return work;
+}
+
 static int load(struct loader *loader, const struct attach_plan *plan, struct error *err)
 {
 	struct programs *programs = programs__open();
@@ -113,6 +137,7 @@ static int load(struct loader *loader, const struct attach_plan *plan, struct er
 	rc = apply_extras(programs, plan, err);
 	if (rc)
 		return rc;
+	loader->has_uprobe_links = choose_uprobe_links(programs);
 
 	rc = programs__load(programs);
 	if (rc == -EPERM)
@@ -132,13 +157,19 @@ static int load(struct loader *loader, const struct attach_plan *plan, struct er
 		  : 0;
 }
 
+static int add_link(struct loader *loader, struct link link)
+{
+	g_ptr_array_add(loader->links, g_memdup2(&link, sizeof(link)));
+	return (int)loader->links->len - 1;
+}
+
 static int keep_link(struct loader *loader, struct bpf_link *link,
 		     const struct bpf_program *program, struct error *err)
 {
 	if (!link)
 		return fail(err, -errno, "cannot attach %s: %s; see `unspool doctor`",
 			    bpf_program__section_name(program), strerror(errno));
-	g_ptr_array_add(loader->links, link);
+	add_link(loader, (struct link){ .managed = link });
 	return 0;
 }
 
@@ -200,9 +231,14 @@ static int attach_samplers(struct loader *loader, const struct attach_plan *plan
 	return 0;
 }
 
-static gpointer destroy_link(gpointer link)
+static gpointer destroy_link(gpointer data)
 {
-	bpf_link__destroy(link);
+	g_autofree struct link *link = data;
+
+	if (link->managed)
+		bpf_link__destroy(link->managed);
+	else
+		close(link->fd);
 	return NULL;
 }
 
@@ -240,7 +276,7 @@ int loader_start(const struct attach_plan *plan, struct loader **loader, struct 
 
 static void detach(struct loader *loader, guint index)
 {
-	struct bpf_link *link = g_steal_pointer(&loader->links->pdata[index]);
+	struct link *link = g_steal_pointer(&loader->links->pdata[index]);
 	GThread *thread;
 
 	if (!link)
@@ -319,22 +355,26 @@ int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd
 		bpf_object__find_program_by_name(loader->programs->obj, program);
 	LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = site->cookie,
 		    .ref_ctr_offset = site->semaphore_offset, .retprobe = site->at_return);
-	struct bpf_link *link;
+	struct link link = { 0 };
 	char path[64];
 
 	if (!found || !bpf_program__autoload(found) || !is_uprobe(found))
 		return fail(err, -ENOENT, "the BPF program '%s' is not loaded", program);
 	g_snprintf(path, sizeof(path), "/proc/self/fd/%d", file_fd);
-	link = bpf_program__attach_uprobe_opts(found, site->pid, path, site->file_offset, &options);
-	if (!link)
-		return fail(err, -errno, "%s", strerror(errno));
-	g_ptr_array_add(loader->links, link);
-	return (int)loader->links->len - 1;
+	if (loader->has_uprobe_links) {
+		link.fd = uprobe_link_create(bpf_program__fd(found), path, site);
+	} else {
+		link.managed = bpf_program__attach_uprobe_opts(found, site->pid, path,
+							       site->file_offset, &options);
+		link.fd = link.managed ? 0 : -errno;
+	}
+	return link.fd < 0 ? fail(err, link.fd, "%s", strerror(-link.fd)) : add_link(loader, link);
 }
 
 void loader_detach_uprobe(struct loader *loader, int id)
 {
-	if (id >= 0 && (guint)id < loader->links->len &&
-	    loader->links->pdata[id] != loader->snapshot)
+	const struct link *link = (guint)id < loader->links->len ? loader->links->pdata[id] : NULL;
+
+	if (link && link->managed != loader->snapshot)
 		detach(loader, (guint)id);
 }

@@ -63,6 +63,7 @@ static const struct record_field off_cpu_fields[] = {
 	RECORD_FIELD(off_cpu_record, stack_id, FIELD_ID),
 	RECORD_FIELD(off_cpu_record, listed, FIELD_INT),
 	RECORD_FIELD(off_cpu_record, as_syscall, FIELD_INT),
+	RECORD_FIELD(off_cpu_record, timed, FIELD_INT),
 	RECORD_FIELD(off_cpu_record, unfinished, FIELD_INT),
 	RECORD_FIELD(off_cpu_record, wait_weight_ns, FIELD_INT),
 	RECORD_FIELD(off_cpu_record, queue_weight_ns, FIELD_INT),

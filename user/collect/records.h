@@ -26,7 +26,7 @@ struct sample_record {
 struct off_cpu_record {
 	int64_t thread_id, start_ns, woken_ns, end_ns, cpu, address, stack_id;
 	int64_t listed, as_syscall, unfinished, wait_weight_ns, queue_weight_ns, owner_id;
-	int64_t waker_id, waker_pid, waker_tid, waker_stack_id;
+	int64_t timed, waker_id, waker_pid, waker_tid, waker_stack_id;
 	const char *kind, *syscall, *object, *waker_kind, *waker_name;
 };
 

@@ -108,6 +108,7 @@ void on_off_cpu_event(struct recording *recording, struct thread *thread,
 		record.address = (int64_t)reason->address;
 		record.object = event->flags & OFF_CPU_HAS_OBJECT ? thread->object : NULL;
 		record.as_syscall = record.listed && stands_for_call(recording, reason->syscall);
+		record.timed = reason->has_timeout;
 		record.owner_id = awaited_thread(thread, reason);
 		describe_waker(recording, &event->waker, &record, waker_name);
 		if (reason->address)

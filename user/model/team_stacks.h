@@ -1,6 +1,8 @@
 /* Stacks as OpenMP's runtime divides them, and new ones joined from their parts. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "model/sql.h"
 
 /* Frames from `first` up to `end` are the runtime's, between a region's code and its opener's. */

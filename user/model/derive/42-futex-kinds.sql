@@ -44,7 +44,9 @@ SELECT process_id, word, seen_as,
 	CASE WHEN retakes THEN 'lock' ELSE kind END, CASE WHEN retakes THEN 'mutex' ELSE lock_kind END,
 	call, CASE WHEN retakes THEN word ELSE (word & -alignment) - back END
 FROM (
-	SELECT t.process_id, o.address AS word, o.kind AS seen_as, r.kind, r.lock_kind, s.call,
+	SELECT t.process_id, o.address AS word, o.kind AS seen_as, r.kind, r.lock_kind,
+		-- The timed join leaves no frame of its own.
+		iif(s.call = 'pthread_join' AND max(o.timed), 'pthread_timedjoin_np', s.call) AS call,
 		r.alignment, r.back, o.kind = 'lock' AND r.kind = 'cond' AS retakes, count(*) AS waits
 	FROM off_cpu o JOIN thread t ON t.id = o.thread_id JOIN futex_stack s USING (stack_id)
 	JOIN futex_rule r ON r.rowid = s.rule
@@ -82,7 +84,7 @@ SELECT v.process_id, v.address, seen_as.value, 'lock', 'gil', 'take_gil',
 FROM variable v, json_each('["lock", "futex"]') seen_as WHERE v.name = 'GIL';
 
 UPDATE off_cpu AS o SET kind = w.kind, address = w.address, call = CASE
-	WHEN w.lock_kind = 'gil' THEN w.call
+	WHEN w.lock_kind = 'gil' OR w.kind = 'join' AND o.timed THEN w.call
 	ELSE coalesce((SELECT call FROM futex_stack WHERE stack_id = o.stack_id), w.call) END
 FROM thread t, futex_word w
 WHERE t.id = o.thread_id AND (w.process_id, w.word, w.seen_as) = (t.process_id, o.address, o.kind);

@@ -25,6 +25,7 @@ CREATE TABLE off_cpu (
 	object TEXT,
 	stack_id INTEGER,
 	listed INTEGER,          -- reached its threshold
+	timed INTEGER,           -- a futex wait with a timeout
 	as_syscall INTEGER,      -- also a row of `syscalls`, as no syscall hook was on
 	unfinished INTEGER,      -- still going on at the end
 	wait_weight_ns INTEGER,  -- the time in short waits that this one was sampled for

@@ -47,8 +47,11 @@ SELECT s.id AS stack_id, c.function,
 		WHERE NOT p.inlined AND (c.module IS NOT '[python]' OR p.module = c.module)
 			AND j.key > (SELECT key FROM json_each(s.frames) WHERE value = c.id)
 		LIMIT 1) AS parent
-FROM stack s LEFT JOIN frame n ON n.id = coalesce(s.caller_id, s.leaf_id)
-LEFT JOIN frame c ON c.id = coalesce(iif(n.module GLOB '*python*', (
+FROM stack s LEFT JOIN frame n ON n.id = coalesce(s.caller_id, (
+	-- In the kernel alone, every wait ends in the scheduler.
+	SELECT f.id FROM json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
+	WHERE f.function NOT GLOB '*schedule*' LIMIT 1), s.leaf_id)
+LEFT JOIN frame c ON c.id = coalesce(iif(n.module GLOB '*python[^]]*', (
 	SELECT f.id FROM json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
 	WHERE f.module = '[python]' LIMIT 1), NULL), n.id);
 
