@@ -36,10 +36,11 @@ def synthetic(
             (EPOCH_NS, threads, cycles, stacks),
         )
         db.executescript(Path(__file__).with_suffix(".sql").read_text())
+        db.executescript((ROOT / "user/model/derive/15-indexes.sql").read_text())
         if change:
             change(db)
         db.commit()
-    # This adds the indexes and the checksum.
+    # This adds the checksum.
     subprocess.run([UNSPOOL, "export", draft, "-o", path], check=True, capture_output=True)
     draft.unlink()
     return Session(path)

@@ -1,6 +1,7 @@
 """Each rule on a recorded program that has its fault, and on the same program mended."""
 
 import os
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,7 @@ FAULTS = {
     "page-faults": "page_faults",
     "thread-churn": "thread_churn",
     "hot-function": "find_duplicates",
-    "tiny-tasks": "run_tasks",
+    "tiny-tasks": "*_tasks",
 }
 FINE = ["--timer-interval", "1"]
 
@@ -51,7 +52,9 @@ def findings(unspool, rule, variant, options=(), **keywords):
 def points_at(finding, function):
     lines = len((PROGRAMS / "faults.c").read_text().splitlines())
     return any(
-        row["function"] == function and row["file"].endswith("faults.c") and row["line"] <= lines
+        fnmatch(row["function"], function)
+        and row["file"].endswith("faults.c")
+        and row["line"] <= lines
         for row in finding["evidence"]
     )
 

@@ -89,7 +89,7 @@ def test_workers_and_opener_merge_in_a_flame_graph(uneven):
 def test_view(uneven, unspool):
     text = unspool.run("report", uneven, "--view", "openmp").stdout
     assert "solve (omp_regions.c:" in text and "first_caller" in text, text
-    (row,) = unspool.json("report", uneven, "--view", "openmp")["regions"]
+    (row,) = unspool.json("report", uneven, "--view", "openmp")["sections"]["regions"]
     assert (row["count"], row["threads"]) == (10, 2)
     assert row["imbalance_ns"] == pytest.approx(uneven.truth["imbalance_ns"], rel=0.2)
 
@@ -148,7 +148,7 @@ def test_region_of_a_killed_app_is_kept(unspool, way):
 
 def test_ompt_counts_every_one_of_too_many_regions(unspool):
     session = record(unspool, "ompt", "tiny", 20000, options=PASSIVE)
-    (row,) = unspool.json("report", session, "--view", "openmp")["regions"]
+    (row,) = unspool.json("report", session, "--view", "openmp")["sections"]["regions"]
     assert row["count"] == 20000 and 2000 <= len(regions(session)) < 20000
     assert row["total_ns"] <= session.truth["elapsed_ns"]
 

@@ -97,8 +97,7 @@ static int run(const struct command *self, char **args)
 		[ACCESS_PROC] =
 			"Only marks, host counters and each thread's times from /proc can be recorded.",
 		[ACCESS_PERF] =
-			"The reduced mode applies: CPU samples with stacks, threads' times and "
-			"marks, of your own processes.",
+			"The reduced mode applies: CPU samples, threads' times and marks, of your own processes.",
 		[ACCESS_GRANT] =
 			"The administrator's grant applies: everything, on processes that you could debug.",
 		[ACCESS_BPF] = "Everything can be recorded, with BPF.",

@@ -13,8 +13,8 @@
 
 /* What a source may look at and change before anything is started. */
 struct source_plan {
-	struct collect_config *config; /* add "K=V" to its environment, to outlive the recording */
-	struct attach_plan *attach;    /* NULL without BPF */
+	struct collect_config *config;	   /* its environment takes "K=V", and frees it */
+	struct attach_plan *attach;	   /* NULL without BPF */
 	const struct account *app_account; /* NULL if the app runs as the caller */
 	bool needs_no_target;		   /* set it if there is something to record without one */
 };

@@ -25,7 +25,7 @@ struct stitcher {
 	/* Each of these holds arrays of sightings, in order of time. */
 	GHashTable *memberships;	    /* by the worker's id */
 	GHashTable *by_thread, *by_process; /* by that id and the region's function */
-	int64_t guesses;
+	int64_t timer_ns, guesses;
 	struct error *err;
 	int rc;
 };
@@ -74,12 +74,13 @@ static const struct sighting *sighting_by(const GArray *sightings, int64_t time_
 	return &g_array_index(sightings, struct sighting, low);
 }
 
-static const struct sighting *nearest(const GArray *sightings, int64_t time_ns)
+/* The opener cannot leave a region before its workers, so a later sighting must be very near. */
+static const struct sighting *nearest(const GArray *sightings, int64_t time_ns, int64_t timer_ns)
 {
 	const struct sighting *found = sighting_by(sightings, time_ns);
 
 	if (found && found != &g_array_index(sightings, struct sighting, sightings->len - 1) &&
-	    found[1].start_ns - time_ns < time_ns - found->start_ns)
+	    found[1].start_ns - time_ns < MIN(time_ns - found->start_ns, timer_ns))
 		found++;
 	return found;
 }
@@ -94,7 +95,7 @@ static const struct sighting *guess(const struct stitcher *stitcher, int64_t thr
 	return nearest(g_hash_table_lookup(stitcher->by_thread, key_of(kin->creator_id, function))
 			       ?: g_hash_table_lookup(stitcher->by_process,
 						      key_of(kin->process_id, function)),
-		       time_ns);
+		       time_ns, stitcher->timer_ns);
 }
 
 /* The opener may itself be a worker, so this goes on outwards. */
@@ -188,7 +189,7 @@ static const struct {
 } inputs[] = {
 	{ take_thread, "SELECT id, process_id, creator_id FROM thread" },
 	{ take_membership,
-	  "SELECT m.thread_id, m.start_ns, r.end_ns, r.thread_id, r.start_ns, r.stack_id"
+	  "SELECT m.thread_id, r.start_ns, r.end_ns, r.thread_id, r.start_ns, r.stack_id"
 	  " FROM region_member m JOIN parallel_region r ON r.id = m.region_id"
 	  " WHERE m.thread_id != r.thread_id ORDER BY 2" },
 	{ take_observation,
@@ -230,7 +231,7 @@ static int run(struct stitcher *stitcher, sqlite3 *db, struct error *err)
 
 static int derive_stitches(sqlite3 *db, struct error *err)
 {
-	struct stitcher stitcher = { .err = err };
+	struct stitcher stitcher = { .timer_ns = model_int(db, "sample_period_ns", 0), .err = err };
 	int rc = team_stacks_load(db, &stitcher.stacks, err);
 
 	if (!stitcher.stacks)

@@ -24,7 +24,6 @@ struct tool_event {
 struct tool_regions {
 	struct regions *regions;
 	struct ompt_ring *ring;
-	char *settings[2];
 	uint64_t tail;
 	uint64_t stalled_ns; /* since when the word at the tail has been empty; else 0 */
 	int64_t unusable;
@@ -42,6 +41,7 @@ int tool_regions_plan(struct source_plan *plan, struct tool_regions **made, stru
 	const char *permission = startup_variable(plan->config->environment, "OMP_TOOL");
 	g_autofree char *library = NULL;
 	struct tool_regions tool = { 0 };
+	char *setting = NULL;
 	int rc;
 
 	if (has_value(plan, "OMP_TOOL_LIBRARIES"))
@@ -51,16 +51,16 @@ int tool_regions_plan(struct source_plan *plan, struct tool_regions **made, stru
 	rc = injected_library_find(OMPT_LIBRARY, plan->app_account, &library, err);
 	if (rc)
 		return rc;
-	tool.ring = segment_create(sizeof(*tool.ring), plan->app_account, OMPT_RING_VARIABLE,
-				   &tool.settings[0]);
+	tool.ring =
+		segment_create(sizeof(*tool.ring), plan->app_account, OMPT_RING_VARIABLE, &setting);
 	if (!tool.ring)
 		return fail(
 			err, -ENOMEM,
 			"cannot share memory with the app: %s; raise the limits that `ipcs -l` shows",
 			g_strerror(errno));
-	tool.settings[1] = g_strconcat("OMP_TOOL_LIBRARIES=", library, NULL);
-	for (size_t i = 0; i < G_N_ELEMENTS(tool.settings); i++)
-		g_ptr_array_add(plan->config->environment, tool.settings[i]);
+	g_ptr_array_add(plan->config->environment, setting);
+	g_ptr_array_add(plan->config->environment,
+			g_strconcat("OMP_TOOL_LIBRARIES=", library, NULL));
 	*made = g_memdup2(&tool, sizeof(tool));
 	return 0;
 }
@@ -75,8 +75,6 @@ void tool_regions_start(struct tool_regions *tool, struct regions *regions)
 void tool_regions_free(struct tool_regions *tool)
 {
 	shmdt(tool->ring);
-	for (size_t i = 0; i < G_N_ELEMENTS(tool->settings); i++)
-		g_free(tool->settings[i]);
 	g_free(tool);
 }
 
