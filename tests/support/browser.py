@@ -29,8 +29,6 @@ class Browser:
         for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-        # The setting that turns on chrome://tracing.
-        options.add_experimental_option("localState", {"internal_only_uis_enabled": True})
         self.driver: Any = Chrome(
             service=Service(shutil.which("chromedriver") or ""), options=options
         )

@@ -6,13 +6,14 @@ import re
 import subprocess
 import tarfile
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import pytest
 
 from support import needs
 from support.browser import Browser
 from support.exports import WEIGHTS, export, weighed_total
-from support.paths import BUILD
+from support.paths import BUILD, ROOT
 from support.process import wait_until
 from support.synthetic import HOSTILE, make_hostile, synthetic
 
@@ -50,9 +51,19 @@ def wake_ups(session):
     return session.value("SELECT count(*) FROM off_cpu WHERE waker_id IS NOT NULL")
 
 
-def test_chrome_tracing_reads_json(unspool, session, browser):
-    browser.driver.get("chrome://tracing")
-    wait_until(lambda: browser.run("return !!(window.tr && tr.importer)"), "chrome://tracing")
+@pytest.fixture(scope="module")
+def trace_viewer(tmp_path_factory):
+    """The code of chrome://tracing. Debian's Chromium leaves it out, and its Go has a copy."""
+    root = output_of(needs.command("go"), "env", "GOROOT", text=True).strip()
+    static = Path(root, "src/cmd/trace/static")
+    page = tmp_path_factory.mktemp("viewer") / "index.html"
+    polyfill = f'<meta charset="utf-8"><script src="{static}/webcomponents.min.js"></script>'
+    page.write_text(polyfill + (static / "trace_viewer_full.html").read_text())
+    return page
+
+
+def test_chrome_tracing_reads_json(unspool, session, browser, trace_viewer):
+    browser.open(trace_viewer)
     read = browser.run(
         """
         const model = new tr.Model();
@@ -132,9 +143,12 @@ def test_speedscope_reads_folded(unspool, session, browser, speedscope, tmp_path
     read = json.loads(next(tmp_path.glob("*.speedscope.json")).read_text())
     [profile] = read["profiles"]
     names = [frame["name"] for frame in read["shared"]["frames"]]
-    weighed = list(zip(profile["samples"], profile["weights"]))
-    locked = sum(ns for stack, ns in weighed if names[stack[-1]] == "[lock]")
-    assert sum(profile["weights"]) == weighed_total(session, "wall")
+    locked = sum(
+        event["at"] if event["type"] == "C" else -event["at"]
+        for event in profile["events"]
+        if names[event["frame"]] == "[lock]"
+    )
+    assert profile["endValue"] == weighed_total(session, "wall")
     assert locked == session.value("SELECT sum(total_ns) FROM stack_times WHERE state = 'lock'")
 
 
@@ -148,10 +162,10 @@ def test_protoc_reads_perfetto_without_a_schema(unspool, session):
 
 @pytest.fixture(scope="module")
 def perfetto_schema(tmp_path_factory):
-    schema = needs.shared_data("perfetto/perfetto_trace.proto")
+    schema = ROOT / "tests/support/perfetto_subset.proto"
     folder = tmp_path_factory.mktemp("schema")
     output_of(needs.command("protoc"), f"-I{schema.parent}", f"--python_out={folder}", schema)
-    spec = importlib.util.spec_from_file_location("schema", folder / "perfetto_trace_pb2.py")
+    spec = importlib.util.spec_from_file_location("schema", folder / "perfetto_subset_pb2.py")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
