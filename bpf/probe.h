@@ -18,10 +18,9 @@
 MAP_OF(hold_gates, BPF_MAP_TYPE_ARRAY, __u32, struct hold_gate, 1, BPF_F_MMAPABLE);
 
 /* Only the thread itself writes its sums, so plain additions are exact. */
-static __always_inline struct call_sum *call_sum_of(void *sums, const struct thread *thread,
-						    __u32 function)
+static __always_inline struct call_sum *call_sum_of(void *sums, __u32 serial, __u32 function)
 {
-	struct call_key key = { .thread = thread_serial(thread), .function = function };
+	struct call_key key = { .thread = serial, .function = function };
 	struct call_sum *sum = bpf_map_lookup_elem(sums, &key);
 
 	if (!sum) {

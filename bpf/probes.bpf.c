@@ -28,7 +28,7 @@ int on_call(struct pt_regs *regs)
 	call.pid = thread_pid(thread);
 	if (cookie & CALL_LOOPS_TO_ENTRY && bpf_map_lookup_elem(&call_starts, &call))
 		return 0;
-	sum = call_sum_of(&call_sums, thread, call.function);
+	sum = call_sum_of(&call_sums, thread_serial(thread), call.function);
 	if (!sum)
 		return 0;
 	sum->count++;
@@ -56,7 +56,7 @@ static __always_inline int end_call(struct pt_regs *regs, __u64 stack_pointer)
 	start_ns = bpf_map_lookup_elem(&call_starts, &call);
 	if (!start_ns)
 		return 0;
-	sum = call_sum_of(&call_sums, thread, call.function);
+	sum = call_sum_of(&call_sums, thread_serial(thread), call.function);
 	if (sum)
 		add_call_time(sum, now - *start_ns);
 	bpf_map_delete_elem(&call_starts, &call);

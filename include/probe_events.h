@@ -8,9 +8,10 @@ enum probe_subtype {
 	PROBE_LOADER_HELD = 1,
 	PROBE_OPENMP,
 	PROBE_OMPT, /* made by the collector from the tool's records */
-	PROBE_KUPL_FUNCTION,
+	PROBE_KUPL_PLACE,
 	PROBE_KUPL_NAME,
 	PROBE_KUPL_SPAN,
+	PROBE_KUPL_SPINNING,
 };
 
 /* A cookie of the programs for --probe is a function's number and these. */

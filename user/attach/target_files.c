@@ -65,14 +65,11 @@ int open_mapped_file(pid_t pid, uint64_t start, uint64_t end, uint64_t inode, co
 	return fd;
 }
 
-/* Takes over fd. */
-static int copy_to_memory(int fd)
+/* A negative size is that of a call that has just failed. */
+static int memory_file(const char *text, ssize_t size)
 {
-	char text[4096];
-	ssize_t size = read(fd, text, sizeof(text));
 	int copy = size < 0 ? -errno : memfd_create("unspool", MFD_CLOEXEC);
 
-	close(fd);
 	if (copy >= 0 && pwrite(copy, text, (size_t)size, 0) != size) {
 		close(copy);
 		return -ENOMEM;
@@ -80,16 +77,36 @@ static int copy_to_memory(int fd)
 	return copy;
 }
 
+/* Takes over fd. */
+static int copy_to_memory(int fd)
+{
+	char text[4096];
+	int copy = memory_file(text, read(fd, text, sizeof(text)));
+
+	close(fd);
+	return copy;
+}
+
+static int copy_link_to_memory(const char *path)
+{
+	char text[PATH_MAX];
+
+	return memory_file(text, readlink(path, text, sizeof(text)));
+}
+
 int open_process_file(pid_t pid, const char *name)
 {
 	static const char *const allowed[] = { "maps", "mem",	 "status", "cmdline", "environ",
-					       "io",   "cgroup", "auxv",   NULL };
+					       "io",   "cgroup", "auxv",   "cwd",     NULL };
 	char path[64];
 	int fd;
 
 	if (!g_strv_contains(allowed, name))
 		return -EINVAL;
 	g_snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	/* Its path alone, as a descriptor would lead past the directories above it. */
+	if (g_str_equal(name, "cwd"))
+		return copy_link_to_memory(path);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return -errno;

@@ -4,29 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "marks/record.h"
+
 #define MAX_OPEN_RANGE_BYTES (256 << 20)
 #define CATEGORY_BYTES sizeof("4294967295")
-
-struct mark_record {
-	int64_t thread_id, start_ns, end_ns, end_thread_id, range_id;
-	const char *source, *kind, *domain, *category, *name;
-};
-
-static const struct record_field mark_fields[] = {
-	RECORD_FIELD(mark_record, thread_id, FIELD_ID),
-	RECORD_FIELD(mark_record, start_ns, FIELD_TIME),
-	RECORD_FIELD(mark_record, end_ns, FIELD_TIME),
-	RECORD_FIELD(mark_record, end_thread_id, FIELD_ID),
-	RECORD_FIELD(mark_record, range_id, FIELD_TIME),
-	RECORD_FIELD(mark_record, source, FIELD_TEXT),
-	RECORD_FIELD(mark_record, kind, FIELD_TEXT),
-	RECORD_FIELD(mark_record, domain, FIELD_TEXT),
-	RECORD_FIELD(mark_record, category, FIELD_TEXT),
-	RECORD_FIELD(mark_record, name, FIELD_TEXT),
-	{ 0 },
-};
-
-static const struct record_type mark_record_type = { .name = "mark", .fields = mark_fields };
 
 struct open_range {
 	struct open_range *outer; /* of a pushed one */

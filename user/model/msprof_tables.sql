@@ -40,7 +40,7 @@ SELECT m.start_ns,
 	string_id(coalesce(m.domain, 'default')), NULL
 FROM mark m LEFT JOIN thread t ON t.id = m.thread_id
 LEFT JOIN thread e ON e.id = m.end_thread_id
-WHERE m.source IS NOT 'trace';
+WHERE m.source NOT IN ('trace', 'kupl');
 
 INSERT INTO OSRT_API
 SELECT string_id(name), pid << 32 | tid, start_ns, end_ns FROM syscalls;

@@ -43,6 +43,8 @@ static const struct {
 			       "wakers' stacks were skipped, so as not to delay a burst of wake-ups" },
 	[LOSS_PROBE] = { "probes", "the buffer or a table was full, so these calls of probed "
 				   "functions are missing" MORE_ROOM },
+	[LOSS_KUPL_NAME] = { "kupl_names",
+			     "there were too many different names, so these tasks have none" },
 	[LOSS_MARK] = { "probed_marks",
 			"the buffer was full, so these marks are missing" MORE_ROOM },
 };
