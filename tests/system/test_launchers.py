@@ -118,12 +118,12 @@ def test_srun_with_no_clear_task_is_refused(unspool, srun, tmp_path, words):
     assert not (tmp_path / "arguments").exists()
 
 
-def run_open_mpi(unspool, wrapped):
+def run_open_mpi(unspool, wrapped, *options):
     needs.root()
     app = program("mpi_steps", cc=needs.command("mpicc"))
     mpirun = [needs.command("mpirun"), "--allow-run-as-root", "--oversubscribe", "-n", 4]
     mpirun += "--bind-to none --mca btl self,vader --mca mpi_yield_when_idle 0".split()
-    collect = [*COLLECT, "--type", "db"]
+    collect = [*COLLECT, "--type", "db", *options]
     job = unspool.spawn(*(mpirun + collect if wrapped == "ranks" else collect + mpirun), app)
     assert job.wait() == 0, job
 
@@ -153,7 +153,7 @@ def move_to_host(database, host, ahead_ns):
 
 @pytest.mark.slow
 def test_open_mpis_meetings_put_hosts_on_one_clock(unspool, tmp_path):
-    run_open_mpi(unspool, "ranks")
+    run_open_mpi(unspool, "ranks", "--separate-ranks")
     (tmp_path / "hosts").mkdir()
     for index, database in enumerate(tmp_path.glob("job/*/*.db")):
         copy = shutil.copy(database, tmp_path / f"hosts/{index}.db")

@@ -348,6 +348,11 @@ int loader_timer_fd(const struct loader *loader, int cpu)
 		       : g_array_index(loader->timer_fds, int, cpu);
 }
 
+bool loader_has_uprobe_links(const struct loader *loader)
+{
+	return loader->has_uprobe_links;
+}
+
 int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd,
 			 const struct uprobe_site *site, struct error *err)
 {

@@ -26,6 +26,9 @@ bool loader_map_is_per_cpu(const struct loader *loader, const char *name);
 int loader_snapshot_fd(const struct loader *loader);
 int loader_timer_fd(const struct loader *loader, int cpu);
 
+/* If so, a uprobe takes no capability. */
+bool loader_has_uprobe_links(const struct loader *loader);
+
 struct uprobe_site {
 	uint64_t file_offset;
 	uint64_t semaphore_offset; /* of a 16-bit count of attached probes in the file; or 0 */

@@ -22,21 +22,22 @@ struct server {
 };
 
 /* What opening the files of other users' processes takes. */
-static uint64_t capabilities_to_serve(const struct attach_plan *plan)
+static uint64_t capabilities_to_serve(const struct server *server)
 {
+	const struct attach_plan *plan = server->plan;
 	uint64_t set = CAPABILITY_BIT(CAP_SYS_PTRACE) | CAPABILITY_BIT(CAP_DAC_READ_SEARCH) |
 		       CAPABILITY_BIT(CAP_CHECKPOINT_RESTORE);
 
 	if (plan->app_pid)
 		set |= CAPABILITY_BIT(CAP_KILL);
-	if (plan_has_uprobes(plan))
+	if (plan_has_uprobes(plan) && !(server->loader && loader_has_uprobe_links(server->loader)))
 		set |= CAPABILITY_BIT(CAP_SYS_ADMIN) | CAPABILITY_BIT(CAP_PERFMON);
 	return set;
 }
 
-static uint64_t capabilities_to_load(const struct attach_plan *plan)
+static uint64_t capabilities_to_load(const struct server *server)
 {
-	uint64_t set = capabilities_to_serve(plan) | CAPABILITY_BIT(CAP_BPF) |
+	uint64_t set = capabilities_to_serve(server) | CAPABILITY_BIT(CAP_BPF) |
 		       CAPABILITY_BIT(CAP_PERFMON) | CAPABILITY_BIT(CAP_SYSLOG);
 
 	/* Debian's level 3 and kprobes ask for more; so does a container that has only this one. */
@@ -54,14 +55,14 @@ static int set_up(struct server *server, struct error *err)
 	int rc = plan->kind == KEEPER_GRANTED ? check_bpf_is_usable(err) : 0;
 
 	if (!rc)
-		rc = keep_capabilities(capabilities_to_load(plan), err);
+		rc = keep_capabilities(capabilities_to_load(server), err);
 	if (!rc && has_bpf)
 		rc = loader_start(plan, &server->loader, err);
 	if (rc || plan->kind != KEEPER_WITH_BPF)
 		return rc;
 	/* Whether it shows addresses is decided now, at the opening. */
 	server->kallsyms_fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-	return keep_capabilities(capabilities_to_serve(plan), err);
+	return keep_capabilities(capabilities_to_serve(server), err);
 }
 
 /* Asked both before and after a request is carried out, since a pid can change hands between. */
@@ -163,7 +164,7 @@ static int act_on(const struct server *server, const struct keeper_request *requ
 		/* Under a grant, each rank that comes needs perf events of its own. */
 		if (server->plan->kind == KEEPER_GRANTED && server->plan->adds_targets)
 			return 0;
-		return keep_capabilities(capabilities_to_serve(server->plan), err);
+		return keep_capabilities(capabilities_to_serve(server), err);
 	case KEEPER_DETACH_ALL:
 		if (server->loader)
 			loader_stop(server->loader);

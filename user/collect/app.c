@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "attach/protocol.h"
+#include "collect/ompt_offer.h"
 
 #define STATUS_FAILED 125
 #define STATUS_CANNOT_RUN 126
@@ -67,7 +68,7 @@ static G_GNUC_NORETURN void run_child(int socket_fd, char **argv, const GPtrArra
 				      const struct account *account)
 {
 	struct launch_report report = { 0 };
-	char go;
+	bool keeps_ompt;
 
 	for (guint i = 0; i < environment->len; i++)
 		putenv(environment->pdata[i]);
@@ -76,9 +77,11 @@ static G_GNUC_NORETURN void run_child(int socket_fd, char **argv, const GPtrArra
 	else
 		find_program(argv[0], &report);
 	if (message_send(socket_fd, &report, sizeof(report), -1) || report.status ||
-	    TEMP_FAILURE_RETRY(read(socket_fd, &go, 1)) != 1)
+	    TEMP_FAILURE_RETRY(read(socket_fd, &keeps_ompt, 1)) != 1)
 		_exit(STATUS_FAILED);
 
+	if (!keeps_ompt)
+		ompt_offer_withdraw();
 	execvp(argv[0], argv);
 	report.status = errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 	error_set(&report.error,
@@ -136,9 +139,10 @@ int app_prepare(struct app *app, char **argv, const GPtrArray *environment,
 		      : rc;
 }
 
-int app_release(struct app *app, struct error *err)
+int app_release(struct app *app, const struct collect_config *config, struct error *err)
 {
-	int rc = message_send(app->socket_fd, "", 1, -1) ? 0 : take_report(app, err);
+	const bool keeps_ompt = ompt_offer_is_wanted(config);
+	int rc = message_send(app->socket_fd, &keeps_ompt, 1, -1) ? 0 : take_report(app, err);
 
 	if (rc < 0)
 		return rc;

@@ -7,6 +7,7 @@
 
 #include "attach/privileges.h"
 #include "base/error.h"
+#include "collect/config.h"
 
 struct app {
 	pid_t pid; /* 0 if there is none */
@@ -22,7 +23,7 @@ int app_prepare(struct app *app, char **argv, const GPtrArray *environment,
 		const struct account *account, pid_t debugger, struct error *err);
 
 /* Lets it run, and returns once it has exec'ed. */
-int app_release(struct app *app, struct error *err);
+int app_release(struct app *app, const struct collect_config *config, struct error *err);
 
 /* Notes its end, if that has come. */
 bool app_poll(struct app *app);

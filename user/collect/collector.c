@@ -205,7 +205,7 @@ static int begin(struct collector *collector, struct error *err)
 		return fail(err, -EINTR,
 			    "interrupted before the recording began; nothing was written");
 	if (is_delayed && app->pid)
-		rc = app_release(app, err);
+		rc = app_release(app, collector->config, err);
 	if (!rc && is_delayed && !sit_out_delay(collector))
 		log_warning(
 			"the run ended within the --delay, so the session is empty; shorten it");
@@ -220,7 +220,7 @@ static int begin(struct collector *collector, struct error *err)
 	/* Each member says so itself. */
 	if (!collector->members)
 		log_progress("Profiling started");
-	return !is_delayed && app->pid ? app_release(app, err) : 0;
+	return !is_delayed && app->pid ? app_release(app, collector->config, err) : 0;
 }
 
 int collector_record(struct collector *collector, collector_status *show_status, struct error *err)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "collect/startup.h"
 #include "kupl/library.h"
 #include "kupl/messages.h"
 #include "kupl/prof.h"
@@ -13,7 +14,6 @@
 #include "probes/cost.h"
 #include "probes/hold.h"
 #include "probes/pause.h"
-#include "probes/startup.h"
 
 #define LEVEL_VARIABLE "KUPL_PROF_LEVEL"
 #define MAX_PLACES 16384

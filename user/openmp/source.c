@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "collect/ompt_offer.h"
 #include "openmp/probed.h"
 #include "openmp/tool.h"
 #include "probe_events.h"
@@ -45,6 +46,8 @@ static int start(void *state, struct recording *recording, struct error *err G_G
 
 	regions_init(&openmp->from_tool, recording, &openmp->last_id);
 	regions_init(&openmp->from_probes, recording, &openmp->last_id);
+	if (openmp->tool && !ompt_offer_is_wanted(recording->config))
+		g_clear_pointer(&openmp->tool, tool_regions_free);
 	if (openmp->tool)
 		tool_regions_start(openmp->tool, &openmp->from_tool);
 	if (openmp->can_probe)

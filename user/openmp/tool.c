@@ -4,11 +4,12 @@
 #include <sys/shm.h>
 
 #include "base/clock.h"
+#include "collect/ompt_offer.h"
+#include "collect/startup.h"
 #include "inject/ompt_ring.h"
 #include "marks/injected_library.h"
 #include "marks/segment.h"
 #include "probe_events.h"
-#include "probes/startup.h"
 
 #define BUSY_POLL_NS (20 * NS_PER_MS)
 /* A writer that has claimed words and not filled them for this long was killed. */
@@ -44,7 +45,7 @@ int tool_regions_plan(struct source_plan *plan, struct tool_regions **made, stru
 	char *setting = NULL;
 	int rc;
 
-	if (has_value(plan, "OMP_TOOL_LIBRARIES"))
+	if (has_value(plan, OMPT_TOOL_VARIABLE))
 		return fail(err, -EBUSY, "OMP_TOOL_LIBRARIES names another tool; unset it");
 	if (permission && g_ascii_strcasecmp(permission, "disabled") == 0)
 		return fail(err, -EPERM, "OMP_TOOL is disabled; unset it");
@@ -60,7 +61,7 @@ int tool_regions_plan(struct source_plan *plan, struct tool_regions **made, stru
 			g_strerror(errno));
 	g_ptr_array_add(plan->config->environment, setting);
 	g_ptr_array_add(plan->config->environment,
-			g_strconcat("OMP_TOOL_LIBRARIES=", library, NULL));
+			g_strconcat(OMPT_TOOL_VARIABLE "=", library, NULL));
 	*made = g_memdup2(&tool, sizeof(tool));
 	return 0;
 }

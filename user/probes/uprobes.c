@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "probes/startup.h"
+#include "collect/startup.h"
 #include "probes/traits.h"
 #include "stacks/address_space.h"
 

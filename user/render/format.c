@@ -95,7 +95,7 @@ char *format_fitted(const char *printable, int width)
 	const char *head_end = printable;
 	const char *tail = printable + strlen(printable);
 	int room = width - 1;
-	int tail_room = MIN(telling_tail(printable), room * 2 / 3);
+	int tail_room = MIN(telling_tail(printable), room / 3 * 2);
 
 	if (format_width(printable) <= width)
 		return g_strdup(printable);

@@ -141,7 +141,8 @@ static int notify(int socket_fd, const struct job_notice *notice, struct error *
 
 int job_take_part(struct collector *member, int socket_fd, struct error *err)
 {
-	struct job_notice notice = { .app_pid = member->app.pid, .rank = member->config->rank.number };
+	struct job_notice notice = { .app_pid = member->app.pid,
+				     .rank = member->config->rank.number };
 	int rc = notify(socket_fd, &notice, err);
 
 	if (rc > 0)
@@ -152,7 +153,7 @@ int job_take_part(struct collector *member, int socket_fd, struct error *err)
 	if (rc)
 		return rc;
 	log_progress("Profiling started");
-	rc = app_release(&member->app, err);
+	rc = app_release(&member->app, member->config, err);
 	if (rc)
 		return rc;
 	collector_wait_for_app(member);

@@ -1,4 +1,4 @@
-#include "probes/startup.h"
+#include "collect/startup.h"
 
 #include <stdio.h>
 #include <string.h>
