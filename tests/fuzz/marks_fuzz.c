@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/shm.h>
 
+#include "collect/backend.h"
 #include "fuzz.h"
 #include "inject/marks_arena.h"
 #include "marks/arena.h"
@@ -153,7 +154,8 @@ static void take_step(struct world *world, const struct step *step, const uint8_
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct world world = { 0 };
+	static const struct backend backend;
+	struct world world = { .recording.backend = &backend };
 	struct step step;
 
 	begin(&world, size % 2);

@@ -56,8 +56,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 /* Makes the input the only segment of a session in the current directory, and returns its path. */
 static const char *input_as_session(const uint8_t *data, size_t size)
 {
-	g_assert(g_mkdir_with_parents("session/raw", 0700) == 0);
-	g_assert(g_file_set_contents_full("session/raw/000001.seg", (const char *)data, size,
+	g_assert(g_mkdir_with_parents("unspool-fuzz/raw", 0700) == 0);
+	g_assert(g_file_set_contents_full("unspool-fuzz/raw/000001.seg", (const char *)data, size,
 					  G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-	return "session";
+	return "unspool-fuzz";
 }

@@ -79,7 +79,7 @@ def test_the_real_sudo(unspool, public_path):
     subprocess.run(["useradd", "--groups", "users,disk", "caller"], check=True)
     Path("/etc/sudoers.d/caller").write_text("Defaults !fqdn\ncaller ALL=NOPASSWD: ALL\n")
     shutil.chown(public_path, "caller")
-    sudo = dict(prefix=["sudo"], user="caller", cwd=public_path)
+    sudo = dict(prefix=["sudo"], user="caller", group="caller", cwd=public_path)
     check_belongs_to(unspool.collect("cat", "/proc/self/status", **sudo), pwd.getpwnam("caller"))
 
 

@@ -1,6 +1,7 @@
 """The product under AddressSanitizer and UndefinedBehaviorSanitizer, and its fuzzers."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.builds]
 FUZZ = ROOT / "tests" / "fuzz"
 TARGETS = sorted(path.name.removesuffix("_fuzz.c") for path in FUZZ.glob("*_fuzz.c"))
 RUNS = {"model": 150, "trace": 3000, "session": 5000, "cfi": 3000}
+LEAST_EDGES = {"model": 600, "perf_map": 25}
 
 # The commands that read a session or a trace, and the main ways to record one.
 TOPICS = ["report", "export", "advisor", "compare", "cluster", "import", "trace", "old_sessions"]
@@ -74,3 +76,5 @@ def test_fuzzer_finds_nothing(build, program, tmp_path, target):
     log = result.stderr.decode(errors="replace")
     print(f"in {tmp_path}:", log[-6000:])
     assert result.returncode == 0 and "Done " in log
+    reached = int(re.findall(r"cov: (\d+)", log)[-1])
+    assert reached >= LEAST_EDGES.get(target, 150), "the inputs do not get past the first checks"

@@ -8,8 +8,6 @@
 
 #include "attach/privileges.h"
 
-#define BTF_PATH "/sys/kernel/btf/vmlinux"
-
 bool kernel_has_btf(void)
 {
 	return access(BTF_PATH, R_OK) == 0;

@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#define BTF_PATH "/sys/kernel/btf/vmlinux"
+
 enum resume_hook {
 	RESUME_AT_TRACEPOINT,
 	RESUME_AT_KPROBE,

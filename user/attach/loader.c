@@ -123,7 +123,10 @@ static bool choose_uprobe_links(struct programs *programs)
 
 static int load(struct loader *loader, const struct attach_plan *plan, struct error *err)
 {
-	struct programs *programs = programs__open();
+	/* Or libbpf would look for a type that this kernel lacks in every module, as only root can.
+	 */
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = BTF_PATH);
+	struct programs *programs = programs__open_opts(&options);
 	const __u8 standing = TARGET_GIVEN;
 	int rc;
 

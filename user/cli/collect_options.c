@@ -277,6 +277,8 @@ const struct option_group *collect_option_groups(void)
 {
 	static GArray *groups;
 
+	if (groups)
+		return (const struct option_group *)(const void *)groups->data;
 	groups = g_array_new(TRUE, TRUE, sizeof(struct option_group));
 	add_group(groups, "What to record", target_options, 0);
 	add_group(groups, "Output", output_options, 0);

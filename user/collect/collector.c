@@ -17,6 +17,7 @@
 /* After being woken, the collector lets more events gather before it can be woken again. */
 #define REST_NS NS_PER_MS
 /* A parent hears of a process's end a moment before its last thread leaves the CPU. */
+#define MAX_CATCHING_UP 1000
 #define LAST_SWITCH_NS (250 * NS_PER_MS)
 #define FOR_EVER INT64_MAX
 
@@ -169,6 +170,18 @@ static void tell_of_leftovers(const struct recording *recording, pid_t app_pid)
 			count, count == 1 ? "" : "es", example->name, example->pid);
 }
 
+/* In rounds, so that old segments can make room. A daemon that floods it cannot hold it up. */
+static void catch_up(struct recording *recording)
+{
+	struct error err;
+
+	for (int round = 0; round < MAX_CATCHING_UP && sources_poll(recording, TICK_NS) == 1;
+	     round++) {
+		if (session_segment_is_full(recording->writer) && recording_tick(recording, &err))
+			return;
+	}
+}
+
 static void finish(struct collector *collector)
 {
 	struct recording *recording = &collector->recording;
@@ -178,6 +191,7 @@ static void finish(struct collector *collector)
 		members_close(collector->members, recording->writer);
 	if (collector->app.has_ended) {
 		await_last_switches(recording, collector->app.pid);
+		catch_up(recording);
 		session_set(recording->writer, "exit_status", "%d", collector->app.status);
 	}
 	recording_finish(recording);

@@ -149,6 +149,8 @@ void recording_finish(struct recording *recording)
 {
 	recording->closing_ns = recording_now(recording);
 	account(recording);
+	/* Ahead of what the sources have left, which is shed if the disk is full. */
+	session_flush(recording->writer, &(struct error){ 0 });
 	sources_finish(recording);
 	session_set(recording->writer, "end_ns", "%" PRId64,
 		    recording_time(recording, recording_now(recording)));

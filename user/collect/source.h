@@ -65,7 +65,8 @@ struct source {
 	bool (*captures)(void *state, struct recording *recording, uint64_t start_ns,
 			 uint64_t end_ns);
 
-	/* After each draining. Returns how soon it must be called again, in ns; 0 for no hurry. */
+	/* After each draining. Returns how soon it must be called again, in ns: 1 if it is behind,
+	 * and 0 for no hurry. */
 	int64_t (*poll)(void *state, struct recording *recording);
 	/* Twice a second and at the end: after the threads' intervals are written, before a flush.
 	 */

@@ -55,6 +55,7 @@ struct session_writer {
 	struct encoder *definitions, *events;
 	GTree *keys, *losses;
 	bool keys_changed;
+	int64_t waiting_events;
 	uint32_t sequence;
 	ZSTD_CCtx *zstd;
 	GByteArray *payload, *chunk;
@@ -123,7 +124,19 @@ static void emit_events(struct session_writer *writer)
 	if (!encoder_size(writer->events))
 		return;
 	encoder_finish(writer->events, new_payload(writer));
+	writer->waiting_events = 0;
 	emit(writer, CHUNK_EVENTS);
+}
+
+/* A backlog must not take the room that ending the recording cleanly needs. */
+static void shed_events(struct session_writer *writer)
+{
+	encoder_finish(writer->events, new_payload(writer));
+	session_count_loss(writer, "unwritten_events", writer->waiting_events,
+			   "the disk was full, so these last events are missing");
+	writer->waiting_events = 0;
+	if (!writer->failure)
+		writer->failure = -ENOSPC;
 }
 
 void session_write(struct session_writer *writer, const struct record_type *type,
@@ -136,9 +149,14 @@ void session_write(struct session_writer *writer, const struct record_type *type
 	if (id == writer->types->len)
 		g_ptr_array_add(writer->types, (void *)type);
 	encoder_add(type->is_definition ? writer->definitions : writer->events, id, type, record);
+	writer->waiting_events += !type->is_definition;
 	if (encoder_size(writer->definitions) >= DEFINITIONS_CHUNK_BYTES)
 		emit_definitions(writer);
-	if (encoder_size(writer->events) >= EVENTS_CHUNK_BYTES)
+	if (encoder_size(writer->events) < EVENTS_CHUNK_BYTES)
+		return;
+	if (segments_out_of_room(&writer->segments))
+		shed_events(writer);
+	else
 		emit_events(writer);
 }
 
