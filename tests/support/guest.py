@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -14,6 +15,10 @@ from support.paths import IN_GUEST, ROOT
 
 WANTED = "UNSPOOL_GUEST_TESTS"
 REPORT = "@report "
+# The kernel patches its code through a breakpoint. QEMU 7.2 may run that on the other CPU after it
+# has been removed, and the kernel then panics.
+EMULATOR_FAULT = re.compile(r"int3: 0000")
+MAX_BOOTS = 4
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -65,6 +70,17 @@ class Outside:
         return True
 
     def run_in_guest(self, pending: dict[str, pytest.Item]) -> None:
+        for _ in range(MAX_BOOTS):
+            output = self.run_until_the_guest_ends(pending)
+            if not pending or not EMULATOR_FAULT.search(output):
+                break
+            print(f"\nQEMU ran stale code; booting again for {len(pending)} tests")
+        why = f"the guest ended before this test did:\n{output[-6000:]}"
+        for name, item in pending.items():
+            self.replay(pytest.TestReport(name, item.location, {}, "failed", why, "call"))
+
+    def run_until_the_guest_ends(self, pending: dict[str, pytest.Item]) -> str:
+        """Takes the finished tests out of `pending`, and returns all other output."""
         other_output = ""
         for line in self.boot(list(pending)):
             if line.startswith(programs.REQUEST):
@@ -76,10 +92,7 @@ class Outside:
                     del pending[report.nodeid]
             else:
                 other_output += line
-
-        why = f"the guest ended before this test did:\n{other_output[-5000:]}"
-        for name, item in pending.items():
-            self.replay(pytest.TestReport(name, item.location, {}, "failed", why, "call"))
+        return other_output
 
     def boot(self, names: list[str]) -> Iterator[str]:
         files = sorted({name.partition("::")[0] for name in names})

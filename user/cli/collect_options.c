@@ -318,8 +318,21 @@ struct collect_arguments *collect_arguments_new(GArray *sources)
 	return arguments;
 }
 
+static void free_lists(struct collect_arguments *arguments)
+{
+	for (const struct option_group *group = collect_option_groups(); group->options; group++) {
+		for (const struct option_spec *spec = group->options; spec->name; spec++) {
+			void *field = (char *)arguments + group->offset + spec->field;
+
+			if (spec->parse == parse_text_list)
+				g_clear_pointer((GPtrArray **)field, g_ptr_array_unref);
+		}
+	}
+}
+
 void collect_arguments_free(struct collect_arguments *arguments)
 {
+	free_lists(arguments);
 	g_ptr_array_unref(arguments->config.environment);
 	g_clear_pointer(&arguments->config.pids, g_array_unref);
 	g_clear_pointer(&arguments->config.events, g_array_unref);

@@ -379,7 +379,6 @@ static void clear(void *state)
 	uprobes_free(calls->uprobes);
 	g_clear_pointer(&calls->names, g_ptr_array_unref);
 	g_array_unref(calls->patterns);
-	g_ptr_array_unref(calls->options);
 }
 
 static const struct option_spec options[] = {
