@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "collect/backend.h"
 #include "inject/marks_arena.h"
 #include "marks/arena.h"
 #include "marks/injected_library.h"
@@ -163,7 +164,7 @@ static int start(void *state, struct recording *recording, struct error *err G_G
 		session_set(recording->writer, "capture_range", "%s", marks->book.capture.name);
 	if (marks->arena)
 		arena_start(marks->arena, &marks->book);
-	if (recording->config->mode != MODE_WRAP && recording->keeper)
+	if (recording->config->mode != MODE_WRAP && recording->backend == &bpf_backend)
 		marks->probed = probed_marks_new(&marks->book);
 	return 0;
 }
