@@ -68,7 +68,8 @@ def test_wakeups_that_race_with_the_switch_leave_no_negative_time(unspool, progr
         thread = session.thread(name)
         totalled = "SELECT sum(total_ns) FROM wait_totals WHERE tid = ?"
         assert session.value(totalled, thread.tid) == pytest.approx(thread.waiting_ns, rel=0.01)
-        assert 0 < waits_of(session, thread) <= session.truth[f"{name}.blocked"] + 3
+        # It may block a few times more as it prints and exits.
+        assert 0 < waits_of(session, thread) <= session.truth[f"{name}.blocked"] + 20
 
 
 def test_a_new_thread_is_runnable_from_birth(unspool, program):

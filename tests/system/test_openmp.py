@@ -183,6 +183,12 @@ def test_another_tool_is_not_displaced(unspool):
     check_uneven(session)
 
 
+def test_a_runtime_that_was_probed_late_is_admitted(unspool):
+    session = unspool.collect("env", app("gcc"), "uneven", options=PASSIVE)
+    late = session.query("SELECT * FROM losses WHERE what = 'openmp_late_probes'")
+    assert regions(session) and (late or len(regions(session)) == 10)
+
+
 def test_off(unspool):
     session = unspool.collect(app("gcc"), "barriers", options=["--openmp-impl", "off"])
     assert not regions(session)

@@ -10,6 +10,11 @@
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
 #define CACHE_HEADER_BYTES 48
 #define CACHE_ENTRY_BYTES 24
+#ifdef __aarch64__
+#define MULTIARCH "aarch64-linux-gnu"
+#else
+#define MULTIARCH "x86_64-linux-gnu"
+#endif
 
 struct search {
 	const GPtrArray *environment;
@@ -102,7 +107,7 @@ static void take_library(struct search *search, const char *name, const char *rp
 		      rpath) ||
 	    take_from(search, runpath, name, rpath) || take_from_cache(search, name, rpath))
 		return;
-	take_from(search, "/lib64:/usr/lib64:/lib:/usr/lib", name, rpath);
+	take_from(search, "/usr/lib/" MULTIARCH ":/lib64:/usr/lib64:/lib:/usr/lib", name, rpath);
 }
 
 static GPtrArray *dynamic_strings(const struct elf_file *file, int64_t tag)

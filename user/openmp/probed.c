@@ -25,6 +25,7 @@ struct probed_regions {
 	struct uprobes *uprobes;
 	struct holds *holds;
 	GHashTable *calls; /* by thread id: an array of struct open_call, innermost last */
+	GHashTable *late;  /* by pid: when its runtime got probes, after it could have run */
 	struct pause all, barriers;
 	bool leaves_llvm;
 	bool has_explained;
@@ -109,7 +110,29 @@ static void on_module(void *context, struct probed_module *module)
 		    &(struct module_visit){ probed, module });
 }
 
+static void on_late(void *context, pid_t pid)
+{
+	struct probed_regions *probed = context;
+
+	g_hash_table_insert(probed->late, GINT_TO_POINTER(pid),
+			    GSIZE_TO_POINTER(recording_now(probed->regions->recording)));
+}
+
+/* Many programs load a runtime long before they use it, and have lost nothing. */
+static void count_if_late(struct probed_regions *probed, pid_t pid, uint64_t opened_ns)
+{
+	gpointer probed_ns;
+
+	if (g_hash_table_steal_extended(probed->late, GINT_TO_POINTER(pid), NULL, &probed_ns) &&
+	    opened_ns < GPOINTER_TO_SIZE(probed_ns) + NS_PER_S)
+		recording_count_loss(
+			probed->regions->recording, "openmp_late_probes", 1,
+			"a process could open regions for a moment before its runtime was "
+			"probed, so its first may be missing; wrap that program itself");
+}
+
 static const struct uprobes_client client = {
+	.on_late = on_late,
 	.wants = may_be_runtime,
 	.on_module = on_module,
 	.spares_strangers = true,
@@ -123,6 +146,7 @@ struct probed_regions *probed_regions_new(struct regions *regions, bool leaves_l
 	probed->uprobes = uprobes_new(regions->recording, &client, probed);
 	probed->holds = holds_new(regions->recording, &client);
 	probed->calls = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	probed->late = g_hash_table_new(NULL, NULL);
 	probed->leaves_llvm = leaves_llvm;
 	return probed;
 }
@@ -132,6 +156,7 @@ void probed_regions_free(struct probed_regions *probed)
 	holds_free(probed->holds);
 	uprobes_free(probed->uprobes);
 	g_hash_table_destroy(probed->calls);
+	g_hash_table_destroy(probed->late);
 	g_free(probed);
 }
 
@@ -144,6 +169,8 @@ void probed_regions_on_process(struct probed_regions *probed, struct process *pr
 			       struct process *parent, enum process_change change)
 {
 	uprobes_on_process(probed->uprobes, process, parent, change);
+	if (change == PROCESS_ENDED)
+		g_hash_table_remove(probed->late, GINT_TO_POINTER(process->pid));
 }
 
 void probed_regions_on_mapping(struct probed_regions *probed, struct process *process,
@@ -267,6 +294,7 @@ static void on_open(struct probed_regions *probed, const struct thread *thread,
 	GArray *calls = calls_of(probed, thread->id);
 	struct region *region;
 
+	count_if_late(probed, thread->process->pid, event->header.time_ns);
 	drop_calls(probed, calls, find_call(calls, event->stack_pointer, true),
 		   event->header.time_ns);
 	/* Clang's function for a region is not named after the one that holds it. */
