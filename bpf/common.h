@@ -34,18 +34,20 @@ static __always_inline void count_loss(enum loss_kind kind)
 }
 
 /* Named maps, since each update of a map of maps would wait for RCU at start-up. */
-#define EACH_RING(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
-#define DEFINE_RING(n)                             \
-	struct {                                   \
+#define EACH_RING(X) \
+	X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+#define DEFINE_RING(n)                              \
+	struct {                                    \
 		__uint(type, BPF_MAP_TYPE_RINGBUF); \
-		__uint(max_entries, 65536);        \
+		__uint(max_entries, 65536);         \
 	} ring_##n SEC(".maps");
 EACH_RING(DEFINE_RING)
 
 enum urgency {
 	SEND_LATER, /* the collector comes by on its own, or when the ring is filling */
 	SEND_NOW,
-	SEND_IF_ROOM, /* bulk data: refused once the ring is half full, to leave room for the rest */
+	SEND_IF_ROOM, /* bulk data: refused once the ring is half full, to leave room for the rest
+		       */
 };
 
 static __always_inline bool send_to(void *ring, void *event, __u64 size, enum urgency urgency)
@@ -57,7 +59,8 @@ static __always_inline bool send_to(void *ring, void *event, __u64 size, enum ur
 
 	if (urgency == SEND_IF_ROOM && used > settings.ring_bytes / 2)
 		return false;
-	return !bpf_ringbuf_output(ring, event, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+	return !bpf_ringbuf_output(ring, event, size,
+				   wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 }
 
 /* Stamps and sends a record. Returns false if the ring is full: the caller counts that. */
@@ -66,7 +69,7 @@ static __noinline bool send_event(struct event_header *event, __u64 size, enum u
 	__u32 ring = bpf_get_smp_processor_id() & settings.ring_mask;
 
 	event->time_ns = bpf_ktime_get_ns();
-#define SEND_TO_RING(n)                            \
+#define SEND_TO_RING(n)                               \
 	if ((n) <= settings.ring_mask && ring == (n)) \
 		return send_to(&ring_##n, event, size, urgency);
 	EACH_RING(SEND_TO_RING)

@@ -130,11 +130,9 @@ static __always_inline void kupl_begin_call(struct pt_regs *regs, struct kupl_th
 
 	if (!is_users) {
 		kupl_learn(regs, own->serial, frame->message);
-	} else if (verdict < KUPL_PROBED) {
-		return;
-	} else if (top && top->step == KUPL_AT_USER_FUNCTION &&
-		   top->stack_pointer == frame->stack_pointer) {
-		return; /* one task's function jumps to another's */
+	} else if (verdict < KUPL_PROBED || (top && top->step == KUPL_AT_USER_FUNCTION &&
+					     top->stack_pointer == frame->stack_pointer)) {
+		return; /* KUPL did not call it, or another task's function jumped to it */
 	} else if (frame->message == KUPL_TASK_EXECUTE) {
 		frame->name = kupl_name_of_task(PT_REGS_IP(regs), PT_REGS_PARM1(regs));
 		frame->is_counted = verdict != KUPL_PROBED_WITH_SYMBOLS;

@@ -66,13 +66,13 @@ static __always_inline __u64 python_thread_state(struct unwind_memory *memory)
 }
 
 /* The page after a short string may not be there. */
-static __always_inline void python_read_string(struct unwind_memory *memory, __u8 *to,
+static __always_inline bool python_read_string(struct unwind_memory *memory, __u8 *to,
 					       __u64 address)
 {
 	__u64 rest = STACK_PAGE_BYTES - address % STACK_PAGE_BYTES;
 
-	if (!stack_read(memory, to, PYTHON_STRING_BYTES, address))
-		stack_read(memory, to, STACK_CLAMP(rest, PYTHON_STRING_BYTES), address);
+	return stack_read(memory, to, PYTHON_STRING_BYTES, address) ||
+	       stack_read(memory, to, STACK_CLAMP(rest, PYTHON_STRING_BYTES), address);
 }
 
 /* Describes the loaded code object to the collector. */
@@ -87,8 +87,10 @@ static __always_inline bool python_send_code(struct unwind_memory *memory, __u64
 	code->id = id;
 	code->minor_version = layout->minor_version;
 	code->first_line = python_field(scratch, layout->code_first_line);
-	python_read_string(memory, code->name, python_field(scratch, layout->code_name));
-	python_read_string(memory, code->file, python_field(scratch, layout->code_file));
+	/* A page is away for a moment as it is copied after a fork. The next stack tries again. */
+	if (!python_read_string(memory, code->name, python_field(scratch, layout->code_name)) ||
+	    !python_read_string(memory, code->file, python_field(scratch, layout->code_file)))
+		return false;
 	size = STACK_CLAMP(stack_read_word(memory, lines + PYTHON_BYTES_SIZE),
 			   PYTHON_LINE_TABLE_BYTES);
 	if (!stack_read(memory, code->line_table, size, lines + PYTHON_BYTES_DATA))

@@ -71,10 +71,10 @@ struct unwind_memory {
 				   : bpf_loop(rounds, name##_of_current, &given_, 0); \
 	})
 
-#define STACK_ELEMENT(map, index)                   \
-	({                                          \
-		__u32 index_ = (index);             \
-		bpf_map_lookup_elem(&map, &index_); \
+#define STACK_ELEMENT(map, index)                     \
+	({                                            \
+		__u32 index_ = (index);               \
+		bpf_map_lookup_elem(&(map), &index_); \
 	})
 
 /* At most `most`. In assembly, so that the compiler cannot check one register and use another. */

@@ -1,4 +1,4 @@
-"""Exports of a very large run: their memory, how their time grows, and the page's size and speed."""
+"""Exports of a large run: their memory, how their time grows, and the page's size and speed."""
 
 import os
 import subprocess

@@ -108,7 +108,8 @@ static void in_handler(char **arguments)
 
 	(void)arguments;
 	begin();
-	signal(SIGALRM, mark_signal);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = mark_signal, .sa_flags = SA_RESTART },
+		  NULL);
 	MUST(setitimer(ITIMER_REAL, &timer, NULL) == 0);
 	for (; signals < 20 || (signals < 200 && ranges < 30000); ranges++)
 		mstxRangeEnd(mstxRangeStartA("interrupted", NULL));

@@ -6,8 +6,6 @@
 
 #include "workload.h"
 
-#define TAIL_CALLING __attribute__((noipa))
-
 static jmp_buf escape;
 
 static volatile int sink;

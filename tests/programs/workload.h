@@ -24,6 +24,13 @@
 #endif
 
 /* These helpers dissolve into their caller, which is then the function that spent the time. */
+/* A function of its own, which may still end with a jump. */
+#ifdef __clang__
+#define TAIL_CALLING __attribute__((noinline))
+#else
+#define TAIL_CALLING __attribute__((noipa))
+#endif
+
 #define HELPER static inline __attribute__((always_inline, unused))
 
 /* Ends the program if a call that must work did not. */

@@ -141,7 +141,8 @@ def check_steps_line_up(session):
     steps = session.query("SELECT * FROM marks WHERE name = 'step' ORDER BY start_ns")
     insides = session.column("SELECT start_ns FROM marks WHERE name = 'inside' ORDER BY 1")
     sleeps = session.query(
-        "SELECT * FROM waits WHERE tid = ? AND end_ns - start_ns > ? AND start_ns > ? ORDER BY start_ns",
+        "SELECT * FROM waits WHERE tid = ? AND end_ns - start_ns > ? AND start_ns > ?"
+        " ORDER BY start_ns",
         steps[0].tid,
         29 * MS,
         steps[0].start_ns,

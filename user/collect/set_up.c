@@ -165,7 +165,7 @@ static char *target_name(const struct collect_config *config)
 	g_autofree char *path = NULL;
 	char *name = NULL;
 
-	if (config->mode == MODE_WRAP)
+	if (config->mode == MODE_WRAP && config->app)
 		return g_path_get_basename(config->app[0]);
 	if (config->mode == MODE_CGROUP)
 		return g_path_get_basename(config->cgroup);

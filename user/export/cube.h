@@ -43,7 +43,7 @@ void cube_clear(struct cube *cube);
 void cube_add(struct cube *cube, struct cell event);
 
 /* Merges the smallest cells, so that about this many are left. */
-void cube_fold(struct cube *cube, guint cells);
+void cube_fold(struct cube *cube, guint kept);
 
 /* Its cells, largest first. The caller frees the array, and the cube the cells. */
 GPtrArray *cube_cells(const struct cube *cube);

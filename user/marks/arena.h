@@ -7,7 +7,7 @@
 struct arena;
 
 /* `app_account` is NULL if the app runs as the caller. */
-int arena_create(size_t bytes, const struct account *app_account, struct arena **arena,
+int arena_create(size_t bytes, const struct account *app_account, struct arena **created,
 		 struct error *err);
 /* "K=V" for the app's environment, for g_free. */
 char *arena_variable(const struct arena *arena);

@@ -25,7 +25,7 @@ struct team_stack {
 struct team_stacks;
 
 /* Leaves NULL if no frame is an OpenMP runtime's. */
-int team_stacks_load(sqlite3 *db, struct team_stacks **stacks, struct error *err);
+int team_stacks_load(sqlite3 *db, struct team_stacks **loaded, struct error *err);
 void team_stacks_free(struct team_stacks *stacks);
 
 /* NULL for a stack that does not go through the runtime. */

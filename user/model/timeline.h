@@ -41,8 +41,8 @@ struct wait_sum {
 /* Every array is in order of time. */
 struct timeline {
 	int64_t thread_id;
-	bool takes_all; /* makes a stretch of every row of off_cpu; set it after timeline_init */
-	GArray *intervals;   /* none longer than a second */
+	bool takes_all;	   /* makes a stretch of every row of off_cpu; set it after timeline_init */
+	GArray *intervals; /* none longer than a second */
 	GArray *stretches;
 	GArray *wait_sums;
 	GArray *observations[MAX_STATES];

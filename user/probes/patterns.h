@@ -20,7 +20,7 @@ struct match {
 
 /* `text` must outlive the pattern. */
 int pattern_parse(const char *text, struct pattern *pattern, struct error *err);
-void pattern_clear(gpointer pattern);
+void pattern_clear(gpointer data);
 
 bool pattern_takes_file(const struct pattern *pattern, const char *path);
 

@@ -110,7 +110,8 @@ static bool is_spare(const struct table *table, const GPtrArray *rows, int index
 
 	for (guint i = 1; spare && i < rows->len; i++)
 		spare = !g_strcmp0((const char *)sqlite3_value_text(first),
-				   (const char *)sqlite3_value_text(((GPtrArray *)rows->pdata[i])->pdata[index]));
+				   (const char *)sqlite3_value_text(
+					   ((GPtrArray *)rows->pdata[i])->pdata[index]));
 	return spare || table->kinds[index] == COLUMN_ADDRESS;
 }
 
@@ -152,7 +153,8 @@ static int total_width(const struct text_table *text, int longest_text)
 	return total;
 }
 
-/* Drops spare columns, bars and then the last columns if it must, and narrows the widest text to fit. */
+/* Drops spare columns, bars and then the last columns if it must, and narrows the widest text to
+ * fit. */
 static void fit_columns(struct text_table *text)
 {
 	const struct table *table = text->table;

@@ -42,7 +42,7 @@ struct stacks_setup {
 	const char *symbol_path; /* colon-separated directories with debug files; may be NULL */
 };
 
-int stacks_new(const struct stacks_setup *setup, struct stacks **stacks, struct error *err);
+int stacks_new(const struct stacks_setup *setup, struct stacks **created, struct error *err);
 void stacks_free(struct stacks *stacks);
 
 /*

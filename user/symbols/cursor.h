@@ -26,7 +26,7 @@ static inline uint64_t cursor_unsigned(struct cursor *cursor, size_t size)
 /* `size` is 1 to 8. */
 static inline int64_t cursor_signed(struct cursor *cursor, size_t size)
 {
-	size_t spare = 64 - 8 * size;
+	size_t spare = (64 - 8 * size) % 64;
 
 	return (int64_t)(cursor_unsigned(cursor, size) << spare) >> spare;
 }

@@ -26,10 +26,10 @@ struct kupl_graph {
 
 #pragma GCC visibility push(default)
 int kupl_graph_submit(struct kupl_graph *graph, const struct kupl_task_info *info);
-int kupl_queue_submit(struct kupl_graph *queue, const struct kupl_task *task);
+int kupl_queue_submit(struct kupl_graph *graph, const struct kupl_task *task);
 int kupl_parallel_for(const int *chunks, kupl_loop_function *function, void *arguments);
 void kupl_graph_wait(struct kupl_graph *graph);
-void kupl_queue_wait(struct kupl_graph *queue);
+void kupl_queue_wait(struct kupl_graph *graph);
 
 /* Not KUPL's. Returns how often the thread asked for a task before `stop` was set. */
 long stand_in_work(const _Atomic int *stop);

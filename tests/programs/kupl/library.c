@@ -3,11 +3,6 @@
 #include "workload.h"
 
 #define CAPACITY 64
-#ifdef __clang__
-#define INNER __attribute__((noinline))
-#else
-#define INNER __attribute__((noipa))
-#endif
 
 struct work {
 	int (*invoke)(struct work *work);
@@ -21,7 +16,7 @@ static struct work *queue[CAPACITY];
 static _Atomic int queued;
 static int64_t finish_ns, add_ns;
 
-INNER int kupl_task_invoke(struct work *work)
+TAIL_CALLING int kupl_task_invoke(struct work *work)
 {
 	work->task.function(work->task.arguments);
 	if (finish_ns)
@@ -31,7 +26,7 @@ INNER int kupl_task_invoke(struct work *work)
 	return 1;
 }
 
-INNER int kupl_ult_invoke(struct work *work)
+TAIL_CALLING int kupl_ult_invoke(struct work *work)
 {
 	work->loop(NULL, work->task.arguments, 0, 1);
 	work->graph->unfinished--;
@@ -39,7 +34,7 @@ INNER int kupl_ult_invoke(struct work *work)
 	return 1;
 }
 
-INNER void kupl_sched_add_tb(struct work *work)
+TAIL_CALLING void kupl_sched_add_tb(struct work *work)
 {
 	int has_room;
 
@@ -55,7 +50,7 @@ INNER void kupl_sched_add_tb(struct work *work)
 		work->invoke(work);
 }
 
-INNER int kupl_sched_execute_tb(void)
+TAIL_CALLING int kupl_sched_execute_tb(void)
 {
 	struct work *work = NULL;
 
@@ -104,7 +99,7 @@ int kupl_parallel_for(const int *chunks, kupl_loop_function *function, void *arg
 	return 0;
 }
 
-INNER void kupl_graph_wait(struct kupl_graph *graph)
+TAIL_CALLING void kupl_graph_wait(struct kupl_graph *graph)
 {
 	help_until_done(graph);
 }
