@@ -53,7 +53,9 @@ MAP_OF(unsent_ends, BPF_MAP_TYPE_HASH, __u32, struct thread_event, 16384, BPF_F_
 
 static __always_inline struct thread *thread_of(struct task_struct *task)
 {
-	struct thread *thread = bpf_task_storage_get(&threads, task, NULL, 0);
+	/* Most strangers have no storage at all, which is found out without a call. */
+	struct thread *thread =
+		task->bpf_storage ? bpf_task_storage_get(&threads, task, NULL, 0) : NULL;
 
 	/* Without a serial number, another CPU is still setting it up. */
 	return thread && thread->totals.header.thread && !is_escaping(task) ? thread : NULL;

@@ -117,6 +117,7 @@ struct task_struct {
 	char comm[16];
 	struct files_struct *files;
 	struct signal_struct *signal;
+	struct bpf_local_storage *bpf_storage;
 	u64 self_exec_id;
 	struct css_set *cgroups;
 };

@@ -10,6 +10,7 @@ from support.marks import MARKS, client
 from support.paths import UNSPOOL
 from support.process import Process
 
+WITHOUT_INPUT = 'exec "$0" "$@" </dev/null'
 RATE = 2_000_000
 COLLECT = [UNSPOOL, "collect", "--type=none", *MARKS]
 
@@ -29,7 +30,9 @@ def range_cost(bench: Bench) -> None:
     """CPU time of an mstx range, start and end, in a loop that does nothing else."""
 
     def run(kind: str, ranges: int, tracer: tracers.Tracer) -> Figures:
-        workload = Workload([client("marked", kind), "range_loop", bench.size(ranges)])
+        workload = Workload(
+            ["sh", "-c", WITHOUT_INPUT, client("marked", kind), "range_loop", bench.size(ranges)]
+        )
         return measure(workload, tracer, bench.directory / "run")
 
     rounds = bench.rounds(

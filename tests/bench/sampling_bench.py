@@ -73,17 +73,22 @@ def stack_cost(bench: Bench) -> None:
         "the walk, for each frame", rounds.added("1000 frames", key, "30 frames", 970), "ns", 50
     )
 
-    milliseconds = bench.size(4000)
-    whole = record_and_report(bench, workloads.loop("deep", 30, milliseconds), 1000, seconds=0)
     background = rounds.value("none", key).median
 
-    def sample_to_names(figures: Figures) -> float:
-        outside = figures["total_ns"] - figures["cpu_ns"] + figures["report_cpu_ns"]
-        return (figures[key] - background + outside / milliseconds) / 1000
+    def cpu_us(milliseconds: int) -> dict[str, float]:
+        """All that recording at 5 kHz and reporting take, inside the loop and outside it."""
+        workload = workloads.loop("deep", 30, milliseconds)
+        [run] = record_and_report(bench, workload, 5000, seconds=0).rounds
+        inside = {name: (run[name][key] - background) * milliseconds for name in run}
+        outside = {n: f["total_ns"] - f["cpu_ns"] + f["report_cpu_ns"] for n, f in run.items()}
+        return {name: (inside[name] + outside[name]) / 1000 for name in run}
 
-    cost = {name: sample_to_names(whole.rounds[0][name]) for name in ["unspool", PERF]}
+    few, many = bench.size(400), bench.size(10_400)
+    short, long = cpu_us(few), cpu_us(many)
+    cost = {name: (long[name] - short[name]) / (5 * (many - few)) for name in long}
     for name in cost:
-        bench.row(f"all CPU time, over {milliseconds} samples: {name}", cost[name], "us each")
+        bench.row(f"a run of {5 * few:,} samples, all CPU time: {name}", short[name] / 1000, "ms")
+        bench.row(f"each further sample, through to its names: {name}", cost[name], "us")
     bench.row("unspool / perf", cost["unspool"] / cost[PERF], "", 0.2)
 
 

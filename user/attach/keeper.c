@@ -174,11 +174,6 @@ int keeper_timer(struct keeper *keeper, int cpu)
 	return ask(keeper, KEEPER_TIMER, cpu, "");
 }
 
-int keeper_open_kallsyms(struct keeper *keeper)
-{
-	return ask(keeper, KEEPER_KALLSYMS, 0, "");
-}
-
 int keeper_watch_task(struct keeper *keeper, const struct task_watch *watch)
 {
 	struct keeper_request request = { .operation = KEEPER_WATCH_TASK, .watch = *watch };

@@ -35,7 +35,6 @@ int keeper_map(struct keeper *keeper, const char *name);
 /* These return a new descriptor or a negative errno. */
 int keeper_snapshot_link(struct keeper *keeper);
 int keeper_timer(struct keeper *keeper, int cpu); /* -ENODEV: offline; -ERANGE: past the last */
-int keeper_open_kallsyms(struct keeper *keeper);
 int keeper_watch_task(struct keeper *keeper, const struct task_watch *watch);
 int keeper_open_mapped(struct keeper *keeper, pid_t pid, uint64_t start, uint64_t end,
 		       uint64_t inode, const char *path);

@@ -14,10 +14,9 @@
 #define KEEPER_FD 3
 
 enum keeper_operation {
-	KEEPER_MAP,	 /* text */
-	KEEPER_SNAPSHOT, /* the iterator's link */
-	KEEPER_TIMER,	 /* number: a CPU */
-	KEEPER_KALLSYMS,
+	KEEPER_MAP,	      /* text */
+	KEEPER_SNAPSHOT,      /* the iterator's link */
+	KEEPER_TIMER,	      /* number: a CPU */
 	KEEPER_OPEN_MAPPED,   /* number: a pid; mapping; text */
 	KEEPER_OPEN_PROC,     /* number: a pid; text */
 	KEEPER_OPEN_IN_ROOT,  /* number: a pid; text */

@@ -18,7 +18,6 @@
 struct server {
 	const struct attach_plan *plan;
 	struct loader *loader;
-	int kallsyms_fd;
 };
 
 /* What opening the files of other users' processes takes. */
@@ -38,7 +37,7 @@ static uint64_t capabilities_to_serve(const struct server *server)
 static uint64_t capabilities_to_load(const struct server *server)
 {
 	uint64_t set = capabilities_to_serve(server) | CAPABILITY_BIT(CAP_BPF) |
-		       CAPABILITY_BIT(CAP_PERFMON) | CAPABILITY_BIT(CAP_SYSLOG);
+		       CAPABILITY_BIT(CAP_PERFMON);
 
 	/* Debian's level 3 and kprobes ask for more; so does a container that has only this one. */
 	if (kernel_setting("perf_event_paranoid", 2) > 2 || !has_capability(CAP_BPF) ||
@@ -60,8 +59,6 @@ static int set_up(struct server *server, struct error *err)
 		rc = loader_start(plan, &server->loader, err);
 	if (rc || plan->kind != KEEPER_WITH_BPF)
 		return rc;
-	/* Whether it shows addresses is decided now, at the opening. */
-	server->kallsyms_fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
 	return keep_capabilities(capabilities_to_serve(server), err);
 }
 
@@ -128,8 +125,6 @@ static int open_for(const struct server *server, const struct keeper_request *re
 		return copy_of(loader_snapshot_fd(server->loader));
 	case KEEPER_TIMER:
 		return copy_of(loader_timer_fd(server->loader, request->number));
-	case KEEPER_KALLSYMS:
-		return copy_of(server->kallsyms_fd);
 	case KEEPER_OPEN_MAPPED:
 		return open_mapped_file(request->number, request->mapping.start,
 					request->mapping.end, request->mapping.inode,
@@ -225,7 +220,7 @@ static bool serve_one(const struct server *server, int socket_fd)
 
 void keeper_serve(int socket_fd, const struct attach_plan *plan)
 {
-	struct server server = { .plan = plan, .kallsyms_fd = -1 };
+	struct server server = { .plan = plan };
 	struct keeper_reply reply = { 0 };
 
 	/* Not "unspool-...": a signal that reaches both processes is taken to be the whole group's.

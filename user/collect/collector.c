@@ -11,6 +11,7 @@
 #include "collect/deadlock_watch.h"
 #include "collect/signals.h"
 #include "collect/source.h"
+#include "stacks/head_start.h"
 
 /* Twice a second, so that a crash costs less than the last second. */
 #define TICK_NS (500 * NS_PER_MS)
@@ -199,6 +200,7 @@ static void finish(struct collector *collector)
 		tell_of_leftovers(recording, collector->app.pid);
 	finish_deadlock_report(recording);
 	recording_clear(recording);
+	head_start_free(g_steal_pointer(&recording->head_start));
 	/* With the app still running, the keeper may have to pass a signal on. */
 	if (app_is_running(&collector->app))
 		keeper_detach_all(recording->keeper);
@@ -218,6 +220,8 @@ static int begin(struct collector *collector, struct error *err)
 	if (signals_handle(collector->signal_fd, &(struct app){ 0 }, NULL) || app_poll(app))
 		return fail(err, -EINTR,
 			    "interrupted before the recording began; nothing was written");
+	if (collector->config->mode == MODE_WRAP)
+		head_start_await(collector->recording.head_start);
 	if (is_delayed && app->pid)
 		rc = app_release(app, collector->config, err);
 	if (!rc && is_delayed && !sit_out_delay(collector))

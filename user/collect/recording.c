@@ -32,11 +32,6 @@ static int access_in_root(void *keeper, pid_t pid, const char *path)
 	return keeper_open_in_root(keeper, pid, path);
 }
 
-static int access_kallsyms(void *keeper)
-{
-	return keeper_open_kallsyms(keeper);
-}
-
 static int start_stacks(struct recording *recording, struct error *err)
 {
 	struct stacks_setup setup = {
@@ -45,8 +40,8 @@ static int start_stacks(struct recording *recording, struct error *err)
 			    .bpf_map = access_map,
 			    .open_mapped = access_mapped,
 			    .open_proc = access_proc,
-			    .open_in_root = access_in_root,
-			    .open_kallsyms = access_kallsyms },
+			    .open_in_root = access_in_root },
+		.head_start = recording->head_start,
 		.depth = (unsigned int)recording->config->depth,
 		.symbol_path = recording->config->symbol_path,
 	};

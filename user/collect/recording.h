@@ -19,7 +19,8 @@ struct recording {
 	const char *lacks;	       /* what a reduced mode cannot record; else NULL */
 	const struct backend *backend; /* NULL if no thread is traced */
 	GArray *sources;	       /* of struct source_instance */
-	pid_t app_pid;		       /* 0 without an app */
+	struct head_start *head_start;
+	pid_t app_pid; /* 0 without an app */
 
 	/* The rest is recording_start's. */
 	void *backend_state;

@@ -14,6 +14,7 @@
 #include "collect/source.h"
 #include "collect/trust.h"
 #include "session/directory.h"
+#include "stacks/head_start.h"
 
 /* Our own files must not land on a closed 0, 1 or 2, and the app must find them closed. */
 static void fill_standard_descriptors(void)
@@ -256,6 +257,7 @@ int collector_set_up(struct collector *collector, struct error *err)
 	struct recording *recording = &collector->recording;
 	guint given_variables = collector->config->environment->len;
 	int rc = make_plans(collector, err);
+	int kallsyms_fd = -1;
 
 	collector->plan.adds_targets = collector->members;
 	if (!rc && collector->config->app && !collector->members)
@@ -267,8 +269,19 @@ int collector_set_up(struct collector *collector, struct error *err)
 	collector->signal_fd = signals_open();
 	if (recording->backend)
 		rc = keeper_start(&collector->plan, &recording->keeper, err);
+	if (rc)
+		return rc;
+	/* Whether it shows addresses is decided at the opening. */
+	if (recording->backend && collector->plan.kind == KEEPER_WITH_BPF)
+		kallsyms_fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+	rc = give_up_privileges_and_create(collector, err);
+	/* Only now, as a thread would keep the capabilities that it began with. */
 	if (!rc)
-		rc = give_up_privileges_and_create(collector, err);
+		recording->head_start =
+			head_start_new(kallsyms_fd, recording->backend == &bpf_backend,
+				       collector->config->symbol_path);
+	else if (kallsyms_fd >= 0)
+		close(kallsyms_fd);
 	if (!rc && recording->keeper)
 		rc = keeper_wait_ready(recording->keeper, err);
 	return rc;
@@ -302,6 +315,7 @@ void collector_clear(struct collector *collector)
 	struct recording *recording = &collector->recording;
 
 	recording_clear(recording);
+	head_start_free(g_steal_pointer(&recording->head_start));
 	if (recording->writer)
 		session_discard(g_steal_pointer(&recording->writer));
 	app_clear(&collector->app);

@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "stacks/head_start.h"
 #include "symbols/debug_file.h"
 
 #define MAX_IDLE_MODULES 256
@@ -287,9 +288,13 @@ void modules_prepare_symbols(struct modules *modules, struct module *module, pid
 		session_count_loss(
 			modules->setup->writer, "modules", 1,
 			"a program or library could not be opened, so stacks end there and it has no names; keep the file in place until the recording ends");
-	module->symbols =
-		module_symbols_new(module->path, module->file ? elf_file_again(module->file) : NULL,
-				   debug, modules->setup->symbol_path);
+	if (!debug)
+		module->symbols =
+			head_start_take_library(modules->setup->head_start, module->build_id);
+	if (!module->symbols)
+		module->symbols = module_symbols_new(
+			module->path, module->file ? elf_file_again(module->file) : NULL, debug,
+			modules->setup->symbol_path);
 }
 
 /* Segments may share a page of the file, so the one that is code decides. */

@@ -11,6 +11,7 @@
 #include "event.h"
 #include "session/writer.h"
 
+struct head_start;
 struct stacks;
 
 /* Executable memory, as perf's mapping record or a line of /proc/PID/maps gives it. */
@@ -32,12 +33,12 @@ struct stacks_access {
 	int (*open_proc)(void *context, pid_t pid, const char *name);
 	/* A regular file by its absolute path under the root of a traced process. */
 	int (*open_in_root)(void *context, pid_t pid, const char *path);
-	int (*open_kallsyms)(void *context);
 };
 
 struct stacks_setup {
 	struct session_writer *writer;
 	struct stacks_access access;
+	struct head_start *head_start;
 	unsigned int depth;	 /* the most real user frames; 0 keeps the leaf of samples alone */
 	const char *symbol_path; /* colon-separated directories with debug files; may be NULL */
 };

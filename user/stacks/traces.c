@@ -2,9 +2,8 @@
 
 #include <string.h>
 
+#include "stacks/head_start.h"
 #include "stacks/records.h"
-#include "stacks/symbolizer.h"
-#include "symbols/kernel_symbols.h"
 
 struct trace {
 	struct traces *traces;
@@ -29,11 +28,8 @@ struct traces {
 	int64_t last_id;
 
 	struct module *kernel;
-	struct kernel_symbols *kernel_symbols; /* NULL until they have been read */
-	GThread *reader;
-	int kallsyms;
-	int reader_is_done;
-	GPtrArray *waiting; /* references to traces that need them */
+	const struct kernel_symbols *kernel_symbols; /* NULL until they have been read */
+	GPtrArray *waiting;			     /* references to traces that need them */
 };
 
 static size_t frame_bytes(const struct trace *trace)
@@ -79,8 +75,6 @@ struct traces *traces_new(const struct stacks_setup *setup, struct locations *lo
 
 void traces_free(struct traces *traces)
 {
-	kernel_symbols_free(traces->reader ? g_thread_join(traces->reader)
-					   : traces->kernel_symbols);
 	g_ptr_array_unref(traces->waiting);
 	g_hash_table_unref(traces->all);
 	module_unref(traces->kernel);
@@ -202,28 +196,10 @@ static void write_trace(struct trace *trace)
 		     ids);
 }
 
-static void *read_kernel_symbols(void *argument)
-{
-	struct traces *traces = argument;
-	struct kernel_symbols *symbols = kernel_symbols_read(traces->kallsyms);
-
-	g_atomic_int_set(&traces->reader_is_done, true);
-	return symbols;
-}
-
-/* Reading them takes a tenth of a second, during which the rings must be drained. */
 static bool have_kernel_symbols(struct traces *traces, bool wait)
 {
-	const struct stacks_access *access = &traces->setup->access;
-
-	if (!traces->kernel_symbols && !traces->reader) {
-		traces->kallsyms = access->open_kallsyms(access->context);
-		traces->reader = background_thread("unspool-kernel", read_kernel_symbols, traces);
-		if (!traces->reader)
-			traces->kernel_symbols = read_kernel_symbols(traces);
-	}
-	if (traces->reader && (wait || g_atomic_int_get(&traces->reader_is_done)))
-		traces->kernel_symbols = g_thread_join(g_steal_pointer(&traces->reader));
+	if (!traces->kernel_symbols)
+		traces->kernel_symbols = head_start_kernel(traces->setup->head_start, wait);
 	return traces->kernel_symbols;
 }
 

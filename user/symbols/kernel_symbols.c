@@ -19,16 +19,21 @@ struct kernel_symbols {
 
 static void add_line(struct kernel_symbols *symbols, char *line)
 {
-	char *rest, *name;
-	struct elf_symbol symbol = { .range.start = strtoull(line, &rest, 16) };
+	const size_t digits = 2 * sizeof(uint64_t);
+	struct elf_symbol symbol = { 0 };
+	char *name = line + digits + 3;
 
-	if (!symbol.range.start || strlen(rest) < 4 || !strchr("tTwW", rest[1]))
+	/* There are some 200,000 lines, for which strtoull takes too long. */
+	if (strnlen(line, digits + 4) < digits + 4 || !strchr("tTwW", line[digits + 1]) ||
+	    g_str_has_prefix(name, "__pfx_"))
 		return;
-	name = rest + 3;
+	for (size_t i = 0; i < digits; i++)
+		symbol.range.start =
+			symbol.range.start << 4 | ((line[i] & 15) + (line[i] >> 6) * 9);
 	name[strcspn(name, ".\t\n")] = '\0'; /* a dot starts a compiler's suffix */
 	if (!strcmp(name, "_stext"))
 		symbols->base = symbol.range.start;
-	if (!*name || g_str_has_prefix(name, "__pfx_"))
+	if (!*name || !symbol.range.start)
 		return;
 	symbol.name = g_string_chunk_insert(symbols->names, name);
 	g_array_append_val(symbols->symbols, symbol);
@@ -49,7 +54,7 @@ static void set_ends(GArray *symbols)
 		if (i && all[i - 1].range.start == all[i].range.start &&
 		    is_section_mark(all[i].name))
 			all[i].name = all[i - 1].name;
-		else if (g_str_has_suffix(all[i].name, "_etext"))
+		else if (all[i].name[0] == '_' && g_str_has_suffix(all[i].name, "_etext"))
 			all[i].range.end = all[i].range.start;
 	}
 }
@@ -67,7 +72,7 @@ struct kernel_symbols *kernel_symbols_read(int fd)
 			close(fd);
 		return symbols;
 	}
-	while (fgets(line, sizeof(line), list))
+	while (fgets_unlocked(line, sizeof(line), list))
 		add_line(symbols, line);
 	fclose(list);
 	ranges_sort(symbols->symbols);

@@ -73,7 +73,7 @@ static void find_debug_files(struct module_symbols *symbols)
 		symbols->embedded = debug_file_embedded(symbols->file);
 }
 
-static void load(struct module_symbols *symbols)
+void module_symbols_load(struct module_symbols *symbols)
 {
 	const struct elf_file *file = symbols->file;
 	const struct elf_file *files[3];
@@ -147,7 +147,7 @@ GArray *module_symbols_frames(struct module_symbols *symbols, uint64_t address, 
 	struct source_frame *real;
 	char *name;
 
-	load(symbols);
+	module_symbols_load(symbols);
 	if (symbols->info)
 		debug_info_frames(symbols->info, address, frames);
 	if (!frames->len && symbols->go)
@@ -177,7 +177,7 @@ char *module_symbols_variable(struct module_symbols *symbols, uint64_t address)
 	const struct elf_symbol *symbol;
 	g_autofree char *name = NULL;
 
-	load(symbols);
+	module_symbols_load(symbols);
 	if (symbols->info)
 		name = debug_info_variable(symbols->info, address);
 	symbol = ranges_find(symbols->symbols, address);

@@ -13,6 +13,9 @@ struct module_symbols *module_symbols_new(const char *path, struct elf_file *fil
 					  struct elf_file *debug, const char *symbol_path);
 void module_symbols_free(struct module_symbols *symbols);
 
+/* Reads now what the first question would. */
+void module_symbols_load(struct module_symbols *symbols);
+
 /*
  * An array of source_frame, never empty. A function that has no symbol is called
  * "module+0xSTART", and *named is then false.

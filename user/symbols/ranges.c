@@ -9,7 +9,14 @@ static int compare_starts(const void *left, const void *right)
 
 void ranges_sort(GArray *ranges)
 {
-	g_array_sort(ranges, compare_starts);
+	size_t size = g_array_get_element_size(ranges);
+
+	for (size_t i = 1; i < ranges->len; i++) {
+		if (compare_starts(ranges->data + (i - 1) * size, ranges->data + i * size) > 0) {
+			g_array_sort(ranges, compare_starts);
+			return;
+		}
+	}
 }
 
 size_t ranges_count_up_to(GArray *ranges, uint64_t address)
