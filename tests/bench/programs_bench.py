@@ -1,4 +1,7 @@
-"""How much real programs are slowed, with default options."""
+"""How much real programs are slowed, with default options.
+
+Most runs take a second or more, and include the reading of its modules, which is done once.
+"""
 
 from bench import tracers, workloads
 from bench.estimate import Rounds
@@ -30,8 +33,8 @@ def beside_peers(
 @benchmark("pigz")
 def pigz(bench: Bench) -> None:
     """pigz -p2."""
-    short = workloads.pigz(bench.directory, bench.size(30))
-    rounds = compare(bench, short, {"unspool": tracers.unspool()}, seconds=25)
+    short = workloads.pigz(bench.directory, bench.size(75))
+    rounds = compare(bench, short, {"unspool": tracers.unspool()}, seconds=50)
     bench.row("untraced, CPU time", rounds.value("none", "cpu_ns", 1e6), "ms")
     bench.row("slowed by unspool", rounds.percent_added("unspool", "wall_ns"), "%", 1)
     bench.row("CPU time added to pigz itself", rounds.percent_added("unspool", "cpu_ns"), "%")
@@ -51,8 +54,8 @@ def pigz(bench: Bench) -> None:
 @benchmark("uncontended")
 def uncontended(bench: Bench) -> None:
     """A loop that takes and releases a free mutex."""
-    workload = workloads.loop("uncontended", bench.size(10_000_000))
-    rounds = compare(bench, workload, {"unspool": tracers.unspool()}, seconds=12)
+    workload = workloads.loop("uncontended", bench.size(60_000_000))
+    rounds = compare(bench, workload, {"unspool": tracers.unspool()}, seconds=30)
     bench.row("untraced", rounds.value("none", "ps", 1000), "ns")
     bench.row("slowed by unspool", rounds.percent_added("unspool", "wall_ns"), "%", 1)
 
@@ -60,15 +63,15 @@ def uncontended(bench: Bench) -> None:
 @benchmark("mutex")
 def mutex(bench: Bench) -> None:
     """sysbench mutex, 8 threads on one lock."""
-    options = ["--threads=8", "--mutex-num=1", f"--mutex-locks={bench.size(50_000)}"]
-    beside_peers(bench, workloads.sysbench("mutex", *options, "--mutex-loops=1000"), 20, goal=5)
+    options = ["--threads=8", "--mutex-num=1", f"--mutex-locks={bench.size(450_000)}"]
+    beside_peers(bench, workloads.sysbench("mutex", *options, "--mutex-loops=1000"), 50, goal=5)
 
 
 @benchmark("threads")
 def threads(bench: Bench) -> None:
     """sysbench threads, 8 threads."""
-    options = ["--threads=8", f"--events={bench.size(300)}"]
-    beside_peers(bench, workloads.sysbench("threads", *options), 15)
+    options = ["--threads=8", f"--events={bench.size(1200)}"]
+    beside_peers(bench, workloads.sysbench("threads", *options), 25)
 
 
 @benchmark("many-threads")
@@ -81,13 +84,13 @@ def many_threads(bench: Bench) -> None:
 def build(bench: Bench) -> None:
     """make -j2, which offcputime cannot follow."""
     peers = {"perf record -g -e cs": tracers.PERF_SWITCHES}
-    beside_peers(bench, workloads.build(bench.size(6)), 20, goal=3, peers=peers)
+    beside_peers(bench, workloads.build(bench.size(40)), 60, goal=3, peers=peers)
 
 
 @benchmark("redis")
 def redis(bench: Bench) -> None:
     """redis-server, under redis-benchmark on loopback."""
-    rounds = beside_peers(bench, workloads.redis(bench.size(30_000)), 22, goal=3, key="request_ns")
+    rounds = beside_peers(bench, workloads.redis(bench.size(120_000)), 50, goal=3, key="request_ns")
     bench.row("99th percentile, untraced", rounds.value("none", "p99_ns", 1000), "us")
     for name in ["unspool", *tracers.WAIT_PEERS]:
         bench.row(f"added to it by {name}", rounds.added(name, "p99_ns", unit=1000), "us")

@@ -81,6 +81,7 @@ __attribute__((noinline)) uint64_t write_wide_text(struct mark_call call, const 
 
 	if (!text)
 		return write_text(call, NULL);
+	call.payload_bytes = 0;
 	while (*text) {
 		size_t length =
 			call.payload_bytes + encode((uint32_t)*text++, bytes + call.payload_bytes);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 
 #include "stacks/symbolizer.h"
 
@@ -14,13 +15,17 @@ struct errand {
 	int is_done;
 };
 
+struct library {
+	char *build_id;
+	struct module_symbols *symbols;
+};
+
 struct head_start {
 	struct errand for_kernel, for_library;
 	int kallsyms_fd;
 	struct kernel_symbols *kernel;
 	const char *symbol_path;
-	char *library_id;
-	struct module_symbols *library;
+	struct library libraries[2]; /* libc and its loader */
 };
 
 static void *read_kernel(void *argument)
@@ -32,19 +37,27 @@ static void *read_kernel(void *argument)
 	return NULL;
 }
 
+static void read_module(const struct head_start *head_start, const void *address,
+			struct library *library)
+{
+	Dl_info own = { 0 };
+	g_autofree char *path = dladdr(address, &own) ? realpath(own.dli_fname, NULL) : NULL;
+	struct elf_file *file = path ? elf_file_open(path) : NULL;
+
+	if (!file)
+		return;
+	library->build_id = elf_file_build_id(file);
+	library->symbols = module_symbols_new(path, file, NULL, head_start->symbol_path);
+	module_symbols_load(library->symbols);
+}
+
+/* The app's are mostly the same files as ours. */
 static void *read_library(void *argument)
 {
 	struct head_start *head_start = argument;
-	Dl_info own = { 0 };
-	g_autofree char *path =
-		dladdr((void *)gnu_get_libc_version, &own) ? realpath(own.dli_fname, NULL) : NULL;
-	struct elf_file *file = path ? elf_file_open(path) : NULL;
 
-	if (file) {
-		head_start->library_id = elf_file_build_id(file);
-		head_start->library = module_symbols_new(path, file, NULL, head_start->symbol_path);
-		module_symbols_load(head_start->library);
-	}
+	read_module(head_start, (const void *)gnu_get_libc_version, &head_start->libraries[0]);
+	read_module(head_start, GSIZE_TO_POINTER(getauxval(AT_BASE)), &head_start->libraries[1]);
 	g_atomic_int_set(&head_start->for_library.is_done, true);
 	return NULL;
 }
@@ -84,8 +97,10 @@ void head_start_free(struct head_start *head_start)
 	join(&head_start->for_kernel);
 	join(&head_start->for_library);
 	kernel_symbols_free(head_start->kernel);
-	module_symbols_free(head_start->library);
-	g_free(head_start->library_id);
+	for (size_t i = 0; i < G_N_ELEMENTS(head_start->libraries); i++) {
+		module_symbols_free(head_start->libraries[i].symbols);
+		g_free(head_start->libraries[i].build_id);
+	}
 	g_free(head_start);
 }
 
@@ -106,8 +121,11 @@ const struct kernel_symbols *head_start_kernel(struct head_start *head_start, bo
 
 struct module_symbols *head_start_take_library(struct head_start *head_start, const char *build_id)
 {
-	if (!build_id || is_running(&head_start->for_library) ||
-	    g_strcmp0(build_id, head_start->library_id) != 0)
+	if (!build_id || is_running(&head_start->for_library))
 		return NULL;
-	return g_steal_pointer(&head_start->library);
+	for (size_t i = 0; i < G_N_ELEMENTS(head_start->libraries); i++) {
+		if (g_strcmp0(build_id, head_start->libraries[i].build_id) == 0)
+			return g_steal_pointer(&head_start->libraries[i].symbols);
+	}
+	return NULL;
 }
