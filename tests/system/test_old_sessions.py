@@ -1,6 +1,7 @@
 """Sessions from earlier releases must open for ever. Never record these again.
 
 format-1 is `unspool collect --host-sys=cpu,mem,osrt ./two_locks 40 4000 1`.
+format-1-arm64 is `unspool collect ./two_locks 10 20000 1`, on Linux 6.1 in QEMU.
 """
 
 import shutil
@@ -38,6 +39,16 @@ def test_format_1_gives_the_figures_it_always_gave(unspool, old):
         "SELECT count(DISTINCT start_ns) FROM waits JOIN stack_frames USING (stack_id)"
         " WHERE kind = 'lock' AND function = 'want_light' AND file LIKE '%two_locks.c'"
     ) == [(40,)]
+
+
+def test_a_session_from_arm64_is_reported_on_any_machine(unspool, tmp_path):
+    old = shutil.copytree(ROOT / "tests/data/format-1-arm64", tmp_path / "old")
+    assert unspool.json("query", old, "SELECT name, waits, wait_ns FROM locks ORDER BY name") == [
+        {"name": "heavy_lock", "waits": 40, "wait_ns": 837305776},
+        {"name": "light_lock", "waits": 10, "wait_ns": 203034448},
+    ]
+    assert unspool.json("query", old, "SELECT DISTINCT name FROM syscalls WHERE name = 'futex'")
+    assert "hold_heavy" in unspool.run("report", old, "--view", "locks").stdout
 
 
 def test_format_1_is_reported_and_exported(unspool, old):
