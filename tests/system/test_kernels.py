@@ -29,3 +29,10 @@ def test_a_leaf_and_signed_returns_lead_to_their_callers(unspool, program):
 def test_the_session_has_the_machine_s_page_size(unspool):
     page_bytes = unspool.collect("true").value("SELECT value FROM session WHERE key = 'page_bytes'")
     assert int(page_bytes) == os.sysconf("SC_PAGESIZE")
+
+
+def test_the_vdso_leads_to_its_caller(unspool, program):
+    """On arm64 it has no unwind tables."""
+    session = unspool.collect(program("clock_loop"))
+    stacks = session.column("SELECT DISTINCT stack_id FROM stack_frames WHERE module = '[vdso]'")
+    assert stacks and all("main" in session.functions(stack) for stack in stacks)

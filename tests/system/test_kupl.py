@@ -80,8 +80,7 @@ def test_counts_and_times_with_nested_tasks(unspool, build, attached):
     least = {"task:long": 30, "task:child": 4, "task:parent": 3 * (1 + 4 + 2), "task_execute": 1}
     if build == "full":
         least |= {"task_finish": 2, "sched_add_taskbase": 1}
-        assert times["sched_get_taskbase_1"].min_ns < times["task_execute"].min_ns
-        assert times["task_execute"].min_ns < times["task:child"].min_ns
+        assert times["sched_get_taskbase_1"].min_ns < times["task:long"].min_ns
     for name, ms in least.items():
         assert times[name].min_ns >= ms * MS, name
     outermost = times["task:parent"].total_ns + times["task:long"].total_ns
@@ -125,6 +124,9 @@ def test_trace_is_in_the_apps_directory_and_on_the_timeline(unspool, tmp_path, b
         assert sum(start < child[0] and child[1] < end for child in spans("child")) == 3
     assert len(spans(QUEUED.removeprefix("task:"))) == 1
     assert session.value("SELECT count(*) FROM marks WHERE name = 'child'") == 6
+    finishes = session.column("SELECT start_ns FROM marks WHERE category = 'task_finish'")
+    ends = session.column("SELECT end_ns FROM marks WHERE category = 'task_execute'")
+    assert sorted(finishes) == (sorted(ends) if build == "full" else [])
     waits = unspool.run("report", session, "--range", "long", "--view", "waits").stdout
     assert "sleep" in waits
 

@@ -237,10 +237,41 @@ static void add_arm64_section(struct gaps *gaps, struct address_range code)
 	}
 }
 
+/* A call; adding to sp; or a load or store, single or paired, that writes its base sp back. */
+static bool arm64_needs_frame(uint32_t instruction)
+{
+	bool is_based_on_sp = (instruction >> 5 & 31) == 31;
+
+	return (instruction & 0xfc000000) == 0x94000000 ||
+	       (instruction & 0xfffff000) == 0xd63f0000 ||
+	       (instruction & 0xbf80001f) == 0x9100001f ||
+	       (is_based_on_sp && ((instruction & 0x3a800000) == 0x28800000 ||
+				   (instruction & 0x3b200400) == 0x38000400));
+}
+
+static void add_arm64_leaf(const struct elf_symbol *symbol, void *context)
+{
+	struct gaps *gaps = context;
+	size_t size, length = symbol->range.end - symbol->range.start;
+	struct cursor code = { .at = elf_file_at(gaps->file, symbol->range.start, &size) };
+
+	if (symbol->type != STT_FUNC || !code.at || size < length ||
+	    strstr(symbol->name, "sigreturn"))
+		return;
+	for (code.end = code.at + length; cursor_has_more(&code);) {
+		if (arm64_needs_frame((uint32_t)cursor_unsigned(&code, 4)))
+			return;
+	}
+	add_span(gaps, symbol->range.start, symbol->range.end, rule_frameless(0));
+}
+
 static void add_arm64_start_up_code(struct gaps *gaps)
 {
 	uint64_t entry = gaps->file->header.e_entry;
 
+	/* The vDSO is built without unwind tables, and its clocks are leaves. */
+	if (elf_file_may_export(gaps->file, "__kernel_clock_gettime"))
+		symtab_each(gaps->file, SHT_DYNSYM, add_arm64_leaf, gaps);
 	if (can_be_run(gaps->file) && !gaps->go)
 		add_span(gaps, entry, entry + ARM64_ENTRY_BYTES, rule_end());
 	add_arm64_section(gaps, section_range(gaps->file, ".init"));
