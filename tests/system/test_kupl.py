@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from support import needs
+from support.calls import counts, totals
 from support.programs import program
 from support.session import MS
 
@@ -39,18 +40,6 @@ def app(build):
     flags = ["-shared", "-fPIC", "-fvisibility=hidden", *(["-s"] if build == "stripped" else [])]
     library = program("kupl/library", flags=flags, output="libkupl.so")
     return program("kupl/tasks", flags=[str(library)])
-
-
-def totals(session):
-    rows = session.query(
-        "SELECT name, sum(count) AS count, sum(total_ns) AS total_ns, min(min_ns) AS min_ns"
-        " FROM call_totals GROUP BY name"
-    )
-    return {row.name: row for row in rows}
-
-
-def counts(session):
-    return {name: row.count for name, row in totals(session).items()}
 
 
 def table(text):

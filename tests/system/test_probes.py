@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from support import needs
+from support.calls import counts, totals
 from support.paths import BUILD, PROGRAMS
 from support.programs import program
 from support.session import MS
@@ -14,18 +15,6 @@ from support.session import MS
 
 def probing(*patterns):
     return [word for pattern in patterns for word in ("--probe", pattern)]
-
-
-def totals(session):
-    rows = session.query(
-        "SELECT name, sum(count) AS count, sum(total_ns) AS total_ns, min(min_ns) AS min_ns"
-        " FROM call_totals GROUP BY name"
-    )
-    return {row.name: row for row in rows}
-
-
-def counts(session):
-    return {name: row.count for name, row in totals(session).items()}
 
 
 def lost(session, what):

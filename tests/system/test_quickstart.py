@@ -1,5 +1,6 @@
 """The README's first command, in a fresh clone."""
 
+import pwd
 import shutil
 import subprocess
 import tempfile
@@ -9,10 +10,10 @@ import pytest
 
 from support import needs
 from support.paths import ROOT
-from support.users import NOBODY
 
 pytestmark = [pytest.mark.slow, pytest.mark.builds]
 
+NOBODY = pwd.getpwnam("nobody")
 AS_NOBODY = dict(user=NOBODY.pw_uid, group=NOBODY.pw_gid, extra_groups=[])
 UNDER_SUDO = dict(env={"SUDO_UID": NOBODY.pw_uid, "SUDO_GID": NOBODY.pw_gid})
 

@@ -1,15 +1,14 @@
 #include "inject/marks_writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/shm.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "inject/segment.h"
 
 /* A call, a signal handler's call in the middle of it, and another's in that. */
 #define LEVELS 3
@@ -40,23 +39,6 @@ THREAD_LOCAL unsigned int level;
 static uint64_t next_serial(void)
 {
 	return __atomic_add_fetch(&arena->last_serial, 1, __ATOMIC_RELAXED);
-}
-
-/* What this time namespace adds to CLOCK_MONOTONIC. The file begins "monotonic SECONDS NS". */
-static int64_t read_clock_offset(void)
-{
-	int fd = open("/proc/self/timens_offsets", O_RDONLY | O_CLOEXEC);
-	char text[128] = "";
-	char *rest = text + strlen("monotonic");
-	int64_t seconds;
-
-	if (fd < 0)
-		return 0;
-	if (read(fd, text, sizeof(text) - 1) < 0)
-		memset(text, 0, sizeof(text));
-	close(fd);
-	seconds = strtoll(rest, &rest, 10);
-	return seconds * NS_PER_S + strtoll(rest, NULL, 10);
 }
 
 static uint64_t current_image(void)
@@ -193,39 +175,27 @@ void write_range_end(uint64_t id, unsigned int flags)
 		write_call(&(struct mark_call){ .op = MARK_END, .flags = flags, .id = id }, NULL);
 }
 
-static struct arena_header *attach_arena(const char *address)
+static struct arena_header *attach_arena(void)
 {
-	char *rest;
-	int id = (int)strtol(address, &rest, 16);
-	struct arena_header *header;
-	struct shmid_ds status;
+	size_t size = 0;
+	struct arena_header *header = segment_attach(ARENA_VARIABLE, &size);
 
-	if (*rest != ':' || shmctl(id, IPC_STAT, &status) || status.shm_segsz < CHUNK_BYTES ||
-	    status.shm_segsz / CHUNK_BYTES > MAX_CHUNKS)
+	if (!header || size < CHUNK_BYTES || size / CHUNK_BYTES > MAX_CHUNKS)
 		return NULL;
-	header = shmat(id, NULL, 0);
-	if (header == MAP_FAILED)
-		return NULL;
-	if (header->token != strtoull(rest + 1, NULL, 16)) {
-		shmdt(header);
-		return NULL;
-	}
-	madvise(header, status.shm_segsz, MADV_DONTDUMP);
 	counts_ticks = header->counts_ticks;
-	chunk_count = status.shm_segsz / CHUNK_BYTES;
+	chunk_count = size / CHUNK_BYTES;
 	return header;
 }
 
 /* The dynamic loader runs this once, whichever threads and modules load the library. */
 static __attribute__((constructor)) void connect_at_load(void)
 {
-	const char *address = secure_getenv(ARENA_VARIABLE);
 	int saved_errno = errno;
 
 	image = mmap(NULL, sizeof(*image), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 		     0);
-	if (address && image != MAP_FAILED && madvise(image, sizeof(*image), MADV_WIPEONFORK) == 0)
-		arena = attach_arena(address);
+	if (image != MAP_FAILED && madvise(image, sizeof(*image), MADV_WIPEONFORK) == 0)
+		arena = attach_arena();
 	if (arena)
 		write_call(&(struct mark_call){ .op = MARK_HELLO }, NULL);
 	errno = saved_errno;

@@ -1,13 +1,13 @@
 #include "marks/arena.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 
 #include "base/clock.h"
 #include "marks/images.h"
+#include "marks/segment.h"
 #include "marks/tick_clock.h"
 
 /* A chunk can be seen before the news of its thread's birth. */
@@ -30,8 +30,7 @@ struct reader {
 };
 
 struct arena {
-	int id;
-	uint64_t token;
+	char *setting; /* for the app's environment */
 	struct arena_header *shared;
 	size_t chunk_count;
 	struct mark_book *book;
@@ -45,41 +44,21 @@ struct arena {
 	bool is_finishing;
 };
 
-static int give_to(int id, const struct account *account)
-{
-	struct shmid_ds status;
-
-	if (shmctl(id, IPC_STAT, &status))
-		return -1;
-	status.shm_perm.uid = account->uid;
-	return shmctl(id, IPC_SET, &status);
-}
-
 int arena_create(size_t bytes, const struct account *app_account, struct arena **created,
 		 struct error *err)
 {
-	int id = shmget(IPC_PRIVATE, bytes, IPC_CREAT | SHM_NORESERVE | 0600);
-	void *shared = id < 0 || (app_account && give_to(id, app_account)) ? MAP_FAILED
-									   : shmat(id, NULL, 0);
-	int failure = errno;
+	char *setting = NULL;
+	void *shared = segment_create(bytes, app_account, ARENA_VARIABLE, &setting);
 	struct arena *arena;
 
-	/* Linux lets others attach to it still, for as long as anyone is attached. */
-	if (id >= 0)
-		shmctl(id, IPC_RMID, NULL);
-	if (shared == MAP_FAILED)
-		return fail(err, -failure,
+	if (!shared)
+		return fail(err, -errno,
 			    "cannot share memory with the app: %s; lower --marks-buffer-size, or "
 			    "raise the limits that `ipcs -l` shows",
-			    strerror(failure));
-	/* The privileged process is to have no memory that the app can write. */
-	madvise(shared, bytes, MADV_DONTFORK);
-	madvise(shared, bytes, MADV_DONTDUMP);
+			    strerror(errno));
 	*created = arena = g_new0(struct arena, 1);
-	arena->id = id;
-	arena->token = (uint64_t)g_random_int() << 32 | g_random_int();
+	arena->setting = setting;
 	arena->shared = shared;
-	arena->shared->token = arena->token;
 	arena->shared->claimed[0] = 1;
 	if (ticks_are_reliable()) {
 		arena->shared->counts_ticks = true;
@@ -95,7 +74,7 @@ int arena_create(size_t bytes, const struct account *app_account, struct arena *
 
 char *arena_variable(const struct arena *arena)
 {
-	return g_strdup_printf(ARENA_VARIABLE "=%x:%" PRIx64, arena->id, arena->token);
+	return g_strdup(arena->setting);
 }
 
 void arena_start(struct arena *arena, struct mark_book *book)
@@ -387,5 +366,6 @@ void arena_free(struct arena *arena)
 	g_array_unref(arena->readers);
 	g_ptr_array_unref(arena->waiting);
 	g_free(arena->is_read);
+	g_free(arena->setting);
 	g_free(arena);
 }
