@@ -47,6 +47,12 @@ def test_an_attach_to_our_mstx_loses_nothing(unspool, kind):
     check_counts(unspool.collect_attached(client("marked", kind), "counts", ROUNDS, options=MARKS))
 
 
+def test_msprof_analyze_would_find_each_range(unspool):
+    session = unspool.collect(client("marked"), "counts", ROUNDS, options=MARKS)
+    ranges = "SELECT count(*) FROM MSTX_EVENTS WHERE eventType = 2 AND connectionId != 4294967295"
+    assert session.value(ranges) == 18 * ROUNDS
+
+
 def test_an_attach_finds_our_header_in_stripped_cpp(unspool, program):
     app = program("marked", cc="g++", flags=["-s", "-Wl,--gc-sections"])
     check_counts(unspool.collect_attached(app, "counts", ROUNDS, options=MARKS))

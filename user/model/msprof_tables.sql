@@ -29,7 +29,8 @@ FROM session WHERE key = 'hostname';
 INSERT INTO RANK_DEVICE_MAP
 SELECT coalesce((SELECT value FROM session WHERE key = 'rank'), -1), -1;
 
--- msprof-analyze takes only type 3 for an instant. A range that never ended lasts to the end.
+-- msprof-analyze takes only type 3 for an instant, and only ranges that have a connectionId.
+-- A range that never ended lasts to the end.
 INSERT INTO MSTX_EVENTS
 SELECT m.start_ns,
 	iif(m.kind = 'instant', m.start_ns, coalesce(m.end_ns, (SELECT endTimeNs FROM SESSION_TIME_INFO))),
@@ -37,7 +38,7 @@ SELECT m.start_ns,
 	m.range_id, iif(m.category GLOB '[0-9]*', CAST(m.category AS INTEGER), NULL),
 	string_id(m.name), t.pid << 32 | t.tid,
 	coalesce(e.pid << 32 | e.tid, t.pid << 32 | t.tid),
-	string_id(coalesce(m.domain, 'default')), NULL
+	string_id(coalesce(m.domain, 'default')), m.rowid
 FROM mark m LEFT JOIN thread t ON t.id = m.thread_id
 LEFT JOIN thread e ON e.id = m.end_thread_id
 WHERE m.source NOT IN ('trace', 'kupl');
