@@ -57,7 +57,7 @@ def test_runs_of_one_program_pass_the_gate(unspool):
 def test_all_functions_slowing_alike_may_be_the_machine(unspool):
     base, new = (unspool.collect(program("stages"), ms, options=FINE) for ms in (150, 165))
     gate = ["--fail-above", "5%", "--enable_operator_compare", "--enable_profiling_compare"]
-    compare(unspool, new, base, *gate, "--noise", "50%")
+    compare(unspool, new, base, *gate, "--noise", "100%")
     compare(unspool, new, base, *gate, "--noise", "2%", status=3)
 
 

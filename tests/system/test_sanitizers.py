@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.builds]
 
 FUZZ = ROOT / "tests" / "fuzz"
 TARGETS = sorted(path.name.removesuffix("_fuzz.c") for path in FUZZ.glob("*_fuzz.c"))
-RUNS = {"model": 150, "trace": 3000, "session": 5000, "cfi": 3000}
+RUNS = {"model": 150, "trace": 3000, "session": 5000, "cfi": 3000, "marks": 2000}
 LEAST_EDGES = {"model": 600, "perf_map": 25}
 
 # The commands that read a session or a trace, and the main ways to record one.
