@@ -16,9 +16,8 @@ from support.paths import IN_GUEST, ROOT
 WANTED = "UNSPOOL_GUEST_TESTS"
 REPORT = "@report "
 # The kernel patches its code through a breakpoint. QEMU 7.2 may run that on the other CPU after it
-# has been removed, and the kernel then panics.
-EMULATOR_FAULT = re.compile(r"int3: 0000")
-MAX_BOOTS = 4
+# has been removed, and the kernel then panics or freezes.
+EMULATOR_FAULT = re.compile(r"int3: 0000|the guest froze")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -70,11 +69,15 @@ class Outside:
         return True
 
     def run_in_guest(self, pending: dict[str, pytest.Item]) -> None:
-        for _ in range(MAX_BOOTS):
+        """A test that takes the guest down twice is not the emulator's fault."""
+        suspects: set[str] = set()
+        while True:
             output = self.run_until_the_guest_ends(pending)
-            if not pending or not EMULATOR_FAULT.search(output):
+            running = next(iter(pending), None)
+            if not running or running in suspects or not EMULATOR_FAULT.search(output):
                 break
-            print(f"\nQEMU ran stale code; booting again for {len(pending)} tests")
+            suspects.add(running)
+            print(f"\nThe guest went down in {running}; booting it again")
         why = f"the guest ended before this test did:\n{output[-6000:]}"
         for name, item in pending.items():
             self.replay(pytest.TestReport(name, item.location, {}, "failed", why, "call"))
