@@ -1,4 +1,5 @@
 /* mstx calls by uprobes. Sleepable, since a message is often a literal on a page never touched. */
+#include "own_storage.h"
 #include "thread.h"
 
 #include "mark_events.h"
@@ -13,6 +14,7 @@ struct {
 	__type(key, int);
 	__type(value, struct mark_probe_event);
 } mark_events SEC(".maps");
+DEFINE_OWN_STORAGE(own_mark_event, mark_events)
 
 /* The structures of mstx/ms_tools_ext.h, which BPF code cannot include. */
 struct mstx_range {
@@ -173,8 +175,7 @@ int BPF_KPROBE(on_mstx_call, __u64 argument1, __u64 argument2, __u64 argument3, 
 
 	if (!thread)
 		return 0;
-	event = bpf_task_storage_get(&mark_events, bpf_get_current_task_btf(), NULL,
-				     BPF_LOCAL_STORAGE_GET_F_CREATE);
+	event = own_mark_event();
 	if (!event) {
 		count_loss(LOSS_MARK);
 		return 0;

@@ -3,6 +3,7 @@
  * that it returns to or, where an idle worker's loop shares that place, at its return instructions.
  */
 #include "kupl_tasks.h"
+#include "own_storage.h"
 
 /* Some kernels give a task no more than a page of storage. */
 #define KUPL_MAX_FRAMES 120
@@ -30,6 +31,7 @@ struct {
 	__type(key, int);
 	__type(value, struct kupl_thread);
 } kupl_threads SEC(".maps");
+DEFINE_OWN_STORAGE(own_kupl_thread, kupl_threads)
 
 MAP_OF(kupl_sums, BPF_MAP_TYPE_HASH, struct call_key, struct call_sum, 1, BPF_F_NO_PREALLOC);
 MAP_OF(kupl_switches, BPF_MAP_TYPE_ARRAY, __u32, struct kupl_switches, 1, 0);
@@ -227,14 +229,13 @@ int on_kupl(struct pt_regs *regs)
 				   .step = cookie >> 8,
 				   .message = cookie,
 				   .is_counted = true };
-	struct task_struct *task = bpf_get_current_task_btf();
-	const struct thread *thread = thread_of(task);
+	const struct thread *thread = current_thread();
 	struct kupl_switches *switches = kupl_get_switches();
 	struct kupl_thread *own;
 
 	if (!thread || !switches)
 		return 0;
-	own = bpf_task_storage_get(&kupl_threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	own = own_kupl_thread();
 	if (!own) {
 		count_loss(LOSS_PROBE);
 		return 0;
