@@ -77,7 +77,6 @@ def test_a_launcher_that_another_started_is_no_rank(unspool, tmp_path):
     assert {f"rank {rank} stages" for rank in range(4)} <= names
 
 
-@pytest.mark.kernels
 def test_a_librarys_own_thread_does_not_stand_for_its_rank(unspool):
     for rank, ms in enumerate([50, 270]):
         prefix = ["env", f"RANK={rank}"]

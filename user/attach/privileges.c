@@ -133,6 +133,17 @@ int keep_capabilities(uint64_t wanted, struct error *err)
 	return rc;
 }
 
+void withhold_tracing_capabilities(void)
+{
+	static const cap_value_t tracing[] = { CAP_BPF, CAP_PERFMON };
+	cap_t set = cap_get_proc();
+
+	/* The ambient set follows this one. */
+	cap_set_flag(set, CAP_INHERITABLE, G_N_ELEMENTS(tracing), tracing, CAP_CLEAR);
+	cap_set_proc(set);
+	cap_free(set);
+}
+
 int drop_privileges(struct error *err)
 {
 	/* Otherwise root would get them all back from any exec. */

@@ -37,3 +37,6 @@ int keep_capabilities(uint64_t wanted, struct error *err);
 
 /* Gives up all capabilities, and the means of gaining any by exec. */
 int drop_privileges(struct error *err);
+
+/* Keeps what a user has handed to unspool from reaching the program that this one executes. */
+void withhold_tracing_capabilities(void);

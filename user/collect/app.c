@@ -72,6 +72,7 @@ static G_GNUC_NORETURN void run_child(int socket_fd, char **argv, const GPtrArra
 
 	for (guint i = 0; i < environment->len; i++)
 		putenv(environment->pdata[i]);
+	withhold_tracing_capabilities();
 	if (account && account_become(account, &report.error))
 		report.status = STATUS_FAILED;
 	else

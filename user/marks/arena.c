@@ -15,6 +15,9 @@
 /* For clocks that differ between CPUs. A call from further in the future is not a real one. */
 #define CLOCK_SLACK_NS (100 * NS_PER_MS)
 
+/* Long texts count for more, so that one reading cannot outgrow a segment. */
+#define BYTES_LIKE_A_CALL 32
+
 /* A chunk that is being read. All that is here was copied out once, and checked. */
 struct reader {
 	uint32_t index;
@@ -317,13 +320,14 @@ size_t arena_read(struct arena *arena, uint64_t until_ns, size_t most)
 
 		if (first->next.time_ns > until_ns || awaits_owner(arena, first))
 			break;
+		count += first->next.payload_bytes / BYTES_LIKE_A_CALL;
 		hand_over(arena, first);
 		if (!peek(arena, first))
 			g_ptr_array_remove_index_fast(heap, 0);
 		sift_down(heap, 0);
 	}
 	free_finished_chunks(arena);
-	return count;
+	return MIN(count, most);
 }
 
 void arena_tick(struct arena *arena)

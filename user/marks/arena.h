@@ -18,7 +18,7 @@ void arena_on_process(struct arena *arena, struct process *process, struct proce
 void arena_on_mapping(struct arena *arena, struct process *process,
 		      const struct code_mapping *mapping);
 
-/* Gives the book the calls made before until_ns, but no more than `most`. Returns how many. */
+/* Gives the book the calls made before until_ns, up to `most` short ones. Returns how many. */
 size_t arena_read(struct arena *arena, uint64_t until_ns, size_t most);
 
 void arena_tick(struct arena *arena);
