@@ -48,13 +48,13 @@ def table(text):
     return [dict(zip(COLUMNS, row.split(), strict=True)) for row in rows]
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize(
     "build, attached",
-    [("full", False), ("stripped", True)]
-    + [
-        pytest.param(*case, marks=pytest.mark.slow)
-        for case in [("full", True), ("stripped", False)]
+    [
+        pytest.param("full", False, marks=pytest.mark.kernels),
+        pytest.param("stripped", True, marks=[pytest.mark.kernels, pytest.mark.slow]),
+        ("full", True),
+        ("stripped", False),
     ],
 )
 def test_counts_and_times_with_nested_tasks(unspool, build, attached):

@@ -171,14 +171,16 @@ static void tell_of_leftovers(const struct recording *recording, pid_t app_pid)
 			count, count == 1 ? "" : "es", example->name, example->pid);
 }
 
-/* In rounds, so that old segments can make room. A daemon that floods it cannot hold it up. */
+/* In rounds, which a daemon cannot keep going. A backlog is not to age out the threads' last data.
+ */
 static void catch_up(struct recording *recording)
 {
 	struct error err;
 
 	for (int round = 0; round < MAX_CATCHING_UP && sources_poll(recording, TICK_NS) == 1;
 	     round++) {
-		if (session_segment_is_full(recording->writer) && recording_tick(recording, &err))
+		if (session_segment_is_full(recording->writer) &&
+		    (session_is_ageing(recording->writer) || recording_tick(recording, &err)))
 			return;
 	}
 }

@@ -44,7 +44,7 @@ struct arena {
 	GPtrArray *waiting; /* a heap of the readers with a call to give, earliest first */
 	uint64_t looked_ns;
 	uint64_t dropped;
-	bool is_finishing;
+	bool is_finishing, is_shedding;
 };
 
 int arena_create(size_t bytes, const struct account *app_account, struct arena **created,
@@ -271,6 +271,8 @@ static void hand_over(struct arena *arena, struct reader *reader)
 	read_rest(arena, reader, payload);
 	if (call->op == MARK_HELLO)
 		arena->images.hellos++;
+	else if (arena->is_shedding)
+		book_count(arena->book, FAULT_UNWRITTEN);
 	else if (reader->image)
 		book_take(arena->book, reader->image->client, reader->thread_id, call, payload);
 	else if (call->op == MARK_CREATE_DOMAIN || call->op == MARK_DEFINE_TEXT)
@@ -349,11 +351,15 @@ void arena_tick(struct arena *arena)
 
 void arena_finish(struct arena *arena)
 {
+	const struct recording *recording = arena->book->recording;
 	struct images *images = &arena->images;
 
 	__atomic_store_n(&arena->shared->phase, ARENA_CLOSED, __ATOMIC_RELAXED);
 	arena->is_finishing = true;
-	arena_read(arena, arena->book->recording->closing_ns, SIZE_MAX);
+	/* No segment can begin now, so under a limit this one must not grow without bound. */
+	while (arena_read(arena, recording->closing_ns, CALLS_A_POLL) == CALLS_A_POLL)
+		arena->is_shedding = session_is_limited(recording->writer) &&
+				     session_segment_is_full(recording->writer);
 	images_retire(images, true);
 	if (!arena->dropped)
 		arena->book->faults.counts[FAULT_UNREACHED] +=

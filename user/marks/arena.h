@@ -18,6 +18,8 @@ void arena_on_process(struct arena *arena, struct process *process, struct proce
 void arena_on_mapping(struct arena *arena, struct process *process,
 		      const struct code_mapping *mapping);
 
+#define CALLS_A_POLL 32768
+
 /* Gives the book the calls made before until_ns, up to `most` short ones. Returns how many. */
 size_t arena_read(struct arena *arena, uint64_t until_ns, size_t most);
 

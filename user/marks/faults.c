@@ -6,6 +6,8 @@ static const struct {
 } descriptions[MARK_FAULTS] = {
 	[FAULT_DROPPED] = { "marks_dropped",
 			    "the buffer was full, or signal handlers were nested three deep, so these calls are missing; raise --marks-buffer-size" },
+	[FAULT_UNWRITTEN] = { "marks_unwritten",
+			      "these last calls were still waiting at the end, and did not fit in the storage limit" },
 	[FAULT_CORRUPT] = { "marks_corrupt",
 			    "parts of the memory shared with the app were overwritten, and their marks are missing; look for stray writes in the app" },
 	[FAULT_UNTRACED] = { "marks_untraced",

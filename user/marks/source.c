@@ -17,7 +17,6 @@
 /* The chunks come in sixty-fours. */
 #define BUFFER_STEP_MB (64 * CHUNK_BYTES / MEGABYTE)
 /* Few enough that the kernel's buffers are drained in time. */
-#define CALLS_A_POLL 32768
 #define BUSY_POLL_NS (5 * NS_PER_MS)
 #define IDLE_POLL_NS (50 * NS_PER_MS)
 

@@ -392,6 +392,16 @@ uint32_t session_segment(const struct session_writer *writer)
 	return writer->segments.current;
 }
 
+bool session_is_limited(const struct session_writer *writer)
+{
+	return writer->segments.limit;
+}
+
+bool session_is_ageing(const struct session_writer *writer)
+{
+	return writer->segments.first > 1;
+}
+
 bool session_segment_is_full(const struct session_writer *writer)
 {
 	return segments_is_full(&writer->segments);

@@ -46,6 +46,10 @@ uint32_t session_segment(const struct session_writer *writer);
 bool session_segment_is_full(const struct session_writer *writer);
 int session_next_segment(struct session_writer *writer, struct error *err);
 
+/* Whether it has a storage limit, and whether a segment has had to go. */
+bool session_is_limited(const struct session_writer *writer);
+bool session_is_ageing(const struct session_writer *writer);
+
 int64_t session_bytes_on_disk(const struct session_writer *writer);
 
 /* Flushes, marks the session as ended cleanly, and frees the writer. */
