@@ -16,7 +16,7 @@ $(call $(1),644,$(BUILD)/completions/unspool,share/bash-completion/completions)
 $(call $(1),644,$(BUILD)/completions/_unspool,share/zsh/$(ZSH_FUNCTIONS))
 $(call $(1),644,$(BUILD)/completions/unspool.fish,share/fish/vendor_completions.d)
 $(call $(1),644,README.md LICENSE,share/doc/unspool)
-$(call $(1),644,docs/*.md,share/doc/unspool/docs)
+$(call $(1),644,docs/*.md docs/*.png,share/doc/unspool/docs)
 endef
 
 ZSH_FUNCTIONS = $(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)

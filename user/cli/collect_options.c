@@ -185,7 +185,7 @@ static const struct option_spec detail_options[] = {
 	  .field = CONFIG(buffer_bytes),
 	  .min = 64 << 10,
 	  .max = 1 << 30,
-	  .help = "The size of each event buffer, such as 64MB (default 8MB)" },
+	  .help = "The size of each event buffer, such as 64MB (default 8MB to 32MB)" },
 	/* Lets the fallback for kernels without that hook be tried on any kernel. */
 	{ .name = "resume-hook",
 	  .value = "HOOK",

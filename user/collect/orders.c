@@ -8,11 +8,13 @@
 #include <unistd.h>
 
 #include "attach/perf_events.h"
+#include "base/clock.h"
 #include "collect/name_pattern.h"
 #include "collect/syscall_table.h"
 
 #define SMALL_RING_BYTES (8U << 20)
 #define LARGE_RING_BYTES (16U << 20)
+#define FAST_SAMPLING_RING_BYTES (32U << 20)
 #define CPUS_A_SMALL_RING 4
 
 static uint32_t power_of_two_above(uint64_t value)
@@ -28,6 +30,9 @@ static void size_rings(const struct collect_config *config, struct settings *set
 	settings->page_size = (uint32_t)getpagesize();
 	settings->ring_mask = rings - 1;
 	settings->ring_bytes = wanted > MAX_RINGS ? LARGE_RING_BYTES : SMALL_RING_BYTES;
+	/* Room for the copies of stacks that come while a large module's tables are compiled. */
+	if (config->timer_ns < NS_PER_MS)
+		settings->ring_bytes = FAST_SAMPLING_RING_BYTES;
 	if (config->buffer_bytes)
 		settings->ring_bytes = MAX(power_of_two_above((uint64_t)config->buffer_bytes),
 					   settings->page_size);
