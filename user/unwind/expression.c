@@ -65,7 +65,9 @@ uint64_t expression_value(const Dwarf_Op *ops, size_t count,
 	uint64_t operands[MAX_OPERANDS], value = UNWIND_UNREADABLE;
 	size_t depth = 0;
 
-	for (const Dwarf_Op *op = ops; op < ops + count; op++) {
+	for (size_t i = 0; i < count; i++) {
+		const Dwarf_Op *op = &ops[i];
+
 		if (evaluate_operand(op, registers, &value)) {
 			if (depth == MAX_OPERANDS)
 				return UNWIND_UNREADABLE;

@@ -1,6 +1,6 @@
 -- view: Probed functions and KUPL's messages: their counts and time
 -- position: 150
--- empty: No function was probed. Record with --probe GLOB or --kupl statistic.
+-- empty: No probed function was called. Record with --probe GLOB or --kupl statistic.
 
 CREATE TEMP TABLE call_sum AS
 SELECT c.*, coalesce(u.count, 0) AS untimed
