@@ -214,15 +214,9 @@ def test_stopped_threads_agree_with_eu_stack(unspool, command):
         app = unspool.spawn(*command, stdin=noise, stdout=subprocess.DEVNULL)
     wait_until(lambda: cpu_ticks(app.pid) >= 10, "the program to get going")
     app.signal(signal.SIGSTOP)
-
-    def once_stopped(look):
-        wait_until(lambda: {task_state(tid) for tid in threads_of(app.pid)} == {"T"}, "the stop")
-        return look(app.pid)
-
-    # eu-stack continues each thread in order to attach, and now and then one gets to run.
-    earlier = once_stopped(eu_stack)
-    session = once_stopped(unspool.attach).stop()
-    expected = once_stopped(eu_stack)
+    wait_until(lambda: {task_state(tid) for tid in threads_of(app.pid)} == {"T"}, "the stop")
+    session = unspool.attach(app.pid).stop()
+    expected = eu_stack(app.pid)
 
     waits = session.query("SELECT tid, stack_id FROM waits")
     assert {wait.tid for wait in waits} == set(expected)
@@ -233,7 +227,7 @@ def test_stopped_threads_agree_with_eu_stack(unspool, command):
             " WHERE t.id = ? AND NOT m.kernel ORDER BY j.key",
             wait.stack_id,
         )
-        assert any(
-            addresses[0] in (leaf, leaf - 1) and addresses[1:] == rest
-            for leaf, *rest in [earlier[wait.tid], expected[wait.tid]]
-        )
+        # Threads in one function of a stripped library share a stack, with either's address.
+        callers = expected[wait.tid][1:]
+        leaves = {leaf for leaf, *rest in expected.values() if rest == callers}
+        assert addresses[1:] == callers and {addresses[0], addresses[0] + 1} & leaves
