@@ -49,7 +49,8 @@ def test_auto_falls_back_and_says_what_is_missing(unspool, nobody, program):
     for text in [before_start, unspool.run("report", session).stdout]:
         assert "reduced mode" in text and "sudo" in text
     session.check_times_add_up()
-    assert running(session) >= 0.9 * session.truth["cpu_ns"]
+    # Not the thread's own clock, which also holds its time before the exec.
+    assert running(session) >= 0.9 * 200 * MS
     assert {sample.status for sample in session.samples_in("work")} == {"complete"}
     [wait] = session.query("SELECT * FROM waits WHERE end_ns - start_ns >= ?", 300 * MS)
     assert wait.kind == "sleep" and "rest" in session.functions(wait.stack_id)
