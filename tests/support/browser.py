@@ -2,13 +2,14 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 from typing import Any
 
 from selenium.webdriver import Chrome, ChromeOptions
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.remote.webelement import WebElement
+
+from support import needs
 
 FLAGS = [
     "--headless",
@@ -25,13 +26,11 @@ FLAGS = [
 class Browser:
     def __init__(self) -> None:
         options: Any = ChromeOptions()
-        options.binary_location = shutil.which("chromium")
+        options.binary_location = needs.command("chromium")
         for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-        self.driver: Any = Chrome(
-            service=Service(shutil.which("chromedriver") or ""), options=options
-        )
+        self.driver: Any = Chrome(service=Service(needs.command("chromedriver")), options=options)
 
     def __enter__(self) -> "Browser":
         return self

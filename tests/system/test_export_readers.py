@@ -32,8 +32,6 @@ def session(request, module_unspool, program):
 
 @pytest.fixture(scope="module")
 def browser():
-    needs.command("chromium")
-    needs.command("chromedriver")
     with Browser() as started:
         yield started
 

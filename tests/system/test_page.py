@@ -3,7 +3,6 @@
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from support import needs
 from support.browser import Browser
 from support.exports import export
 from support.session import MS
@@ -18,8 +17,6 @@ GUTTER, FIRST_ROW = 180, 88
 
 @pytest.fixture(scope="module")
 def chromium():
-    needs.command("chromium")
-    needs.command("chromedriver")
     with Browser() as started:
         yield started
 

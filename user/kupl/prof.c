@@ -1,11 +1,8 @@
 #include "kupl/prof.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/output_file.h"
 #include "kupl/messages.h"
