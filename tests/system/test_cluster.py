@@ -89,6 +89,14 @@ def test_missing_damaged_and_repeated_ranks_are_named(unspool, tmp_path):
     assert result.column("SELECT rank FROM slow_rank") == [2, 0, 3]
 
 
+@pytest.mark.slow
+def test_ranks_read_at_the_same_time_keep_their_numbers(unspool, tmp_path):
+    """Threads race for their first number, so a fault shows in only a few runs."""
+    job = write_job(tmp_path / "job")
+    for _ in range(100):
+        assert cluster(unspool, job, "-m", "cann_api_sum").stderr == ""
+
+
 def test_ranks_come_from_names_or_else_from_order(unspool, tmp_path):
     for name in "b", "a", "rank-0":
         write_trace(tmp_path / f"job/{name}.json", training())

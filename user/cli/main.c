@@ -111,12 +111,22 @@ static int dispatch(bool as_analyze, char **args)
 					    : run_command("collect", args);
 }
 
+/*
+ * GLib makes its C locale on first use, under a lock. In GLib 2.74 a thread that waits for the
+ * lock may come away with errno set, and g_ascii_string_to_signed() then refuses a good number.
+ */
+static void prepare_number_parsing(void)
+{
+	g_ascii_string_to_signed("0", 10, 0, 0, NULL, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
 	if (argc < 1)
 		return EXIT_USAGE;
+	prepare_number_parsing();
 	status = dispatch(g_str_has_suffix(argv[0], "-analyze"), argv + 1);
 	if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE) {
 		log_error("cannot write to standard output: %s", g_strerror(errno));
