@@ -150,18 +150,31 @@ def move_to_host(database, host, ahead_ns):
         db.executemany("REPLACE INTO session VALUES (?, ?)", keys.items())
 
 
+def keep_only_meeting(database, function):
+    """Leaves a rank seen only in one meeting and in its steps."""
+    stacks = "SELECT stack_id FROM stack_frames WHERE function GLOB ?"
+    with sqlite3.connect(database) as db:
+        for table in "sample", "off_cpu":
+            db.execute(
+                f"DELETE FROM {table} WHERE stack_id NOT IN ({stacks} OR function = 'relax_grid')",
+                [function],
+            )
+
+
 @pytest.mark.slow
-def test_open_mpis_meetings_put_hosts_on_one_clock(unspool, tmp_path):
+@pytest.mark.parametrize("meeting", ["*MPI_Init", "ompi_mpi_finalize"])
+def test_open_mpis_meetings_put_hosts_on_one_clock(unspool, tmp_path, meeting):
     run_open_mpi(unspool, "ranks", "--separate-ranks")
     (tmp_path / "hosts").mkdir()
     for index, database in enumerate(tmp_path.glob("job/*/*.db")):
         copy = shutil.copy(database, tmp_path / f"hosts/{index}.db")
         rank = unspool.json("query", copy, "SELECT rank FROM processes")[0]["rank"]
         move_to_host(copy, f"n{rank // 2}", 600 * SECOND * (rank // 2))
+        keep_only_meeting(copy, meeting)
 
     result = cluster(unspool, "hosts", "-m", "slow_rank")
     assert result.column("SELECT clock FROM ranks") == ["reference"] * 2 + ["mpi"] * 2
     last = result.one("SELECT * FROM ranks WHERE rank = 3")
     assert abs(last.clock_offset_ns + 600 * SECOND) <= last.clock_error_ns
-    assert last.clock_error_ns < (last.end_ns - last.start_ns) / 2
+    assert last.clock_error_ns < last.end_ns - last.start_ns
     assert "4 ranks on 2 hosts. Their clocks agree to within" in result.stdout

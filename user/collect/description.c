@@ -87,6 +87,7 @@ void describe_recording(const struct recording *recording)
 		session_set(writer, "backend_lacks", "%s", recording->lacks);
 	session_set(writer, "start_ns", "%" PRId64, recording_time(recording, recording->start_ns));
 	session_set(writer, "monotonic_to_epoch_ns", "%" PRId64, recording->clocks.epoch_offset_ns);
+	session_set(writer, "delay_ns", "%" PRId64, config->delay_ns);
 	session_set(writer, "sample_period_ns", "%" PRId64, config->timer_ns);
 	session_set(writer, "stack_depth", "%" PRId64, config->depth);
 	session_set(writer, "trace_sched", "%d", config->trace_sched);

@@ -7,6 +7,8 @@ INSERT INTO communication_frame
 SELECT * FROM (
 	SELECT id, CASE
 		WHEN function GLOB 'PMPI_*' THEN substr(function, 2)
+		-- Open MPI's MPI_Finalize jumps to this, and so leaves no frame of its own.
+		WHEN function = 'ompi_mpi_finalize' THEN 'MPI_Finalize'
 		WHEN function GLOB 'MPI_[A-Z]*' OR function GLOB 'nccl[A-Z]*' OR function GLOB 'Hccl[A-Z]*'
 			OR function GLOB 'c10d::*' OR function GLOB 'gloo::*' THEN function
 		END AS call

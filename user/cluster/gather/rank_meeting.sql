@@ -13,12 +13,19 @@ FROM (SELECT 1 FROM communication_stack WHERE call GLOB 'MPI_*' LIMIT 1) CROSS J
 LEFT JOIN communication_stack c ON c.stack_id = e.stack_id;
 CREATE INDEX temp.sighting_elsewhere ON sighting (rank, start_ns) WHERE elsewhere;
 
+CREATE TEMP VIEW seen_from_birth AS
+SELECT id FROM thread
+WHERE NOT EXISTS (SELECT 1 FROM session WHERE key = 'aged_segments' AND value) AND (
+	creator_id IS NOT NULL OR (SELECT value FROM session WHERE key = 'mode') = 'wrap'
+		AND NOT (SELECT value FROM session WHERE key = 'delay_ns')
+);
+
 -- A recording that starts or ends within the call does not bound it on that side.
 SELECT * FROM (
-	SELECT rank, m.name, (
+	SELECT rank, m.name, coalesce((
 			SELECT end_ns FROM sighting WHERE elsewhere AND rank = m.rank AND start_ns < first_ns
 			ORDER BY start_ns DESC LIMIT 1
-		) AS start_ns, coalesce((
+		), iif(t.id IN seen_from_birth, t.start_ns, NULL)) AS start_ns, coalesce((
 			SELECT min(start_ns) FROM sighting WHERE elsewhere AND rank = m.rank AND start_ns > last_ns
 		), iif(t.exited, t.end_ns, NULL)) AS end_ns
 	FROM (
