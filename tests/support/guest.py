@@ -18,6 +18,7 @@ REPORT = "@report "
 # The kernel patches its code through a breakpoint. QEMU 7.2 may run that on the other CPU after it
 # has been removed, and the kernel then panics or freezes.
 EMULATOR_FAULT = re.compile(r"int3: 0000|the guest froze")
+TRIES = 3
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -69,14 +70,16 @@ class Outside:
         return True
 
     def run_in_guest(self, pending: dict[str, pytest.Item]) -> None:
-        """A test that takes the guest down twice is not the emulator's fault."""
-        suspects: set[str] = set()
+        """A test that takes the guest down every time is not the emulator's fault."""
+        suspects: list[str] = []
         while True:
             output = self.run_until_the_guest_ends(pending)
             running = next(iter(pending), None)
-            if not running or running in suspects or not EMULATOR_FAULT.search(output):
+            if not running or not EMULATOR_FAULT.search(output):
                 break
-            suspects.add(running)
+            suspects.append(running)
+            if suspects.count(running) == TRIES:
+                break
             print(f"\nThe guest went down in {running}; booting it again")
         why = f"the guest ended before this test did:\n{output[-6000:]}"
         for name, item in pending.items():
