@@ -15,9 +15,8 @@ from support.paths import IN_GUEST, ROOT
 
 WANTED = "UNSPOOL_GUEST_TESTS"
 REPORT = "@report "
-# The kernel patches its code through a breakpoint. QEMU 7.2 may run that on the other CPU after it
-# has been removed, and the kernel then panics or freezes.
-EMULATOR_FAULT = re.compile(r"int3: 0000|the guest froze")
+# What an old QEMU does to a kernel that patches its own code; see scripts/guest.
+EMULATOR_FAULT = re.compile(r"int3: 0000|Kernel panic|the guest froze")
 TRIES = 3
 
 
