@@ -28,6 +28,7 @@ static __always_inline void send_birth(struct thread *thread)
 static __noinline void begin_thread(struct thread *thread, struct task_struct *task, __u32 phase)
 {
 	struct thread_identity *identity = &thread->totals.identity;
+	__u32 serial = __sync_fetch_and_add(&last_serial, 1) + 1;
 
 	identity->pid = visible_pid(task);
 	identity->tid = visible_tid(task);
@@ -45,8 +46,9 @@ static __noinline void begin_thread(struct thread *thread, struct task_struct *t
 	thread->totals.header.type = EVENT_THREAD;
 	identity->start_ns = bpf_ktime_get_ns();
 	thread->totals.since_ns = identity->start_ns;
+	begin_probed_thread(task, serial, identity->pid);
 	memory_fence();
-	thread->totals.header.thread = __sync_fetch_and_add(&last_serial, 1) + 1;
+	thread->totals.header.thread = serial;
 }
 
 static __always_inline struct thread *new_thread(struct task_struct *task)

@@ -1,20 +1,12 @@
 /* mstx calls by uprobes. Sleepable, since a message is often a literal on a page never touched. */
-#include "own_storage.h"
-#include "thread.h"
+#include "probed_thread.h"
 
 #include "mark_events.h"
 #include "mstx/mstx_protocol.h"
 
 #define MAX_BATCH (1 << 20)
 
-/* By thread, since a sleepable program may be preempted. */
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct mark_probe_event);
-} mark_events SEC(".maps");
-DEFINE_OWN_STORAGE(own_mark_event, mark_events)
+_Static_assert(sizeof(struct mark_probe_event) <= sizeof(struct probe_room), "must fit");
 
 /* The structures of mstx/ms_tools_ext.h, which BPF code cannot include. */
 struct mstx_range {
@@ -169,19 +161,19 @@ SEC("uprobe.s")
 int BPF_KPROBE(on_mstx_call, __u64 argument1, __u64 argument2, __u64 argument3, __u64 argument4,
 	       __u64 argument5)
 {
-	struct thread *thread = current_thread();
+	struct probed_thread *thread = probed_thread();
 	__u64 probe = bpf_get_attach_cookie(ctx);
 	struct mark_probe_event *event;
 
 	if (!thread)
 		return 0;
-	event = own_mark_event();
+	/* By thread and not by CPU, since a sleepable program may be preempted. */
+	event = room_of(thread, ROOM_FOR_MARKS);
 	if (!event) {
 		count_loss(LOSS_MARK);
 		return 0;
 	}
-	event->header =
-		(struct event_header){ .thread = thread_serial(thread), .type = EVENT_MARK };
+	event->header = (struct event_header){ .thread = thread->serial, .type = EVENT_MARK };
 	event->domain_bytes = event->message_bytes = 0;
 	event->domain_state = DOMAIN_DEFAULT;
 	event->flags = probe == PROBE_OWN_MSTX ? 0 : MARK_IS_GUESSED;

@@ -1,7 +1,8 @@
 /* What the programs on uprobes share: totals of calls, and holding a thread for the collector. */
 #pragma once
 
-#include "thread.h"
+#include "arch.h"
+#include "probed_thread.h"
 
 #include "probe_events.h"
 

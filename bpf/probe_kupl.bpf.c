@@ -3,9 +3,7 @@
  * that it returns to or, where an idle worker's loop shares that place, at its return instructions.
  */
 #include "kupl_tasks.h"
-#include "own_storage.h"
 
-/* Some kernels give a task no more than a page of storage. */
 #define KUPL_MAX_FRAMES 120
 /* A thread may find no task 2,000 times at once, and then 1,000 times a second. */
 #define KUPL_POLL_PERIOD_NS 1000000
@@ -25,13 +23,7 @@ struct kupl_thread {
 	struct kupl_frame frames[KUPL_MAX_FRAMES];
 };
 
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct kupl_thread);
-} kupl_threads SEC(".maps");
-DEFINE_OWN_STORAGE(own_kupl_thread, kupl_threads)
+_Static_assert(sizeof(struct kupl_thread) <= sizeof(struct probe_room), "must fit");
 
 MAP_OF(kupl_sums, BPF_MAP_TYPE_HASH, struct call_key, struct call_sum, 1, BPF_F_NO_PREALLOC);
 MAP_OF(kupl_switches, BPF_MAP_TYPE_ARRAY, __u32, struct kupl_switches, 1, 0);
@@ -229,18 +221,18 @@ int on_kupl(struct pt_regs *regs)
 				   .step = cookie >> 8,
 				   .message = cookie,
 				   .is_counted = true };
-	const struct thread *thread = current_thread();
+	struct probed_thread *thread = probed_thread();
 	struct kupl_switches *switches = kupl_get_switches();
 	struct kupl_thread *own;
 
 	if (!thread || !switches)
 		return 0;
-	own = own_kupl_thread();
+	own = room_of(thread, ROOM_FOR_KUPL);
 	if (!own) {
 		count_loss(LOSS_PROBE);
 		return 0;
 	}
-	own->serial = thread_serial(thread);
+	own->serial = thread->serial;
 	if (here.step <= KUPL_AT_USER_FUNCTION) {
 		kupl_begin_call(regs, own, &here);
 	} else if (here.step <= KUPL_AFTER_USER_FUNCTION) {

@@ -9,27 +9,13 @@
 #define OPENMP_PROBE_PERIOD_NS 500000
 #define OPENMP_PROBE_BURST 8192
 
-struct openmp_budget {
-	__u64 regions_paid_ns, barriers_paid_ns;
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct openmp_budget);
-} openmp_budgets SEC(".maps");
-
 MAP_OF(openmp_known, BPF_MAP_TYPE_LRU_HASH, struct known_code, __u8, 1, 0);
 
-static __always_inline bool openmp_may_go_on(struct task_struct *task, __u32 step)
+static __always_inline bool openmp_may_go_on(struct probed_thread *thread, __u32 step)
 {
-	struct openmp_budget *budget =
-		bpf_task_storage_get(&openmp_budgets, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-
-	return !budget || is_within_budget(step >= OPENMP_BARRIER ? &budget->barriers_paid_ns
-								  : &budget->regions_paid_ns,
-					   OPENMP_PROBE_PERIOD_NS, OPENMP_PROBE_BURST);
+	return is_within_budget(step >= OPENMP_BARRIER ? &thread->barriers_paid_ns
+						       : &thread->regions_paid_ns,
+				OPENMP_PROBE_PERIOD_NS, OPENMP_PROBE_BURST);
 }
 
 /* The function and its first datum tell which region a member enters. */
@@ -79,15 +65,15 @@ SEC("uprobe.s")
 int on_openmp(struct pt_regs *regs)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
-	struct thread *thread = thread_of(task);
+	struct probed_thread *thread = probed_thread();
 	struct openmp_event event = { .header = { .type = EVENT_PROBE, .subtype = PROBE_OPENMP },
 				      .step = bpf_get_attach_cookie(regs),
 				      .stack_pointer = PT_REGS_SP(regs) };
 
 	if (!thread)
 		return 0;
-	event.header.thread = thread_serial(thread);
-	if (!openmp_may_go_on(task, event.step)) {
+	event.header.thread = thread->serial;
+	if (!openmp_may_go_on(thread, event.step)) {
 		event.news = OPENMP_TOO_OFTEN;
 		send_event(&event.header, sizeof(event), SEND_NOW);
 		return 0;
@@ -99,7 +85,7 @@ int on_openmp(struct pt_regs *regs)
 		openmp_await_probes(regs, task, &event);
 	}
 	if (event.step <= OPENMP_LLVM_OPEN)
-		event.stack_key = stack_capture(regs, thread_pid(thread), STACK_AT_PROBE);
+		event.stack_key = stack_capture(regs, thread->pid, STACK_AT_PROBE);
 	if (!send_event(&event.header, sizeof(event), SEND_LATER))
 		count_loss(LOSS_PROBE);
 	return 0;

@@ -17,7 +17,7 @@ MAP_OF(call_sums, BPF_MAP_TYPE_HASH, struct call_key, struct call_sum, 1, BPF_F_
 SEC("uprobe")
 int on_call(struct pt_regs *regs)
 {
-	struct thread *thread = current_thread();
+	struct probed_thread *thread = probed_thread();
 	__u64 cookie = bpf_get_attach_cookie(regs);
 	struct open_call call = { .stack_pointer = PT_REGS_SP(regs), .function = cookie };
 	struct call_sum *sum;
@@ -25,10 +25,10 @@ int on_call(struct pt_regs *regs)
 
 	if (!thread)
 		return 0;
-	call.pid = thread_pid(thread);
+	call.pid = thread->pid;
 	if (cookie & CALL_LOOPS_TO_ENTRY && bpf_map_lookup_elem(&call_starts, &call))
 		return 0;
-	sum = call_sum_of(&call_sums, thread_serial(thread), call.function);
+	sum = call_sum_of(&call_sums, thread->serial, call.function);
 	if (!sum)
 		return 0;
 	sum->count++;
@@ -44,7 +44,7 @@ int on_call(struct pt_regs *regs)
 static __always_inline int end_call(struct pt_regs *regs, __u64 stack_pointer)
 {
 	__u64 now = bpf_ktime_get_ns();
-	struct thread *thread = current_thread();
+	struct probed_thread *thread = probed_thread();
 	struct open_call call = { .stack_pointer = stack_pointer,
 				  .function = bpf_get_attach_cookie(regs) };
 	struct call_sum *sum;
@@ -52,11 +52,11 @@ static __always_inline int end_call(struct pt_regs *regs, __u64 stack_pointer)
 
 	if (!thread)
 		return 0;
-	call.pid = thread_pid(thread);
+	call.pid = thread->pid;
 	start_ns = bpf_map_lookup_elem(&call_starts, &call);
 	if (!start_ns)
 		return 0;
-	sum = call_sum_of(&call_sums, thread_serial(thread), call.function);
+	sum = call_sum_of(&call_sums, thread->serial, call.function);
 	if (sum)
 		add_call_time(sum, now - *start_ns);
 	bpf_map_delete_elem(&call_starts, &call);
@@ -80,12 +80,12 @@ int on_call_return(struct pt_regs *regs)
 SEC("uprobe.s")
 int on_loader_change(struct pt_regs *regs)
 {
-	struct thread *thread = current_thread();
+	struct probed_thread *thread = probed_thread();
 	struct event_header event = { .type = EVENT_PROBE, .subtype = PROBE_LOADER_HELD };
 
 	if (!thread)
 		return 0;
-	event.thread = thread_serial(thread);
+	event.thread = thread->serial;
 	send_and_hold(regs, &event, sizeof(event));
 	return 0;
 }

@@ -1,11 +1,10 @@
 /*
- * Visits every task when the collector asks. It adopts threads that were there first, and reads the
- * totals of all, so that a thread that never runs still has its time, its wait and its stack.
+ * Visits every task when the collector asks, and reads the totals of the traced ones, so that a
+ * thread that never runs still has its time, its wait and its stack.
  */
 #include "adopt.h"
 #include "object.h"
 #include "stack.h"
-#include "targets.h"
 
 #define MAX_READ_ATTEMPTS 64
 
@@ -113,14 +112,7 @@ int take_snapshot(struct bpf_iter__task *ctx)
 	if (!task || !request || !room)
 		return 0;
 	thread = thread_of(task);
-	if (!thread) {
-		if (request->adopts && !(task->flags & PF_EXITING) && is_wanted(task))
-			thread = adopt_thread(task);
-		if (thread && task->mm)
-			stack_announce(task, thread_pid(thread));
-		return 0;
-	}
-	if (thread->totals.header.subtype == THREAD_ENDED)
+	if (!thread || thread->totals.header.subtype == THREAD_ENDED)
 		return 0;
 	if (thread->is_guessed)
 		check_guess(thread, task);

@@ -4,6 +4,7 @@
 #include "arch.h"
 #include "common.h"
 #include "grant.h"
+#include "probed_thread.h"
 #include "thread_events.h"
 
 struct thread {
@@ -122,4 +123,5 @@ static __always_inline void end_thread(struct thread *thread, struct task_struct
 	if (!send_event(&totals->header, sizeof(*totals), SEND_LATER) &&
 	    bpf_map_update_elem(&unsent_ends, &totals->header.thread, totals, BPF_ANY))
 		count_loss(LOSS_THREAD_END);
+	end_probed_thread(task);
 }

@@ -67,6 +67,7 @@ struct settings {
 	__u64 placing_gap_ns;  /* on one CPU; see placing.h. 0 for none */
 	__u32 hooked_classes;  /* a bit for each class that the syscall hooks record */
 	__u8 trace_sched;
+	__u8 has_uprobes;	  /* the loader sets this */
 	__u8 stack_at_switch_out; /* the kernel has no hook where a thread resumes */
 	__s16 futex_syscall;
 	__s16 restart_syscall;

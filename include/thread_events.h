@@ -214,5 +214,5 @@ struct object_event {
 struct snapshot_request {
 	__u64 min_wait_ns; /* a wait this old is reported, with its stack */
 	__u32 epoch;	   /* when this changes, waits are reported again */
-	__u32 adopts;	   /* look for threads that should be traced and are not */
+	__u32 unused;
 };

@@ -59,6 +59,31 @@ static void counts(char **arguments)
 	mstxDomainDestroy(alpha);
 }
 
+static void *mark_briefly(void *unused)
+{
+	for (int i = 0; i < 10; i++)
+		mstxMarkA("brief", NULL);
+	return unused;
+}
+
+/* Starts threads while others, on the same CPU, make their first marks. Argument: how many. */
+static void brief_threads(char **arguments)
+{
+	pthread_t threads[THREADS];
+
+	stay_on_this_cpu();
+	ready();
+	wait_for_go();
+	for (long left = number(arguments[0]); left > 0; left -= THREADS) {
+		for (int i = 0; i < THREADS; i++) {
+			threads[i] = start_thread(mark_briefly, NULL);
+			sleep_ns(random() % 500 * US);
+		}
+		for (int i = 0; i < THREADS; i++)
+			join_thread(threads[i]);
+	}
+}
+
 static void *end_range(void *id)
 {
 	truth("ender", gettid());
@@ -208,5 +233,5 @@ static void mark_loop(char **arguments)
 	wait_for_go();
 }
 
-SCENARIOS(SCENARIO(counts), SCENARIO(overlap), SCENARIO(steps), SCENARIO(short_steps),
-	  SCENARIO(pools), SCENARIO(range_loop), SCENARIO(mark_loop))
+SCENARIOS(SCENARIO(counts), SCENARIO(brief_threads), SCENARIO(overlap), SCENARIO(steps),
+	  SCENARIO(short_steps), SCENARIO(pools), SCENARIO(range_loop), SCENARIO(mark_loop))

@@ -1,14 +1,18 @@
 """Choosing what to record: by PID, by name, by cgroup, or everything."""
 
+import ctypes
 import os
+import platform
 import shutil
 import signal
+import struct
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from support.process import parse_status, task_state, wait_until
+from support.process import descendants, parse_status, task_state, wait_until
 from support.session import MS
 
 
@@ -37,6 +41,37 @@ def test_a_signal_ends_it_cleanly_and_the_targets_never_notice(unspool, program,
     session = unspool.attach(f"{first.pid},{second.pid}").stop(number)
     assert pids(session) == {first.pid, second.pid}
     assert switches(first) == before and task_state(second.pid) == "S"
+
+
+def hide_from_the_hooks(collector, pid):
+    """Deletes a thread's task storage, so that the hooks take it for a stranger."""
+    bpf = {"x86_64": 321, "aarch64": 280}[platform.machine()]
+    pidfd_getfd, map_delete_elem, task_storage = 438, 3, "29"
+    syscall = ctypes.CDLL(None).syscall
+    found = []
+    for keeper in descendants(collector.pid):
+        for info in Path(f"/proc/{keeper}/fdinfo").iterdir():
+            with suppress(OSError):
+                if parse_status(info.read_text()).get("map_type") == task_storage:
+                    found.append((keeper, int(info.name)))
+    [(keeper, number)] = found
+    keeper_fd, key = os.pidfd_open(keeper), ctypes.c_int(os.pidfd_open(pid))
+    threads = syscall(pidfd_getfd, keeper_fd, number, 0)
+    request = struct.pack("QQ", threads, ctypes.addressof(key))
+    assert syscall(bpf, map_delete_elem, request, len(request)) == 0
+    for fd in [keeper_fd, key.value, threads]:
+        os.close(fd)
+
+
+def test_an_attach_ends_even_if_the_kernel_hides_the_targets_end(unspool, program):
+    app = unspool.spawn(program("spin_sleep"), 50, 20).wait_ready()
+    collector = unspool.attach(app.pid)
+    hide_from_the_hooks(collector, app.pid)
+    assert app.wait() == 0
+    session = collector.finish()
+    assert session.value("SELECT count FROM losses WHERE what = 'unseen_ends'") == 1
+    assert pids(session) == {app.pid}
+    session.check_times_add_up()
 
 
 def test_by_name_takes_present_and_future_processes(unspool, program, tmp_path):

@@ -138,6 +138,6 @@ def test_requests_made_straight_to_the_keeper_are_refused(unspool, member, progr
     stranger = unspool.spawn("sleep", "600")
     client = member.spawn(member.own(program("keeper_client", flags=flags)), stranger.pid)
     assert client.wait() == 0, client
-    assert len(client.truth) == 19 and stranger.status is None
+    assert len(client.truth) == 20 and stranger.status is None
     granted = {name for name, result in client.truth.items() if result >= 0}
     assert granted == {"allowed_plan", "allowed_ring", "allowed_watch"}

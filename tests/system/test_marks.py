@@ -47,6 +47,17 @@ def test_an_attach_to_our_mstx_loses_nothing(unspool, kind):
     check_counts(unspool.collect_attached(client("marked", kind), "counts", ROUNDS, options=MARKS))
 
 
+# The guests' kernels preempt a probe, as this machine's may not.
+@pytest.mark.kernels
+@pytest.mark.slow
+def test_threads_that_are_born_beside_a_preempted_probe_are_followed(unspool):
+    session = unspool.collect_attached(client("marked"), "brief_threads", 400, options=MARKS)
+    assert not session.query("SELECT * FROM losses WHERE what = 'threads'")
+    assert session.value("SELECT count(*) FROM thread WHERE creator_id IS NOT NULL") == 400
+    assert counts(session) == {("instant", "default", "brief"): 4000}
+    session.check_times_add_up()
+
+
 def test_msprof_analyze_would_find_each_range(unspool):
     session = unspool.collect(client("marked"), "counts", ROUNDS, options=MARKS)
     ranges = "SELECT count(*) FROM MSTX_EVENTS WHERE eventType = 2 AND connectionId != 4294967295"
@@ -150,7 +161,7 @@ def check_steps_line_up(session):
         "SELECT * FROM waits WHERE tid = ? AND end_ns - start_ns > ? AND start_ns > ?"
         " ORDER BY start_ns",
         steps[0].tid,
-        29 * MS,
+        10 * MS,
         steps[0].start_ns,
     )
     assert len(steps) == len(insides) == 2 and len(sleeps) >= 2

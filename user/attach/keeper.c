@@ -164,9 +164,9 @@ int keeper_map(struct keeper *keeper, const char *name)
 	return fd;
 }
 
-int keeper_snapshot_link(struct keeper *keeper)
+int keeper_visit_link(struct keeper *keeper, enum task_visit visit)
 {
-	return ask(keeper, KEEPER_SNAPSHOT, 0, "");
+	return ask(keeper, KEEPER_VISIT, (int)visit, "");
 }
 
 int keeper_timer(struct keeper *keeper, int cpu)

@@ -33,7 +33,7 @@ int keeper_socket(const struct keeper *keeper);
 int keeper_map(struct keeper *keeper, const char *name);
 
 /* These return a new descriptor or a negative errno. */
-int keeper_snapshot_link(struct keeper *keeper);
+int keeper_visit_link(struct keeper *keeper, enum task_visit visit);
 int keeper_timer(struct keeper *keeper, int cpu); /* -ENODEV: offline; -ERANGE: past the last */
 int keeper_watch_task(struct keeper *keeper, const struct task_watch *watch);
 int keeper_open_mapped(struct keeper *keeper, pid_t pid, uint64_t start, uint64_t end,

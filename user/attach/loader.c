@@ -14,6 +14,7 @@
 #include "programs.skel.h"
 
 #define SYSCALL_SUM_ENTRIES 262144
+#define PROBED_THREADS 65536
 /* Detaching a uprobe waits about a tenth of a second, so many are detached side by side. */
 #define DETACHING_THREADS 256
 
@@ -27,7 +28,7 @@ struct loader {
 	struct programs *programs;
 	GPtrArray *links; /* of struct link; a uprobe's id is its index */
 	bool has_uprobe_links;
-	struct bpf_link *snapshot;
+	struct bpf_link *visits[TASK_VISITS];
 	GArray *timer_fds; /* by CPU; -1 for one that is offline */
 	GQueue detachers;  /* of GThread. A pool's idle threads would keep their capabilities */
 };
@@ -64,6 +65,8 @@ static void choose_programs(struct programs *programs, const struct attach_plan 
 	bpf_program__set_autoload(programs->progs.on_syscall_exit, settings->hooked_classes);
 	bpf_program__set_autoload(programs->progs.on_cgroup_move,
 				  settings->target_kind == TARGET_CGROUP);
+	bpf_program__set_autoload(programs->progs.adopt_threads,
+				  settings->target_kind != TARGET_LAUNCH);
 	programs->rodata->settings.stack_at_switch_out = hook == RESUME_UNSEEN;
 }
 
@@ -105,6 +108,20 @@ static int apply_extras(struct programs *programs, const struct attach_plan *pla
 	return 0;
 }
 
+static void prepare_for_uprobes(struct programs *programs)
+{
+	struct bpf_program *program;
+	bool has_uprobes = false;
+
+	bpf_object__for_each_program (program, programs->obj)
+		has_uprobes |= is_uprobe(program) && bpf_program__autoload(program);
+	programs->rodata->settings.has_uprobes = has_uprobes;
+	if (has_uprobes) {
+		bpf_map__set_max_entries(programs->maps.probed_threads, PROBED_THREADS);
+		bpf_map__set_max_entries(programs->maps.probe_room, PROBED_THREADS);
+	}
+}
+
 static bool choose_uprobe_links(struct programs *programs)
 {
 	struct bpf_program *program;
@@ -140,6 +157,7 @@ static int load(struct loader *loader, const struct attach_plan *plan, struct er
 	rc = apply_extras(programs, plan, err);
 	if (rc)
 		return rc;
+	prepare_for_uprobes(programs);
 	loader->has_uprobe_links = choose_uprobe_links(programs);
 
 	rc = programs__load(programs);
@@ -189,6 +207,15 @@ static struct bpf_link *attach_resume_kprobe(const struct bpf_program *program)
 	return link;
 }
 
+static int attach_visit(struct loader *loader, enum task_visit visit,
+			const struct bpf_program *program, struct error *err)
+{
+	if (!bpf_program__autoload(program))
+		return 0;
+	loader->visits[visit] = bpf_program__attach_iter(program, NULL);
+	return keep_link(loader, loader->visits[visit], program, err);
+}
+
 static int attach_hooks(struct loader *loader, struct error *err)
 {
 	const struct programs *programs = loader->programs;
@@ -203,10 +230,10 @@ static int attach_hooks(struct loader *loader, struct error *err)
 	}
 	if (!rc && bpf_program__autoload(kprobe))
 		rc = keep_link(loader, attach_resume_kprobe(kprobe), kprobe, err);
-	if (rc)
-		return rc;
-	loader->snapshot = bpf_program__attach_iter(programs->progs.take_snapshot, NULL);
-	return keep_link(loader, loader->snapshot, programs->progs.take_snapshot, err);
+	if (!rc)
+		rc = attach_visit(loader, VISIT_TO_ADOPT, programs->progs.adopt_threads, err);
+	return rc ? rc
+		  : attach_visit(loader, VISIT_FOR_SNAPSHOT, programs->progs.take_snapshot, err);
 }
 
 static int attach_samplers(struct loader *loader, const struct attach_plan *plan, int cpu,
@@ -299,7 +326,7 @@ void loader_stop(struct loader *loader)
 		detach(loader, i);
 	while (loader->detachers.length)
 		g_thread_join(g_queue_pop_head(&loader->detachers));
-	loader->snapshot = NULL;
+	memset(loader->visits, 0, sizeof(loader->visits));
 	g_array_set_size(loader->timer_fds, 0);
 }
 
@@ -325,7 +352,7 @@ int loader_map_fd(const struct loader *loader, const char *name)
 
 	/* Whoever can write these decides who is traced. */
 	if (!map || bpf_map__is_internal(map) || map == loader->programs->maps.target_pids ||
-	    map == loader->programs->maps.threads)
+	    map == loader->programs->maps.threads || map == loader->programs->maps.probed_threads)
 		return -ENOENT;
 	return bpf_map__fd(map);
 }
@@ -337,9 +364,11 @@ bool loader_map_is_per_cpu(const struct loader *loader, const char *name)
 	return map && bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_ARRAY;
 }
 
-int loader_snapshot_fd(const struct loader *loader)
+int loader_visit_fd(const struct loader *loader, int visit)
 {
-	return loader->snapshot ? bpf_link__fd(loader->snapshot) : -ENOENT;
+	return (guint)visit < TASK_VISITS && loader->visits[visit]
+		       ? bpf_link__fd(loader->visits[visit])
+		       : -ENOENT;
 }
 
 int loader_timer_fd(const struct loader *loader, int cpu)
@@ -383,6 +412,10 @@ void loader_detach_uprobe(struct loader *loader, int id)
 {
 	const struct link *link = (guint)id < loader->links->len ? loader->links->pdata[id] : NULL;
 
-	if (link && link->managed != loader->snapshot)
+	for (int visit = 0; link && link->managed && visit < TASK_VISITS; visit++) {
+		if (link->managed == loader->visits[visit])
+			return;
+	}
+	if (link)
 		detach(loader, (guint)id);
 }

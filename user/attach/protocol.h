@@ -15,7 +15,7 @@
 
 enum keeper_operation {
 	KEEPER_MAP,	      /* text */
-	KEEPER_SNAPSHOT,      /* the iterator's link */
+	KEEPER_VISIT,	      /* an iterator's link; the number is an enum task_visit */
 	KEEPER_TIMER,	      /* number: a CPU */
 	KEEPER_OPEN_MAPPED,   /* number: a pid; mapping; text */
 	KEEPER_OPEN_PROC,     /* number: a pid; text */

@@ -77,7 +77,7 @@ static bool is_allowed(const struct server *server, const struct keeper_request 
 		return server->loader && server->plan->adds_targets &&
 		       (!is_granted || grant_may_debug(request->number));
 	case KEEPER_REMOVE_TARGET:
-	case KEEPER_SNAPSHOT:
+	case KEEPER_VISIT:
 	case KEEPER_DETACH_UPROBE:
 		return server->loader;
 	case KEEPER_TIMER:
@@ -121,8 +121,8 @@ static int open_for(const struct server *server, const struct keeper_request *re
 	switch (request->operation) {
 	case KEEPER_MAP:
 		return copy_of(loader_map_fd(server->loader, request->text));
-	case KEEPER_SNAPSHOT:
-		return copy_of(loader_snapshot_fd(server->loader));
+	case KEEPER_VISIT:
+		return copy_of(loader_visit_fd(server->loader, request->number));
 	case KEEPER_TIMER:
 		return copy_of(loader_timer_fd(server->loader, request->number));
 	case KEEPER_OPEN_MAPPED:

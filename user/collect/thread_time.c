@@ -1,8 +1,14 @@
 #include "collect/thread_time.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "collect/backend.h"
 #include "collect/records.h"
 #include "collect/waits.h"
+
+/* The end of a thread may still be in the queue after the first snapshot without it. */
+#define SNAPSHOTS_UNTIL_VANISHED 4
 
 static void totals_until(const struct thread_event *event, uint64_t until_ns,
 			 uint64_t totals[THREAD_PHASES])
@@ -87,6 +93,7 @@ void on_thread_event(struct recording *recording, const struct thread_event *eve
 	if (thread->end_ns || event->header.subtype == THREAD_BORN)
 		return;
 
+	thread->missed_snapshots = 0;
 	until_ns = MAX(until_ns, thread->ledger.until_ns);
 	thread_note_cpus(thread, event);
 	waits_take_totals(thread, event);
@@ -95,4 +102,33 @@ void on_thread_event(struct recording *recording, const struct thread_event *eve
 	write_interval(recording, thread, event, until_ns);
 	if (has_exited || is_last)
 		thread_end(recording, thread, until_ns, has_exited, event->identity.is_replaced);
+}
+
+static void end_if_vanished(gpointer id G_GNUC_UNUSED, gpointer value, gpointer context)
+{
+	struct recording *recording = context;
+	struct thread *thread = value;
+	struct ledger *ledger = &thread->ledger;
+	int64_t last_ns = recording_time(recording, ledger->until_ns);
+
+	if (thread->end_ns || ++thread->missed_snapshots < SNAPSHOTS_UNTIL_VANISHED ||
+	    kill(thread->tid, 0) == 0 || errno != ESRCH)
+		return;
+	/* A thread is in the session only if it has an interval. */
+	if (!ledger->interval_ns) {
+		ledger->interval_ns = ledger->until_ns;
+		session_write(recording->writer, &thread_time_record_type,
+			      &(struct thread_time_record){ .thread_id = thread->id,
+							    .start_ns = last_ns,
+							    .end_ns = last_ns });
+	}
+	thread_end(recording, thread, ledger->until_ns, true, false);
+	recording_count_loss(
+		recording, "unseen_ends", 1,
+		"the kernel skipped a hook, so these threads lack up to their last half second");
+}
+
+void end_vanished_threads(struct recording *recording)
+{
+	g_hash_table_foreach(recording->threads.by_id, end_if_vanished, recording);
 }

@@ -12,3 +12,6 @@ void on_thread_event(struct recording *recording, const struct thread_event *eve
  */
 void ledger_advance(struct ledger *ledger, const struct thread_event *event, uint64_t until_ns,
 		    int64_t phase_ns[THREAD_PHASES]);
+
+/* After each snapshot. Ends the threads that are gone without a word. */
+void end_vanished_threads(struct recording *recording);

@@ -57,6 +57,7 @@ struct thread {
 	uint32_t awaited_id;	/* the thread that this wait is for, or 0 */
 	uint64_t deadlocked_ns; /* the wait that was last reported as part of a deadlock */
 	uint32_t written_in;
+	unsigned int missed_snapshots;
 	unsigned int ticks_since_end;
 };
 

@@ -12,6 +12,7 @@
 #include "collect/perf_ring.h"
 #include "collect/syscalls.h"
 #include "collect/task_events.h"
+#include "collect/thread_time.h"
 
 #define MAPPING_RING_BYTES ((size_t)256 * 1024)
 /* A shorter wait is left to end by itself, and be listed then. */
@@ -27,7 +28,7 @@ struct bpf_state {
 	GArray *enabled_at; /* of int64_t: when each of those would have begun, had it never paused
 			     */
 	struct task_events *task_events; /* under a grant, these tell of mappings instead */
-	int snapshot_link;
+	int visit_links[TASK_VISITS];
 	struct syscall_totals *syscall_totals;
 	uint64_t losses[LOSS_KINDS];
 	bool has_unwatched_cpu;
@@ -123,16 +124,12 @@ static void queue_unsent_ends(struct recording *recording)
 	}
 }
 
-static int visit_tasks(struct recording *recording, const struct snapshot_request *request)
+static int visit_tasks(struct recording *recording, enum task_visit visit)
 {
 	struct bpf_state *state = recording->backend_state;
-	const __u32 zero = 0;
+	int fd = bpf_iter_create(state->visit_links[visit]);
 	ssize_t got;
-	int fd;
 
-	if (bpf_map_update_elem(keeper_map(recording->keeper, "snapshot_ask"), &zero, request, 0))
-		return -errno;
-	fd = bpf_iter_create(state->snapshot_link);
 	if (fd < 0)
 		return fd;
 	do {
@@ -148,17 +145,27 @@ static int visit_tasks(struct recording *recording, const struct snapshot_reques
 	return (int)got;
 }
 
+static int take_snapshot(struct recording *recording, const struct snapshot_request *request)
+{
+	const __u32 zero = 0;
+
+	if (bpf_map_update_elem(keeper_map(recording->keeper, "snapshot_ask"), &zero, request, 0))
+		return -errno;
+	return visit_tasks(recording, VISIT_FOR_SNAPSHOT);
+}
+
 static int start(struct recording *recording, struct error *err)
 {
 	struct bpf_state *state = g_new0(struct bpf_state, 1);
-	const struct snapshot_request adoption = { .min_wait_ns = NO_OPEN_WAITS, .adopts = true };
+	const struct snapshot_request first = { .min_wait_ns = NO_OPEN_WAITS };
 	bool is_launch = recording->plan->settings.target_kind == TARGET_LAUNCH;
 	int rc;
 
 	recording->backend_state = state;
 	state->mapping_rings = g_array_new(FALSE, FALSE, sizeof(struct perf_ring));
 	state->enabled_at = g_array_new(FALSE, FALSE, sizeof(int64_t));
-	state->snapshot_link = keeper_snapshot_link(recording->keeper);
+	for (int visit = 0; visit < TASK_VISITS; visit++)
+		state->visit_links[visit] = keeper_visit_link(recording->keeper, visit);
 	if (recording->plan->settings.hooked_classes)
 		state->syscall_totals =
 			syscall_totals_new(keeper_map(recording->keeper, "syscall_sums"));
@@ -172,11 +179,11 @@ static int start(struct recording *recording, struct error *err)
 	if (is_launch && recording->app_pid)
 		threads_expect_launch(recording, recording->app_pid);
 
-	/* The second visit mends what the first guessed wrong, or missed as threads came and went.
-	 */
-	rc = visit_tasks(recording, &adoption);
-	if (!rc && !is_launch)
-		rc = visit_tasks(recording, &adoption);
+	/* Twice, as threads come and go meanwhile. The snapshot mends what was guessed wrong. */
+	for (int round = 0; round < 2 && !rc && !is_launch; round++)
+		rc = visit_tasks(recording, VISIT_TO_ADOPT);
+	if (!rc)
+		rc = take_snapshot(recording, &first);
 	return rc ? fail(err, rc, "cannot list the threads: %s; see `unspool doctor`",
 			 strerror(-rc))
 		  : 0;
@@ -235,18 +242,20 @@ static void snapshot(struct recording *recording)
 	struct snapshot_request request = {
 		.min_wait_ns = recording->closing_ns ? 0 : OPEN_WAIT_NS,
 		.epoch = session_segment(recording->writer),
-		.adopts = !recording->closing_ns && target_kind != TARGET_LAUNCH &&
-			  target_kind != TARGET_PIDS,
 	};
+	bool adopts = !recording->closing_ns && target_kind != TARGET_LAUNCH &&
+		      target_kind != TARGET_PIDS;
 
 	queue_unsent_ends(recording);
-	if (visit_tasks(recording, &request))
+	if ((adopts && visit_tasks(recording, VISIT_TO_ADOPT)) ||
+	    take_snapshot(recording, &request))
 		recording_count_loss(
 			recording, "snapshots", 1,
 			"the threads' totals could not be read; if that was at the end, "
 			"their last half second is missing");
 	queue_unsent_ends(recording);
 	recording_drain(recording);
+	end_vanished_threads(recording);
 	if (state->syscall_totals)
 		syscall_totals_write(state->syscall_totals, recording);
 	bpf_count_losses(recording, state->losses);
@@ -264,8 +273,10 @@ static void free_state(void *data)
 	task_events_close(state->task_events);
 	g_array_unref(state->mapping_rings);
 	g_array_unref(state->enabled_at);
-	if (state->snapshot_link >= 0)
-		close(state->snapshot_link);
+	for (int visit = 0; visit < TASK_VISITS; visit++) {
+		if (state->visit_links[visit] >= 0)
+			close(state->visit_links[visit]);
+	}
 	syscall_totals_free(state->syscall_totals);
 	g_free(state);
 }

@@ -24,7 +24,9 @@ static const struct {
 			       "the buffer was full, so these waits are totalled without their call "
 			       "or lock" MORE_ROOM },
 	[LOSS_THREAD] = { "threads",
-			  "the kernel had no memory to follow these threads; free some" },
+			  "the kernel had no memory, or was too busy, to follow these threads" },
+	[LOSS_PROBED_THREAD] = { "probed_threads",
+				 "a table was full, so probes and attached marks miss these threads; trace fewer" },
 	[LOSS_THREAD_END] = { "thread_ends",
 			      "the buffer was full, so these threads lack their last moments" MORE_ROOM },
 	[LOSS_EXEC] = { "command_lines",
