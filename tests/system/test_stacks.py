@@ -103,9 +103,10 @@ def test_odd_frames(shapes):
     check_called_by(shapes, "never_returns", "ends_in_call")
 
 
-def test_no_stack_of_the_odd_frames_is_broken(shapes):
+def test_the_stacks_of_the_odd_frames_are_complete(shapes):
     share, uses = complete_share(shapes)
-    assert uses > 100 and share == 1
+    # A sample may fall on one of the few instructions that switch stacks.
+    assert uses > 100 and round(uses * (1 - share)) <= 1
 
 
 def test_vdso_plt_and_coroutine(unspool):

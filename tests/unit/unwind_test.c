@@ -13,7 +13,7 @@
 #define MAX_LIBRARY_BYTES (4 << 20)
 
 struct tally {
-	size_t libraries, rows, complex;
+	size_t libraries, rows, complex, corrected;
 };
 
 /* Every word of this memory can be read, and no two are alike. */
@@ -147,9 +147,11 @@ static void compare_library(const char *path, const struct elf_file *file, struc
 			dwarf_frame_info(frame, NULL, &end, NULL);
 			tally->rows++;
 			tally->complex += rule->kind == RULE_COMPLEX;
-			if (rule != unwind_table_rule(table, end - 1) ||
-			    (rule->kind != RULE_COMPLEX &&
-			     !(agrees(frame, rule, address) && agrees(frame, rule, end - 1))))
+			if (rule->kind == RULE_END && !agrees(frame, rule, address))
+				tally->corrected++;
+			else if (rule != unwind_table_rule(table, end - 1) ||
+				 (rule->kind != RULE_COMPLEX &&
+				  !(agrees(frame, rule, address) && agrees(frame, rule, end - 1))))
 				cr_assert_fail("%s differs at %#lx", path, address);
 			free(frame);
 		}
@@ -203,6 +205,7 @@ Test(unwind, tables_agree_with_libdw_at_every_row)
 		    tally.complex);
 	cr_assert_geq(tally.libraries, 100);
 	cr_assert_gt(tally.rows, 100000);
+	cr_assert_eq(tally.corrected, !UNWIND_ARM64, "glibc errs once, at the end of a context");
 	cr_assert_lt(tally.complex, tally.rows / 500);
 }
 

@@ -32,6 +32,8 @@ struct pattern {
 };
 
 #define BYTES(text) text, sizeof(text) - 1
+/* What a function started by glibc's makecontext returns to. */
+#define X86_CONTEXT_START "\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"
 
 #if !UNWIND_ARM64
 static struct unwind_rule rule_after_clone(void)
@@ -60,8 +62,9 @@ static const struct pattern patterns[] = {
 	{ BYTES("\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"), 1, 10, rule_signal_return },
 	/* glibc's clone and clone3: syscall; test %rax, %rax; jl; jz; ret */
 	{ BYTES("\x0f\x05\x48\x85\xc0\x7c"), 0, 10, rule_after_clone },
-	/* What a function started by makecontext returns to. */
-	{ BYTES("\x48\x89\xdc\x48\x8b\x3c\x24\x48\x85\xff"), 5, 5, rule_context_start },
+	/* musl's: syscall; test %eax, %eax; jnz; xor %ebp, %ebp */
+	{ BYTES("\x0f\x05\x85\xc0\x75\x0f\x31\xed"), 0, 6, rule_after_clone },
+	{ BYTES(X86_CONTEXT_START), 5, 5, rule_context_start },
 #endif
 };
 
@@ -369,8 +372,8 @@ struct unwind_rule gaps_rule_at(const struct gaps *gaps, uint64_t address, uint6
 }
 
 /* On arm64, glibc describes the code after clone as the parent's, though the child runs it too. */
-void gaps_correct(const struct gaps *gaps, uint64_t address, struct unwind_rule *rule,
-		  uint64_t *end)
+static void correct_arm64(const struct gaps *gaps, uint64_t address, struct unwind_rule *rule,
+			  uint64_t *end)
 {
 	/* mov x8, #220 (clone) or #435 (clone3); svc #0; cmp x0, #0; then a branch */
 	static const struct pattern calls[] = {
@@ -378,9 +381,26 @@ void gaps_correct(const struct gaps *gaps, uint64_t address, struct unwind_rule 
 		{ BYTES("\x68\x36\x80\xd2\x01\x00\x00\xd4\x1f\x00\x00\xf1"), 0, 16, NULL },
 	};
 
-	if (!UNWIND_ARM64 || rule->kind != RULE_PLAIN || rule->pc.how != VALUE_SUM)
+	if (rule->pc.how != VALUE_SUM)
 		return;
 	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
 		if (match_pattern(gaps->file, &calls[i], address, end))
 			rule->kind = RULE_CLONE;
+}
+
+/* On x86, it gives the end of a context a caller. */
+static void correct_x86(const struct gaps *gaps, uint64_t address, struct unwind_rule *rule,
+			uint64_t *end)
+{
+	static const struct pattern context_start = { BYTES(X86_CONTEXT_START), 0, 26, NULL };
+
+	if (rule->cfa.offset == 8 && match_pattern(gaps->file, &context_start, address, end))
+		*rule = rule_end();
+}
+
+void gaps_correct(const struct gaps *gaps, uint64_t address, struct unwind_rule *rule,
+		  uint64_t *end)
+{
+	if (rule->kind == RULE_PLAIN)
+		(UNWIND_ARM64 ? correct_arm64 : correct_x86)(gaps, address, rule, end);
 }
