@@ -23,5 +23,6 @@ int main(int argc, char **argv)
 	parse(stage_ns * 5 / 4);
 	transform(stage_ns * (100 + argument(argc, argv, 2, 0)) / 100);
 	emit(stage_ns / 2);
+	truth("cpu_ns", cpu_ns());
 	return 0;
 }

@@ -1,5 +1,9 @@
 """What changed between two runs."""
 
+import shutil
+import sqlite3
+from contextlib import closing
+
 import openpyxl
 import pytest
 
@@ -23,11 +27,21 @@ def significant(result):
     return [(c["section"], c["name"]) for c in result["changes"] if c["significant"]]
 
 
+def steady_run(unspool, *app):
+    """A run during which no hypervisor stopped the CPU, so that its times are the program's own."""
+    for _ in range(20):
+        session = unspool.collect(*app, options=FINE)
+        stolen_ns = session.value("SELECT running_ns FROM threads") - session.truth["cpu_ns"]
+        if stolen_ns < 6 * MS:
+            return session
+    pytest.fail(f"{stolen_ns} ns more running than the CPU clock has, and so in 20 runs")
+
+
 def test_a_slower_function_is_first_and_fails_the_gate(unspool, tmp_path):
-    base = unspool.collect(program("stages"), 300, options=FINE)
+    base = steady_run(unspool, program("stages"), 300)
     rebuilt = program("stages", flags=["-O1", "-no-pie"])
-    same = unspool.collect(rebuilt, 300, options=FINE)
-    slower = unspool.collect(rebuilt, 300, 20, options=FINE)
+    same = steady_run(unspool, rebuilt, 300)
+    slower = steady_run(unspool, rebuilt, 300, 20)
 
     compare(unspool, same, base, "--fail-above", "5%")
     result = compare(unspool, slower, base, "--fail-above", "5%", status=3)
@@ -55,10 +69,31 @@ def test_runs_of_one_program_pass_the_gate(unspool):
 
 
 def test_all_functions_slowing_alike_may_be_the_machine(unspool):
-    base, new = (unspool.collect(program("stages"), ms, options=FINE) for ms in (150, 165))
+    base, new = (steady_run(unspool, program("stages"), ms) for ms in (150, 165))
     gate = ["--fail-above", "5%", "--enable_operator_compare", "--enable_profiling_compare"]
     compare(unspool, new, base, *gate, "--noise", "100%")
     compare(unspool, new, base, *gate, "--noise", "2%", status=3)
+
+
+def test_a_cpu_that_was_stopped_under_a_function_is_no_regression(unspool, tmp_path):
+    base = unspool.collect(program("stages"), 300, options=FINE)
+    stopped = shutil.copy(base.database, tmp_path / "stopped.db")
+    # The thread is on its CPU for 90 ms more, in which no sample comes.
+    with closing(sqlite3.connect(stopped)) as db, db:
+        db.execute("UPDATE thread SET running_ns = running_ns + ?", [90 * MS])
+        db.execute(
+            "UPDATE stack_time SET total_ns = total_ns + ? WHERE rowid ="
+            " (SELECT rowid FROM stack_time WHERE state = 'running' AND stack_id = ?)",
+            [90 * MS, base.samples_in("transform")[0].stack_id],
+        )
+
+    gate = ["--fail-above", "5%"]
+    result = compare(unspool, stopped, base, *gate)
+    first = result["changes"][0]
+    assert (first["name"], first["new_ns"] - first["base_ns"]) == ("transform", 90 * MS)
+    assert not significant(result)
+    steady = compare(unspool, stopped, base, *gate, "--noise", "1%", status=3)
+    assert significant(steady) == [("functions", "transform")]
 
 
 def test_waits_and_locks(unspool):

@@ -11,7 +11,7 @@ static const char *const group_names[COMPARE_GROUPS] = {
 
 /* What a measure may yield, in the order of the table's columns after its first two. */
 static const char *const columns[] = {
-	"section", "name", "total_ns", "count", "variance", "queued", "bytes",
+	"section", "name", "total_ns", "count", "variance", "queued", "bytes", "sampled_ns",
 };
 
 static int on_row(void *insert, sqlite3_stmt *select, struct error *err)
@@ -74,11 +74,12 @@ static int measure_all(sqlite3 *current, sqlite3 *base, const struct compare_set
 	g_autoptr(sqlite3_stmt) insert = NULL;
 	int rc = sql_run(current,
 			 "CREATE TEMP TABLE measure (is_new, shown, section, name, total_ns, count,"
-			 " variance, queued, bytes)",
+			 " variance, queued, bytes, sampled_ns)",
 			 err);
 
 	if (rc >= 0)
-		rc = sql_prepare(current, "INSERT INTO measure VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		rc = sql_prepare(current,
+				 "INSERT INTO measure VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 				 &insert, err);
 	while (rc >= 0 && (file = embedded_next("compare/measures/", file)))
 		rc = measure(file, sides, insert, settings, err);

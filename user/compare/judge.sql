@@ -1,11 +1,14 @@
 -- Pairs the rows of `measure` by name, and tells changes from noise. A measure's `variance` is that
--- of its total, and `queued` says that it grows when threads wait for a CPU.
+-- of its total, `queued` says that it grows when threads wait for a CPU, and `sampled_ns` is how
+-- much of a function's time its samples vouch for.
 CREATE TEMP TABLE paired AS
 SELECT section, name, max(shown) AS shown, max(queued) AS queued, total(variance) AS variance,
 	CAST(total(total_ns) FILTER (WHERE NOT is_new) AS INTEGER) AS base_ns,
 	CAST(total(total_ns) FILTER (WHERE is_new) AS INTEGER) AS new_ns,
 	CAST(total(count) FILTER (WHERE NOT is_new) AS INTEGER) AS base_count,
 	CAST(total(count) FILTER (WHERE is_new) AS INTEGER) AS new_count,
+	total(sampled_ns) FILTER (WHERE NOT is_new) AS base_sampled_ns,
+	total(sampled_ns) FILTER (WHERE is_new) AS new_sampled_ns,
 	min(rowid) AS position
 FROM measure WHERE section != 'memory' GROUP BY section, name;
 
@@ -22,28 +25,39 @@ SELECT total(max(base_ns, new_ns)) FILTER (WHERE name = 'elapsed') AS elapsed_ns
 FROM paired WHERE section = 'overall';
 
 -- The CPUs may have been faster for one run, by up to noise_pct. `drift_ns` is how much of a change
--- that could explain. For a function, the other functions tell how much faster they really were.
+-- that could explain. For a function, the other functions tell how much faster they really were,
+-- and their own miscount adds to its `error_ns`, a standard deviation.
+-- A hypervisor may also have stopped the CPU under a function, which then gets no samples.
+-- `stall_ns` is how much of its change that could explain.
 CREATE TEMP TABLE drifted AS
 WITH common AS (
-	SELECT total(base_ns) AS base_ns, total(new_ns) AS new_ns FROM paired
-	WHERE section = 'functions' AND base_ns AND new_ns
+	SELECT total(base_ns) AS base_ns, total(new_ns) AS new_ns, total(variance) AS variance
+	FROM paired WHERE section = 'functions' AND base_ns AND new_ns
+), beside_others AS (
+	SELECT p.*, sign(p.new_ns - p.base_ns) AS direction,
+		section = 'functions' AND c.base_ns - p.base_ns >= max(p.base_ns / 4, 50e6) AS has_others,
+		(c.new_ns - p.new_ns) / (c.base_ns - p.base_ns) - 1 AS others_growth,
+		sqrt(max(0, c.variance - p.variance)) / (c.base_ns - p.base_ns) AS others_error
+	FROM paired p, common c
 )
-SELECT p.*, CASE
-	WHEN section = 'functions' AND c.base_ns - p.base_ns >= max(p.base_ns / 4, 50e6) THEN
-		p.base_ns * max(0, min(noise_pct / 100,
-			sign(p.new_ns - p.base_ns) * ((c.new_ns - p.new_ns) / (c.base_ns - p.base_ns) - 1)))
+SELECT beside_others.*, CASE
+	WHEN has_others THEN base_ns * max(0, min(noise_pct / 100, direction * others_growth))
 	WHEN section = 'functions' OR name = 'running' OR queued THEN
-		noise_pct / 100 * min(p.base_ns, base_running_ns)
-	ELSE 0 END AS drift_ns
-FROM paired p, common c, whole, setting;
+		noise_pct / 100 * min(base_ns, base_running_ns)
+	ELSE 0 END AS drift_ns,
+	sqrt(variance + iif(has_others, pow(base_ns * others_error, 2), 0)) AS error_ns,
+	iif(base_sampled_ns OR new_sampled_ns, max(0, min(noise_pct / 100 * base_running_ns,
+		direction * (new_ns - new_sampled_ns - (base_ns - base_sampled_ns)))), 0) AS stall_ns
+FROM beside_others, whole, setting;
 
 CREATE TEMP TABLE judged AS
 WITH noisy AS (
 	SELECT drifted.*, new_ns - base_ns AS change_ns,
 		100.0 * (new_ns - base_ns) / nullif(base_ns, 0) AS change_pct,
-		CAST(max(3 * sqrt(variance) + drift_ns, min(noise_pct, 5) / 100.0 * base_ns,
-			elapsed_ns / 100, least_ns) + iif(queued, queue_noise_ns, 0) AS INTEGER) AS noise_ns,
-		sqrt(variance) + iif(queued, queue_noise_ns, 0) AS doubt_ns,
+		CAST(max(3 * error_ns + drift_ns, min(noise_pct, 5) / 100.0 * base_ns,
+			elapsed_ns / 100, least_ns) + iif(queued, queue_noise_ns, stall_ns) AS INTEGER)
+			AS noise_ns,
+		error_ns + iif(queued, queue_noise_ns, stall_ns) AS doubt_ns,
 		-- Time that only moved, as when a function is renamed or inlined, is no regression.
 		CASE
 		WHEN section = 'overall' THEN name IN ('elapsed', 'running')

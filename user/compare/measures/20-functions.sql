@@ -16,6 +16,6 @@ WITH visit AS (
 		count(*) * (1 - 1.0 * count(*) / (sum(count(*)) OVER () + 1)) AS by_chance
 	FROM visit GROUP BY function
 )
-SELECT 'functions' AS section, function AS name, count,
+SELECT 'functions' AS section, function AS name, count, count * period_ns AS sampled_ns,
 	(visits * max(0.4, min(1, visits / by_chance)) + 0.5) * period_ns * period_ns AS variance
 FROM counted;
