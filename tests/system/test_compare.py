@@ -12,7 +12,7 @@ from support.programs import program
 from support.session import MS, US
 from support.traces import compare, span, training, write_trace
 
-FINE = ["--timer-interval", "2"]
+FINE = ["--timer-interval", "1"]
 
 
 @pytest.fixture
