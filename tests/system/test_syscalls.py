@@ -11,13 +11,15 @@ from support.process import task_state, wait_until
 from support.session import MS
 
 ALL_CALLS = ["--trace", "osrt", "--osrt-event", "syscall"]
+# How many calls it takes to align a library or a heap depends on where it lands.
+SAME_ADDRESSES = ["setarch", "--addr-no-randomize"]
 
 
 def strace_counts(unspool, *app):
     """{name: (calls, errors)}"""
     table = unspool.directory / "strace.txt"
     command = [needs.command("strace"), "-c", "-f", "-U", "name,calls,errors", "-o", table]
-    assert unspool.spawn(*command, *app).wait() == 0
+    assert unspool.spawn(*SAME_ADDRESSES, *command, *app).wait() == 0
     rows = [line.split() + ["0"] for line in table.read_text().splitlines()[2:-2]]
     return {name: (int(calls), int(errors)) for name, calls, errors, *_ in rows}
 
@@ -29,7 +31,7 @@ def listed_calls(session):
 @pytest.mark.kernels
 def test_counts_equal_straces(unspool, program):
     app = [program("blocking"), "count_calls"]
-    rows = unspool.collect(*app, options=ALL_CALLS).query(
+    rows = unspool.collect(*app, options=ALL_CALLS, prefix=SAME_ADDRESSES).query(
         "SELECT name, sum(count) AS calls, sum(errors) AS errors FROM syscall_totals GROUP BY name"
     )
     counts = {row.name: (row.calls, row.errors) for row in rows}
