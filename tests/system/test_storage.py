@@ -76,7 +76,8 @@ def check_what_remains_has_its_names(session):
     assert session.time_under("rest", "sleep") > 0
     parked = session.thread("parked")
     assert session.time_under("stay_parked", "sleep") > 0.9 * parked.waiting_ns > 0
-    assert parked.end_ns - parked.start_ns > 0.5 * (keys["end_ns"] - keys["start_ns"])
+    flood = session.thread("flood")
+    assert parked.end_ns - parked.start_ns > 0.5 * (flood.end_ns - flood.start_ns)
     assert not session.query("SELECT * FROM stack_frames WHERE function = '[unknown]'")
 
 
