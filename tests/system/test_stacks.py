@@ -122,6 +122,19 @@ def test_vdso_plt_and_coroutine(unspool):
         assert stack.status == "complete" and len(callers(stack, "coroutine")) == 1, stack
 
 
+@pytest.mark.kernels
+def test_stacks_lead_through_lazy_binding(unspool):
+    app = program("stacks/lazy_binding", flags=[*NO_FRAME_POINTERS, "-Wl,-z,lazy"])
+    session = unspool.collect("env", "LD_BIND_NOT=1", app, options=OFTEN)
+    check_called_by(session, "calls_library", "main")
+    in_linker = session.value(
+        "SELECT count(*) FROM samples"
+        " WHERE stack_id IN (SELECT stack_id FROM stack_frames WHERE module LIKE '%ld-linux%')"
+        " AND stack_id IN (SELECT stack_id FROM stack_frames WHERE function = 'calls_library')"
+    )
+    assert in_linker > 20
+
+
 def test_code_without_cfi_invents_no_caller(unspool):
     session = unspool.collect(program("stacks/no_cfi"), options=OFTEN)
     for stack in stacks_through(session, "bare_loop"):

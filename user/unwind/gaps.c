@@ -11,6 +11,7 @@
 #define MAX_PATTERN_BYTES 32
 #define MAX_CONSTRUCTORS 4096
 #define ARM64_ENTRY_BYTES 64
+#define ARM64_RESOLVER_BYTES 208
 
 struct inferred {
 	struct address_range range;
@@ -372,8 +373,8 @@ struct unwind_rule gaps_rule_at(const struct gaps *gaps, uint64_t address, uint6
 }
 
 /* On arm64, glibc describes the code after clone as the parent's, though the child runs it too. */
-static void correct_arm64(const struct gaps *gaps, uint64_t address, struct unwind_rule *rule,
-			  uint64_t *end)
+static void correct_arm64_clone(const struct gaps *gaps, uint64_t address, struct unwind_rule *rule,
+				uint64_t *end)
 {
 	/* mov x8, #220 (clone) or #435 (clone3); svc #0; cmp x0, #0; then a branch */
 	static const struct pattern calls[] = {
@@ -386,6 +387,30 @@ static void correct_arm64(const struct gaps *gaps, uint64_t address, struct unwi
 	for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
 		if (match_pattern(gaps->file, &calls[i], address, end))
 			rule->kind = RULE_CLONE;
+}
+
+/* It also leaves the 16 bytes that the PLT has pushed out of the lazy resolver's frame. */
+static void correct_arm64_resolver(const struct gaps *gaps, uint64_t address,
+				   struct unwind_rule *rule, uint64_t *end)
+{
+	/* nop or bti c; stp x8, x9, [sp, #-208]! */
+	static const struct pattern entries[] = {
+		{ BYTES("\x1f\x20\x03\xd5\xe8\x27\xb3\xa9"), 0, 4, NULL },
+		{ BYTES("\x5f\x24\x03\xd5\xe8\x27\xb3\xa9"), 0, 4, NULL },
+	};
+
+	if (rule->cfa.base != UNWIND_SP)
+		return;
+	/* No other function keeps its return address in its caller's frame. */
+	if (rule->pc.how == VALUE_LOAD && rule->pc.base == UNWIND_CFA && rule->pc.offset == 8 &&
+	    rule->cfa.offset <= ARM64_RESOLVER_BYTES) {
+		rule->cfa.offset += 16;
+		rule->pc.offset -= 16;
+	} else if (rule->pc.how == VALUE_SUM && !rule->cfa.offset) {
+		for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
+			if (match_pattern(gaps->file, &entries[i], address, end))
+				rule->cfa.offset = 16;
+	}
 }
 
 /* On x86, it gives the end of a context a caller. */
@@ -401,6 +426,12 @@ static void correct_x86(const struct gaps *gaps, uint64_t address, struct unwind
 void gaps_correct(const struct gaps *gaps, uint64_t address, struct unwind_rule *rule,
 		  uint64_t *end)
 {
-	if (rule->kind == RULE_PLAIN)
-		(UNWIND_ARM64 ? correct_arm64 : correct_x86)(gaps, address, rule, end);
+	if (rule->kind != RULE_PLAIN)
+		return;
+	if (UNWIND_ARM64) {
+		correct_arm64_resolver(gaps, address, rule, end);
+		correct_arm64_clone(gaps, address, rule, end);
+	} else {
+		correct_x86(gaps, address, rule, end);
+	}
 }
