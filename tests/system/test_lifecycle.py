@@ -62,7 +62,8 @@ def test_a_reused_pid_is_another_process(unspool, program):
 
     first, second = session.query("SELECT * FROM threads WHERE tid = ? ORDER BY start_ns", pid)
     assert (first.name, second.name) == ("first", "second")
-    assert first.end_ns <= second.start_ns
+    # A thread's number is free once it is reaped, which may be before it last leaves its CPU.
+    assert first.start_ns + 95 * MS <= second.start_ns
     assert first.running_ns >= 95 * MS and second.waiting_ns >= 45 * MS
     assert session.value("SELECT count(*) FROM processes WHERE pid = ?", pid) == 2
     assert max(s.time_ns for s in session.samples_in("child_work")) <= first.end_ns
