@@ -4,15 +4,18 @@ import functools
 import http.server
 import os
 import re
+import shlex
 import shutil
+import signal
 import subprocess
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from support import needs
-from support.process import descendants, wait_until
+from support.process import descendants, task_state, wait_until
 from support.programs import program
 from support.session import Session
 from support.stacks import OFTEN, SOURCES, callers, lines_marked, stacks_through
@@ -198,23 +201,55 @@ def test_odd_ways_to_run(unspool, binary, how):
     check_all(app.finish())
 
 
+def descriptors(pid):
+    return [fd for p in [pid, *descendants(pid)] for fd in Path(f"/proc/{p}/fd").glob("*")]
+
+
+def wait_until_open(collector, path):
+    def is_it(fd):
+        with suppress(OSError):
+            return fd.samefile(path)
+
+    wait_until(lambda: any(map(is_it, descriptors(collector.pid))), f"the opening of {path}")
+
+
+def in_own_mounts(source, target, script):
+    return ["unshare", "-m", "sh", "-c", f"mount --bind {source} {target}; {script}"]
+
+
 @pytest.mark.guest
 @pytest.mark.slow
 def test_one_path_in_two_mount_namespaces(unspool):
-    flags = ["-Wl,--build-id=none"]
-    script = "".join(
-        f"unshare -m sh -c 'mount --bind {program(name, flags=flags)} app; ./app; sleep 0.2';"
-        for name in ["stacks/named", "stacks/templates"]
-    )
     (unspool.directory / "app").touch()
-    session = unspool.collect("sh", "-c", script, options=OFTEN)
+    apps = [program(f"stacks/{n}", flags=["-Wl,--build-id=none"]) for n in ["named", "templates"]]
+    runs = [in_own_mounts(app, "app", "./app </dev/null; read go") for app in apps]
+    collector = unspool.start("sh", "-c", ";".join(map(shlex.join, runs)), options=OFTEN)
+    for app in apps:
+        wait_until_open(collector, app)
+        collector.go()
+    session = collector.finish()
     check_lines(session)
     assert stacks_through(session, "shop::Till<int>::ring_up")
 
 
+@pytest.mark.guest
+@pytest.mark.slow
+def test_a_process_in_a_container_that_ends_before_it_is_heard_of(unspool, binary):
+    inside, mounted = unspool.directory / "inside", unspool.directory / "mounted"
+    split(binary, inside / "app.dbg", link=True)
+    shutil.move(binary, inside)
+    mounted.mkdir()
+    script = "echo mounted; read go; sh -c 'mounted/app; echo ended' </dev/null; read go"
+    collector = unspool.start(*in_own_mounts(inside, mounted, script), options=OFTEN)
+    collector.wait_for("mounted\n").signal(signal.SIGSTOP)
+    wait_until(lambda: task_state(collector.pid) == "T", "the collector to stop")
+    collector.go().wait_for("ended\n").signal(signal.SIGCONT)
+    wait_until_open(collector, inside / "app.dbg")
+    check_lines(collector.go().finish())
+
+
 def has_perf_map_open(pid):
-    descriptors = [fd for p in [pid, *descendants(pid)] for fd in Path(f"/proc/{p}/fd").glob("*")]
-    return any("/perf-" in os.path.realpath(fd) for fd in descriptors)
+    return any("/perf-" in os.path.realpath(fd) for fd in descriptors(pid))
 
 
 def check_perf_map(unspool, *prefix):

@@ -137,7 +137,20 @@ static void read_file(struct modules *modules, struct module *module)
 	find_python(modules, module);
 }
 
-static struct module *open_module(struct modules *modules, pid_t pid,
+/* A short process may be gone by now, and in a container only its ancestors lead to its files. */
+static int open_through(const struct stacks_access *access, const struct lineage *lineage,
+			const struct code_mapping *mapping, pid_t *through)
+{
+	int fd = -1;
+
+	for (size_t i = 0; fd < 0 && i < G_N_ELEMENTS(lineage->pids) && lineage->pids[i]; i++) {
+		*through = lineage->pids[i];
+		fd = access->open_mapped(access->context, *through, mapping);
+	}
+	return fd;
+}
+
+static struct module *open_module(struct modules *modules, const struct lineage *lineage,
 				  const struct code_mapping *mapping, const char *path)
 {
 	const struct stacks_access *access = &modules->setup->access;
@@ -146,7 +159,7 @@ static struct module *open_module(struct modules *modules, pid_t pid,
 	if (!strcmp(path, "[vdso]")) {
 		module->file = open_vdso(mapping);
 	} else if (path[0] == '/') {
-		int fd = access->open_mapped(access->context, pid, mapping);
+		int fd = open_through(access, lineage, mapping, &module->opened_through);
 
 		module->file = elf_file_take(fd);
 		/* Some compilers write their code through a file. */
@@ -179,7 +192,8 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
-struct module *modules_open(struct modules *modules, pid_t pid, const struct code_mapping *mapping)
+struct module *modules_open(struct modules *modules, const struct lineage *lineage,
+			    const struct code_mapping *mapping)
 {
 	g_autofree char *path = g_strdup(mapping->path ?: ""), *key = NULL;
 	struct module *module;
@@ -194,7 +208,7 @@ struct module *modules_open(struct modules *modules, pid_t pid, const struct cod
 	module = g_hash_table_lookup(modules->by_file, key);
 	if (module && (path[0] == '[' || is_current(module)))
 		return module_ref(module);
-	module = open_module(modules, pid, mapping, path);
+	module = open_module(modules, lineage, mapping, path);
 	if (module->kind == MODULE_JIT) {
 		module_unref(module);
 		return NULL;
@@ -277,13 +291,17 @@ static struct elf_file *find_debug_file_in_root(const struct stacks_access *acce
 
 void modules_prepare_symbols(struct modules *modules, struct module *module, pid_t pid)
 {
+	const struct stacks_access *access = &modules->setup->access;
 	struct elf_file *debug = NULL;
 
 	if (module->symbols || module->kind == MODULE_JIT)
 		return;
 	if (module->file && module->path[0] == '/' && !is_visible_here(module) &&
-	    !debug_file_has_dwarf(module->file))
-		debug = find_debug_file_in_root(&modules->setup->access, module, pid);
+	    !debug_file_has_dwarf(module->file)) {
+		debug = find_debug_file_in_root(access, module, pid);
+		if (!debug && module->opened_through != pid)
+			debug = find_debug_file_in_root(access, module, module->opened_through);
+	}
 	if (!module->file && module->path[0] == '/')
 		session_count_loss(
 			modules->setup->writer, "modules", 1,

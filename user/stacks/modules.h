@@ -18,6 +18,11 @@ enum module_kind {
 	MODULE_KERNEL,
 };
 
+/* A process and its nearest traced ancestors, then zeros. They mostly share its root. */
+struct lineage {
+	pid_t pids[6];
+};
+
 struct module {
 	unsigned int references;
 	enum module_kind kind;
@@ -26,6 +31,7 @@ struct module {
 	uint32_t segment; /* where it was last defined */
 
 	struct elf_file *file;
+	pid_t opened_through;
 	struct stat status;
 	struct address_range extent, data;
 	uint64_t guard_address, guard;
@@ -47,7 +53,8 @@ struct modules *modules_new(const struct stacks_setup *setup, struct rules *rule
 void modules_free(struct modules *modules);
 
 /* A new reference to what is mapped; NULL if it is code that the process generated. */
-struct module *modules_open(struct modules *modules, pid_t pid, const struct code_mapping *mapping);
+struct module *modules_open(struct modules *modules, const struct lineage *lineage,
+			    const struct code_mapping *mapping);
 
 /* Closes the modules that nothing has used for a while. */
 void modules_trim(struct modules *modules);

@@ -138,7 +138,7 @@ static bool add_mapping(struct processes *processes, struct process *process,
 
 	if (mapping->end <= mapping->start)
 		return false;
-	added.module = modules_open(processes->modules, process->pid, mapping);
+	added.module = modules_open(processes->modules, &process->lineage, mapping);
 	if (added.module)
 		added.bias = module_bias(added.module, mapping);
 	else
@@ -200,6 +200,8 @@ static void inherit(struct processes *processes, struct process *child,
 		mapping.is_told_apart = false;
 		g_array_append_val(child->space, mapping);
 	}
+	memcpy(&child->lineage.pids[1], parent->lineage.pids,
+	       sizeof(child->lineage.pids) - sizeof(pid_t));
 	child->generation = parent->generation;
 	child->may_lack_mappings = parent->may_lack_mappings;
 }
@@ -209,7 +211,7 @@ void processes_add(struct processes *processes, pid_t pid, int64_t id, pid_t par
 	struct process *process = g_new0(struct process, 1);
 	const struct process *origin = parent > 0 ? processes_find(processes, parent) : NULL;
 
-	process->pid = pid;
+	process->pid = process->lineage.pids[0] = pid;
 	process->id = id;
 	process->space = address_space_new();
 	process->variables = g_hash_table_new(NULL, NULL);

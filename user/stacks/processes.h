@@ -5,6 +5,7 @@
 
 struct process {
 	pid_t pid;
+	struct lineage lineage;
 	int64_t id;
 	GArray *space;
 	uint64_t image;	     /* the kernel's name for it; 0 until it has told */
