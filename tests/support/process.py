@@ -103,6 +103,12 @@ class Process:
     def signal(self, number: int) -> None:
         self.popen.send_signal(number)
 
+    def pause(self) -> "Process":
+        """Returns once it is stopped. SIGCONT lets it go on."""
+        self.signal(signal.SIGSTOP)
+        wait_until(lambda: task_state(self.pid) == "T", f"{self.command} to stop")
+        return self
+
     def wait(self, timeout: float = TIMEOUT) -> int:
         """Closes its input, and waits for its end."""
         if self.popen.stdin:

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from support.marks import MARKS, client, counts, faults
-from support.process import descendants, task_state, wait_until
+from support.process import descendants, wait_until
 
 both_ways = pytest.mark.parametrize("how", ["collect", "collect_attached"])
 
@@ -80,8 +80,7 @@ def test_marks_made_before_a_sigkill_are_kept(unspool):
 def test_a_full_buffer_drops_and_counts(unspool):
     options = [*MARKS, "--marks-buffer-size", 2]
     collector = unspool.start(client("marked"), "mark_loop", 200_000, 0, options=options)
-    collector.wait_ready().signal(signal.SIGSTOP)
-    wait_until(lambda: task_state(collector.pid) == "T", "the collector to stop")
+    collector.wait_ready().pause()
     collector.go().wait_for("loop_ns").signal(signal.SIGCONT)
     session = collector.finish()
     kept = session.value("SELECT count(*) FROM marks")

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from support import needs
-from support.process import descendants, task_state, wait_until
+from support.process import descendants, wait_until
 from support.programs import program
 from support.session import Session
 from support.stacks import OFTEN, SOURCES, callers, lines_marked, stacks_through
@@ -241,8 +241,7 @@ def test_a_process_in_a_container_that_ends_before_it_is_heard_of(unspool, binar
     mounted.mkdir()
     script = "echo mounted; read go; sh -c 'mounted/app; echo ended' </dev/null; read go"
     collector = unspool.start(*in_own_mounts(inside, mounted, script), options=OFTEN)
-    collector.wait_for("mounted\n").signal(signal.SIGSTOP)
-    wait_until(lambda: task_state(collector.pid) == "T", "the collector to stop")
+    collector.wait_for("mounted\n").pause()
     collector.go().wait_for("ended\n").signal(signal.SIGCONT)
     wait_until_open(collector, inside / "app.dbg")
     check_lines(collector.go().finish())
