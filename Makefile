@@ -10,7 +10,7 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototy
 LIBRARIES := glib-2.0 libbpf libcap libdw libelf libzstd sqlite3 zlib
 EXTRA_LIBS := -lm -pthread
 
-SOURCES := $(sort $(shell find user -name '*.c' -not -path 'user/inject/*' -not -path 'user/keeper/*'))
+SOURCES := $(sort $(shell find user -name '*.c' -not -path 'user/record/inject/*' -not -path user/record/keeper/main.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 EMBEDDED := $(sort $(shell find user -type f -not -name '*.[ch]' -not -name '.*'))
 

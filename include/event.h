@@ -1,6 +1,10 @@
 /* What every record that the kernel side sends begins with. */
 #pragma once
 
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
 enum event_type {
 	EVENT_THREAD = 1, /* a thread's totals: at its birth, at a snapshot, at its end */
 	EVENT_EXEC,

@@ -31,7 +31,7 @@ enum mark_flag {
 	MARK_TEXT_IS_CUT = 4,
 	MARK_TEXT_IS_HANDLE = 8, /* the eight bytes of one that MARK_DEFINE_TEXT gave */
 	MARK_IS_GUESSED = 16,	 /* the library gave the app no ids or handles */
-				 /* The top two bits are inject/marks_arena.h's. */
+				 /* The top two bits are record/inject/marks_arena.h's. */
 };
 
 #define MARK_NO_DEPTH (~0ULL)

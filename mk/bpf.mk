@@ -19,4 +19,4 @@ $(SKELETON): $(BUILD)/bpf/programs.o
 	@mkdir -p $(@D)
 	@$(BPFTOOL) gen skeleton $< name programs > $@
 
-$(BUILD)/user/attach/loader.o: $(SKELETON)
+$(BUILD)/user/record/keeper/loader.o: $(SKELETON)

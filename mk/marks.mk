@@ -1,7 +1,7 @@
 # The mstx library for programs to link with, and the library that records marks inside an app.
 
-MARKS_SOURCES := $(sort $(wildcard user/inject/marks*.c))
-MARKS_HEADERS := $(wildcard user/inject/marks*.h include/mstx/*.h include/mark_calls.h)
+MARKS_SOURCES := $(sort $(wildcard user/record/inject/marks*.c))
+MARKS_HEADERS := $(wildcard user/record/inject/marks*.h include/mstx/*.h include/mark_calls.h)
 # Never unloaded, since other modules hold pointers to their functions and data.
 MARKS_LINK = $(CC) -D_GNU_SOURCE -Iuser -Iinclude $(CPPFLAGS) $(USER_CFLAGS) $(LDFLAGS) -shared -fPIC -flto \
 	-fvisibility=hidden -Wl,-z,relro,-z,now,-z,nodelete,-z,defs,--as-needed,-soname,$(@F)
@@ -13,7 +13,7 @@ $(BUILD)/libunspool-marks.so: $(MARKS_SOURCES) $(MARKS_HEADERS)
 	@mkdir -p $(@D)
 	@$(MARKS_LINK) -o $@ $(MARKS_SOURCES)
 
-$(BUILD)/libms_tools_ext.so: user/inject/ms_tools_ext.c $(MARKS_HEADERS)
+$(BUILD)/libms_tools_ext.so: user/record/inject/ms_tools_ext.c $(MARKS_HEADERS)
 	@echo "  LINK    $@"
 	@mkdir -p $(@D)
 	@$(MARKS_LINK) -o $@ $< -ldl

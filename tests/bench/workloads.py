@@ -41,13 +41,13 @@ def sysbench(test: str, *options: str) -> Workload:
 
 def build(files: int) -> Workload:
     """`make -j2` on some of this project's sources."""
-    sources = [*(ROOT / "user/render").glob("*.c"), *(ROOT / "user/export").glob("*.c")]
+    sources = [*(ROOT / "user/output").glob("*.c"), *(ROOT / "user/export").glob("*.c")]
     sources = sorted({source.name: source for source in sources}.values())[:files]
     script = 'exec env -u MAKEFLAGS make -s -j2 VPATH="$0" CC=/usr/bin/gcc CFLAGS="$@"'
     glib = subprocess.check_output(["pkg-config", "--cflags", "glib-2.0"], text=True).strip()
     flags = f"-O2 -D_GNU_SOURCE -DUNSPOOL_VERSION='\"0\"' -I{ROOT}/user -I{ROOT}/include {glib}"
     objects = [source.with_suffix(".o").name for source in sources]
-    return Workload(["sh", "-c", script, f"{ROOT}/user/render:{ROOT}/user/export", flags, *objects])
+    return Workload(["sh", "-c", script, f"{ROOT}/user/output:{ROOT}/user/export", flags, *objects])
 
 
 def redis(requests: int) -> Workload:

@@ -1,7 +1,7 @@
 /* An ELF file's call frame information: compiling it, and stepping by what comes out. */
 #include "fuzz.h"
-#include "unwind/stack_copy.h"
-#include "unwind/table.h"
+#include "record/stacks/unwind/stack_copy.h"
+#include "record/stacks/unwind/table.h"
 
 #define STACK 0x7ffc00000000
 #define MAX_CODE_BYTES 2048

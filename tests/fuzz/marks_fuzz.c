@@ -5,10 +5,10 @@
 #include <string.h>
 #include <sys/shm.h>
 
-#include "collect/backend.h"
 #include "fuzz.h"
-#include "inject/marks_arena.h"
-#include "marks/arena.h"
+#include "record/collect/backend.h"
+#include "record/inject/marks_arena.h"
+#include "record/sources/marks/arena.h"
 
 #define THREADS 3
 #define CHUNKS 64

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "symbols/perf_map.h"
+#include "record/stacks/symbols/perf_map.h"
 
 static void look_up_some(struct perf_map *map, size_t size)
 {

@@ -1,6 +1,6 @@
 /* The importer of Chrome traces, from the file to the model. */
 #include "fuzz.h"
-#include "import/trace_reader.h"
+#include "model/import/trace_reader.h"
 #include "model/model.h"
 
 static int count_event(void *context, const struct trace_event *event G_GNUC_UNUSED,

@@ -6,7 +6,7 @@
 #include <linux/perf_event.h>
 #include <signal.h>
 
-#include "attach/keeper.h"
+#include "record/keeper/keeper.h"
 #include "workload.h"
 
 #define PLAIN_RING_BYTES (1 << 20)

@@ -131,7 +131,7 @@ def test_the_keeper_takes_nothing_from_the_environment_or_the_app(member, progra
 
 
 def test_requests_made_straight_to_the_keeper_are_refused(unspool, member, program):
-    objects = [*(BUILD / "user/attach").glob("*.o")]
+    objects = [*(BUILD / "user/record/keeper").glob("*.o")]
     objects += [BUILD / "user/base/error.o", BUILD / "user/base/text.o"]
     build = hashlib.sha256(KEEPER.read_bytes()).hexdigest()
     flags = [f"-I{ROOT}/user", f"-DBUILD_{build}", *objects, "-lbpf", "-lcap", "-lglib-2.0"]

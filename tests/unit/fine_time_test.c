@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "import/fine_time.h"
+#include "model/import/fine_time.h"
 
 static struct fine_time parsed(const char *text)
 {

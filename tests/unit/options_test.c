@@ -2,7 +2,7 @@
 #include <glib.h>
 
 #include "base/clock.h"
-#include "options/options.h"
+#include "base/options.h"
 
 struct config {
 	bool flag;

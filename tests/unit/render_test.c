@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "model/sql.h"
-#include "render/escape.h"
-#include "render/format.h"
-#include "render/table.h"
+#include "output/escape.h"
+#include "output/format.h"
+#include "output/table.h"
 
 static void expect_text(char *actual, const char *expected)
 {

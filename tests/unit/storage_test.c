@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
-#include "collect/records.h"
 #include "model/model.h"
+#include "record/collect/records.h"
 #include "scratch_session.h"
 
 static void set_up(void)

@@ -4,10 +4,10 @@
 #include <elfutils/libdw.h>
 #include <link.h>
 
-#include "symbols/cursor.h"
+#include "record/stacks/symbols/cursor.h"
+#include "record/stacks/unwind/table.h"
+#include "record/stacks/unwind/x86_flow.h"
 #include "unwind/step.h"
-#include "unwind/table.h"
-#include "unwind/x86_flow.h"
 
 #define LIBRARIES 120
 #define MAX_LIBRARY_BYTES (4 << 20)

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/embedded.h"
-#include "render/format.h"
+#include "output/format.h"
 
 #define MADE_KEY "parts"
 #define NEEDS "-- needs: "

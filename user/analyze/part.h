@@ -14,7 +14,7 @@ struct part {
 
 #define REGISTER_PART(part) REGISTER(parts, part)
 
-/* `names` are between blanks, or NULL. The SQL functions of render/format.h always come too. */
+/* `names` are between blanks, or NULL. The SQL functions of output/format.h always come too. */
 int parts_require(sqlite3 *db, const char *names, struct error *err);
 
 /* Runs `sql`, unless that was done for `owner` on this connection. */

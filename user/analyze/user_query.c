@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "render/format.h"
+#include "output/format.h"
 
 static bool describes_schema(const char *pragma)
 {

@@ -12,11 +12,11 @@
  *
  *   -- section: name Its title   the title is optional
  *   -- note: A remark beside the title
- *   -- layout: fields            or lines; see render/table.h
+ *   -- layout: fields            or lines; see output/table.h
  *   -- stacks: full              or none; by default a stack is one line
  *   -- rows: 20                  how many a reader sees unless asking for more; "20 quietly"
  *                                does not mention the rest
- *   One SELECT. Its columns' names give their formatting; see render/column.h.
+ *   One SELECT. Its columns' names give their formatting; see output/column.h.
  *
  * A section called `refusal` is not shown: if it has a row, the view fails with that text.
  * Only `view` and `section` are required. CSV holds one table, so put the main section first.
@@ -25,7 +25,7 @@
 #pragma once
 
 #include "model/model.h"
-#include "render/table.h"
+#include "output/table.h"
 
 struct view_section {
 	char *name;

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "analyze/view.h"
-#include "render/escape.h"
-#include "render/progress.h"
-#include "render/terminal.h"
+#include "output/escape.h"
+#include "output/progress.h"
+#include "output/terminal.h"
 
 struct writing {
 	sqlite3 *db;

@@ -1,12 +1,12 @@
 #include <string.h>
 
-#include "advisor/advisor.h"
-#include "advisor/output.h"
+#include "analyze/advisor/advisor.h"
+#include "analyze/advisor/output.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/analysis.h"
 #include "cli/input.h"
-#include "render/progress.h"
+#include "output/progress.h"
 
 struct advisor_config {
 	struct analysis_config analysis;

@@ -3,13 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "analyze/cluster/inputs.h"
+#include "analyze/cluster/output.h"
 #include "base/log.h"
 #include "base/output_file.h"
 #include "cli/analysis.h"
 #include "cli/cluster_timeline.h"
-#include "cluster/inputs.h"
-#include "cluster/output.h"
-#include "render/progress.h"
+#include "output/progress.h"
 
 #define MAX_DEFAULT_THREADS 8
 #define MAX_TIMELINE_RANKS 32

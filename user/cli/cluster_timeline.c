@@ -3,7 +3,7 @@
 #include "analyze/step.h"
 #include "base/output_file.h"
 #include "export/chrome_trace.h"
-#include "render/progress.h"
+#include "output/progress.h"
 
 #define PID_SPACING (1 << 23)
 

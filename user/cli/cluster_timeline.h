@@ -1,7 +1,7 @@
 /* The ranks of a job in one Chrome trace, on one clock. It joins cluster/ and export/. */
 #pragma once
 
-#include "cluster/job.h"
+#include "analyze/cluster/job.h"
 
 #define CLUSTER_TIMELINE_NAME "cluster_timeline.json"
 

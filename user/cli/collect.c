@@ -10,12 +10,12 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/srun.h"
-#include "collect/collector.h"
-#include "collect/job/member.h"
-#include "collect/source.h"
 #include "export/session_exports.h"
-#include "render/format.h"
-#include "render/progress.h"
+#include "output/format.h"
+#include "output/progress.h"
+#include "record/collect/collector.h"
+#include "record/collect/job/member.h"
+#include "record/collect/source.h"
 
 /* The options as typed, for the session. The app's environment is not to be recorded. */
 static char *describe_options(char *const *typed, guint count)

@@ -1,8 +1,8 @@
 /* The options of `collect`, and the configuration that they make. */
 #pragma once
 
-#include "collect/config.h"
-#include "options/options.h"
+#include "base/options.h"
+#include "record/collect/config.h"
 
 /* The options as given. The sources' states follow this in memory. */
 struct collect_arguments {

@@ -5,9 +5,9 @@
 #include <signal.h>
 #include <string.h>
 
-#include "attach/perf_events.h"
 #include "base/clock.h"
-#include "collect/config.h"
+#include "record/collect/config.h"
+#include "record/keeper/perf_events.h"
 
 #define KB ((int64_t)1024)
 #define MB (KB * KB)

@@ -1,7 +1,7 @@
 /* Parsers of the values that only `collect` has. */
 #pragma once
 
-#include "options/options.h"
+#include "base/options.h"
 
 option_parser parse_pids;	     /* GArray * of pid_t */
 option_parser parse_environment;     /* GPtrArray * of "K=V", to be freed */

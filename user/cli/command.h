@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
+#include "base/options.h"
 #include "base/registry.h"
-#include "options/options.h"
 
 enum exit_status {
 	EXIT_DONE = 0,

@@ -1,13 +1,13 @@
-#include "compare/compare.h"
+#include "analyze/compare/compare.h"
 
 #include <errno.h>
 #include <math.h>
 #include <string.h>
 
+#include "analyze/compare/output.h"
 #include "analyze/step.h"
 #include "cli/analysis.h"
-#include "compare/output.h"
-#include "render/progress.h"
+#include "output/progress.h"
 
 #define NO_STEP (-1)
 #define DEFAULT_NOISE_PCT 15

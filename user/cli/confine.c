@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "attach/privileges.h"
+#include "record/keeper/privileges.h"
 
 static bool is_readable_unprivileged(const char *path)
 {

@@ -4,12 +4,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "attach/features.h"
-#include "attach/grant.h"
-#include "attach/privileges.h"
 #include "cli/command.h"
-#include "collect/access.h"
-#include "render/terminal.h"
+#include "output/terminal.h"
+#include "record/collect/access.h"
+#include "record/keeper/features.h"
+#include "record/keeper/grant.h"
+#include "record/keeper/privileges.h"
 
 #define TEXT_COLUMN 32
 

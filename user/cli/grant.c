@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "attach/grant.h"
 #include "cli/command.h"
+#include "record/keeper/grant.h"
 
 /* CAP_SYS_ADMIN is for uprobes, kprobes, and perf events at Debian's perf_event_paranoid=3. */
 #define GRANTED_CAPABILITIES "cap_bpf,cap_perfmon,cap_sys_admin=ep"

@@ -1,9 +1,9 @@
 #include "cli/input.h"
 
 #include "base/log.h"
-#include "import/trace.h"
-#include "render/progress.h"
-#include "symbols/revise.h"
+#include "cli/symbol_path.h"
+#include "model/import/trace.h"
+#include "output/progress.h"
 
 #define FIELD(name) offsetof(struct input_config, name)
 

@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "export/session_exports.h"
-#include "render/table.h"
+#include "output/table.h"
 
 enum {
 	TYPE_TEXT,

@@ -1,7 +1,7 @@
 #include "analyze/user_query.h"
 #include "cli/input.h"
-#include "render/progress.h"
-#include "render/table.h"
+#include "output/progress.h"
+#include "output/table.h"
 
 struct query_config {
 	struct input_config input;

@@ -3,7 +3,7 @@
 #include "analyze/view.h"
 #include "cli/help.h"
 #include "cli/input.h"
-#include "render/progress.h"
+#include "output/progress.h"
 
 struct report_config {
 	struct input_config input;

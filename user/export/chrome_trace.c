@@ -4,7 +4,7 @@
 #include "export/json_numbers.h"
 #include "export/stack_tree.h"
 #include "export/timeline.h"
-#include "render/escape.h"
+#include "output/escape.h"
 
 enum {
 	MAX_STACK_NODES = 1000000

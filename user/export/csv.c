@@ -1,7 +1,7 @@
 /* report.csv: titled tables, one after another with an empty line between. */
 #include "analyze/part.h"
 #include "export/export.h"
-#include "render/table.h"
+#include "output/table.h"
 
 /* Each is there even with no rows. Its query is export/csv/NAME.sql. */
 static const struct {

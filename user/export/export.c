@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "export/msprof_csv.h"
-#include "render/format.h"
-#include "render/progress.h"
+#include "output/format.h"
+#include "output/progress.h"
 
 /* A browser's longest string is twice this, and viewers of JSON need several times the file. */
 #define LARGEST_VIEWABLE_JSON (256LL << 20)

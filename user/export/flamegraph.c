@@ -1,6 +1,6 @@
-#include "render/flamegraph.h"
+#include "output/flamegraph.h"
 #include "export/profile.h"
-#include "render/format.h"
+#include "output/format.h"
 
 /* Bounds the memory. Rows come heaviest first, so those past it are too narrow to draw. */
 enum {

@@ -1,5 +1,5 @@
 /* report.html: the files of page/, around the JSON that page.h writes. */
-#include "render/html.h"
+#include "output/html.h"
 
 #include <string.h>
 

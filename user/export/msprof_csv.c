@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/embedded.h"
-#include "render/table.h"
+#include "output/table.h"
 
 #define FOLDER "export/msprof/"
 #define EXTENSION ".sql"

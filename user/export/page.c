@@ -6,8 +6,8 @@
 #include "analyze/part.h"
 #include "base/text.h"
 #include "export/json_numbers.h"
-#include "render/escape.h"
-#include "render/format.h"
+#include "output/escape.h"
+#include "output/format.h"
 
 enum {
 	MAX_THREADS = 10000,

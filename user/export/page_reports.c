@@ -4,9 +4,9 @@
 #include "analyze/view.h"
 #include "export/json_numbers.h"
 #include "export/page.h"
-#include "render/column.h"
-#include "render/format.h"
-#include "render/frames.h"
+#include "output/column.h"
+#include "output/format.h"
+#include "output/frames.h"
 
 enum {
 	MAX_ROWS = 100,

@@ -2,7 +2,7 @@
  */
 #include "export/cube.h"
 #include "export/page.h"
-#include "render/format.h"
+#include "output/format.h"
 
 /* The columns of those queries. */
 enum {

@@ -1,0 +1,12 @@
+/* Finds what to change, by the rules in analyze/advisor/rules/ and the user's own. */
+#pragma once
+
+#include "analyze/advisor/rules.h"
+
+/*
+ * Fills these TEMP tables, after any narrowing. `rules` may be NULL for all that are built in, and
+ * then a second call does nothing.
+ *   advice(position, rule, title, cost_ns, summary, advice)   position 1 is the costliest
+ *   advice_evidence(position, text, cost_ns, function, file, line, stack_id)
+ */
+int advisor_find(sqlite3 *db, const GPtrArray *rules, struct error *err);

@@ -1,0 +1,14 @@
+/* The findings of advisor_find(), for people and for programs. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analyze/advisor/rules.h"
+
+int advisor_print(sqlite3 *db, FILE *out, struct error *err);
+
+/* Writes advisor.html, advisor.xlsx and advisor.json. */
+int advisor_write_files(sqlite3 *db, const char *directory, struct error *err);
+
+/* Each rule with its parameters. */
+void advisor_print_rules(const GPtrArray *rules, FILE *out);

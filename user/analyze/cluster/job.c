@@ -1,0 +1,79 @@
+#include "analyze/cluster/job.h"
+
+#include <errno.h>
+
+#include "analyze/cluster/gather.h"
+#include "analyze/part.h"
+#include "output/progress.h"
+
+static int open_job(const struct job_request *request, sqlite3 **db, struct error *err)
+{
+	int rc;
+
+	if (sqlite3_open("", db) != SQLITE_OK)
+		return sql_fail(*db, err);
+	rc = parts_require(*db, NULL, err);
+	if (rc >= 0)
+		rc = sql_run(*db,
+			     "BEGIN; CREATE TABLE problems (input TEXT, problem TEXT);"
+			     "CREATE TEMP TABLE wanted_rank (low INTEGER, high INTEGER)",
+			     err);
+	for (guint i = 0; rc >= 0 && request->ranks && i < request->ranks->len; i++) {
+		const struct rank_span *span = &g_array_index(request->ranks, struct rank_span, i);
+
+		rc = sql_run_format(*db, err, "INSERT INTO wanted_rank VALUES (%lld, %lld)",
+				    span->low, span->high);
+	}
+	return rc;
+}
+
+static int run_job_script(const struct recipe *recipe, sqlite3 *db, struct error *err)
+{
+	struct rows *rows;
+	int rc = rows_from_script(recipe->job, recipe->header, db, &rows, err);
+
+	if (rc >= 0)
+		rc = rows_store(rows, db, "main", recipe->name, NULL, NULL, err);
+	rows_free(rows);
+	return rc;
+}
+
+static int run_recipe(const struct recipe *recipe, sqlite3 *db, struct error *err)
+{
+	int rc = 0;
+
+	progress_show("Running %s", recipe->name);
+	if (recipe->rank)
+		rc = sql_run_format(db, err,
+				    "ALTER TABLE temp.\"" GATHERED_PREFIX "%w\" RENAME TO gathered",
+				    recipe->name);
+	if (rc >= 0 && recipe->job)
+		rc = run_job_script(recipe, db, err);
+	else if (rc >= 0)
+		rc = sql_run_format(
+			db, err, "CREATE TABLE main.\"%w\" AS SELECT * FROM gathered ORDER BY rank",
+			recipe->name);
+	return rc < 0 ? rc : sql_run(db, "DROP TABLE IF EXISTS temp.gathered", err);
+}
+
+int job_analyze(const struct job_request *request, sqlite3 **db, struct error *err)
+{
+	int rc = open_job(request, db, err);
+
+	if (rc >= 0)
+		rc = gather_job(request, false, *db, err);
+	if (rc >= 0 && !sql_int(*db, "SELECT count(*) FROM rank_input", 0))
+		return fail(err, -ENODATA,
+			    "%s holds none of the ranks asked for; check --rank_list",
+			    request->path);
+	if (rc >= 0 && request->baseline)
+		rc = gather_job(request, true, *db, err);
+	if (rc >= 0)
+		rc = sql_run_file(*db, "analyze/cluster/clocks.sql", err);
+	if (rc >= 0)
+		rc = sql_run_file(*db, "analyze/cluster/problems.sql", err);
+	for (guint i = 0; rc >= 0 && i < request->recipes->len; i++)
+		rc = run_recipe(request->recipes->pdata[i], *db, err);
+	progress_end();
+	return rc < 0 ? rc : sql_run(*db, "COMMIT", err);
+}

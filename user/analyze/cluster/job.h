@@ -1,0 +1,27 @@
+/* Analyses the ranks of a job into one database. */
+#pragma once
+
+#include "analyze/cluster/readers.h"
+#include "analyze/cluster/recipes.h"
+#include "model/model.h"
+
+struct rank_span {
+	int64_t low, high;
+};
+
+struct job_request {
+	const char *path;
+	const char *baseline; /* another job; may be NULL */
+	const GPtrArray *recipes;
+	const GArray *ranks; /* of struct rank_span; NULL for all */
+	int64_t step;
+	int threads;
+};
+
+/*
+ * Makes a database, for model_close(), with a table for each recipe and these two:
+ *   ranks(rank, host, clock, clock_offset_ns, clock_error_ns, start_ns, end_ns, input)
+ *   problems(input, problem)   also when it fails for want of any rank
+ * What the files of analyze/cluster/gather/ yield is in TEMP tables of their names.
+ */
+int job_analyze(const struct job_request *request, sqlite3 **db, struct error *err);

@@ -1,0 +1,33 @@
+/* Runs scripts on many inputs side by side, and hands the results over in the inputs' order. */
+#pragma once
+
+#include "analyze/cluster/rows.h"
+
+#define ALL_STEPS (-1)
+
+struct query {
+	const struct script *script, *declarer;
+	char *table;
+	bool is_recipes; /* so its failure is the recipe's fault, not the input's */
+};
+
+struct reading {
+	const char *path;
+	GPtrArray *results; /* of struct rows, one for each query */
+	int rc;
+	bool fatal;
+	struct error error;
+	bool done;
+};
+
+struct read_plan {
+	const GPtrArray *inputs;
+	const GArray *queries; /* of struct query */
+	int64_t step;
+	int threads;
+	/* Called on the caller's thread. A failure ends the reading. */
+	int (*consume)(void *context, const struct reading *reading, struct error *err);
+	void *context;
+};
+
+int readers_run(const struct read_plan *plan, struct error *err);

@@ -1,0 +1,119 @@
+#include "analyze/compare/compare.h"
+
+#include <string.h>
+
+#include "analyze/script.h"
+#include "base/embedded.h"
+
+static const char *const group_names[COMPARE_GROUPS] = {
+	"profiling", "operator", "api", "kernel", "communication", "memory",
+};
+
+/* What a measure may yield, in the order of the table's columns after its first two. */
+static const char *const columns[] = {
+	"section", "name", "total_ns", "count", "variance", "queued", "bytes", "sampled_ns",
+};
+
+static int on_row(void *insert, sqlite3_stmt *select, struct error *err)
+{
+	for (int i = 0; i < (int)G_N_ELEMENTS(columns); i++) {
+		const int source = script_column(select, columns[i]);
+
+		if (source < 0)
+			sqlite3_bind_null(insert, i + 3);
+		else
+			sqlite3_bind_value(insert, i + 3, sqlite3_column_value(select, source));
+	}
+	return sql_step(insert, err);
+}
+
+static bool is_enabled(const struct compare_settings *settings, const char *group)
+{
+	bool any = false;
+
+	for (int i = 0; i < COMPARE_GROUPS; i++) {
+		if (settings->enabled[i] && strcmp(group, group_names[i]) == 0)
+			return true;
+		any |= settings->enabled[i];
+	}
+	return !any;
+}
+
+static int measure(const struct embedded_file *file, sqlite3 *const sides[2], sqlite3_stmt *insert,
+		   const struct compare_settings *settings, struct error *err)
+{
+	const struct script_sink sink = { .row = on_row, .context = insert };
+	struct script_parameter *by_shape;
+	struct script *script;
+	const char *group;
+	int rc = script_parse(file->path, file->text, &script, err);
+
+	if (rc < 0)
+		return rc;
+	group = script_field(script, "group", "");
+	by_shape = script_parameter(script, "by_shape");
+	if (by_shape && settings->by_shape)
+		rc = script_parameter_set(by_shape, "1", err);
+	sqlite3_bind_int(insert, 2, is_enabled(settings, group));
+	/* The overall figures are needed to judge the others, even if they are not shown. */
+	if (is_enabled(settings, group) || strcmp(group, group_names[COMPARE_PROFILING]) == 0) {
+		for (int side = 0; rc >= 0 && side < 2; side++) {
+			sqlite3_bind_int(insert, 1, side);
+			rc = script_run(script, script, sides[side], &sink, err);
+		}
+	}
+	script_free(script);
+	return rc;
+}
+
+static int measure_all(sqlite3 *current, sqlite3 *base, const struct compare_settings *settings,
+		       struct error *err)
+{
+	sqlite3 *const sides[] = { base, current };
+	const struct embedded_file *file = NULL;
+	g_autoptr(sqlite3_stmt) insert = NULL;
+	int rc = sql_run(current,
+			 "CREATE TEMP TABLE measure (is_new, shown, section, name, total_ns, count,"
+			 " variance, queued, bytes, sampled_ns)",
+			 err);
+
+	if (rc >= 0)
+		rc = sql_prepare(current,
+				 "INSERT INTO measure VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+				 &insert, err);
+	while (rc >= 0 && (file = embedded_next("analyze/compare/measures/", file)))
+		rc = measure(file, sides, insert, settings, err);
+	return rc;
+}
+
+/* A name keeps the shape that follows it. */
+static int rename_measures(sqlite3 *db, const char *from, const char *to, struct error *err)
+{
+	return sql_run_format(db, err,
+			      "UPDATE measure SET name = %Q || substr(name, length(%Q) + 1)"
+			      " WHERE name = %Q OR instr(name, %Q || ' [') = 1",
+			      to, from, from, from);
+}
+
+int compare_models(sqlite3 *current, sqlite3 *base, const struct compare_settings *settings,
+		   struct error *err)
+{
+	const GPtrArray *renames = settings->renames;
+	int rc = measure_all(current, base, settings, err);
+
+	for (guint i = 0; rc >= 0 && renames && i + 1 < renames->len; i += 2)
+		rc = rename_measures(current, renames->pdata[i], renames->pdata[i + 1], err);
+	if (rc >= 0)
+		rc = sql_run_format(
+			current, err,
+			"CREATE TEMP TABLE setting AS SELECT %f AS noise_pct,"
+			" iif(%f < 0, NULL, %f) AS fail_above_pct, %d AS only_significant",
+			settings->noise_pct, settings->fail_above_pct, settings->fail_above_pct,
+			settings->only_significant);
+	return rc < 0 ? rc : sql_run_file(current, "analyze/compare/judge.sql", err);
+}
+
+bool compare_regressed(sqlite3 *current)
+{
+	return sql_int(current, "SELECT count(*) FROM judged WHERE regression", 0) > 0;
+}

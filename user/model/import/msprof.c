@@ -1,0 +1,128 @@
+/* The host's tables of a database that msprof wrote. */
+#include <errno.h>
+#include <string.h>
+
+#include "model/model.h"
+
+/* A database has only the tables that were asked for. Each is copied to a TEMP msprof_NAME. */
+static const struct source {
+	const char *table, *columns;
+} sources[] = {
+	{ "STRING_IDS", "id, value" },
+	{ "SESSION_TIME_INFO", "startTimeNs, endTimeNs" },
+	{ "HOST_INFO", "hostUid, hostName" },
+	{ "RANK_DEVICE_MAP", "rankId" },
+	{ "MSTX_EVENTS",
+	  "startNs, endNs, eventType, rangeId, category, message, globalTid, endGlobalTid, domainId" },
+	{ "OSRT_API", "name, globalTid, startNs, endNs" },
+	{ "CPU_USAGE", "timestampNs, cpuId, usage" },
+	{ "HOST_MEM_USAGE", "timestampNs, usage" },
+	{ "HOST_DISK_USAGE", "timestampNs, readRate, writeRate, usage" },
+	{ "HOST_NETWORK_USAGE", "timestampNs, usage, speed" },
+};
+
+static sqlite3 *open_foreign(const char *path)
+{
+	sqlite3 *file;
+
+	if (sqlite3_open_v2(path, &file, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)
+		g_clear_pointer(&file, model_close);
+	else
+		sqlite3_db_config(file, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+	return file;
+}
+
+static bool has_table(sqlite3 *file, const char *table)
+{
+	return sqlite3_table_column_metadata(file, "main", table, NULL, NULL, NULL, NULL, NULL,
+					     NULL) == SQLITE_OK;
+}
+
+/* msprof's PROF_* directory stands for its last database. For g_free; NULL if there is none. */
+static char *database_at(const char *path)
+{
+	g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+	g_autofree char *last = NULL;
+	const char *name;
+
+	if (!dir)
+		return g_strdup(path);
+	while ((name = g_dir_read_name(dir))) {
+		if (g_pattern_match_simple("msprof_*.db", name) && g_strcmp0(name, last) > 0) {
+			g_free(last);
+			last = g_strdup(name);
+		}
+	}
+	return last ? g_build_filename(path, last, NULL) : NULL;
+}
+
+static bool recognizes(const char *path, const char *head, size_t size)
+{
+	g_autofree char *database =
+		size && strcmp(head, "SQLite format 3") != 0 ? NULL : database_at(path);
+	g_autoptr(sqlite3) file = database ? open_foreign(database) : NULL;
+
+	return file && has_table(file, "STRING_IDS");
+}
+
+/* Columns that this version of msprof lacks are NULL. */
+static char *present_columns(sqlite3 *file, const struct source *source, GString *places)
+{
+	g_auto(GStrv) columns = g_strsplit(source->columns, ", ", -1);
+
+	for (char **column = columns; *column; column++) {
+		g_string_append(places, column == columns ? "?" : ", ?");
+		if (sqlite3_table_column_metadata(file, "main", source->table, *column, NULL, NULL,
+						  NULL, NULL, NULL) != SQLITE_OK) {
+			g_free(*column);
+			*column = g_strdup("NULL");
+		}
+	}
+	return g_strjoinv(", ", columns);
+}
+
+static int copy_source(sqlite3 *file, sqlite3 *db, const struct source *source, struct error *err)
+{
+	g_autoptr(GString) places = g_string_new("");
+	g_autofree char *columns = present_columns(file, source, places);
+	g_autoptr(sqlite3_stmt) select = NULL;
+	g_autoptr(sqlite3_stmt) insert = NULL;
+	int rc = sql_run_format(db, err, "CREATE TEMP TABLE msprof_%s (%s)", source->table,
+				source->columns);
+
+	if (rc < 0 || !has_table(file, source->table))
+		return rc;
+	rc = sql_prepare_format(file, &select, err, "SELECT %s FROM %s", columns, source->table);
+	if (rc >= 0)
+		rc = sql_prepare_format(db, &insert, err, "INSERT INTO msprof_%s VALUES (%s)",
+					source->table, places->str);
+	while (rc >= 0 && (rc = sql_step(select, err)) > 0) {
+		for (int i = 0; i < sqlite3_column_count(select); i++)
+			sqlite3_bind_value(insert, i + 1, sqlite3_column_value(select, i));
+		rc = sql_step(insert, err);
+	}
+	return rc;
+}
+
+static int load(sqlite3 *db, const char *path, struct error *err)
+{
+	g_autofree char *database = database_at(path);
+	g_autoptr(sqlite3) file = open_foreign(database);
+	int rc = file ? 0 : fail(err, -EIO, "cannot open %s; check the path", path);
+
+	for (size_t i = 0; rc >= 0 && i < G_N_ELEMENTS(sources); i++)
+		rc = copy_source(file, db, &sources[i], err);
+	if (rc >= 0)
+		rc = sql_run_file(db, "model/import/msprof.sql", err);
+	for (size_t i = 0; rc >= 0 && i < G_N_ELEMENTS(sources); i++)
+		rc = sql_run_format(db, err, "DROP TABLE msprof_%s", sources[i].table);
+	if (rc >= 0 && !sql_int(db, "SELECT 1 FROM thread UNION ALL SELECT 1 FROM counter", 0))
+		return fail(
+			err, -ENODATA,
+			"%s has nothing of the host; run msprof with --msproftx=on or --host-sys",
+			path);
+	return rc;
+}
+
+static const struct importer msprof_database = { "msprof", recognizes, load };
+REGISTER_IMPORTER(msprof_database);

@@ -1,0 +1,210 @@
+#include "model/import/trace.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "model/import/trace_rows.h"
+
+#define MAX_BASE_TIME_NS 4000000000000000000LL
+
+struct import {
+	sqlite3 *db;
+	struct tracks *tracks;
+	struct trace_rows *rows;
+	int64_t events;
+	int64_t offset_ns; /* added to events as they are read */
+	int64_t shift_ns;  /* added afterwards */
+	int64_t rank, world_size;
+	char *host_name;
+};
+
+static int on_event(void *context, const struct trace_event *event, struct error *err)
+{
+	struct import *import = context;
+	const int rc = trace_rows_add(import->rows, event, import->offset_ns, err);
+
+	import->events++;
+	return MIN(rc, 0);
+}
+
+static void on_property(void *context, enum trace_property property, const char *value)
+{
+	struct import *import = context;
+	g_autofree char *whole =
+		g_strndup(value, strlen(value) - (g_str_has_suffix(value, ".0") ? 2 : 0));
+	gint64 number;
+
+	if (property == TRACE_HOST_NAME) {
+		g_free(import->host_name);
+		import->host_name = g_strdup(value);
+	}
+	if (!g_ascii_string_to_signed(whole, 10, 0, MAX_BASE_TIME_NS, &number, NULL))
+		return;
+	if (property == TRACE_RANK)
+		import->rank = number;
+	else if (property == TRACE_WORLD_SIZE)
+		import->world_size = number;
+	else if (property == TRACE_BASE_TIME && import->events)
+		import->shift_ns = number - import->offset_ns;
+	else if (property == TRACE_BASE_TIME)
+		import->offset_ns = number;
+}
+
+/* Ascend keeps the rank in the name of a file, beside the trace or a level above it. */
+static int64_t ascend_rank(const char *trace)
+{
+	g_autofree char *directory = g_path_get_dirname(trace);
+	g_autofree char *parent = g_build_filename(directory, "..", NULL);
+	const char *const places[] = { directory, parent };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+		g_autoptr(GDir) dir = g_dir_open(places[i], 0, NULL);
+		const char *name;
+
+		while (dir && (name = g_dir_read_name(dir))) {
+			const size_t prefix = sizeof("profiler_info_") - 1;
+
+			if (g_pattern_match_simple("profiler_info_*.json", name) &&
+			    g_ascii_isdigit(name[prefix]))
+				return g_ascii_strtoll(name + prefix, NULL, 10);
+		}
+	}
+	return -1;
+}
+
+/* A trace stamped with the time of day needs no moving. One on the monotonic clock can be moved. */
+static int align_with_session(struct import *import, const char *path, int64_t start_ns,
+			      int64_t end_ns, struct error *err)
+{
+	const int64_t first_ns = model_int(import->db, "start_ns", 0);
+	const int64_t last_ns = model_int(import->db, "end_ns", 0);
+	const int64_t shifts[] = { import->shift_ns,
+				   model_int(import->db, "monotonic_to_epoch_ns", 0) };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(shifts); i++) {
+		if (start_ns <= last_ns - shifts[i] && end_ns >= first_ns - shifts[i]) {
+			import->shift_ns = shifts[i];
+			return 0;
+		}
+	}
+	import->shift_ns = first_ns - start_ns;
+	log_warning("%s does not overlap the session in time, so its start is put at the session's;"
+		    " check that both are of the same run",
+		    path);
+	return sql_run(import->db,
+		       "INSERT INTO loss VALUES ('trace clocks', 1, 'the trace does not overlap the"
+		       " session in time, so its start was put at the session''s')",
+		       err);
+}
+
+static int describe(const struct import *import, const char *path, struct error *err)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	return sql_run_format(import->db, err,
+			      "INSERT OR IGNORE INTO session SELECT * FROM (VALUES"
+			      " ('trace', %Q), ('command', %Q), ('hostname', %Q),"
+			      " ('rank', nullif(%lld, -1)), ('world_size', nullif(%lld, 0)))"
+			      " WHERE column2 IS NOT NULL",
+			      path, name, import->host_name, import->rank, import->world_size);
+}
+
+static int read_events(struct import *import, const char *path, struct error *err)
+{
+	const struct trace_sink sink = { on_event, on_property, import };
+	bool cut_short;
+	int rc = trace_read(path, &sink, &cut_short, err);
+
+	if (rc >= 0 && cut_short) {
+		log_warning("%s is cut short; using the %lld events before the cut", path,
+			    (long long)import->events);
+		rc = sql_run(import->db,
+			     "INSERT INTO loss VALUES ('trace files cut short', 1,"
+			     " 'the events before the cut were read')",
+			     err);
+	}
+	return rc < 0 ? rc : trace_rows_finish(import->rows, err);
+}
+
+static int import_file(struct import *import, const char *path, bool overlay, struct error *err)
+{
+	int64_t start_ns, end_ns;
+	int rc = trace_rows_new(import->db, import->tracks, &import->rows, err);
+
+	if (rc >= 0)
+		rc = read_events(import, path, err);
+	if (rc < 0)
+		return rc;
+	if (!tracks_span(import->tracks, &start_ns, &end_ns))
+		return fail(err, -ENODATA,
+			    "%s holds no ranges or instants; give a trace that recorded something",
+			    path);
+	if (import->rank < 0 && g_pattern_match_simple("*trace_view.json*", path))
+		import->rank = ascend_rank(path);
+	if (overlay)
+		rc = align_with_session(import, path, start_ns, end_ns, err);
+	if (rc >= 0)
+		rc = trace_rows_shift(import->rows, import->shift_ns, err);
+	if (rc >= 0)
+		rc = tracks_store(import->tracks, import->shift_ns, import->rank, err);
+	return rc < 0 ? rc : describe(import, path, err);
+}
+
+char *trace_in_directory(const char *directory)
+{
+	static const char *const names[] = {
+		"trace_view.json",
+		"trace_view.json.gz",
+		"ASCEND_PROFILER_OUTPUT/trace_view.json",
+		"ASCEND_PROFILER_OUTPUT/trace_view.json.gz",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		g_autofree char *path = g_build_filename(directory, names[i], NULL);
+
+		if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+			return g_steal_pointer(&path);
+	}
+	return NULL;
+}
+
+static int import_path(sqlite3 *db, const char *path, bool overlay, struct error *err)
+{
+	g_autofree char *inner = trace_in_directory(path);
+	struct import import = { .db = db, .tracks = tracks_new(db), .rank = -1 };
+	const int rc = import_file(&import, inner ? inner : path, overlay, err);
+
+	trace_rows_free(import.rows);
+	tracks_free(import.tracks);
+	g_free(import.host_name);
+	return rc;
+}
+
+static bool recognizes(const char *path, const char *head, size_t size)
+{
+	g_autofree char *inner = size ? NULL : trace_in_directory(path);
+
+	(void)head;
+	return size ? trace_is_json(path) : inner != NULL;
+}
+
+static int load(sqlite3 *db, const char *path, struct error *err)
+{
+	return import_path(db, path, false, err);
+}
+
+static const struct importer chrome_trace = { "trace", recognizes, load };
+REGISTER_IMPORTER(chrome_trace);
+
+int trace_overlay(sqlite3 **db, const char *path, struct error *err)
+{
+	g_autoptr(sqlite3) original = g_steal_pointer(db);
+	int rc = model_copy(original, db, err);
+
+	if (rc >= 0)
+		rc = sql_run(*db, "BEGIN", err);
+	if (rc >= 0)
+		rc = import_path(*db, path, true, err);
+	return rc < 0 ? rc : sql_run(*db, "COMMIT", err);
+}

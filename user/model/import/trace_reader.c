@@ -1,0 +1,445 @@
+#include "model/import/trace_reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <yajl/yajl_parse.h>
+#include <zlib.h>
+
+#define CHUNK_BYTES (128 << 10)
+#define NOTHING (-1)
+
+/* What an open array or object is. */
+enum place {
+	IN_FILE,
+	IN_ROOT,
+	IN_JOB,
+	IN_EVENTS,
+	IN_EVENT,
+	IN_ARGS,
+	IN_SHAPE,
+	IN_OTHER
+};
+
+/* The keys whose values are containers, numbered after the fields and the properties. */
+enum {
+	KEY_EVENTS = TRACE_FIELDS,
+	KEY_JOB,
+	KEY_ARGS
+};
+
+struct key {
+	const char *text;
+	size_t length;
+	int meaning;
+};
+
+#define KEY(text, meaning)                      \
+	{                                       \
+		text, sizeof(text) - 1, meaning \
+	}
+
+static const struct key root_keys[] = {
+	KEY("traceEvents", KEY_EVENTS),
+	KEY("distributedInfo", KEY_JOB),
+	KEY("host_name", TRACE_HOST_NAME),
+	KEY("baseTimeNanoseconds", TRACE_BASE_TIME),
+	{ 0 },
+};
+static const struct key job_keys[] = {
+	KEY("rank", TRACE_RANK),
+	KEY("world_size", TRACE_WORLD_SIZE),
+	{ 0 },
+};
+static const struct key event_keys[] = {
+	KEY("ph", TRACE_PHASE),	    KEY("ts", TRACE_TIMESTAMP), KEY("pid", TRACE_PID),
+	KEY("tid", TRACE_TID),	    KEY("cat", TRACE_CATEGORY), KEY("name", TRACE_NAME),
+	KEY("dur", TRACE_DURATION), KEY("args", KEY_ARGS),	{ 0 },
+};
+static const struct key arg_keys[] = {
+	KEY("name", TRACE_ARG_NAME),
+	KEY("labels", TRACE_ARG_LABELS),
+	KEY("Input Dims", TRACE_ARG_SHAPE),
+	KEY("Call stack", TRACE_ARG_STACK),
+	KEY("bytes", TRACE_ARG_BYTES),
+	KEY("Bytes", TRACE_ARG_BYTES),
+	{ 0 },
+};
+
+struct reader {
+	const struct trace_sink *sink;
+	struct trace_event event;
+	enum place places[TRACE_MAX_DEPTH + 1];
+	int depth;
+	int meaning;	  /* of the last key */
+	GString *arg_key; /* the last key in the args of what may be a counter */
+	bool found_events;
+	bool progressed; /* a token ended in this chunk */
+	int rc;
+	struct error cause;
+};
+
+static int meaning_of(const struct key *keys, const unsigned char *text, size_t length)
+{
+	for (; keys->text; keys++)
+		if (keys->length == length && keys->text[0] == (char)text[0] &&
+		    memcmp(keys->text, text, length) == 0)
+			return keys->meaning;
+	return NOTHING;
+}
+
+static bool may_be_counter(const struct reader *reader)
+{
+	const char phase = reader->event.fields[TRACE_PHASE]->str[0];
+
+	return phase == 'C' || phase == '\0';
+}
+
+static void clear_text(GString *text)
+{
+	text->len = 0;
+	text->str[0] = '\0';
+}
+
+/* This runs for most tokens of the file, and GLib's own append is several times slower. */
+static void append_text(GString *text, const char *more, size_t length)
+{
+	if (text->len + length >= text->allocated_len) {
+		g_string_append_len(text, more, (gssize)length);
+		return;
+	}
+	memcpy(text->str + text->len, more, length);
+	text->len += length;
+	text->str[text->len] = '\0';
+}
+
+static void set_text(GString *text, const char *value, size_t length)
+{
+	text->len = 0;
+	append_text(text, value, length);
+}
+
+static int on_key(void *context, const unsigned char *text, size_t length)
+{
+	struct reader *reader = context;
+
+	switch (reader->places[reader->depth]) {
+	case IN_EVENT:
+		reader->meaning = meaning_of(event_keys, text, length);
+		break;
+	case IN_ARGS:
+		reader->meaning = meaning_of(arg_keys, text, length);
+		if (may_be_counter(reader))
+			set_text(reader->arg_key, (const char *)text, length);
+		break;
+	case IN_ROOT:
+		reader->meaning = meaning_of(root_keys, text, length);
+		break;
+	case IN_JOB:
+		reader->meaning = meaning_of(job_keys, text, length);
+		break;
+	default:
+		break;
+	}
+	return 1;
+}
+
+static void add_to_shape(struct reader *reader, const char *text, size_t length)
+{
+	GString *shape = reader->event.fields[TRACE_ARG_SHAPE];
+
+	if (shape->len >= TRACE_MAX_VALUE_BYTES)
+		return;
+	if (shape->len && shape->str[shape->len - 1] != '[')
+		append_text(shape, ",", 1);
+	append_text(shape, text, length);
+}
+
+static int refuse(struct reader *reader, const char *cause)
+{
+	reader->rc = fail(&reader->cause, -EINVAL, "%s; give a Chrome trace file", cause);
+	return 0;
+}
+
+static int on_value(struct reader *reader, const char *text, size_t length)
+{
+	const bool wanted = reader->meaning != NOTHING && reader->meaning < TRACE_FIELDS;
+
+	reader->progressed = true;
+	switch (reader->places[reader->depth]) {
+	case IN_EVENT:
+	case IN_ARGS:
+		if (wanted)
+			set_text(reader->event.fields[reader->meaning], text, length);
+		break;
+	case IN_SHAPE:
+		add_to_shape(reader, text, length);
+		break;
+	case IN_ROOT:
+	case IN_JOB:
+		if (wanted) {
+			g_autofree char *value = g_strndup(text, length);
+
+			reader->sink->property(reader->sink->context, reader->meaning, value);
+		}
+		break;
+	case IN_EVENTS:
+		return refuse(reader, "an event is not an object");
+	default:
+		break;
+	}
+	return 1;
+}
+
+static bool wants_numbers(const struct reader *reader)
+{
+	return reader->places[reader->depth] == IN_ARGS && may_be_counter(reader) &&
+	       reader->event.numbers->len < TRACE_MAX_VALUE_BYTES;
+}
+
+static int on_number(void *context, const char *text, size_t length)
+{
+	struct reader *reader = context;
+
+	if (wants_numbers(reader)) {
+		append_text(reader->event.numbers, reader->arg_key->str,
+			    strlen(reader->arg_key->str) + 1);
+		append_text(reader->event.numbers, text, length);
+		append_text(reader->event.numbers, "", 1);
+	}
+	return on_value(reader, text, length);
+}
+
+static bool spells_number(const char *text, size_t length)
+{
+	char copy[G_ASCII_DTOSTR_BUF_SIZE], *end;
+
+	if (!length || length >= sizeof(copy))
+		return false;
+	memcpy(copy, text, length);
+	copy[length] = '\0';
+	g_ascii_strtod(copy, &end);
+	return strspn(copy, "0123456789+-.eE") == length && !*end;
+}
+
+static int on_string(void *context, const unsigned char *bytes, size_t length)
+{
+	const char *text = (const char *)bytes;
+
+	if (wants_numbers(context) && spells_number(text, length))
+		return on_number(context, text, length);
+	return on_value(context, text, length);
+}
+
+static int enter(struct reader *reader, enum place place)
+{
+	if (reader->depth == TRACE_MAX_DEPTH)
+		return refuse(reader, "nested more than " G_STRINGIFY(TRACE_MAX_DEPTH) " deep");
+	reader->places[++reader->depth] = place;
+	reader->progressed = true;
+	return 1;
+}
+
+static int on_object(void *context)
+{
+	struct reader *reader = context;
+
+	switch (reader->places[reader->depth]) {
+	case IN_FILE:
+		return enter(reader, IN_ROOT);
+	case IN_ROOT:
+		return enter(reader, reader->meaning == KEY_JOB ? IN_JOB : IN_OTHER);
+	case IN_EVENTS:
+		for (int field = 0; field < TRACE_FIELDS; field++)
+			clear_text(reader->event.fields[field]);
+		clear_text(reader->event.numbers);
+		return enter(reader, IN_EVENT);
+	case IN_EVENT:
+		return enter(reader, reader->meaning == KEY_ARGS ? IN_ARGS : IN_OTHER);
+	default:
+		return enter(reader, IN_OTHER);
+	}
+}
+
+static int on_array(void *context)
+{
+	struct reader *reader = context;
+	const enum place place = reader->places[reader->depth];
+
+	if (place == IN_FILE || (place == IN_ROOT && reader->meaning == KEY_EVENTS)) {
+		reader->found_events = true;
+		return enter(reader, IN_EVENTS);
+	}
+	if (place == IN_SHAPE || (place == IN_ARGS && reader->meaning == TRACE_ARG_SHAPE)) {
+		add_to_shape(reader, "[", 1);
+		return enter(reader, IN_SHAPE);
+	}
+	if (place == IN_EVENTS)
+		return refuse(reader, "an event is not an object");
+	return enter(reader, IN_OTHER);
+}
+
+static int on_end(void *context)
+{
+	struct reader *reader = context;
+	const enum place left = reader->places[reader->depth--];
+
+	if (left == IN_SHAPE)
+		append_text(reader->event.fields[TRACE_ARG_SHAPE], "]", 1);
+	else if (left == IN_EVENT)
+		reader->rc =
+			reader->sink->event(reader->sink->context, &reader->event, &reader->cause);
+	return reader->rc == 0;
+}
+
+static const yajl_callbacks callbacks = {
+	.yajl_number = on_number,
+	.yajl_string = on_string,
+	.yajl_start_map = on_object,
+	.yajl_map_key = on_key,
+	.yajl_end_map = on_end,
+	.yajl_start_array = on_array,
+	.yajl_end_array = on_end,
+};
+
+static size_t byte_order_mark(const unsigned char *bytes, size_t length)
+{
+	return length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+/* Counted only on failure, by reading again: line numbers would slow every good file. */
+static int64_t line_at(gzFile file, int64_t offset)
+{
+	int64_t line = 1;
+
+	if (gzrewind(file) < 0)
+		return 0;
+	while (offset-- > 1)
+		line += gzgetc(file) == '\n';
+	return line;
+}
+
+static void describe_syntax_error(struct reader *reader, yajl_handle parser)
+{
+	unsigned char *text = yajl_get_error(parser, 0, NULL, 0);
+	const char *colon = strchr(g_strchomp((char *)text), ':');
+
+	reader->rc = fail(&reader->cause, -EINVAL,
+			  "not valid JSON (%s); mend the file, or export it again",
+			  colon ? colon + 2 : (char *)text);
+	yajl_free_error(parser, text);
+}
+
+/* Writers that put a comma after every event may close the array after the last comma. */
+static bool is_last_bracket(const struct reader *reader, gzFile file, const unsigned char *at,
+			    const unsigned char *end)
+{
+	int next;
+
+	if (reader->depth != 1 || reader->places[1] != IN_EVENTS || *at != ']')
+		return false;
+	do
+		next = ++at < end ? *at : gzgetc(file);
+	while (next >= 0 && g_ascii_isspace(next));
+	return next < 0;
+}
+
+/* Leaves *offset at the failure. A gzip stream that is cut short reads as far as it goes. */
+static void parse_chunks(struct reader *reader, gzFile file, yajl_handle parser, int64_t *offset)
+{
+	g_autofree unsigned char *chunk = g_malloc(CHUNK_BYTES);
+	int64_t stalled = 0;
+	int length, code;
+
+	while ((length = gzread(file, chunk, CHUNK_BYTES)) > 0) {
+		const size_t skip = *offset ? 0 : byte_order_mark(chunk, length);
+		yajl_status status;
+		size_t used;
+
+		reader->progressed = false;
+		status = yajl_parse(parser, chunk + skip, length - skip);
+		used = skip + yajl_get_bytes_consumed(parser);
+		*offset += (int64_t)used;
+		if (status == yajl_status_error && used &&
+		    is_last_bracket(reader, file, chunk + used - 1, chunk + length))
+			return;
+		stalled = reader->progressed ? 0 : stalled + length;
+		if (status == yajl_status_error)
+			describe_syntax_error(reader, parser);
+		else if (stalled > TRACE_MAX_VALUE_BYTES)
+			refuse(reader, "one value is longer than 64 MiB");
+		if (reader->rc < 0)
+			return;
+	}
+	if (length < 0) {
+		const char *text = gzerror(file, &code);
+		const char *colon = strrchr(text, ':');
+
+		reader->rc = fail(&reader->cause, -EIO, "cannot read on (%s); copy the file again",
+				  colon ? colon + 2 : text);
+	}
+}
+
+static int read_stream(struct reader *reader, gzFile file, const char *path, struct error *err)
+{
+	yajl_handle parser = yajl_alloc(&callbacks, NULL, reader);
+	int64_t offset = 0;
+
+	/* Thread names are often cut in the middle of a character. */
+	yajl_config(parser, yajl_dont_validate_strings, 1);
+	parse_chunks(reader, file, parser, &offset);
+	yajl_free(parser);
+	if (reader->rc < 0)
+		return fail(err, reader->rc, "%s, line %" PRId64 ", byte %" PRId64 ": %s", path,
+			    line_at(file, offset), offset, reader->cause.message);
+	if (!reader->found_events)
+		return fail(err, -EINVAL, "%s has no traceEvents array; give a Chrome trace file",
+			    path);
+	return 0;
+}
+
+int trace_read(const char *path, const struct trace_sink *sink, bool *cut_short, struct error *err)
+{
+	struct reader reader = { .sink = sink, .meaning = NOTHING };
+	gzFile file = gzopen(path, "rbe");
+	bool stream_cut;
+	int rc;
+
+	if (!file)
+		return fail(err, -errno, "cannot open %s: %m; check the path", path);
+	gzbuffer(file, CHUNK_BYTES / 2);
+	for (int field = 0; field < TRACE_FIELDS; field++)
+		reader.event.fields[field] = g_string_new("");
+	reader.event.numbers = g_string_new("");
+	reader.arg_key = g_string_new("");
+
+	rc = read_stream(&reader, file, path, err);
+	stream_cut = gzclose(file) == Z_BUF_ERROR;
+	/* The format lets the array form go without its closing bracket. */
+	*cut_short = reader.depth > 0 &&
+		     (stream_cut || reader.depth > 1 || reader.places[1] != IN_EVENTS);
+
+	g_string_free(reader.arg_key, TRUE);
+	g_string_free(reader.event.numbers, TRUE);
+	for (int field = 0; field < TRACE_FIELDS; field++)
+		g_string_free(reader.event.fields[field], TRUE);
+	return rc;
+}
+
+bool trace_is_json(const char *path)
+{
+	gzFile file = gzopen(path, "rbe");
+	unsigned char start[512];
+	int length, at;
+
+	if (!file)
+		return false;
+	length = gzread(file, start, sizeof(start));
+	gzclose(file);
+	if (length <= 0)
+		return false;
+	at = (int)byte_order_mark(start, length);
+	while (at < length && g_ascii_isspace(start[at]))
+		at++;
+	return at < length && (start[at] == '{' || start[at] == '[');
+}

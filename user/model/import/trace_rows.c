@@ -1,0 +1,379 @@
+#include "model/import/trace_rows.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "model/import/fine_time.h"
+
+enum omission {
+	NO_DURATION,
+	NO_BEGIN,
+	NO_END,
+	ASYNCHRONOUS,
+	OMISSIONS
+};
+
+static const struct {
+	const char *what, *detail;
+} omissions[OMISSIONS] = {
+	[NO_DURATION] = { "trace events without a duration",
+			  "X events whose dur is absent or negative are left out" },
+	[NO_BEGIN] = { "trace ends without a beginning", "E events that close no B are left out" },
+	[NO_END] = { "trace ranges that never end", "B events that no E closes are left out" },
+	[ASYNCHRONOUS] = { "asynchronous trace events",
+			   "phases b, e, n, S, T, p and F belong to no thread, and are left out" },
+};
+
+struct trace_rows {
+	sqlite3 *db;
+	struct tracks *tracks;
+	sqlite3_stmt *add_mark, *add_edge, *add_counter;
+	int64_t marks_before, counters_before;
+	int64_t omitted[OMISSIONS];
+	int64_t other_events; /* flows and the like, which hold no time */
+};
+
+struct text {
+	const char *start; /* NULL is SQL's */
+	size_t length;
+};
+
+struct mark {
+	int64_t thread_id, start_ns, end_ns, bytes;
+	const char *kind;
+	struct text category, name, shape, site;
+};
+
+int trace_rows_new(sqlite3 *db, struct tracks *tracks, struct trace_rows **out, struct error *err)
+{
+	struct trace_rows *rows = *out = g_new0(struct trace_rows, 1);
+	int rc;
+
+	rows->db = db;
+	rows->tracks = tracks;
+	rows->marks_before = sql_int(db, "SELECT max(rowid) FROM mark", 0);
+	rows->counters_before = sql_int(db, "SELECT max(rowid) FROM counter", 0);
+	/* Edges come in any order and number, so SQLite sorts them, on disk if need be. */
+	rc = sql_run(db, "CREATE TEMP TABLE trace_edge (thread_id, ns, fine, category, name)", err);
+	if (rc >= 0)
+		rc = sql_prepare(db, "INSERT INTO trace_edge VALUES (?, ?, ?, ?, ?)",
+				 &rows->add_edge, err);
+	if (rc >= 0)
+		rc = sql_prepare(
+			db,
+			"INSERT INTO mark (thread_id, end_thread_id, source, kind, category,"
+			" name, start_ns, end_ns, shape, site, bytes)"
+			" VALUES (?1, ?1, 'trace', ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+			&rows->add_mark, err);
+	if (rc >= 0)
+		rc = sql_prepare(db,
+				 "INSERT INTO counter (time_ns, name, process_id, instance, value)"
+				 " VALUES (?, ?, ?, ?, ?)",
+				 &rows->add_counter, err);
+	return rc;
+}
+
+void trace_rows_free(struct trace_rows *rows)
+{
+	sqlite3_finalize(rows->add_mark);
+	sqlite3_finalize(rows->add_edge);
+	sqlite3_finalize(rows->add_counter);
+	g_free(rows);
+}
+
+/* Up to the first NUL, which some writers leave at the end of a name. */
+static struct text text_of(const char *string)
+{
+	return (struct text){ string, string ? strlen(string) : 0 };
+}
+
+static struct text optional_field(const struct trace_event *event, enum trace_field field)
+{
+	return text_of(event->fields[field]->len ? event->fields[field]->str : NULL);
+}
+
+static void bind_text(sqlite3_stmt *stmt, int index, struct text text)
+{
+	sqlite3_bind_text(stmt, index, text.start, (int)text.length, SQLITE_STATIC);
+}
+
+static int add_mark(struct trace_rows *rows, const struct mark *mark, struct error *err)
+{
+	sqlite3_stmt *stmt = rows->add_mark;
+
+	sqlite3_bind_int64(stmt, 1, mark->thread_id);
+	bind_text(stmt, 2, text_of(mark->kind));
+	bind_text(stmt, 3, mark->category);
+	bind_text(stmt, 4, mark->name);
+	sqlite3_bind_int64(stmt, 5, mark->start_ns);
+	sqlite3_bind_int64(stmt, 6, mark->end_ns);
+	bind_text(stmt, 7, mark->shape);
+	bind_text(stmt, 8, mark->site);
+	sql_bind_id(stmt, 9, mark->bytes);
+	return sql_step(stmt, err);
+}
+
+/*
+ * PyTorch's stacks are "file(line): function" between semicolons, leaf first. The caller is the
+ * first frame outside the installed packages, or failing that the first that has a line.
+ */
+static struct text caller_in(const GString *stack)
+{
+	const char *const end = stack->str + stack->len;
+	struct text first = { 0 };
+
+	for (const char *at = stack->str; at < end;) {
+		struct text frame = { .start = at + strspn(at, "\r\n ") };
+
+		at = strchrnul(frame.start, ';');
+		frame.length = at++ - frame.start;
+		if (!memmem(frame.start, frame.length, "): ", 3) || frame.start[0] == '<')
+			continue;
+		if (!memmem(frame.start, frame.length, "-packages/", 10) &&
+		    !g_str_has_prefix(frame.start, "torch/"))
+			return frame;
+		if (!first.start)
+			first = frame;
+	}
+	return first;
+}
+
+static struct track *track_of(struct trace_rows *rows, const struct trace_event *event)
+{
+	return tracks_thread(rows->tracks, event->fields[TRACE_PID]->str,
+			     event->fields[TRACE_TID]->str);
+}
+
+static int add_event_mark(struct trace_rows *rows, const struct trace_event *event,
+			  const char *kind, int64_t start_ns, int64_t end_ns, struct error *err)
+{
+	const GString *bytes = event->fields[TRACE_ARG_BYTES];
+	const struct mark mark = {
+		.thread_id =
+			tracks_use_thread(rows->tracks, track_of(rows, event), start_ns, end_ns),
+		.kind = kind,
+		.start_ns = start_ns,
+		.end_ns = end_ns,
+		.category = optional_field(event, TRACE_CATEGORY),
+		.name = text_of(event->fields[TRACE_NAME]->str),
+		.shape = optional_field(event, TRACE_ARG_SHAPE),
+		.site = caller_in(event->fields[TRACE_ARG_STACK]),
+		.bytes = bytes->len ? g_ascii_strtoll(bytes->str, NULL, 10) : 0,
+	};
+
+	return add_mark(rows, &mark, err);
+}
+
+static int read_time(const GString *text, const char *key, struct fine_time *time,
+		     struct error *err)
+{
+	if (fine_time_parse(text->str, text->len, time))
+		return 0;
+	if (!text->len)
+		return fail(err, -EINVAL, "the event that ends here has no %s; give it one", key);
+	return fail(err, -EINVAL,
+		    "the event that ends here has %s \"%.40s\"; give a number of microseconds"
+		    " below 4e15",
+		    key, text->str);
+}
+
+static int add_complete(struct trace_rows *rows, const struct trace_event *event, int64_t start_ns,
+			struct error *err)
+{
+	struct fine_time duration = { .ns = -1 };
+	int64_t end_ns;
+
+	if (event->fields[TRACE_DURATION]->len &&
+	    read_time(event->fields[TRACE_DURATION], "dur", &duration, err) < 0)
+		return -EINVAL;
+	if (duration.ns < 0 ||
+	    __builtin_add_overflow(start_ns, fine_time_round(duration), &end_ns)) {
+		rows->omitted[NO_DURATION]++;
+		return 0;
+	}
+	return add_event_mark(rows, event, "range", start_ns, end_ns, err);
+}
+
+/* An edge that ends a range has no name. */
+static int add_edge(struct trace_rows *rows, const struct trace_event *event, bool begins,
+		    struct fine_time time, struct error *err)
+{
+	const int64_t ns = fine_time_round(time);
+	sqlite3_stmt *stmt = rows->add_edge;
+
+	sqlite3_bind_int64(stmt, 1, tracks_use_thread(rows->tracks, track_of(rows, event), ns, ns));
+	sqlite3_bind_int64(stmt, 2, time.ns);
+	sqlite3_bind_int(stmt, 3, time.fine);
+	bind_text(stmt, 4, begins ? optional_field(event, TRACE_CATEGORY) : text_of(NULL));
+	bind_text(stmt, 5, text_of(begins ? event->fields[TRACE_NAME]->str : NULL));
+	return sql_step(stmt, err);
+}
+
+static int add_counters(struct trace_rows *rows, const struct trace_event *event, int64_t time_ns,
+			struct error *err)
+{
+	struct track_process *process = tracks_process(rows->tracks, event->fields[TRACE_PID]->str);
+	const char *const end = event->numbers->str + event->numbers->len;
+	sqlite3_stmt *stmt = rows->add_counter;
+	int rc = 0;
+
+	for (const char *key = event->numbers->str; rc >= 0 && key < end;) {
+		const char *number = key + strlen(key) + 1;
+
+		sqlite3_bind_int64(stmt, 1, time_ns);
+		bind_text(stmt, 2, text_of(event->fields[TRACE_NAME]->str));
+		sqlite3_bind_int64(stmt, 3, tracks_use_process(rows->tracks, process));
+		bind_text(stmt, 4, text_of(key));
+		bind_text(stmt, 5, text_of(number)); /* the column's affinity makes it a number */
+		rc = sql_step(stmt, err);
+		key = number + strlen(number) + 1;
+	}
+	return rc;
+}
+
+static void read_metadata(struct trace_rows *rows, const struct trace_event *event)
+{
+	const char *what = event->fields[TRACE_NAME]->str;
+	const char *pid = event->fields[TRACE_PID]->str;
+	const char *value = event->fields[TRACE_ARG_NAME]->str;
+	char **target = NULL;
+
+	if (strcmp(what, "thread_name") == 0) {
+		target = &track_of(rows, event)->name;
+	} else if (strcmp(what, "process_name") == 0) {
+		target = &tracks_process(rows->tracks, pid)->name;
+	} else if (strcmp(what, "process_labels") == 0) {
+		target = &tracks_process(rows->tracks, pid)->label;
+		value = event->fields[TRACE_ARG_LABELS]->str;
+	}
+	if (target && *value) {
+		g_free(*target);
+		*target = g_strdup(value);
+	}
+}
+
+int trace_rows_add(struct trace_rows *rows, const struct trace_event *event, int64_t offset_ns,
+		   struct error *err)
+{
+	const char phase = event->fields[TRACE_PHASE]->str[0];
+	struct fine_time time;
+	int64_t ns;
+
+	if (!phase || !strchr("XBEiIRC", phase)) {
+		if (phase == 'M')
+			read_metadata(rows, event);
+		else if (phase && strchr("benSTpF", phase))
+			rows->omitted[ASYNCHRONOUS]++;
+		else
+			rows->other_events++;
+		return 0;
+	}
+	if (read_time(event->fields[TRACE_TIMESTAMP], "ts", &time, err) < 0)
+		return -EINVAL;
+	time.ns += offset_ns;
+	ns = fine_time_round(time);
+	if (phase == 'X')
+		return add_complete(rows, event, ns, err);
+	if (phase == 'B' || phase == 'E')
+		return add_edge(rows, event, phase == 'B', time, err);
+	if (phase == 'C')
+		return add_counters(rows, event, ns, err);
+	return add_event_mark(rows, event, "instant", ns, ns, err);
+}
+
+struct open_range {
+	struct fine_time start;
+	char *category, *name;
+};
+
+static void clear_open_range(void *data)
+{
+	struct open_range *range = data;
+
+	g_free(range->category);
+	g_free(range->name);
+}
+
+static int end_range(struct trace_rows *rows, GArray *open, int64_t thread_id, struct fine_time end,
+		     struct error *err)
+{
+	const struct open_range *range = &g_array_index(open, struct open_range, open->len - 1);
+	const int64_t start_ns = fine_time_round(range->start);
+	const struct mark mark = {
+		.thread_id = thread_id,
+		.kind = "range",
+		.start_ns = start_ns,
+		.end_ns = start_ns + fine_time_between(range->start, end),
+		.category = text_of(range->category),
+		.name = text_of(range->name),
+	};
+	const int rc = add_mark(rows, &mark, err);
+
+	g_array_set_size(open, open->len - 1);
+	return rc;
+}
+
+static int pair_edges(struct trace_rows *rows, struct error *err)
+{
+	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(struct open_range));
+	g_autoptr(sqlite3_stmt) edges = NULL;
+	int64_t thread_id = 0;
+	int rc = sql_prepare(rows->db,
+			     "SELECT * FROM trace_edge ORDER BY thread_id, ns, fine, rowid", &edges,
+			     err);
+
+	g_array_set_clear_func(open, clear_open_range);
+	while (rc >= 0 && (rc = sql_step(edges, err)) > 0) {
+		const struct fine_time time = { sqlite3_column_int64(edges, 1),
+						sqlite3_column_int(edges, 2) };
+
+		if (sqlite3_column_int64(edges, 0) != thread_id) {
+			thread_id = sqlite3_column_int64(edges, 0);
+			rows->omitted[NO_END] += open->len;
+			g_array_set_size(open, 0);
+		}
+		if (sqlite3_column_type(edges, 4) != SQLITE_NULL) {
+			const struct open_range range = {
+				time, g_strdup((const char *)sqlite3_column_text(edges, 3)),
+				g_strdup(sql_column_text(edges, 4))
+			};
+
+			g_array_append_val(open, range);
+		} else if (open->len) {
+			rc = end_range(rows, open, thread_id, time, err);
+		} else {
+			rows->omitted[NO_BEGIN]++;
+		}
+	}
+	rows->omitted[NO_END] += open->len;
+	return rc;
+}
+
+int trace_rows_finish(struct trace_rows *rows, struct error *err)
+{
+	int rc = pair_edges(rows, err);
+
+	for (int i = 0; rc >= 0 && i < OMISSIONS; i++)
+		if (rows->omitted[i])
+			rc = sql_run_format(rows->db, err, "INSERT INTO loss VALUES (%Q, %lld, %Q)",
+					    omissions[i].what, rows->omitted[i],
+					    omissions[i].detail);
+	if (rc < 0)
+		return rc;
+	return sql_run_format(rows->db, err,
+			      "DROP TABLE trace_edge;"
+			      "REPLACE INTO session VALUES ('trace_events_skipped', %lld)",
+			      rows->other_events);
+}
+
+int trace_rows_shift(struct trace_rows *rows, int64_t shift_ns, struct error *err)
+{
+	if (!shift_ns)
+		return 0;
+	return sql_run_format(rows->db, err,
+			      "UPDATE mark SET start_ns = start_ns + %lld, end_ns = end_ns + %lld"
+			      " WHERE rowid > %lld;"
+			      "UPDATE counter SET time_ns = time_ns + %lld WHERE rowid > %lld",
+			      shift_ns, shift_ns, rows->marks_before, shift_ns,
+			      rows->counters_before);
+}

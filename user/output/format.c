@@ -1,0 +1,246 @@
+#include "output/format.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum {
+	SHORT_NAME_WIDTH = 48
+};
+
+static char *three_digits(double value, const char *unit)
+{
+	double size = fabs(value);
+
+	return g_strdup_printf("%.*f %s", size < 9.995 ? 2 : size < 99.95 ? 1 : 0, value, unit);
+}
+
+char *format_duration(int64_t ns)
+{
+	static const char *const units[] = { "us", "ms", "s" };
+	double value = (double)ns / 1000;
+	size_t unit = 0;
+
+	if (ns > -1000 && ns < 1000)
+		return ns ? g_strdup_printf("%" PRId64 " ns", ns) : g_strdup("0");
+	for (; fabs(value) >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+		value /= 1000;
+	return fabs(value) >= 7200 ? three_digits(value / 3600, "h")
+				   : three_digits(value, units[unit]);
+}
+
+char *format_count(int64_t count)
+{
+	GString *text = g_string_new(NULL);
+
+	g_string_printf(text, "%" PRId64, count);
+	for (gssize at = (gssize)text->len - 3; at > (count < 0); at -= 3)
+		g_string_insert_c(text, at, ',');
+	return g_string_free(text, FALSE);
+}
+
+char *format_bytes(int64_t bytes)
+{
+	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
+	double value = (double)bytes / 1024;
+	size_t unit = 0;
+
+	if (fabs(value) < 1)
+		return g_strdup_printf("%" PRId64 " B", bytes);
+	for (; fabs(value) >= 1024 && unit + 1 < G_N_ELEMENTS(units); unit++)
+		value /= 1024;
+	return three_digits(value, units[unit]);
+}
+
+char *format_percent(double percent)
+{
+	if (percent > 0 && percent < 0.05)
+		return g_strdup("<0.1%");
+	return g_strdup_printf(percent == 0 || fabs(percent) >= 99.95 ? "%.0f%%" : "%.1f%%",
+			       percent);
+}
+
+static int character_width(const char *at)
+{
+	gunichar c = g_utf8_get_char(at);
+
+	return c < 0x80 ? 1 : g_unichar_iszerowidth(c) ? 0 : g_unichar_iswide(c) ? 2 : 1;
+}
+
+int format_width(const char *printable)
+{
+	int width = 0;
+
+	for (; *printable; printable = g_utf8_next_char(printable))
+		width += character_width(printable);
+	return width;
+}
+
+/* A path is known by its end, and code without a symbol by its offset. */
+static int telling_tail(const char *printable)
+{
+	const char *offset = g_strrstr(printable, "+0x");
+
+	if (*printable == '/')
+		return INT_MAX;
+	return offset && !strchr(offset, ' ') ? (int)strlen(offset) : 0;
+}
+
+char *format_fitted(const char *printable, int width)
+{
+	const char *head_end = printable;
+	const char *tail = printable + strlen(printable);
+	int room = width - 1;
+	int tail_room = MIN(telling_tail(printable), room / 3 * 2);
+
+	if (format_width(printable) <= width)
+		return g_strdup(printable);
+	while (room - character_width(head_end) >= tail_room) {
+		room -= character_width(head_end);
+		head_end = g_utf8_next_char(head_end);
+	}
+	while (tail_room && room >= character_width(g_utf8_prev_char(tail))) {
+		tail = g_utf8_prev_char(tail);
+		room -= character_width(tail);
+	}
+	return g_strdup_printf("%.*s…%s", (int)(head_end - printable), printable, tail);
+}
+
+static const char *closing_bracket(const char *open, char close)
+{
+	int depth = 0;
+
+	for (const char *at = open; *at; at++) {
+		depth += (*at == *open) - (*at == close);
+		if (!depth)
+			return at;
+	}
+	return NULL;
+}
+
+/*
+ * Other brackets are a name themselves, as in "(anonymous namespace)::f", "operator()" and Rust's
+ * "<T as Trait>::f".
+ */
+static bool follows_name(const char *before, char open)
+{
+	if (g_str_has_suffix(before, "operator<") || g_str_has_suffix(before, "operator<<"))
+		return open == '(';
+	return *before && !strchr(": <", before[strlen(before) - 1]) &&
+	       !g_str_has_suffix(before, "operator");
+}
+
+/* Replaces the brackets that follow a name. */
+static void collapse(GString *name, char open, char close, const char *replacement)
+{
+	g_autofree char *old = g_strdup(name->str);
+
+	g_string_truncate(name, 0);
+	for (const char *at = old; *at; at++) {
+		const char *end = *at == open && follows_name(name->str, open)
+					  ? closing_bracket(at, close)
+					  : NULL;
+
+		if (end) {
+			g_string_append(name, replacement);
+			at = end;
+		} else {
+			g_string_append_c(name, *at);
+		}
+	}
+}
+
+/* Keeps the last two parts, as a method says little without its class. */
+static bool drop_outer_scope(GString *name)
+{
+	const char *first = strstr(name->str, "::");
+
+	if (!first || !strstr(first + 2, "::"))
+		return false;
+	g_string_erase(name, 0, first + 2 - name->str);
+	return true;
+}
+
+char *format_function(const char *name, int width)
+{
+	g_autofree char *printable = text_printable(name);
+	g_autoptr(GString) text = g_string_new(printable);
+
+	if (format_width(text->str) > width) {
+		collapse(text, '(', ')', "");
+		if (g_str_has_suffix(text->str, " const"))
+			g_string_truncate(text, text->len - strlen(" const"));
+	}
+	if (format_width(text->str) > width)
+		collapse(text, '<', '>', "<…>");
+	while (format_width(text->str) > width && drop_outer_scope(text))
+		continue;
+	return format_fitted(text->str, width);
+}
+
+static char *sql_duration(sqlite3_value **args)
+{
+	return format_duration(sqlite3_value_int64(args[0]));
+}
+
+static char *sql_count(sqlite3_value **args)
+{
+	return format_count(sqlite3_value_int64(args[0]));
+}
+
+static char *sql_bytes(sqlite3_value **args)
+{
+	return format_bytes(sqlite3_value_int64(args[0]));
+}
+
+static char *sql_percent(sqlite3_value **args)
+{
+	return format_percent(sqlite3_value_double(args[0]));
+}
+
+static char *sql_short_name(sqlite3_value **args)
+{
+	return format_function((const char *)sqlite3_value_text(args[0]), SHORT_NAME_WIDTH);
+}
+
+static char *sql_plural(sqlite3_value **args)
+{
+	g_autofree char *count = sql_count(args);
+	const char *noun = (const char *)sqlite3_value_text(args[1]);
+	const char *ending =
+		g_str_has_suffix(noun, "s") || g_str_has_suffix(noun, "ch") ? "es" : "s";
+
+	return g_strconcat(count, " ", noun, sqlite3_value_int64(args[0]) == 1 ? "" : ending, NULL);
+}
+
+static const struct sql_formatter {
+	const char *name;
+	int arguments;
+	char *(*format)(sqlite3_value **args);
+} sql_formatters[] = {
+	{ "duration_text", 1, sql_duration }, { "count_text", 1, sql_count },
+	{ "bytes_text", 1, sql_bytes },	      { "percent_text", 1, sql_percent },
+	{ "short_name", 1, sql_short_name },  { "plural", 2, sql_plural },
+};
+
+static void call_formatter(sqlite3_context *context, int count, sqlite3_value **args)
+{
+	const struct sql_formatter *formatter = sqlite3_user_data(context);
+
+	for (int i = 0; i < count; i++)
+		if (sqlite3_value_type(args[i]) == SQLITE_NULL)
+			return;
+	sqlite3_result_text(context, formatter->format(args), -1, g_free);
+}
+
+void format_add_sql_functions(sqlite3 *db)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(sql_formatters); i++)
+		sqlite3_create_function(db, sql_formatters[i].name, sql_formatters[i].arguments,
+					SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS,
+					(void *)&sql_formatters[i], call_formatter, NULL, NULL);
+}

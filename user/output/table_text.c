@@ -1,0 +1,376 @@
+/* Tables for people to read. */
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "output/format.h"
+#include "output/frames.h"
+#include "output/table_writer.h"
+#include "output/terminal.h"
+
+enum {
+	MEASURED_ROWS = 1000, /* the rows that decide the columns' widths */
+	GAP = 2,
+	BAR_WIDTH = 10,
+	NARROW_TEXT = 14,
+	WIDE_FUNCTION = 72,
+};
+
+struct text_column {
+	char *title;
+	int width; /* 0 leaves the column out */
+	bool numeric;
+	bool spare; /* the first to go when room is short, and not missed */
+};
+
+struct text_table {
+	struct table *table;
+	struct terminal terminal;
+	struct text_column *columns;
+	bool dropped_columns;
+};
+
+static const char *name_of(const struct table *table, int column)
+{
+	return sqlite3_column_name(table->rows, column);
+}
+
+/* A copy of the current row: an array of sqlite3_value. */
+static GPtrArray *copy_row(const struct table *table)
+{
+	GPtrArray *row = g_ptr_array_new_with_free_func((GDestroyNotify)sqlite3_value_free);
+
+	for (int i = 0; i < table->columns; i++)
+		g_ptr_array_add(row, sqlite3_value_dup(sqlite3_column_value(table->rows, i)));
+	return row;
+}
+
+static bool is_estimate(const struct table *table, const GPtrArray *row, int column)
+{
+	if (table->kinds[column] != COLUMN_DURATION || !sqlite3_value_int64(row->pdata[column]))
+		return false;
+	for (int i = 0; i < table->columns; i++) {
+		const char *flag = name_of(table, i);
+
+		if (table->kinds[i] == COLUMN_ESTIMATED &&
+		    !strncmp(flag, name_of(table, column), strlen(flag) - strlen("estimated")))
+			return sqlite3_value_int(row->pdata[i]);
+	}
+	return table->style->estimated;
+}
+
+static char *draw_bar(double percent)
+{
+	static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉" };
+	long length = lround(CLAMP(percent, 0, 100) / 100 * BAR_WIDTH * 8);
+	GString *bar = g_string_new(NULL);
+
+	for (; length >= 8; length -= 8)
+		g_string_append(bar, "█");
+	g_string_append(bar, eighths[length]);
+	return g_string_free(bar, FALSE);
+}
+
+static char *cell_text(const struct table *table, const GPtrArray *row, int column)
+{
+	sqlite3_value *value = row->pdata[column];
+	g_autofree char *text = NULL;
+
+	if (table->style->verbatim) {
+		const char *raw = (const char *)sqlite3_value_text(value);
+
+		return text_printable(raw ? raw : "NULL");
+	}
+	if (table->kinds[column] == COLUMN_BAR)
+		return draw_bar(sqlite3_value_double(value));
+	text = column_text(table->kinds[column], value, table->style->origin_ns);
+	if (table->kinds[column] == COLUMN_FUNCTION)
+		return format_function(text, WIDE_FUNCTION);
+	return is_estimate(table, row, column) ? g_strconcat("~", text, NULL)
+					       : text_printable(text);
+}
+
+static bool is_cell(const struct table *table, int column)
+{
+	return table->kinds[column] != COLUMN_ESTIMATED &&
+	       (table->kinds[column] != COLUMN_STACK || table->style->stacks == STACKS_AS_IDS);
+}
+
+static bool is_time(enum column_kind kind)
+{
+	return kind == COLUMN_DURATION || kind == COLUMN_INSTANT;
+}
+
+static bool is_spare(const struct table *table, const GPtrArray *rows, int index)
+{
+	const char *const context[] = { "pid", "file", "cycle", NULL };
+	sqlite3_value *first = ((GPtrArray *)rows->pdata[0])->pdata[index];
+	bool spare = g_strv_contains(context, name_of(table, index));
+
+	for (guint i = 1; spare && i < rows->len; i++)
+		spare = !g_strcmp0((const char *)sqlite3_value_text(first),
+				   (const char *)sqlite3_value_text(
+					   ((GPtrArray *)rows->pdata[i])->pdata[index]));
+	return spare || table->kinds[index] == COLUMN_ADDRESS;
+}
+
+/* A column with nothing in it is left out, but for a time: that it was not measured is news. */
+static void measure_column(struct text_table *text, const GPtrArray *rows, int index)
+{
+	const struct table *table = text->table;
+	struct text_column *column = &text->columns[index];
+	bool wanted = table->style->verbatim || is_time(table->kinds[index]) ||
+		      rows->len == MEASURED_ROWS;
+
+	column->numeric = table->kinds[index] != COLUMN_BAR;
+	column->spare = is_spare(table, rows, index);
+	column->width = MAX(format_width(column->title), 1);
+	for (guint i = 0; i < rows->len && is_cell(table, index); i++) {
+		const GPtrArray *row = rows->pdata[i];
+		int type = sqlite3_value_type(row->pdata[index]);
+		g_autofree char *cell = cell_text(table, row, index);
+
+		wanted |= type != SQLITE_NULL && *cell;
+		column->numeric &= type != SQLITE_TEXT && type != SQLITE_BLOB;
+		column->width = MAX(column->width, format_width(cell));
+	}
+	if (!wanted || !is_cell(table, index))
+		column->width = 0;
+}
+
+static int total_width(const struct text_table *text, int longest_text)
+{
+	int total = 0;
+
+	for (int i = 0; i < text->table->columns; i++) {
+		const struct text_column *column = &text->columns[i];
+
+		if (column->width)
+			total += GAP + (column->numeric ? column->width
+							: MIN(column->width, longest_text));
+	}
+	return total;
+}
+
+/* Drops spare columns, bars and then the last columns if it must, and narrows the widest text to
+ * fit. */
+static void fit_columns(struct text_table *text)
+{
+	const struct table *table = text->table;
+	int room = text->terminal.width;
+	int longest_text = room;
+
+	for (int i = table->columns - 1; i >= 0; i--)
+		if (text->columns[i].spare && total_width(text, room) > room)
+			text->columns[i].width = 0;
+	for (int i = 0; i < table->columns; i++)
+		if (table->kinds[i] == COLUMN_BAR && total_width(text, 2 * NARROW_TEXT) > room)
+			text->columns[i].width = 0;
+	for (int i = table->columns - 1; i > 0 && total_width(text, NARROW_TEXT) > room; i--) {
+		text->dropped_columns |= text->columns[i].width > 0;
+		text->columns[i].width = 0;
+	}
+	while (total_width(text, longest_text) > room && longest_text > NARROW_TEXT)
+		longest_text--;
+	for (int i = 0; i < table->columns; i++)
+		if (!text->columns[i].numeric)
+			text->columns[i].width = MIN(text->columns[i].width, longest_text);
+}
+
+/* `pending` holds blanks not yet written, so that no line ends in them. */
+static void write_cell(const struct text_table *text, int index, const char *cell, enum tone tone,
+		       int *pending)
+{
+	const struct text_column *column = &text->columns[index];
+	bool may_cut = text->terminal.width && !column->numeric && !text->table->style->verbatim;
+	int width = may_cut ? column->width : G_MAXINT;
+	g_autofree char *fitted = text->table->kinds[index] == COLUMN_FUNCTION
+					  ? format_function(cell, width)
+					  : format_fitted(cell, width);
+	int slack = MAX(column->width - format_width(fitted), 0);
+
+	*pending += GAP + (column->numeric ? slack : 0);
+	if (*fitted) {
+		fprintf(text->terminal.out, "%*s", *pending, "");
+		terminal_write(&text->terminal, tone, fitted);
+		*pending = 0;
+	}
+	*pending += column->numeric ? 0 : slack;
+}
+
+static void write_stacks(const struct text_table *text, const GPtrArray *row)
+{
+	const struct table *table = text->table;
+
+	for (int i = 0; i < table->columns; i++) {
+		if (table->kinds[i] == COLUMN_STACK && !is_cell(table, i)) {
+			g_autoptr(GArray) frames =
+				frames_read(sqlite3_db_handle(table->rows), row->pdata[i]);
+			g_autofree char *label = g_strndup(
+				name_of(table, i), strlen(name_of(table, i)) - strlen("stack_id"));
+			g_autofree char *words =
+				g_strconcat(g_strdelimit(label, "_", ' '), "in", NULL);
+
+			frames_write(&text->terminal, words, frames,
+				     table->style->stacks == STACKS_FULL);
+		}
+	}
+}
+
+static void write_cells(const struct text_table *text, const GPtrArray *row)
+{
+	int pending = 0;
+
+	for (int i = 0; i < text->table->columns; i++) {
+		enum tone tone = text->table->kinds[i] == COLUMN_BAR ? TONE_ACCENT : TONE_PLAIN;
+		g_autofree char *cell = NULL;
+
+		if (!text->columns[i].width)
+			continue;
+		cell = row ? cell_text(text->table, row, i) : g_strdup(text->columns[i].title);
+		write_cell(text, i, cell, row ? tone : TONE_FAINT, &pending);
+	}
+	fputc('\n', text->terminal.out);
+}
+
+static void write_fields(const struct text_table *text, const GPtrArray *row)
+{
+	int widest = 0;
+
+	for (int i = 0; i < text->table->columns; i++)
+		if (text->columns[i].width)
+			widest = MAX(widest, format_width(text->columns[i].title));
+	for (int i = 0; i < text->table->columns; i++) {
+		g_autofree char *cell = cell_text(text->table, row, i);
+		g_autofree char *title =
+			g_strdup_printf("  %-*s  ", widest, text->columns[i].title);
+
+		if (!text->columns[i].width)
+			continue;
+		terminal_write(&text->terminal, TONE_FAINT, title);
+		terminal_write_wrapped(&text->terminal, TONE_PLAIN, widest + 2 * GAP, cell);
+	}
+}
+
+static const char *text_in(const struct table *table, const GPtrArray *row, const char *name)
+{
+	for (int i = 0; i < table->columns; i++)
+		if (!strcmp(name_of(table, i), name) && sqlite3_value_text(row->pdata[i]))
+			return (const char *)sqlite3_value_text(row->pdata[i]);
+	return "";
+}
+
+static void write_sentence(const struct text_table *text, const GPtrArray *row)
+{
+	static const char *const tones[] = {
+		[TONE_PLAIN] = "",	  [TONE_STRONG] = "strong",   [TONE_FAINT] = "faint",
+		[TONE_ACCENT] = "accent", [TONE_WARNING] = "warning", [TONE_ALARM] = "alarm",
+	};
+	const char *bullet = text->table->style->title ? "  • " : "";
+	enum tone tone = TONE_PLAIN;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(tones); i++)
+		if (!strcmp(tones[i], text_in(text->table, row, "tone")))
+			tone = (enum tone)i;
+	fputs(bullet, text->terminal.out);
+	terminal_write_wrapped(&text->terminal, tone, format_width(bullet),
+			       text_in(text->table, row, "text"));
+}
+
+static void write_row(const struct text_table *text, const GPtrArray *row)
+{
+	if (text->table->style->layout == LAYOUT_LINES)
+		write_sentence(text, row);
+	else if (text->table->style->layout == LAYOUT_FIELDS)
+		write_fields(text, row);
+	else
+		write_cells(text, row);
+	write_stacks(text, row);
+}
+
+static void write_heading(const struct text_table *text)
+{
+	const struct table_style *style = text->table->style;
+	g_autofree char *title = text_printable(style->title ? style->title : "");
+	int column = *title ? format_width(title) + GAP : 0;
+
+	if (style->spaced)
+		fputc('\n', text->terminal.out);
+	terminal_write(&text->terminal, TONE_STRONG, title);
+	if (style->note) {
+		fputs(*title ? "  " : "", text->terminal.out);
+		terminal_write_wrapped(&text->terminal, TONE_FAINT, column, style->note);
+	} else if (*title) {
+		fputc('\n', text->terminal.out);
+	}
+	if (style->layout == LAYOUT_TABLE)
+		write_cells(text, NULL);
+}
+
+static void write_remark(const struct text_table *text, const char *remark)
+{
+	fputs("  ", text->terminal.out);
+	terminal_write_wrapped(&text->terminal, TONE_FAINT, GAP, remark);
+}
+
+static void write_omissions(const struct text_table *text)
+{
+	struct table *table = text->table;
+
+	if (table->status == SQLITE_ROW && table->style->more) {
+		g_autofree char *count = NULL;
+		g_autofree char *remark = NULL;
+		int64_t more = 1;
+
+		while ((table->status = sqlite3_step(table->rows)) == SQLITE_ROW)
+			more++;
+		count = format_count(more);
+		remark = g_strdup_printf("… and %s more; %s", count, table->style->more);
+		write_remark(text, remark);
+	}
+	if (text->dropped_columns)
+		write_remark(text, "(a wider terminal, or a pipe, shows more columns)");
+}
+
+static void lay_out(struct text_table *text, const GPtrArray *rows)
+{
+	const struct table *table = text->table;
+
+	for (int i = 0; i < table->columns; i++) {
+		const char *name = table->kinds[i] == COLUMN_BAR ? "" : name_of(table, i);
+		g_autofree char *title =
+			table->style->verbatim ? g_strdup(name) : column_title(name);
+
+		text->columns[i].title = text_printable(title);
+		measure_column(text, rows, i);
+	}
+	if (text->terminal.width && table->style->layout == LAYOUT_TABLE && !table->style->verbatim)
+		fit_columns(text);
+}
+
+void table_write_text(struct table *table)
+{
+	g_autoptr(GPtrArray) rows =
+		g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+	struct text_table text = { .table = table, .terminal = terminal_of(table->out) };
+
+	while (rows->len < MEASURED_ROWS && table_next(table))
+		g_ptr_array_add(rows, copy_row(table));
+	if (!rows->len)
+		return;
+	text.columns = g_new0(struct text_column, table->columns);
+	lay_out(&text, rows);
+	write_heading(&text);
+	for (guint i = 0; i < rows->len; i++)
+		write_row(&text, rows->pdata[i]);
+	while (rows->len == MEASURED_ROWS && table_next(table)) {
+		g_autoptr(GPtrArray) row = copy_row(table);
+
+		write_row(&text, row);
+	}
+	write_omissions(&text);
+	for (int i = 0; i < table->columns; i++)
+		g_free(text.columns[i].title);
+	g_free(text.columns);
+}

@@ -1,0 +1,258 @@
+#include "record/keeper/keeper.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "record/keeper/grant.h"
+#include "record/keeper/privileges.h"
+#include "record/keeper/protocol.h"
+#include "record/keeper/serve.h"
+#include "record/keeper/target_files.h"
+
+struct keeper {
+	pid_t pid;
+	int socket_fd;
+	bool opens_files; /* else the caller opens them with its own rights */
+	GMutex lock;
+	GHashTable *maps; /* name to descriptor */
+};
+
+static void close_value(gpointer fd)
+{
+	close(GPOINTER_TO_INT(fd));
+}
+
+static G_GNUC_NORETURN void become_keeper(int socket_fd, const struct attach_plan *plan)
+{
+	dup2(socket_fd, KEEPER_FD);
+	closefrom(KEEPER_FD + 1);
+	if (plan->kind == KEEPER_GRANTED) {
+		fcntl(KEEPER_FD, F_SETFD, 0);
+		execle(GRANTED_KEEPER, "unspool-keeper", NULL, (char *[]){ NULL });
+		_exit(1);
+	}
+	keeper_serve(KEEPER_FD, plan);
+	_exit(0);
+}
+
+static void send_plan(int socket_fd, const struct attach_plan *plan)
+{
+	g_autofree struct attach_plan *copy = g_memdup2(plan, sizeof(*plan));
+
+	copy->fingerprint = loader_fingerprint();
+	message_send(socket_fd, copy, sizeof(*copy), -1);
+}
+
+int keeper_start(const struct attach_plan *plan, struct keeper **keeper, struct error *err)
+{
+	int ends[2];
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return fail(err, -errno, "cannot make a socket: %s; raise `ulimit -n`",
+			    strerror(errno));
+	pid = fork();
+	if (pid == 0) {
+		become_keeper(ends[1], plan);
+	}
+	close(ends[1]);
+	if (pid < 0) {
+		close(ends[0]);
+		return fail(err, -EAGAIN,
+			    "cannot start a process; free memory or raise `ulimit -u`");
+	}
+	*keeper = g_new0(struct keeper, 1);
+	(*keeper)->pid = pid;
+	(*keeper)->opens_files = plan->kind != KEEPER_GRANTED && has_any_capability();
+	(*keeper)->socket_fd = ends[0];
+	(*keeper)->maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_value);
+	g_mutex_init(&(*keeper)->lock);
+	if (plan->kind == KEEPER_GRANTED)
+		send_plan(ends[0], plan);
+	return 0;
+}
+
+static int take_reply(struct keeper *keeper, struct error *err)
+{
+	struct keeper_reply reply;
+	int fd;
+
+	if (message_receive(keeper->socket_fd, &reply, sizeof(reply), &fd) != sizeof(reply))
+		return fail(err, -EPIPE, "the privileged process was killed; see the kernel's log");
+	if (reply.result < 0)
+		*err = reply.error;
+	return fd >= 0 ? fd : reply.result;
+}
+
+int keeper_wait_ready(struct keeper *keeper, struct error *err)
+{
+	return take_reply(keeper, err);
+}
+
+void keeper_dismiss(struct keeper *keeper)
+{
+	if (keeper)
+		shutdown(keeper->socket_fd, SHUT_RDWR);
+}
+
+void keeper_free(struct keeper *keeper)
+{
+	if (!keeper)
+		return;
+	keeper_dismiss(keeper);
+	close(keeper->socket_fd);
+	g_hash_table_destroy(keeper->maps);
+	TEMP_FAILURE_RETRY(waitpid(keeper->pid, NULL, 0));
+	g_mutex_clear(&keeper->lock);
+	g_free(keeper);
+}
+
+int keeper_socket(const struct keeper *keeper)
+{
+	return keeper ? keeper->socket_fd : -1;
+}
+
+static int exchange(struct keeper *keeper, struct keeper_request *request, const char *text, int fd,
+		    struct error *err)
+{
+	size_t length = g_strlcpy(request->text, text, sizeof(request->text));
+	int rc;
+
+	if (!keeper)
+		return fail(err, -EPERM, "this takes BPF; run with sudo, or see `unspool doctor`");
+	if (length >= sizeof(request->text) - 1)
+		return fail(err, -ENAMETOOLONG, "%s", strerror(ENAMETOOLONG));
+	g_mutex_lock(&keeper->lock);
+	message_send(keeper->socket_fd, request, offsetof(struct keeper_request, text) + length + 1,
+		     fd);
+	rc = take_reply(keeper, err);
+	g_mutex_unlock(&keeper->lock);
+	return rc;
+}
+
+static int ask(struct keeper *keeper, enum keeper_operation operation, int number, const char *text)
+{
+	struct keeper_request request = { .operation = operation, .number = number };
+	struct error ignored;
+
+	return exchange(keeper, &request, text, -1, &ignored);
+}
+
+int keeper_map(struct keeper *keeper, const char *name)
+{
+	gpointer known = NULL;
+	int fd;
+
+	if (!keeper)
+		return -ENOENT;
+	g_mutex_lock(&keeper->lock);
+	known = g_hash_table_lookup(keeper->maps, name);
+	g_mutex_unlock(&keeper->lock);
+	if (known)
+		return GPOINTER_TO_INT(known);
+	fd = ask(keeper, KEEPER_MAP, 0, name);
+	if (fd >= 0) {
+		g_mutex_lock(&keeper->lock);
+		g_hash_table_insert(keeper->maps, g_strdup(name), GINT_TO_POINTER(fd));
+		g_mutex_unlock(&keeper->lock);
+	}
+	return fd;
+}
+
+int keeper_visit_link(struct keeper *keeper, enum task_visit visit)
+{
+	return ask(keeper, KEEPER_VISIT, (int)visit, "");
+}
+
+int keeper_timer(struct keeper *keeper, int cpu)
+{
+	return ask(keeper, KEEPER_TIMER, cpu, "");
+}
+
+int keeper_watch_task(struct keeper *keeper, const struct task_watch *watch)
+{
+	struct keeper_request request = { .operation = KEEPER_WATCH_TASK, .watch = *watch };
+	struct error ignored;
+
+	return exchange(keeper, &request, "", -1, &ignored);
+}
+
+int keeper_add_target(struct keeper *keeper, pid_t pid, struct error *err)
+{
+	struct keeper_request request = { .operation = KEEPER_ADD_TARGET, .number = pid };
+
+	return exchange(keeper, &request, "", -1, err);
+}
+
+void keeper_remove_target(struct keeper *keeper, pid_t pid)
+{
+	ask(keeper, KEEPER_REMOVE_TARGET, pid, "");
+}
+
+void keeper_settle(struct keeper *keeper)
+{
+	ask(keeper, KEEPER_SETTLE, 0, "");
+}
+
+static bool opens_files(const struct keeper *keeper)
+{
+	return keeper && keeper->opens_files;
+}
+
+int keeper_open_mapped(struct keeper *keeper, pid_t pid, uint64_t start, uint64_t end,
+		       uint64_t inode, const char *path)
+{
+	struct keeper_request request = { .operation = KEEPER_OPEN_MAPPED,
+					  .number = pid,
+					  .mapping = { start, end, inode } };
+	struct error ignored;
+
+	if (!opens_files(keeper))
+		return open_mapped_file(pid, start, end, inode, path);
+	return exchange(keeper, &request, path, -1, &ignored);
+}
+
+int keeper_open_proc(struct keeper *keeper, pid_t pid, const char *name)
+{
+	return opens_files(keeper) ? ask(keeper, KEEPER_OPEN_PROC, pid, name)
+				   : open_process_file(pid, name);
+}
+
+int keeper_open_in_root(struct keeper *keeper, pid_t pid, const char *path)
+{
+	return opens_files(keeper) ? ask(keeper, KEEPER_OPEN_IN_ROOT, pid, path)
+				   : open_in_process_root(pid, path);
+}
+
+int keeper_attach_uprobe(struct keeper *keeper, const char *program, int file_fd,
+			 const struct uprobe_site *site, struct error *err)
+{
+	struct keeper_request request = { .operation = KEEPER_ATTACH_UPROBE, .uprobe = *site };
+
+	return exchange(keeper, &request, program, file_fd, err);
+}
+
+void keeper_detach_uprobe(struct keeper *keeper, int id)
+{
+	ask(keeper, KEEPER_DETACH_UPROBE, id, "");
+}
+
+void keeper_detach_all(struct keeper *keeper)
+{
+	ask(keeper, KEEPER_DETACH_ALL, 0, "");
+}
+
+int keeper_signal_app(struct keeper *keeper, int signal_number)
+{
+	return ask(keeper, KEEPER_SIGNAL_APP, signal_number, "");
+}
+
+bool keeper_got_signal(struct keeper *keeper, int signal_number)
+{
+	return ask(keeper, KEEPER_TAKE_SIGNAL, signal_number, "") == 0;
+}

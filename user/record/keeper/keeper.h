@@ -1,0 +1,62 @@
+/*
+ * The collector's handle on the keeper, which does for it all that takes privileges. Any thread may
+ * call. With a NULL keeper, files are opened with the caller's own rights, and there is no BPF.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "record/keeper/loader.h"
+#include "record/keeper/perf_events.h"
+#include "record/keeper/plan.h"
+
+struct keeper;
+
+/* Starts the keeper. Call it before starting any thread, with the signals to survive blocked. */
+int keeper_start(const struct attach_plan *plan, struct keeper **keeper, struct error *err);
+
+/* Returns once every program is attached, or with the reason that they are not. */
+int keeper_wait_ready(struct keeper *keeper, struct error *err);
+
+/* Tells it to detach everything and end. Maps that were fetched stay readable. */
+void keeper_dismiss(struct keeper *keeper);
+
+/* Waits for its end. Takes NULL. */
+void keeper_free(struct keeper *keeper);
+
+/* Hangs up if the keeper dies. */
+int keeper_socket(const struct keeper *keeper);
+
+/* A BPF map by its name in the source. The descriptor stays the keeper's. */
+int keeper_map(struct keeper *keeper, const char *name);
+
+/* These return a new descriptor or a negative errno. */
+int keeper_visit_link(struct keeper *keeper, enum task_visit visit);
+int keeper_timer(struct keeper *keeper, int cpu); /* -ENODEV: offline; -ERANGE: past the last */
+int keeper_watch_task(struct keeper *keeper, const struct task_watch *watch);
+int keeper_open_mapped(struct keeper *keeper, pid_t pid, uint64_t start, uint64_t end,
+		       uint64_t inode, const char *path);
+int keeper_open_proc(struct keeper *keeper, pid_t pid, const char *name);
+int keeper_open_in_root(struct keeper *keeper, pid_t pid, const char *path);
+
+/* The program must be in the plan. Returns an id for keeper_detach_uprobe, which does not wait. */
+int keeper_attach_uprobe(struct keeper *keeper, const char *program, int file_fd,
+			 const struct uprobe_site *site, struct error *err);
+void keeper_detach_uprobe(struct keeper *keeper, int id);
+
+/* For a plan that adds_targets. */
+int keeper_add_target(struct keeper *keeper, pid_t pid, struct error *err);
+void keeper_remove_target(struct keeper *keeper, pid_t pid);
+
+/* Lets it give up the capabilities that keeper_watch_task takes. */
+void keeper_settle(struct keeper *keeper);
+
+/* After this, all that it can still do is signal the app. */
+void keeper_detach_all(struct keeper *keeper);
+
+int keeper_signal_app(struct keeper *keeper, int signal_number);
+
+/* Whether the keeper got this signal too, which means that it went to the whole process group. */
+bool keeper_got_signal(struct keeper *keeper, int signal_number);

@@ -1,0 +1,50 @@
+/* Loads and attaches the BPF programs. Nothing is pinned: all of it goes with this process. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "record/keeper/plan.h"
+
+struct loader;
+
+/* The iterators over all tasks. */
+enum task_visit {
+	VISIT_TO_ADOPT, /* a wrapped app has no need of it */
+	VISIT_FOR_SNAPSHOT,
+	TASK_VISITS,
+};
+
+/* Differs between builds whose BPF programs differ. */
+uint64_t loader_fingerprint(void);
+
+int loader_start(const struct attach_plan *plan, struct loader **loader, struct error *err);
+
+/* Detaches every program. The maps stay readable. */
+void loader_stop(struct loader *loader);
+
+int loader_add_target(struct loader *loader, pid_t pid, struct error *err);
+void loader_remove_target(struct loader *loader, pid_t pid);
+
+/* These return a descriptor that stays the loader's, or a negative errno. */
+int loader_map_fd(const struct loader *loader, const char *name);
+bool loader_map_is_per_cpu(const struct loader *loader, const char *name);
+int loader_visit_fd(const struct loader *loader, int visit);
+int loader_timer_fd(const struct loader *loader, int cpu);
+
+/* If so, a uprobe takes no capability. */
+bool loader_has_uprobe_links(const struct loader *loader);
+
+struct uprobe_site {
+	uint64_t file_offset;
+	uint64_t semaphore_offset; /* of a 16-bit count of attached probes in the file; or 0 */
+	uint64_t cookie;
+	int32_t pid; /* -1 for every process */
+	bool at_return;
+};
+
+/* Returns an id for loader_detach_uprobe. */
+int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd,
+			 const struct uprobe_site *site, struct error *err);
+void loader_detach_uprobe(struct loader *loader, int id);

@@ -1,0 +1,54 @@
+/* The messages between the collector and the keeper. Each may carry one descriptor. */
+#pragma once
+
+#include <limits.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "record/keeper/loader.h"
+#include "record/keeper/perf_events.h"
+
+/* The keeper's end of the socket. */
+#define KEEPER_FD 3
+
+enum keeper_operation {
+	KEEPER_MAP,	      /* text */
+	KEEPER_VISIT,	      /* an iterator's link; the number is an enum task_visit */
+	KEEPER_TIMER,	      /* number: a CPU */
+	KEEPER_OPEN_MAPPED,   /* number: a pid; mapping; text */
+	KEEPER_OPEN_PROC,     /* number: a pid; text */
+	KEEPER_OPEN_IN_ROOT,  /* number: a pid; text */
+	KEEPER_ATTACH_UPROBE, /* uprobe; text: the program; a descriptor */
+	KEEPER_DETACH_UPROBE, /* number */
+	KEEPER_WATCH_TASK,    /* watch */
+	KEEPER_ADD_TARGET,    /* number: a pid */
+	KEEPER_REMOVE_TARGET, /* number: a pid */
+	KEEPER_SETTLE,	      /* no task is left to watch */
+	KEEPER_DETACH_ALL,
+	KEEPER_SIGNAL_APP,  /* number */
+	KEEPER_TAKE_SIGNAL, /* number: succeeds if the keeper got that signal too */
+};
+
+struct keeper_request {
+	uint32_t operation;
+	int32_t number;
+	struct {
+		uint64_t start, end, inode;
+	} mapping;
+	struct uprobe_site uprobe;
+	struct task_watch watch;
+	char text[PATH_MAX];
+};
+
+struct keeper_reply {
+	int32_t result;
+	struct error error;
+};
+
+/* fd is -1 for none. */
+int message_send(int socket_fd, const void *message, size_t size, int fd);
+
+/* Returns the size, 0 at the end, or a negative errno. *fd is -1 if none came. */
+ssize_t message_receive(int socket_fd, void *message, size_t size, int *fd);

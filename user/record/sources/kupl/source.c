@@ -1,0 +1,351 @@
+/* --kupl: the tasks of the KUPL runtime, through uprobes on its ordinary build. */
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "record/collect/startup.h"
+#include "record/sources/kupl/library.h"
+#include "record/sources/kupl/messages.h"
+#include "record/sources/kupl/prof.h"
+#include "record/sources/marks/record.h"
+#include "record/sources/probes/call_totals.h"
+#include "record/sources/probes/cost.h"
+#include "record/sources/probes/hold.h"
+#include "record/sources/probes/pause.h"
+
+#define LEVEL_VARIABLE "KUPL_PROF_LEVEL"
+#define MAX_PLACES 16384
+#define MAX_PENDING_TASKS 131072
+#define MAX_NAMES 4096
+#define MAX_SUMS 262144
+
+enum level {
+	LEVEL_NOT_GIVEN,
+	LEVEL_OFF,
+	LEVEL_STATISTIC,
+	LEVEL_TRACE
+};
+
+static const char *const levels[] = { "off", "statistic", "trace", NULL };
+
+struct kupl {
+	int level;
+	struct recording *recording;
+	struct uprobes *uprobes;
+	struct holds *holds;
+	struct call_totals *totals;
+	GHashTable *libraries;	 /* of struct probed_module, to its enum kupl_verdict */
+	GHashTable *task_names;	 /* by number, each after KUPL_TASK_PREFIX */
+	GHashTable *directories; /* for the ptrace files, by the process's id */
+	struct pause polling;
+};
+
+static void on_module(void *state, struct probed_module *module)
+{
+	struct kupl *kupl = state;
+	enum kupl_verdict verdict =
+		kupl_probe_library(kupl->uprobes, module, kupl->recording->config->symbol_path,
+				   !kupl->polling.until_ns);
+
+	holds_on_module(kupl->holds, kupl->uprobes, module);
+	if (verdict != KUPL_IGNORED)
+		g_hash_table_insert(kupl->libraries, module, GINT_TO_POINTER(verdict));
+	if (verdict == KUPL_PROBED)
+		session_set(kupl->recording->writer, "kupl_stripped", "1");
+}
+
+static void on_late(void *state, pid_t pid)
+{
+	holds_on_late(((struct kupl *)state)->holds, pid);
+}
+
+static const struct uprobes_client client = {
+	.on_module = on_module,
+	.on_late = on_late,
+	.late_loss = "kupl_late_probes",
+	.late_detail = "a new process could use KUPL for a moment before its probes were in place, "
+		       "so its first tasks may be missing; wrap that program itself",
+};
+
+static enum level level_of_environment(const struct collect_config *config)
+{
+	const char *value = startup_variable(config->environment, LEVEL_VARIABLE);
+
+	if (g_strcmp0(value, "statistic") == 0)
+		return LEVEL_STATISTIC;
+	return g_strcmp0(value, "trace") == 0 ? LEVEL_TRACE : LEVEL_OFF;
+}
+
+static int plan(void *state, struct source_plan *plan, struct error *err)
+{
+	struct kupl *kupl = state;
+	bool is_asked_for = kupl->level != LEVEL_NOT_GIVEN;
+
+	if (!is_asked_for && plan->config->mode != MODE_HOST)
+		kupl->level = level_of_environment(plan->config);
+	if (kupl->level <= LEVEL_OFF)
+		return SOURCE_IDLE;
+	if (!plan->attach && is_asked_for)
+		return fail(err, -EPERM, "--kupl takes BPF and a target; run with sudo");
+	if (!plan->attach) {
+		log_warning(LEVEL_VARIABLE " is ignored, as KUPL's tasks take BPF; run with sudo");
+		return SOURCE_IDLE;
+	}
+	plan_add_program(plan->attach, KUPL_PROGRAM);
+	plan_size_map(plan->attach, "kupl_places", MAX_PLACES);
+	plan_size_map(plan->attach, "kupl_tasks", MAX_PENDING_TASKS);
+	plan_size_map(plan->attach, "kupl_names", MAX_NAMES);
+	plan_size_map(plan->attach, "kupl_sums", MAX_SUMS);
+	holds_plan(plan->attach);
+	return SOURCE_ACTIVE;
+}
+
+static const char *name_of(void *state, uint32_t number)
+{
+	const struct kupl *kupl = state;
+
+	return number < KUPL_MESSAGES
+		       ? kupl_message_names[number]
+		       : g_hash_table_lookup(kupl->task_names, GUINT_TO_POINTER(number));
+}
+
+static void reset_switches(const struct kupl *kupl)
+{
+	const struct kupl_switches switches = { .sends_spans = kupl->level == LEVEL_TRACE };
+
+	bpf_map_update_elem(keeper_map(kupl->recording->keeper, "kupl_switches"), &(uint32_t){ 0 },
+			    &switches, BPF_ANY);
+}
+
+static int start(void *state, struct recording *recording, struct error *err G_GNUC_UNUSED)
+{
+	struct kupl *kupl = state;
+
+	kupl->recording = recording;
+	kupl->uprobes = uprobes_new(recording, &client, kupl);
+	kupl->holds = holds_new(recording, &client);
+	kupl->totals = call_totals_new(keeper_map(recording->keeper, "kupl_sums"), name_of, kupl);
+	kupl->libraries = g_hash_table_new(NULL, NULL);
+	kupl->task_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	kupl->directories = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	reset_switches(kupl);
+	session_set(recording->writer, "probe_cost_ns", "%" PRId64,
+		    probe_cost_measure(recording, KUPL_PROGRAM));
+	return 0;
+}
+
+static int ready(void *state, struct recording *recording G_GNUC_UNUSED,
+		 struct error *err G_GNUC_UNUSED)
+{
+	uprobes_ready(((struct kupl *)state)->uprobes);
+	return 0;
+}
+
+static void note_directory(struct kupl *kupl, const struct process *process)
+{
+	gpointer id = GSIZE_TO_POINTER(process->id);
+	const char *path;
+	char working[PATH_MAX] = { 0 };
+	int fd;
+
+	if (kupl->level != LEVEL_TRACE || g_hash_table_contains(kupl->directories, id))
+		return;
+	path = startup_variable(kupl->recording->config->environment, "KUPL_PTRACE_PATH");
+	fd = keeper_open_proc(kupl->recording->keeper, process->pid, "cwd");
+	if (fd < 0 || read(fd, working, sizeof(working) - 1) < 0)
+		working[0] = '\0';
+	if (fd >= 0)
+		close(fd);
+	g_hash_table_insert(kupl->directories, id,
+			    g_canonicalize_filename(path && *path ? path : "ptrace",
+						    working[0] == '/' ? working : NULL));
+}
+
+/* A user's function is a task only when it returns into KUPL. */
+static enum kupl_verdict probe_place(struct kupl *kupl, struct process *process,
+				     const struct kupl_place *place)
+{
+	struct probe probe = { .program = KUPL_PROGRAM,
+			       .name = "a KUPL task or call",
+			       .address = place->address,
+			       .cookie = place->cookie };
+	struct probed_module *module = uprobes_locate(kupl->uprobes, process, &probe.address);
+	enum kupl_verdict verdict = KUPL_PROBED;
+
+	if (place->cookie == KUPL_COOKIE(KUPL_AFTER_USER_FUNCTION, 0))
+		verdict = GPOINTER_TO_INT(g_hash_table_lookup(kupl->libraries, module));
+	if (!module && verdict)
+		recording_count_loss(kupl->recording, "kupl_unprobed_code", 1,
+				     "this code is in no file, so its tasks or calls are missing");
+	return module && verdict && uprobes_add(kupl->uprobes, module, &probe) ? verdict
+									       : KUPL_IGNORED;
+}
+
+static void on_place(struct kupl *kupl, const struct thread *thread,
+		     const struct kupl_place_event *event)
+{
+	if (thread) {
+		const uint8_t verdict = probe_place(kupl, thread->process, &event->place);
+
+		note_directory(kupl, thread->process);
+		bpf_map_update_elem(keeper_map(kupl->recording->keeper, "kupl_places"),
+				    &event->place, &verdict, BPF_ANY);
+	}
+	holds_release(kupl->holds, &event->header);
+}
+
+static void on_span(struct kupl *kupl, const struct thread *thread,
+		    const struct kupl_span_event *event)
+{
+	const char *task = event->name ? name_of(kupl, event->name) : NULL;
+	const struct mark_record record = {
+		.thread_id = thread->id,
+		.end_thread_id = thread->id,
+		.start_ns = recording_time(kupl->recording, event->start_ns),
+		.end_ns = recording_time(kupl->recording, event->end_ns),
+		.range_id = RECORD_NULL,
+		.source = "kupl",
+		.kind = "range",
+		.domain = "kupl",
+		.category = name_of(kupl, event->message),
+		.name = task ? task + strlen(KUPL_TASK_PREFIX) : name_of(kupl, event->message),
+	};
+
+	note_directory(kupl, thread->process);
+	session_write(kupl->recording->writer, &mark_record_type, &record);
+}
+
+static void on_event(void *state, struct recording *recording, const struct event_header *event,
+		     size_t size G_GNUC_UNUSED)
+{
+	struct kupl *kupl = state;
+	const struct thread *thread = thread_by_id(&recording->threads, event->thread);
+	const struct kupl_name_event *name = (const void *)event;
+
+	holds_on_event(kupl->holds, event);
+	if (event->subtype == PROBE_KUPL_PLACE) {
+		on_place(kupl, thread, (const void *)event);
+	} else if (event->subtype == PROBE_KUPL_NAME) {
+		g_hash_table_insert(kupl->task_names, GUINT_TO_POINTER(name->number),
+				    g_strconcat(KUPL_TASK_PREFIX, name->text, NULL));
+	} else if (event->subtype == PROBE_KUPL_SPAN) {
+		if (thread && thread_was_recorded_at(thread, event->time_ns))
+			on_span(kupl, thread, (const void *)event);
+	} else if (event->subtype == PROBE_KUPL_SPINNING &&
+		   pause_begin(&kupl->polling, event->time_ns)) {
+		kupl_remove_polling_probes(kupl->uprobes);
+		session_set(recording->writer, "kupl_polling_paused", "1");
+	}
+}
+
+static void on_process(void *state, struct recording *recording G_GNUC_UNUSED,
+		       struct process *process, struct process *parent, enum process_change change)
+{
+	struct kupl *kupl = state;
+
+	uprobes_on_process(kupl->uprobes, process, parent, change);
+	holds_on_process(kupl->holds, process, change);
+}
+
+static void on_mapping(void *state, struct recording *recording G_GNUC_UNUSED,
+		       struct process *process, const struct code_mapping *mapping)
+{
+	uprobes_on_mapping(((struct kupl *)state)->uprobes, process, mapping);
+}
+
+static void tick(void *state, struct recording *recording)
+{
+	struct kupl *kupl = state;
+	GHashTableIter libraries;
+	gpointer module;
+
+	call_totals_write(kupl->totals, recording);
+	holds_tick(kupl->holds);
+	if (recording->closing_ns || !pause_ends(&kupl->polling, recording_now(recording)))
+		return;
+	g_hash_table_iter_init(&libraries, kupl->libraries);
+	while (g_hash_table_iter_next(&libraries, &module, NULL))
+		kupl_probe_library(kupl->uprobes, module, recording->config->symbol_path, true);
+	reset_switches(kupl);
+}
+
+static void finish(void *state, struct recording *recording G_GNUC_UNUSED)
+{
+	struct kupl *kupl = state;
+
+	if (!g_hash_table_size(kupl->libraries))
+		log_warning("no traced process loaded KUPL, so there are no tasks to show");
+	g_clear_pointer(&kupl->holds, holds_free);
+}
+
+static int report(void *state, sqlite3 *db, struct error *err)
+{
+	struct kupl *kupl = state;
+	GHashTableIter directories;
+	gpointer process_id;
+	gpointer directory;
+	struct error reason;
+	int rc = kupl_print_tables(db, err);
+
+	g_hash_table_iter_init(&directories, kupl->directories);
+	while (rc == 0 && g_hash_table_iter_next(&directories, &process_id, &directory)) {
+		if (kupl_write_trace(db, (int64_t)GPOINTER_TO_SIZE(process_id), directory, &reason))
+			log_warning(
+				"no KUPL trace was written: %s. The session has the same spans: "
+				"unspool export --format json",
+				reason.message);
+	}
+	return rc;
+}
+
+static void clear(void *state)
+{
+	struct kupl *kupl = state;
+
+	holds_free(kupl->holds);
+	call_totals_free(kupl->totals);
+	uprobes_free(kupl->uprobes);
+	g_clear_pointer(&kupl->libraries, g_hash_table_unref);
+	g_clear_pointer(&kupl->task_names, g_hash_table_unref);
+	g_clear_pointer(&kupl->directories, g_hash_table_unref);
+}
+
+static int parse_level(const struct option_spec *spec, const char *text, void *field,
+		       struct error *err)
+{
+	int rc = parse_choice(spec, text, field, err);
+
+	*(int *)field += LEVEL_OFF;
+	return rc;
+}
+
+static const struct option_spec options[] = {
+	{ .name = "kupl",
+	  .value = "LEVEL",
+	  .parse = parse_level,
+	  .choices = levels,
+	  .field = offsetof(struct kupl, level),
+	  .help = "Total KUPL's tasks, or trace each too; the default is " LEVEL_VARIABLE },
+	{ 0 },
+};
+
+static const struct source kupl_source = {
+	.order = 55,
+	.title = "KUPL",
+	.options = options,
+	.state_size = sizeof(struct kupl),
+	.event_type = EVENT_PROBE,
+	.plan = plan,
+	.start = start,
+	.ready = ready,
+	.on_event = on_event,
+	.on_process = on_process,
+	.on_mapping = on_mapping,
+	.tick = tick,
+	.finish = finish,
+	.report = report,
+	.clear = clear,
+};
+REGISTER(sources, kupl_source);

@@ -1,0 +1,31 @@
+/* The collector's side of record/inject/marks_arena.h. The app can write anything there at any
+ * time. */
+#pragma once
+
+#include "record/collect/source.h"
+#include "record/sources/marks/book.h"
+
+struct arena;
+
+/* `app_account` is NULL if the app runs as the caller. */
+int arena_create(size_t bytes, const struct account *app_account, struct arena **created,
+		 struct error *err);
+/* "K=V" for the app's environment, for g_free. */
+char *arena_variable(const struct arena *arena);
+void arena_start(struct arena *arena, struct mark_book *book);
+
+void arena_on_process(struct arena *arena, struct process *process, struct process *parent,
+		      enum process_change change);
+void arena_on_mapping(struct arena *arena, struct process *process,
+		      const struct code_mapping *mapping);
+
+#define CALLS_A_POLL 32768
+
+/* Gives the book the calls made before until_ns, up to `most` short ones. Returns how many. */
+size_t arena_read(struct arena *arena, uint64_t until_ns, size_t most);
+
+void arena_tick(struct arena *arena);
+
+/* Reads all that is left, and has the app's later calls do nothing. */
+void arena_finish(struct arena *arena);
+void arena_free(struct arena *arena);

@@ -1,0 +1,155 @@
+#include "record/sources/marks/images.h"
+
+/* Processes of different PID namespaces can have the same numbers. This helps to tell them apart.
+ */
+struct likeness {
+	uint64_t code_start, code_end; /* where the library is */
+	bool has_image;
+};
+
+void images_init(struct images *images, struct mark_book *book)
+{
+	images->book = book;
+	images->by_serial = g_hash_table_new_full(wide_key_hash, NULL, NULL, g_free);
+	images->processes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+void images_clear(struct images *images)
+{
+	g_clear_pointer(&images->by_serial, g_hash_table_destroy);
+	g_clear_pointer(&images->processes, g_hash_table_destroy);
+}
+
+static struct likeness *likeness_of(struct images *images, const struct process *process)
+{
+	struct likeness *likeness =
+		g_hash_table_lookup(images->processes, GINT_TO_POINTER(process->pid));
+
+	if (!likeness) {
+		likeness = g_new0(struct likeness, 1);
+		g_hash_table_insert(images->processes, GINT_TO_POINTER(process->pid), likeness);
+	}
+	return likeness;
+}
+
+void images_on_process(struct images *images, struct process *process, struct process *parent,
+		       enum process_change change)
+{
+	struct likeness *likeness = likeness_of(images, process);
+
+	if (change == PROCESS_ENDED)
+		return;
+	*likeness = parent ? *likeness_of(images, parent) : (struct likeness){ 0 };
+	likeness->has_image = false;
+}
+
+void images_on_mapping(struct images *images, struct process *process,
+		       const struct code_mapping *mapping)
+{
+	struct likeness *likeness;
+
+	if (!g_str_has_suffix(mapping->path, "/" MARKS_LIBRARY))
+		return;
+	likeness = likeness_of(images, process);
+	images->loads += !likeness->code_end;
+	likeness->code_start = mapping->start;
+	likeness->code_end = mapping->end;
+}
+
+#define SURE_SCORE 4
+
+/* 0 if the chunk cannot be this process's. */
+static int score(struct images *images, const struct process *process,
+		 const struct chunk_owner *owner)
+{
+	const struct thread *leader = thread_by_inner_tid(process, owner->pid);
+	const struct likeness *likeness;
+
+	if (!thread_by_inner_tid(process, owner->tid) ||
+	    (leader ? leader->tid != process->pid : process->pid != owner->pid))
+		return 0;
+	likeness = likeness_of(images, process);
+	if (process->pid == owner->pid)
+		return SURE_SCORE;
+	return 1 + !likeness->has_image +
+	       2 * (owner->code >= likeness->code_start && owner->code < likeness->code_end);
+}
+
+static struct process *likeliest_process(struct images *images, const struct chunk_owner *owner,
+					 bool may_guess)
+{
+	const struct threads *threads = &images->book->recording->threads;
+	struct process *best = NULL;
+	int best_score = may_guess ? 0 : SURE_SCORE - 1;
+	GHashTableIter iterator;
+	gpointer process;
+
+	g_hash_table_iter_init(&iterator, threads->processes);
+	while (g_hash_table_iter_next(&iterator, NULL, &process)) {
+		int its_score = score(images, process, owner);
+
+		if (its_score > best_score) {
+			best = process;
+			best_score = its_score;
+		}
+	}
+	return best;
+}
+
+/* NULL once it is forgotten. */
+static struct process *process_of(const struct images *images, const struct image *image)
+{
+	struct process *process =
+		process_by_pid(&images->book->recording->threads, image->client->pid);
+
+	return process && process->id == image->client->process_id ? process : NULL;
+}
+
+struct image *images_find(struct images *images, const struct chunk_owner *owner, bool may_guess,
+			  uint32_t *thread_id)
+{
+	struct image *image =
+		g_hash_table_lookup(images->by_serial, GSIZE_TO_POINTER(owner->image));
+	const struct thread *thread;
+	struct process *process;
+
+	recording_discover(images->book->recording, owner->pid, owner->tid);
+	process = image ? process_of(images, image) : likeliest_process(images, owner, may_guess);
+	thread = process ? thread_by_inner_tid(process, owner->tid) : NULL;
+	if (!thread)
+		return NULL;
+	if (!image) {
+		image = g_new0(struct image, 1);
+		image->client = book_open_client(process);
+		likeness_of(images, process)->has_image = true;
+		g_hash_table_insert(images->by_serial, GSIZE_TO_POINTER(owner->image), image);
+	}
+	*thread_id = thread->id;
+	return image;
+}
+
+static gboolean is_forgotten(gpointer pid, gpointer likeness G_GNUC_UNUSED, gpointer threads)
+{
+	return !process_by_pid(threads, GPOINTER_TO_INT(pid));
+}
+
+void images_retire(struct images *images, bool all)
+{
+	struct recording *recording = images->book->recording;
+	GHashTableIter iterator;
+	gpointer value;
+
+	g_hash_table_iter_init(&iterator, images->by_serial);
+	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+		struct image *image = value;
+		const struct process *process = process_of(images, image);
+
+		if (all || (!image->chunks && (!process || !process->live_threads))) {
+			book_close_client(images->book, image->client, recording_now(recording));
+			g_hash_table_iter_remove(&iterator);
+		} else {
+			book_tick_client(images->book, image->client);
+		}
+	}
+	g_hash_table_foreach_remove(images->processes, is_forgotten, &recording->threads);
+}

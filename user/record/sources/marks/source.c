@@ -1,0 +1,302 @@
+/* mstx and NVTX as a part of `collect`. */
+#include "record/collect/source.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "placing.h"
+#include "record/collect/backend.h"
+#include "record/inject/marks_arena.h"
+#include "record/sources/marks/arena.h"
+#include "record/sources/marks/injected_library.h"
+#include "record/sources/marks/probed.h"
+
+#define MEGABYTE ((size_t)1 << 20)
+#define DEFAULT_BUFFER_MB 256
+/* The chunks come in sixty-fours. */
+#define BUFFER_STEP_MB (64 * CHUNK_BYTES / MEGABYTE)
+/* Few enough that the kernel's buffers are drained in time. */
+#define BUSY_POLL_NS (5 * NS_PER_MS)
+#define IDLE_POLL_NS (50 * NS_PER_MS)
+
+enum marks_choice {
+	MARKS_NOT_GIVEN,
+	MARKS_ON,
+	MARKS_OFF
+};
+
+struct marks {
+	int choice;
+	bool is_asked_for;
+	const char *included, *excluded;
+	int64_t buffer_mb;
+
+	struct mark_book book;
+	struct arena *arena;	     /* with an app */
+	struct probed_marks *probed; /* for what is not the app */
+	uint64_t read_until_ns;
+	bool has_warned;
+};
+
+static int parse_msproftx(const struct option_spec *spec, const char *text, void *field,
+			  struct error *err)
+{
+	bool is_on = false;
+	int rc = parse_on_off(spec, text, &is_on, err);
+
+	*(int *)field = is_on ? MARKS_ON : MARKS_OFF;
+	return rc;
+}
+
+static const struct option_spec marks_options[] = {
+	{ .name = "marks",
+	  .parse = parse_flag,
+	  .field = offsetof(struct marks, is_asked_for),
+	  .help = "Record the app's mstx and NVTX calls" },
+	{ .name = "msproftx",
+	  .value = "on|off",
+	  .parse = parse_msproftx,
+	  .field = offsetof(struct marks, choice),
+	  .choices = (const char *const[]){ "on", "off", NULL },
+	  .help = "The same, as msprof writes it (default off)" },
+	{ .name = "mstx-domain-include",
+	  .value = "LIST",
+	  .parse = parse_text,
+	  .field = offsetof(struct marks, included),
+	  .help = "Record only these domains; marks with none are in 'default'" },
+	{ .name = "mstx-domain-exclude",
+	  .value = "LIST",
+	  .parse = parse_text,
+	  .field = offsetof(struct marks, excluded),
+	  .help = "Record all domains but these" },
+	{ .name = "capture-range",
+	  .value = "NAME",
+	  .parse = parse_text,
+	  .field = offsetof(struct marks, book.capture.name),
+	  .help = "Record only while a range of this name is open" },
+	{ .name = "marks-buffer-size",
+	  .value = "MB",
+	  .parse = parse_count,
+	  .min = BUFFER_STEP_MB,
+	  .max = MAX_CHUNKS / 64 * BUFFER_STEP_MB,
+	  .field = offsetof(struct marks, buffer_mb),
+	  .help = "The most memory for marks that wait to be read (default 256)" },
+	{ 0 },
+};
+
+static int choose(const struct marks *marks, struct error *err)
+{
+	bool filters = marks->included || marks->excluded;
+	bool is_needed = marks->is_asked_for || marks->book.capture.name;
+
+	if (marks->included && marks->excluded)
+		return fail(err, -EINVAL,
+			    "--mstx-domain-include and --mstx-domain-exclude cannot go together; "
+			    "give one of them");
+	if (marks->choice != MARKS_OFF)
+		return marks->choice == MARKS_ON || is_needed || filters ? SOURCE_ACTIVE
+									 : SOURCE_IDLE;
+	if (is_needed)
+		return fail(err, -EINVAL, "%s needs marks, but --msproftx is off; leave that out",
+			    marks->is_asked_for ? "--marks" : "--capture-range");
+	if (filters)
+		log_warning("the domain filter does nothing with --msproftx=off");
+	return SOURCE_IDLE;
+}
+
+static int plan_injection(struct marks *marks, struct source_plan *wishes, struct error *err)
+{
+	size_t steps = (size_t)(marks->buffer_mb ?: DEFAULT_BUFFER_MB) / BUFFER_STEP_MB;
+	GPtrArray *environment = wishes->config->environment;
+	g_autofree char *library = NULL;
+	int rc = injected_library_find(MARKS_LIBRARY, wishes->app_account, &library, err);
+
+	if (!rc)
+		rc = arena_create(steps * BUFFER_STEP_MB * MEGABYTE, wishes->app_account,
+				  &marks->arena, err);
+	if (rc)
+		return rc;
+	g_ptr_array_add(environment, arena_variable(marks->arena));
+	g_ptr_array_add(environment, g_strconcat("MSTX_INJECTION_PATH=", library, NULL));
+	g_ptr_array_add(environment, g_strconcat("NVTX_INJECTION64_PATH=", library, NULL));
+	return 0;
+}
+
+static int plan(void *state, struct source_plan *wishes, struct error *err)
+{
+	const struct collect_config *config = wishes->config;
+	struct marks *marks = state;
+	const char *listed = marks->included ? marks->included : marks->excluded;
+	int rc = choose(marks, err);
+
+	if (rc != SOURCE_ACTIVE)
+		return rc;
+	if (config->mode == MODE_HOST)
+		return fail(err, -EINVAL, "marks come from a program; give an app, -p PID or -a");
+	if (!config->app && !wishes->attach)
+		return fail(
+			err, -EPERM,
+			"marks of a running process take uprobes, and so BPF; run with sudo, or "
+			"start the app under unspool");
+	rc = config->app ? plan_injection(marks, wishes, err) : 0;
+	if (rc)
+		return rc;
+	if (config->mode != MODE_WRAP && wishes->attach)
+		probed_marks_plan(wishes->attach);
+	wishes->config->places_short_waits = true;
+	if (wishes->attach)
+		wishes->attach->settings.placing_gap_ns = PLACING_GAP_NS * g_get_num_processors();
+	marks->book.excludes_listed = marks->excluded;
+	marks->book.listed_domains = listed ? g_strsplit(listed, ",", -1) : NULL;
+	for (char **name = marks->book.listed_domains; name && *name; name++)
+		g_strstrip(*name);
+	return SOURCE_ACTIVE;
+}
+
+static int start(void *state, struct recording *recording, struct error *err G_GNUC_UNUSED)
+{
+	struct marks *marks = state;
+
+	book_init(&marks->book, recording);
+	if (marks->book.capture.name)
+		session_set(recording->writer, "capture_range", "%s", marks->book.capture.name);
+	if (marks->arena)
+		arena_start(marks->arena, &marks->book);
+	if (recording->config->mode != MODE_WRAP && recording->backend == &bpf_backend)
+		marks->probed = probed_marks_new(&marks->book);
+	return 0;
+}
+
+static int ready(void *state, struct recording *recording G_GNUC_UNUSED,
+		 struct error *err G_GNUC_UNUSED)
+{
+	struct marks *marks = state;
+
+	marks->has_warned = marks->probed && !probed_marks_ready(marks->probed) && !marks->arena;
+	if (marks->has_warned)
+		log_warning(
+			"found no mstx call to probe: NVTX and Huawei's mstx header are inlined; "
+			"start the app under unspool, or build it with unspool's mstx header");
+	return 0;
+}
+
+static void on_event(void *state, struct recording *recording G_GNUC_UNUSED,
+		     const struct event_header *event, size_t size)
+{
+	struct marks *marks = state;
+
+	if (marks->probed)
+		probed_marks_on_event(marks->probed, event, size);
+}
+
+static void on_process(void *state, struct recording *recording G_GNUC_UNUSED,
+		       struct process *process, struct process *parent, enum process_change change)
+{
+	struct marks *marks = state;
+
+	if (marks->arena)
+		arena_on_process(marks->arena, process, parent, change);
+	if (marks->probed)
+		probed_marks_on_process(marks->probed, process, parent, change);
+}
+
+static void on_mapping(void *state, struct recording *recording G_GNUC_UNUSED,
+		       struct process *process, const struct code_mapping *mapping)
+{
+	struct marks *marks = state;
+
+	if (marks->arena)
+		arena_on_mapping(marks->arena, process, mapping);
+	if (marks->probed)
+		probed_marks_on_mapping(marks->probed, process, mapping);
+}
+
+/* The app's calls are read as far as the event in question, if polling has not got there. */
+static bool captures(void *state, struct recording *recording G_GNUC_UNUSED, uint64_t start_ns,
+		     uint64_t end_ns)
+{
+	struct marks *marks = state;
+
+	if (marks->book.capture.name && marks->arena && end_ns > marks->read_until_ns) {
+		arena_read(marks->arena, end_ns, SIZE_MAX);
+		marks->read_until_ns = end_ns;
+	}
+	return capture_meets(&marks->book.capture, start_ns, end_ns);
+}
+
+static int64_t poll_arena(void *state, struct recording *recording)
+{
+	struct marks *marks = state;
+	size_t count;
+
+	if (!marks->arena)
+		return 0;
+	count = arena_read(marks->arena, recording_now(recording), CALLS_A_POLL);
+	return count == CALLS_A_POLL ? 1 : count ? BUSY_POLL_NS : IDLE_POLL_NS;
+}
+
+static void tick(void *state, struct recording *recording)
+{
+	struct marks *marks = state;
+	uint64_t now_ns = recording_now(recording);
+
+	if (marks->arena) {
+		arena_read(marks->arena, recording->closing_ns ?: now_ns, CALLS_A_POLL);
+		arena_tick(marks->arena);
+	}
+	if (marks->probed)
+		probed_marks_tick(marks->probed);
+	capture_forget_before(&marks->book.capture, now_ns - MIN(now_ns, NS_PER_S));
+	mark_faults_write(&marks->book.faults, recording);
+}
+
+static void finish(void *state, struct recording *recording)
+{
+	struct marks *marks = state;
+
+	if (marks->arena)
+		arena_finish(marks->arena);
+	if (marks->probed)
+		probed_marks_finish(marks->probed);
+	mark_faults_write(&marks->book.faults, recording);
+	if (marks->book.capture.name && !marks->book.capture.spans)
+		recording_count_loss(
+			recording, "capture_range", 1,
+			"no range had that name, so the session has totals and waits but "
+			"no samples or marks; check the name and the domain filter");
+	if (!marks->book.calls && !marks->has_warned)
+		log_note("no mstx or NVTX call was seen%s",
+			 marks->arena ? "; a program that is linked statically, or clears its "
+					"environment, cannot load the library that records them"
+				      : "");
+}
+
+static void clear(void *state)
+{
+	struct marks *marks = state;
+
+	g_clear_pointer(&marks->arena, arena_free);
+	g_clear_pointer(&marks->probed, probed_marks_free);
+	book_clear(&marks->book);
+}
+
+static const struct source marks_source = {
+	.order = 20,
+	.title = "Marks",
+	.options = marks_options,
+	.state_size = sizeof(struct marks),
+	.event_type = EVENT_MARK,
+	.plan = plan,
+	.start = start,
+	.ready = ready,
+	.on_event = on_event,
+	.on_process = on_process,
+	.on_mapping = on_mapping,
+	.captures = captures,
+	.poll = poll_arena,
+	.tick = tick,
+	.finish = finish,
+	.clear = clear,
+};
+REGISTER(sources, marks_source);

@@ -1,0 +1,172 @@
+#include "record/stacks/address_space.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "record/stacks/symbols/ranges.h"
+
+static void clear_mapping(void *mapping)
+{
+	module_unref(((struct mapping *)mapping)->module);
+}
+
+GArray *address_space_new(void)
+{
+	GArray *space = g_array_new(false, false, sizeof(struct mapping));
+
+	g_array_set_clear_func(space, clear_mapping);
+	return space;
+}
+
+static bool is_same_code(const struct mapping *a, const struct mapping *b)
+{
+	return a->module == b->module && a->bias == b->bias;
+}
+
+/* Whether each library that was here had its build ID in the same place as the new one. */
+static bool can_tell_apart(const struct mapping *old, const struct mapping *added)
+{
+	const struct module *a = old->module, *b = added->module;
+
+	return (!old->replaced_after || old->is_told_apart) && a->build_id && b->build_id &&
+	       a->guard && b->guard &&
+	       old->bias + a->guard_address == added->bias + b->guard_address;
+}
+
+/* Takes a range out of the mapping at that index. Returns how many pieces of it are left. */
+static size_t cut_out(GArray *space, size_t index, struct address_range hole)
+{
+	struct mapping whole = g_array_index(space, struct mapping, index);
+	const struct address_range sides[] = { { whole.range.start, hole.start },
+					       { hole.end, whole.range.end } };
+	size_t left = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
+		if (sides[i].start < sides[i].end) {
+			whole.range = sides[i];
+			module_ref(whole.module);
+			left++;
+			g_array_insert_val(space, index + left, whole);
+		}
+	}
+	g_array_remove_index(space, index);
+	return left;
+}
+
+bool address_space_add(GArray *space, struct mapping added, uint64_t generation)
+{
+	const struct mapping *holder = ranges_find(space, added.range.start);
+	size_t index = ranges_count_up_to(space, added.range.start ? added.range.start - 1 : 0);
+
+	if (holder && is_same_code(holder, &added) && added.range.end <= holder->range.end) {
+		module_unref(added.module);
+		return false;
+	}
+	added.is_told_apart = true;
+	for (index -= index > 0; index < space->len;) {
+		const struct mapping *old = &g_array_index(space, struct mapping, index);
+
+		if (old->range.start > added.range.end)
+			break;
+		if (is_same_code(old, &added) && old->range.end >= added.range.start) {
+			added.range.start = MIN(added.range.start, old->range.start);
+			added.range.end = MAX(added.range.end, old->range.end);
+			added.is_told_apart &= !old->replaced_after || old->is_told_apart;
+			added.replaced_after = MAX(added.replaced_after, old->replaced_after);
+			g_array_remove_index(space, index);
+		} else if (old->range.end > added.range.start &&
+			   old->range.start < added.range.end) {
+			added.is_told_apart &= can_tell_apart(old, &added);
+			added.replaced_after = generation;
+			index += cut_out(space, index, added.range);
+		} else {
+			index++;
+		}
+	}
+	g_array_insert_val(space, ranges_count_up_to(space, added.range.start), added);
+	return true;
+}
+
+GArray *address_space_ranges(GArray *space)
+{
+	GArray *ranges = g_array_sized_new(false, false, sizeof(struct unwind_range), space->len);
+
+	for (size_t i = 0; i < space->len; i++) {
+		const struct mapping *mapping = &g_array_index(space, struct mapping, i);
+		const struct module *module = mapping->module;
+		struct unwind_range range = {
+			.start = mapping->range.start,
+			.end = mapping->range.end,
+			.origin = mapping->bias + module->extent.start,
+			.guard_address = module->guard ? mapping->bias + module->guard_address : 0,
+			.guard = module->guard,
+			.first_chunk = module->first_chunk,
+		};
+
+		/* Beyond its own chunks lie another module's. */
+		if (module->first_chunk >= CHUNK_FIRST_REAL) {
+			range.start = MAX(range.start, range.origin);
+			range.end = MIN(range.end, mapping->bias + module->extent.end);
+		}
+		if (range.start < range.end)
+			g_array_append_val(ranges, range);
+	}
+	return ranges;
+}
+
+struct python_layout address_space_python(GArray *space)
+{
+	for (size_t i = 0; i < space->len; i++) {
+		const struct mapping *mapping = &g_array_index(space, struct mapping, i);
+
+		if (mapping->module->python) {
+			struct python_layout layout = mapping->module->python->layout;
+
+			layout.main_interpreter += mapping->bias;
+			return layout;
+		}
+	}
+	return (struct python_layout){ 0 };
+}
+
+/* start-end permissions offset major:minor inode path */
+static bool parse_line(char *line, struct code_mapping *mapping)
+{
+	line[strcspn(line, "\n")] = '\0';
+	mapping->start = strtoull(line, &line, 16);
+	if (*line != '-')
+		return false;
+	mapping->end = strtoull(line + 1, &line, 16);
+	if (strlen(line) < 6 || line[3] != 'x')
+		return false;
+	mapping->file_offset = strtoull(line + 5, &line, 16);
+	mapping->device_major = strtoul(line, &line, 16);
+	if (*line != ':')
+		return false;
+	mapping->device_minor = strtoul(line + 1, &line, 16);
+	mapping->inode = strtoull(line, &line, 10);
+	mapping->path = line + strspn(line, " ");
+	return true;
+}
+
+void address_space_read_maps(int fd, void (*visit)(const struct code_mapping *, void *),
+			     void *context)
+{
+	FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
+	struct code_mapping mapping;
+	char *line = NULL;
+	size_t room = 0;
+
+	if (!maps) {
+		if (fd >= 0)
+			close(fd);
+		return;
+	}
+	while (getline(&line, &room, maps) > 0)
+		if (parse_line(line, &mapping))
+			visit(&mapping, context);
+	free(line);
+	fclose(maps);
+}

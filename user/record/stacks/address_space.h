@@ -1,0 +1,29 @@
+/* The code that one process has mapped. */
+#pragma once
+
+#include "record/stacks/modules.h"
+
+struct mapping {
+	struct address_range range;
+	struct module *module;
+	uint64_t bias;
+	/* If it took the place of other code: the last generation that knew nothing of that. */
+	uint64_t replaced_after;
+	bool is_told_apart; /* the kernel notices that by itself, from the guard */
+};
+
+/* A sorted array of mappings, which hold references. */
+GArray *address_space_new(void);
+
+/* Takes the reference. Returns false if nothing has changed. `generation` is the latest one. */
+bool address_space_add(GArray *space, struct mapping added, uint64_t generation);
+
+/* The same for the kernel: an array of unwind_range. */
+GArray *address_space_ranges(GArray *space);
+
+/* The interpreter's layout with its address in this process, or all zeros. */
+struct python_layout address_space_python(GArray *space);
+
+/* Calls `visit` with each executable mapping in /proc/PID/maps. Takes the descriptor. */
+void address_space_read_maps(int fd, void (*visit)(const struct code_mapping *, void *),
+			     void *context);

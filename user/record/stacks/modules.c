@@ -1,0 +1,333 @@
+#include "record/stacks/modules.h"
+
+#include <elfutils/libdwelf.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "record/stacks/head_start.h"
+#include "record/stacks/symbols/debug_file.h"
+
+#define MAX_IDLE_MODULES 256
+/* A module up to this size is compiled whole, to save the hand-overs of its other chunks. */
+#define EAGER_CODE_BYTES (2 << 20)
+
+struct modules {
+	const struct stacks_setup *setup;
+	struct rules *rules;
+	struct kernel_tables *tables;
+	GHashTable *by_file;
+	size_t trimmed_size;
+};
+
+struct module *module_new(enum module_kind kind, const char *path)
+{
+	struct module *module = g_new0(struct module, 1);
+
+	module->references = 1;
+	module->kind = kind;
+	module->path = g_strdup(path);
+	module->first_chunk = kind == MODULE_JIT ? CHUNK_JIT_CODE : CHUNK_UNKNOWN_CODE;
+	return module;
+}
+
+struct module *module_ref(struct module *module)
+{
+	module->references++;
+	return module;
+}
+
+void module_unref(struct module *module)
+{
+	if (!module || --module->references)
+		return;
+	module_symbols_free(module->symbols);
+	perf_map_free(module->perf_map);
+	unwind_table_free(module->table);
+	elf_file_close(module->file);
+	g_free(module->python);
+	g_free(module->build_id);
+	g_free(module->path);
+	g_free(module);
+}
+
+struct modules *modules_new(const struct stacks_setup *setup, struct rules *rules,
+			    struct kernel_tables *tables)
+{
+	struct modules *modules = g_new0(struct modules, 1);
+
+	modules->setup = setup;
+	modules->rules = rules;
+	modules->tables = tables;
+	modules->by_file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						 (GDestroyNotify)module_unref);
+	return modules;
+}
+
+void modules_free(struct modules *modules)
+{
+	g_hash_table_unref(modules->by_file);
+	g_free(modules);
+}
+
+/* Every 64-bit process has the same one as this. */
+static struct elf_file *open_vdso(const struct code_mapping *mapping)
+{
+	const Elf64_Ehdr *own = GSIZE_TO_POINTER(getauxval(AT_SYSINFO_EHDR));
+
+	if (!own || mapping->end <= UINT32_MAX)
+		return NULL;
+	return elf_file_of_bytes(own, own->e_shoff + (size_t)own->e_shnum * own->e_shentsize);
+}
+
+/* The start of the build ID, or else where the section headers lie. */
+static void choose_guard(struct module *module)
+{
+	const struct elf_file *file = module->file;
+	size_t offset = offsetof(Elf64_Ehdr, e_shoff);
+	GElf_Shdr note;
+
+	/* A program is never unloaded, nor is the C library, which can be run too. */
+	if (file->header.e_type != ET_DYN || elf_file_segment(file, PT_INTERP) ||
+	    module->path[0] == '[')
+		return;
+	if (elf_file_section(file, ".note.gnu.build-id", &note) && note.sh_size >= 24)
+		offset = note.sh_offset + 16;
+	for (size_t i = 0; i < file->segment_count && offset < file->size - 8; i++) {
+		const GElf_Phdr *segment = &file->segments[i];
+
+		if (segment->p_type == PT_LOAD && offset - segment->p_offset < segment->p_filesz) {
+			module->guard_address = segment->p_vaddr + offset - segment->p_offset;
+			memcpy(&module->guard, file->bytes + offset, sizeof(module->guard));
+		}
+	}
+}
+
+static void find_python(struct modules *modules, struct module *module)
+{
+	g_autofree char *unknown = NULL, *detail = NULL;
+
+	module->python = python_runtime_find(module->file, module->path, &unknown);
+	if (!unknown)
+		return;
+	detail = g_strdup_printf(
+		"%s is %s, so its stacks have only native frames; use CPython 3.9 to 3.14",
+		module->path, unknown);
+	session_count_loss(modules->setup->writer, "python_frames", 1, detail);
+}
+
+static void read_file(struct modules *modules, struct module *module)
+{
+	size_t chunks;
+
+	module->kind = MODULE_FILE;
+	fstat(module->file->fd, &module->status);
+	module->build_id = elf_file_build_id(module->file);
+	module->extent = unwind_table_extent(module->file);
+	module->data = elf_file_extent(module->file, PF_W);
+	chunks = (module->extent.end - module->extent.start) >> UNWIND_CHUNK_BITS;
+	if (modules->tables && chunks)
+		module->first_chunk = kernel_tables_reserve(modules->tables, chunks);
+	if (!elf_file_is_native(module->file))
+		session_count_loss(
+			modules->setup->writer, "32_bit_code", 1,
+			"a 32-bit program or library was mapped, and its stacks have only their leaf; build it for 64 bits");
+	choose_guard(module);
+	find_python(modules, module);
+}
+
+/* A short process may be gone by now, and in a container only its ancestors lead to its files. */
+static int open_through(const struct stacks_access *access, const struct lineage *lineage,
+			const struct code_mapping *mapping, pid_t *through)
+{
+	int fd = -1;
+
+	for (size_t i = 0; fd < 0 && i < G_N_ELEMENTS(lineage->pids) && lineage->pids[i]; i++) {
+		*through = lineage->pids[i];
+		fd = access->open_mapped(access->context, *through, mapping);
+	}
+	return fd;
+}
+
+static struct module *open_module(struct modules *modules, const struct lineage *lineage,
+				  const struct code_mapping *mapping, const char *path)
+{
+	const struct stacks_access *access = &modules->setup->access;
+	struct module *module = module_new(MODULE_UNREADABLE, path);
+
+	if (!strcmp(path, "[vdso]")) {
+		module->file = open_vdso(mapping);
+	} else if (path[0] == '/') {
+		int fd = open_through(access, lineage, mapping, &module->opened_through);
+
+		module->file = elf_file_take(fd);
+		/* Some compilers write their code through a file. */
+		if (fd >= 0 && !module->file)
+			module->kind = MODULE_JIT;
+	}
+	if (module->file)
+		read_file(modules, module);
+	return module;
+}
+
+/* An open file's inode is not reused, but the file may have been written over. */
+static bool is_current(const struct module *module)
+{
+	struct stat now;
+
+	return module->file && !fstat(module->file->fd, &now) &&
+	       now.st_size == module->status.st_size &&
+	       !memcmp(&now.st_mtim, &module->status.st_mtim, sizeof(now.st_mtim));
+}
+
+static bool is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = { "//anon", "[anon",	    "[heap]",
+						"[stack", "/anon_hugepage", "/dev/zero" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		if (g_str_has_prefix(path, prefixes[i]))
+			return true;
+	return !*path;
+}
+
+struct module *modules_open(struct modules *modules, const struct lineage *lineage,
+			    const struct code_mapping *mapping)
+{
+	g_autofree char *path = g_strdup(mapping->path ?: ""), *key = NULL;
+	struct module *module;
+
+	if (is_anonymous(path))
+		return NULL;
+	if (g_str_has_suffix(path, " (deleted)"))
+		path[strlen(path) - strlen(" (deleted)")] = '\0';
+	key = g_strdup_printf("%x:%x %" PRIu64 " %d %s", mapping->device_major,
+			      mapping->device_minor, mapping->inode,
+			      path[0] == '[' && mapping->end <= UINT32_MAX, path);
+	module = g_hash_table_lookup(modules->by_file, key);
+	if (module && (path[0] == '[' || is_current(module)))
+		return module_ref(module);
+	module = open_module(modules, lineage, mapping, path);
+	if (module->kind == MODULE_JIT) {
+		module_unref(module);
+		return NULL;
+	}
+	g_hash_table_replace(modules->by_file, g_steal_pointer(&key), module);
+	return module_ref(module);
+}
+
+static gboolean is_idle(void *key, void *module, void *unused)
+{
+	(void)key;
+	(void)unused;
+	return ((struct module *)module)->references == 1;
+}
+
+void modules_trim(struct modules *modules)
+{
+	if (g_hash_table_size(modules->by_file) < modules->trimmed_size + MAX_IDLE_MODULES)
+		return;
+	g_hash_table_foreach_remove(modules->by_file, is_idle, NULL);
+	modules->trimmed_size = g_hash_table_size(modules->by_file);
+}
+
+static void load_chunk(struct modules *modules, struct module *module, uint64_t address)
+{
+	uint64_t index = (address - module->extent.start) >> UNWIND_CHUNK_BITS;
+
+	if (module->first_chunk >= CHUNK_FIRST_REAL)
+		kernel_tables_load_chunk(modules->tables, module->first_chunk + index,
+					 unwind_table_chunk(module->table, address));
+}
+
+const struct unwind_rule *modules_rule(struct modules *modules, struct module *module,
+				       uint64_t address)
+{
+	const struct address_range *extent = &module->extent;
+
+	if (module->kind == MODULE_JIT)
+		return rules_get(modules->rules, RULE_ID_POINTER);
+	if (!range_has(extent, address))
+		return rules_get(modules->rules, RULE_ID_NONE);
+	if (!module->table) {
+		module->table = unwind_table_new(module->file, modules->rules);
+		for (uint64_t at = extent->start;
+		     at < extent->end && extent->end - extent->start <= EAGER_CODE_BYTES;
+		     at += UNWIND_CHUNK_BYTES)
+			load_chunk(modules, module, at);
+	}
+	load_chunk(modules, module, address);
+	return unwind_table_rule(module->table, address);
+}
+
+static bool is_visible_here(const struct module *module)
+{
+	struct stat here;
+
+	return !stat(module->path, &here) && here.st_dev == module->status.st_dev &&
+	       here.st_ino == module->status.st_ino;
+}
+
+/* For a process in a container, whose debug files are not where this one would look. */
+static struct elf_file *find_debug_file_in_root(const struct stacks_access *access,
+						const struct module *module, pid_t pid)
+{
+	const struct debug_query query = { .path = module->path,
+					   .build_id = module->build_id,
+					   .file = module->file };
+	g_auto(GStrv) paths = debug_file_candidates(&query);
+
+	for (char **path = paths; *path; path++) {
+		struct elf_file *file =
+			elf_file_take(access->open_in_root(access->context, pid, *path));
+
+		if (debug_file_matches(&query, file))
+			return file;
+		elf_file_close(file);
+	}
+	return NULL;
+}
+
+void modules_prepare_symbols(struct modules *modules, struct module *module, pid_t pid)
+{
+	const struct stacks_access *access = &modules->setup->access;
+	struct elf_file *debug = NULL;
+
+	if (module->symbols || module->kind == MODULE_JIT)
+		return;
+	if (module->file && module->path[0] == '/' && !is_visible_here(module) &&
+	    !debug_file_has_dwarf(module->file)) {
+		debug = find_debug_file_in_root(access, module, pid);
+		if (!debug && module->opened_through != pid)
+			debug = find_debug_file_in_root(access, module, module->opened_through);
+	}
+	if (!module->file && module->path[0] == '/')
+		session_count_loss(
+			modules->setup->writer, "modules", 1,
+			"a program or library could not be opened, so stacks end there and it has no names; keep the file in place until the recording ends");
+	if (!debug)
+		module->symbols =
+			head_start_take_library(modules->setup->head_start, module->build_id);
+	if (!module->symbols)
+		module->symbols = module_symbols_new(
+			module->path, module->file ? elf_file_again(module->file) : NULL, debug,
+			modules->setup->symbol_path);
+}
+
+/* Segments may share a page of the file, so the one that is code decides. */
+uint64_t module_bias(const struct module *module, const struct code_mapping *mapping)
+{
+	uint64_t mapped_end = mapping->file_offset + (mapping->end - mapping->start);
+	uint64_t bias = mapping->start - mapping->file_offset;
+
+	for (size_t i = 0; module->file && i < module->file->segment_count; i++) {
+		const GElf_Phdr *segment = &module->file->segments[i];
+
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+		    segment->p_offset < mapped_end &&
+		    mapping->file_offset < segment->p_offset + segment->p_filesz)
+			return bias + segment->p_offset - segment->p_vaddr;
+	}
+	return bias;
+}

@@ -1,0 +1,149 @@
+#include "record/stacks/stacks.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "record/stacks/records.h"
+#include "record/stacks/state.h"
+#include "record/stacks/symbols/ranges.h"
+
+static void free_hand_over(void *hand_over)
+{
+	stack_copy_free(((struct hand_over *)hand_over)->stack);
+	g_free(hand_over);
+}
+
+int stacks_new(const struct stacks_setup *setup, struct stacks **created, struct error *err)
+{
+	const struct stacks_access *access = &setup->access;
+	struct kernel_tables *tables = NULL;
+	struct rules *rules = rules_new();
+	struct stacks *stacks;
+
+	if (access->bpf_map && access->bpf_map(access->context, "unwind_images") >= 0) {
+		tables = kernel_tables_open(access->bpf_map, access->context, rules);
+		if (!tables) {
+			int cause = errno;
+
+			rules_free(rules);
+			return fail(err, -cause,
+				    "cannot map the unwind tables: %s; raise the limit on memory",
+				    strerror(cause));
+		}
+	}
+	stacks = *created = g_new0(struct stacks, 1);
+	stacks->setup = *setup;
+	stacks->rules = rules;
+	stacks->tables = tables;
+	stacks->modules = stacks->walk.modules = modules_new(&stacks->setup, rules, tables);
+	stacks->processes = processes_new(&stacks->setup, stacks->modules, tables);
+	stacks->locations = locations_new(setup->writer);
+	stacks->traces = traces_new(&stacks->setup, stacks->locations);
+	stacks->python = module_new(MODULE_PYTHON, "[python]");
+	stacks->unknown = module_new(MODULE_UNREADABLE, "[unknown]");
+	aging_table_init(&stacks->keys, (GDestroyNotify)trace_release);
+	aging_table_init(&stacks->codes, (GDestroyNotify)python_code_free);
+	aging_table_init(&stacks->pages, g_free);
+	aging_table_init(&stacks->hand_overs, free_hand_over);
+	return 0;
+}
+
+void stacks_free(struct stacks *stacks)
+{
+	if (!stacks)
+		return;
+	aging_table_clear(&stacks->keys);
+	aging_table_clear(&stacks->codes);
+	aging_table_clear(&stacks->pages);
+	aging_table_clear(&stacks->hand_overs);
+	traces_free(stacks->traces);
+	locations_free(stacks->locations);
+	processes_free(stacks->processes);
+	modules_free(stacks->modules);
+	module_unref(stacks->python);
+	module_unref(stacks->unknown);
+	kernel_tables_close(stacks->tables);
+	rules_free(stacks->rules);
+	g_free(stacks);
+}
+
+void stacks_follow(struct stacks *stacks, pid_t pid, int64_t process_id, pid_t parent)
+{
+	processes_add(stacks->processes, pid, process_id, parent);
+}
+
+void stacks_forget(struct stacks *stacks, pid_t pid)
+{
+	processes_remove(stacks->processes, pid);
+}
+
+void stacks_on_exec(struct stacks *stacks, pid_t pid)
+{
+	struct process *process = processes_find(stacks->processes, pid);
+
+	if (process)
+		process_exec(stacks->processes, process);
+}
+
+void stacks_on_mapping(struct stacks *stacks, pid_t pid, const struct code_mapping *mapping)
+{
+	struct process *process = processes_find(stacks->processes, pid);
+
+	if (process)
+		process_map(stacks->processes, process, mapping);
+}
+
+void stacks_on_mappings_lost(struct stacks *stacks)
+{
+	processes_distrust_mappings(stacks->processes);
+}
+
+/* A key stands for the same stack in every process. */
+int64_t stacks_resolve(struct stacks *stacks, pid_t pid, uint64_t key)
+{
+	struct trace *trace = key ? aging_table_get(&stacks->keys, key) : NULL;
+
+	(void)pid;
+	return trace ? trace_define(trace) : 0;
+}
+
+/* A module's data follows its code, with no other code between. */
+static const struct mapping *mapping_before(GArray *space, uint64_t address)
+{
+	size_t count = ranges_count_up_to(space, address);
+
+	return count ? &g_array_index(space, struct mapping, count - 1) : NULL;
+}
+
+void stacks_name_variable(struct stacks *stacks, pid_t pid, uint64_t address)
+{
+	struct process *process = processes_find(stacks->processes, pid);
+	const struct mapping *mapping = process ? mapping_before(process->space, address) : NULL;
+	void *segment = GUINT_TO_POINTER(session_segment(stacks->setup.writer));
+	struct module *module;
+	uint64_t own_address;
+
+	if (!mapping)
+		return;
+	module = mapping->module;
+	own_address = address - mapping->bias;
+	if (!range_has(&module->data, own_address) ||
+	    g_hash_table_lookup(process->variables, GSIZE_TO_POINTER(address)) == segment)
+		return;
+	g_hash_table_insert(process->variables, GSIZE_TO_POINTER(address), segment);
+	/* The interpreter's other locks are on the heap, or park their waiters elsewhere. */
+	if (module->python && range_has(&module->python->state, own_address)) {
+		record_variable(stacks->setup.writer, process->id, (int64_t)address, "GIL");
+		return;
+	}
+	modules_prepare_symbols(stacks->modules, module, pid);
+	locations_name_variable(stacks->locations, module, own_address, process->id, address);
+}
+
+void stacks_flush(struct stacks *stacks, bool all)
+{
+	processes_seek_perf_maps(stacks->processes, all);
+	traces_flush(stacks->traces, all);
+	locations_flush(stacks->locations, all);
+	modules_trim(stacks->modules);
+}

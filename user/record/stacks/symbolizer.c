@@ -1,0 +1,114 @@
+#include "record/stacks/symbolizer.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "record/stacks/symbols/names.h"
+
+struct symbolizer {
+	GAsyncQueue *questions, *answers;
+	GThread *thread;
+	size_t outstanding;
+};
+
+GThread *background_thread(const char *name, GThreadFunc run, void *argument)
+{
+	sigset_t blocked, before;
+	GThread *thread;
+
+	sigfillset(&blocked);
+	sigdelset(&blocked, SIGBUS);
+	sigdelset(&blocked, SIGSEGV);
+	pthread_sigmask(SIG_SETMASK, &blocked, &before);
+	thread = g_thread_try_new(name, run, argument, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return thread;
+}
+
+static GArray *frames_of_generated_code(struct module *module, uint64_t address)
+{
+	struct perf_map *map = g_atomic_pointer_get(&module->perf_map);
+	const char *name = map ? perf_map_find(map, address) : NULL;
+	GArray *frames;
+
+	if (!name)
+		return NULL;
+	frames = source_frames_new();
+	source_frames_add(frames, g_strdup(name), NULL, 0);
+	return frames;
+}
+
+static void answer(struct symbolizer *symbolizer, struct symbol_job *job)
+{
+	bool named;
+
+	if (job->question == ASK_VARIABLE)
+		job->variable = module_symbols_variable(job->module->symbols, job->address);
+	else if (job->module->kind == MODULE_JIT)
+		job->frames = frames_of_generated_code(job->module, job->address);
+	else
+		job->frames = module_symbols_frames(job->module->symbols, job->address, &named);
+	g_async_queue_push(symbolizer->answers, job);
+}
+
+static void *answer_all(void *argument)
+{
+	struct symbolizer *symbolizer = argument;
+	void *job;
+
+	while ((job = g_async_queue_pop(symbolizer->questions)) != symbolizer)
+		answer(symbolizer, job);
+	return NULL;
+}
+
+struct symbolizer *symbolizer_new(void)
+{
+	struct symbolizer *symbolizer = g_new0(struct symbolizer, 1);
+
+	symbolizer->questions = g_async_queue_new();
+	symbolizer->answers = g_async_queue_new();
+	symbolizer->thread = background_thread("unspool-symbols", answer_all, symbolizer);
+	return symbolizer;
+}
+
+void symbolizer_free(struct symbolizer *symbolizer)
+{
+	if (symbolizer->thread) {
+		g_async_queue_push(symbolizer->questions, symbolizer);
+		g_thread_join(symbolizer->thread);
+	}
+	g_async_queue_unref(symbolizer->questions);
+	g_async_queue_unref(symbolizer->answers);
+	g_free(symbolizer);
+}
+
+void symbolizer_ask(struct symbolizer *symbolizer, const struct symbol_job *job)
+{
+	struct symbol_job *copy = g_memdup2(job, sizeof(*job));
+
+	symbolizer->outstanding++;
+	if (symbolizer->thread)
+		g_async_queue_push(symbolizer->questions, copy);
+	else
+		answer(symbolizer, copy);
+}
+
+struct symbol_job *symbolizer_take(struct symbolizer *symbolizer, bool wait)
+{
+	struct symbol_job *job;
+
+	if (!symbolizer->outstanding)
+		return NULL;
+	job = wait ? g_async_queue_pop(symbolizer->answers)
+		   : g_async_queue_try_pop(symbolizer->answers);
+	symbolizer->outstanding -= job != NULL;
+	return job;
+}
+
+void symbol_job_free(struct symbol_job *job)
+{
+	if (job->frames)
+		g_array_unref(job->frames);
+	g_free(job->variable);
+	g_free(job);
+}
