@@ -4,4 +4,4 @@ $(BUILD)/generated/syscall_names.h:
 	@echo '#include <sys/syscall.h>' | $(CC) -dM -E - | \
 		sed -n 's/^#define SYS_\([a-z0-9_]*\) .*/[SYS_\1] = "\1",/p' | sort > $@
 
-$(BUILD)/user/record/collect/syscall_table.o: $(BUILD)/generated/syscall_names.h
+$(BUILD)/user/record/core/syscall_table.o: $(BUILD)/generated/syscall_names.h

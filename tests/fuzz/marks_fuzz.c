@@ -6,7 +6,7 @@
 #include <sys/shm.h>
 
 #include "fuzz.h"
-#include "record/collect/backend.h"
+#include "record/core/backend.h"
 #include "record/inject/marks_arena.h"
 #include "record/sources/marks/arena.h"
 

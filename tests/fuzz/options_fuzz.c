@@ -1,7 +1,7 @@
 /* The options of collect, one word a line. Nothing is run. */
 #include "cli/collect_options.h"
 #include "fuzz.h"
-#include "record/collect/source.h"
+#include "record/core/source.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

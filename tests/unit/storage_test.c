@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "model/model.h"
-#include "record/collect/records.h"
+#include "record/threads/records.h"
 #include "scratch_session.h"
 
 static void set_up(void)

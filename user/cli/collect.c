@@ -13,9 +13,9 @@
 #include "export/session_exports.h"
 #include "output/format.h"
 #include "output/progress.h"
-#include "record/collect/collector.h"
-#include "record/collect/job/member.h"
-#include "record/collect/source.h"
+#include "record/collector/collector.h"
+#include "record/collector/member.h"
+#include "record/core/source.h"
 
 /* The options as typed, for the session. The app's environment is not to be recorded. */
 static char *describe_options(char *const *typed, guint count)

@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/collect_values.h"
-#include "record/collect/ranks.h"
-#include "record/collect/source.h"
+#include "record/core/ranks.h"
+#include "record/core/source.h"
 
 #define ARGUMENT(member) offsetof(struct collect_arguments, member)
 #define CONFIG(member) offsetof(struct collect_arguments, config.member)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/options.h"
-#include "record/collect/config.h"
+#include "record/core/config.h"
 
 /* The options as given. The sources' states follow this in memory. */
 struct collect_arguments {

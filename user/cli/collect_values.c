@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "record/collect/config.h"
+#include "record/core/config.h"
 #include "record/keeper/perf_events.h"
 
 #define KB ((int64_t)1024)

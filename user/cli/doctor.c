@@ -6,7 +6,7 @@
 
 #include "cli/command.h"
 #include "output/terminal.h"
-#include "record/collect/access.h"
+#include "record/backends/access.h"
 #include "record/keeper/features.h"
 #include "record/keeper/grant.h"
 #include "record/keeper/privileges.h"

@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
-#include "record/collect/config.h"
+#include "record/core/config.h"
 
 /* If the app is srun, becomes `srun ITS-OPTIONS unspool collect OPTIONS TASK`; else returns 0. */
 int srun_hand_over(const struct collect_config *config, char *const *options, size_t option_count,

@@ -1,7 +1,7 @@
 /* Turns what the kernel sends into traces. */
 #include <string.h>
 
-#include "record/stacks/python_frames.h"
+#include "record/stacks/python/frames.h"
 #include "record/stacks/state.h"
 
 /* Enough for the stacks of a long while, and a bound on memory. */

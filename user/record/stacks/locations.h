@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/stacks/modules.h"
-#include "record/stacks/python_code.h"
+#include "record/stacks/python/code.h"
 
 struct location {
 	struct module *module;

@@ -6,7 +6,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "record/stacks/head_start.h"
+#include "record/stacks/preload.h"
 #include "record/stacks/symbols/debug_file.h"
 
 #define MAX_IDLE_MODULES 256

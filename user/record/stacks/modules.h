@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "record/stacks/python_runtime.h"
+#include "record/stacks/python/runtime.h"
 #include "record/stacks/stacks.h"
 #include "record/stacks/symbols/module_symbols.h"
 #include "record/stacks/symbols/perf_map.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "record/stacks/head_start.h"
+#include "record/stacks/preload.h"
 #include "record/stacks/records.h"
 
 struct trace {

@@ -1,5 +1,5 @@
 /* Host counters as a part of `collect`. */
-#include "record/collect/source.h"
+#include "record/core/source.h"
 
 #include <errno.h>
 #include <stdlib.h>

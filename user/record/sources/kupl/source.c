@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "record/collect/startup.h"
+#include "record/launch/startup.h"
 #include "record/sources/kupl/library.h"
 #include "record/sources/kupl/messages.h"
 #include "record/sources/kupl/prof.h"

@@ -6,8 +6,8 @@
 #include <sys/shm.h>
 
 #include "base/clock.h"
+#include "record/launch/segment.h"
 #include "record/sources/marks/images.h"
-#include "record/sources/marks/segment.h"
 #include "record/sources/marks/tick_clock.h"
 
 /* A chunk can be seen before the news of its thread's birth. */

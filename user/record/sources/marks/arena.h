@@ -2,7 +2,7 @@
  * time. */
 #pragma once
 
-#include "record/collect/source.h"
+#include "record/core/source.h"
 #include "record/sources/marks/book.h"
 
 struct arena;

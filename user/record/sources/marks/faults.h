@@ -1,7 +1,7 @@
 /* What can be wrong with an app's calls. Each kind becomes a row of `losses`. */
 #pragma once
 
-#include "record/collect/recording.h"
+#include "record/core/recording.h"
 
 enum mark_fault {
 	FAULT_DROPPED,

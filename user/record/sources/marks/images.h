@@ -1,7 +1,7 @@
 /* Works out whose a chunk is, from numbers that are those of the app's own PID namespace. */
 #pragma once
 
-#include "record/collect/source.h"
+#include "record/core/source.h"
 #include "record/inject/marks_arena.h"
 #include "record/sources/marks/book.h"
 

@@ -1,7 +1,7 @@
 /* Takes mstx calls by uprobes, from processes that did not start with the injected library. */
 #pragma once
 
-#include "record/collect/source.h"
+#include "record/core/source.h"
 #include "record/sources/marks/book.h"
 
 struct probed_marks;

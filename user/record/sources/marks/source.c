@@ -1,15 +1,15 @@
 /* mstx and NVTX as a part of `collect`. */
-#include "record/collect/source.h"
+#include "record/core/source.h"
 
 #include <errno.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "placing.h"
-#include "record/collect/backend.h"
+#include "record/core/backend.h"
 #include "record/inject/marks_arena.h"
+#include "record/launch/injected_library.h"
 #include "record/sources/marks/arena.h"
-#include "record/sources/marks/injected_library.h"
 #include "record/sources/marks/probed.h"
 
 #define MEGABYTE ((size_t)1 << 20)

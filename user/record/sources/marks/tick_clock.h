@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "record/collect/clocks.h"
+#include "record/core/clocks.h"
 
 struct tick_clock {
 	GArray *anchors;

@@ -1,7 +1,7 @@
 /* Regions as uprobes on the runtime show them. */
 #pragma once
 
-#include "record/collect/source.h"
+#include "record/core/source.h"
 #include "record/sources/openmp/regions.h"
 
 struct probed_regions;

@@ -1,7 +1,7 @@
 /* The parallel regions that are open, however they were seen. Times are the kernel's. */
 #pragma once
 
-#include "record/collect/recording.h"
+#include "record/core/recording.h"
 
 struct region_member {
 	uint32_t thread_id;

@@ -1,11 +1,11 @@
 /* OpenMP as a part of `collect`: through OMPT where that can be had, and else through uprobes. */
-#include "record/collect/source.h"
+#include "record/core/source.h"
 
 #include <errno.h>
 
 #include "base/log.h"
 #include "probe_events.h"
-#include "record/collect/ompt_offer.h"
+#include "record/launch/ompt_offer.h"
 #include "record/sources/openmp/probed.h"
 #include "record/sources/openmp/tool.h"
 

@@ -5,11 +5,11 @@
 
 #include "base/clock.h"
 #include "probe_events.h"
-#include "record/collect/ompt_offer.h"
-#include "record/collect/startup.h"
 #include "record/inject/ompt_ring.h"
-#include "record/sources/marks/injected_library.h"
-#include "record/sources/marks/segment.h"
+#include "record/launch/injected_library.h"
+#include "record/launch/ompt_offer.h"
+#include "record/launch/segment.h"
+#include "record/launch/startup.h"
 
 #define BUSY_POLL_NS (20 * NS_PER_MS)
 /* A writer that has claimed words and not filled them for this long was killed. */

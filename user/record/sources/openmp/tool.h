@@ -1,7 +1,7 @@
 /* Regions as the OMPT tool in a wrapped app tells of them. The app can write anything there. */
 #pragma once
 
-#include "record/collect/source.h"
+#include "record/core/source.h"
 #include "record/sources/openmp/regions.h"
 
 struct tool_regions;

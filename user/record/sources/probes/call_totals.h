@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probe_events.h"
-#include "record/collect/recording.h"
+#include "record/core/recording.h"
 
 struct call_totals;
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "record/collect/startup.h"
+#include "record/launch/startup.h"
 #include "record/sources/probes/traits.h"
 #include "record/stacks/address_space.h"
 

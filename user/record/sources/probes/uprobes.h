@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "record/collect/source.h"
+#include "record/core/source.h"
 #include "record/stacks/symbols/symtab.h"
 
 struct uprobes;

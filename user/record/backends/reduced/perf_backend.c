@@ -1,0 +1,297 @@
+/* The reduced mode: samples with copies of the stack, and switch records, of the user's own tasks.
+ */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "record/backends/reduced/perf_waits.h"
+#include "record/backends/reduced/stack_copies.h"
+#include "record/backends/tasks/task_events.h"
+#include "record/core/backend.h"
+#include "record/threads/dispatch.h"
+
+/* An ordinary user may lock this much on each CPU; more comes out of `ulimit -l`. */
+#define FREE_RING_BYTES ((size_t)512 * 1024)
+#define SPARE_LOCKED_BYTES ((size_t)4 << 20)
+#define POLL_NS (50 * NS_PER_MS)
+#define LONG_WAIT_NS (20 * NS_PER_MS)
+
+struct perf_state {
+	struct task_events *events;
+	struct thread_models models;
+	uint64_t gathered_ns;
+	bool awaits_launch;
+};
+
+static void on_fork(struct recording *recording, struct perf_state *state,
+		    const struct perf_task *record, uint64_t time_ns)
+{
+	const struct thread_model *creator = model_by_tid(&state->models, record->parent_tid);
+	struct thread_model *former = model_by_tid(&state->models, record->tid);
+	struct thread_identity identity;
+	struct thread_identity seen;
+	struct thread_model *model;
+
+	if (!creator)
+		return;
+	if (former)
+		model_end(recording, &state->models, former, time_ns);
+	identity = creator->totals.identity;
+	identity.tid = record->tid;
+	identity.inner_tid =
+		task_read_identity((struct task_id){ (pid_t)record->pid, (pid_t)record->tid },
+				   &seen)
+			? seen.inner_tid
+			: record->tid;
+	identity.creator = creator->totals.header.thread;
+	identity.is_forked = record->pid != identity.pid;
+	identity.start_ns = time_ns;
+	if (identity.is_forked) {
+		identity.ppid = identity.pid;
+		identity.pid = record->pid;
+		identity.process_start = time_ns;
+		memcpy(identity.process_name, identity.name, THREAD_NAME_BYTES);
+	}
+	model = model_begin(recording, &state->models, &identity, PHASE_RUNNABLE);
+	if (!model->totals.allowed_cpus[0])
+		memcpy(model->totals.allowed_cpus, creator->totals.allowed_cpus,
+		       sizeof(model->totals.allowed_cpus));
+}
+
+/* A thread that execs takes its leader's tid, after the end of all the others. */
+static struct thread_model *renumber(struct recording *recording, struct perf_state *state,
+				     uint32_t pid, uint64_t time_ns)
+{
+	g_autoptr(GList) models = g_hash_table_get_values(state->models.by_tid);
+
+	for (const GList *entry = models; entry; entry = entry->next) {
+		struct thread_model *former = entry->data;
+		struct thread_identity identity = former->totals.identity;
+
+		if (identity.pid != pid)
+			continue;
+		identity.tid = identity.inner_tid = pid;
+		identity.start_ns = time_ns;
+		former->totals.identity.is_replaced = true;
+		model_end(recording, &state->models, former, time_ns);
+		return model_begin(recording, &state->models, &identity, PHASE_RUNNING);
+	}
+	return NULL;
+}
+
+static struct thread_model *begin_app(struct recording *recording, struct perf_state *state,
+				      uint64_t time_ns)
+{
+	g_autofree char *line = g_strjoinv(" ", recording->config->app);
+	struct thread_identity identity = { .pid = (__u32)recording->app_pid,
+					    .tid = (__u32)recording->app_pid,
+					    .inner_tid = (__u32)recording->app_pid,
+					    .ppid = (__u32)getpid(),
+					    .process_start = time_ns,
+					    .start_ns = time_ns };
+	struct process *process = process_by_pid(&recording->threads, recording->app_pid);
+
+	state->awaits_launch = false;
+	process_note_exec(recording, process, line, strlen(line), false);
+	return model_begin(recording, &state->models, &identity, PHASE_RUNNING);
+}
+
+static void on_name(struct recording *recording, struct perf_state *state,
+		    const struct perf_name *record, uint64_t time_ns)
+{
+	struct thread_model *model = model_by_tid(&state->models, record->tid);
+	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
+	struct process *process = process_by_pid(&recording->threads, (pid_t)record->pid);
+	GHashTableIter iterator;
+	gpointer value;
+
+	if (is_exec && state->awaits_launch && (pid_t)record->pid == recording->app_pid) {
+		model = begin_app(recording, state, time_ns);
+	} else if (is_exec && process) {
+		model = model ? model : renumber(recording, state, record->pid, time_ns);
+		process_read_cmdline(recording, process);
+	}
+	if (!model)
+		return;
+	g_strlcpy(model->totals.identity.name, record->name, THREAD_NAME_BYTES);
+	g_hash_table_iter_init(&iterator, state->models.by_tid);
+	while (record->pid == record->tid && g_hash_table_iter_next(&iterator, NULL, &value)) {
+		struct thread_identity *identity = &((struct thread_model *)value)->totals.identity;
+
+		if (identity->pid == record->pid)
+			g_strlcpy(identity->process_name, record->name, THREAD_NAME_BYTES);
+	}
+}
+
+/* Any record that a thread makes shows that it runs, even if its switch was lost. */
+static void note_running(struct recording *recording, struct thread_model *model, uint32_t cpu,
+			 uint64_t time_ns)
+{
+	if (model->totals.phase != PHASE_RUNNING) {
+		perf_off_cpu_end(recording, model, cpu, time_ns);
+		model_enter(model, PHASE_RUNNING, time_ns);
+	}
+	model_note_cpu(model, cpu);
+}
+
+static void on_switch(struct thread_model *model, const struct perf_switch *record)
+{
+	if (!(record->header.misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return;
+	model->totals.switches++;
+	if (record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) {
+		model->totals.preemptions++;
+		model_enter(model, PHASE_RUNNABLE, record->time_ns);
+	} else {
+		perf_wait_begin(model, record->time_ns);
+	}
+}
+
+static void on_sample(struct recording *recording, const struct thread_model *model,
+		      const struct perf_sample *record, uint32_t cpu)
+{
+	const struct perf_state *state = recording->backend_state;
+	struct sample_event event = { .header = { .time_ns = record->time_ns,
+						  .thread = model->totals.header.thread,
+						  .type = EVENT_SAMPLE },
+				      .stack_key = (__u64)stack_of_sample(recording, record),
+				      .cpu = cpu };
+
+	event.header.subtype = (__u16)task_events_index(state->events, record->id);
+	dispatch_event(recording, &event.header, sizeof(event));
+}
+
+static void on_perf_record(struct recording *recording, const struct event_header *event)
+{
+	struct perf_state *state = recording->backend_state;
+	const struct perf_event_header *record = (const void *)(event + 1);
+	uint32_t cpu = event->subtype;
+	struct thread_model *model;
+
+	if (record->type == PERF_RECORD_FORK) {
+		on_fork(recording, state, (const void *)record, event->time_ns);
+	} else if (record->type == PERF_RECORD_COMM) {
+		on_name(recording, state, (const void *)record, event->time_ns);
+	} else if (record->type == PERF_RECORD_EXIT) {
+		model = model_by_tid(&state->models, ((const struct perf_task *)record)->tid);
+		if (model) {
+			note_running(recording, model, cpu, event->time_ns);
+			model_end(recording, &state->models, model, event->time_ns);
+		}
+	} else if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SAMPLE) {
+		model = model_by_tid(&state->models, ((const struct perf_switch *)record)->tid);
+		if (!model)
+			return;
+		note_running(recording, model, cpu, event->time_ns);
+		if (record->type == PERF_RECORD_SWITCH)
+			on_switch(model, (const void *)record);
+		else
+			on_sample(recording, model, (const void *)record, cpu);
+	}
+}
+
+static void begin_first_threads(struct recording *recording, struct perf_state *state)
+{
+	const GArray *threads = task_events_first_threads(state->events);
+
+	for (guint i = 0; i < threads->len; i++) {
+		struct task_id task = g_array_index(threads, struct task_id, i);
+		struct thread_identity identity = { .start_ns = recording_now(recording) };
+		struct task_status status;
+
+		if (task_read_identity(task, &identity) && task_read_status(task, &status))
+			model_begin(recording, &state->models, &identity,
+				    status.state == 'R' ? PHASE_RUNNING : PHASE_WAITING);
+	}
+}
+
+static size_t ring_bytes(const struct recording *recording)
+{
+	size_t wanted = recording->config->buffer_bytes
+				? (size_t)recording->config->buffer_bytes
+				: MAX(FREE_RING_BYTES, SPARE_LOCKED_BYTES / g_get_num_processors());
+
+	return (size_t)1 << (g_bit_storage(wanted) - 1);
+}
+
+static int start(struct recording *recording, struct error *err)
+{
+	struct perf_state *state = g_new0(struct perf_state, 1);
+	int rc;
+
+	recording->backend_state = state;
+	models_init(&state->models);
+	state->awaits_launch = recording->plan->settings.target_kind == TARGET_LAUNCH;
+	rc = task_events_open(recording, ring_bytes(recording), &state->events, err);
+	if (rc)
+		return rc;
+	if (state->awaits_launch)
+		threads_expect_launch(recording, recording->app_pid);
+	else
+		begin_first_threads(recording, state);
+	return 0;
+}
+
+static uint64_t gather(struct recording *recording)
+{
+	struct perf_state *state = recording->backend_state;
+
+	state->gathered_ns = recording_now(recording);
+	task_events_drain(state->events, recording->queue);
+	return state->gathered_ns;
+}
+
+static void examine_waits(struct recording *recording, uint64_t min_age_ns)
+{
+	struct perf_state *state = recording->backend_state;
+	GHashTableIter iterator;
+	gpointer model;
+
+	g_hash_table_iter_init(&iterator, state->models.by_tid);
+	while (g_hash_table_iter_next(&iterator, NULL, &model))
+		perf_wait_examine(recording, model, state->gathered_ns, min_age_ns);
+}
+
+static void after_drain(struct recording *recording)
+{
+	examine_waits(recording, LONG_WAIT_NS);
+}
+
+static void snapshot(struct recording *recording)
+{
+	struct perf_state *state = recording->backend_state;
+	GHashTableIter iterator;
+	gpointer value;
+
+	recording_drain(recording);
+	if (recording->closing_ns)
+		examine_waits(recording, 0);
+	g_hash_table_iter_init(&iterator, state->models.by_tid);
+	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+		struct thread_model *model = value;
+
+		model_report(recording, model, state->gathered_ns);
+		model->totals.reports_wait = false;
+	}
+}
+
+static void free_state(void *data)
+{
+	struct perf_state *state = data;
+
+	task_events_close(state->events);
+	models_clear(&state->models);
+	g_free(state);
+}
+
+const struct backend perf_backend = {
+	.name = "perf",
+	.poll_ns = POLL_NS,
+	.counts_switch_kinds = true,
+	.start = start,
+	.gather = gather,
+	.on_perf_record = on_perf_record,
+	.after_drain = after_drain,
+	.snapshot = snapshot,
+	.free = free_state,
+};

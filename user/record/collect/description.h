@@ -1,8 +1,0 @@
-/* What a session says about its machine and its options. */
-#pragma once
-
-#include "record/collect/recording.h"
-
-void describe_recording(const struct recording *recording);
-
-void read_online_cpus(uint64_t mask[CPU_MASK_WORDS]);

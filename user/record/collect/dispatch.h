@@ -1,6 +1,0 @@
-#pragma once
-
-#include "record/collect/queue.h"
-
-/* Takes each event to whoever handles its type. The context is the recording. */
-event_handler dispatch_event;

@@ -1,0 +1,268 @@
+/* The recording's main loop. */
+#include "record/collector/collector.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "record/collector/deadlock_watch.h"
+#include "record/core/backend.h"
+#include "record/core/source.h"
+#include "record/launch/signals.h"
+#include "record/stacks/preload.h"
+
+/* Twice a second, so that a crash costs less than the last second. */
+#define TICK_NS (500 * NS_PER_MS)
+/* After being woken, the collector lets more events gather before it can be woken again. */
+#define REST_NS NS_PER_MS
+/* A parent hears of a process's end a moment before its last thread leaves the CPU. */
+#define MAX_CATCHING_UP 1000
+#define LAST_SWITCH_NS (250 * NS_PER_MS)
+#define FOR_EVER INT64_MAX
+
+enum wake_reason {
+	WAKE_TIME,
+	WAKE_EVENTS,
+	WAKE_STOP,
+	WAKE_KEEPER_DIED
+};
+
+static enum wake_reason wait_for(struct collector *collector, int64_t wait_ns, bool for_events)
+{
+	struct recording *recording = &collector->recording;
+	struct pollfd fds[] = {
+		{ .fd = collector->signal_fd, .events = POLLIN },
+		{ .fd = for_events ? keeper_socket(recording->keeper) : -1, .events = POLLRDHUP },
+		{ .fd = for_events ? recording->epoll_fd : -1, .events = POLLIN },
+		{ .fd = members_fd(collector->members), .events = POLLIN },
+	};
+	struct timespec timeout = { .tv_sec = MAX(wait_ns, 0) / NS_PER_S,
+				    .tv_nsec = MAX(wait_ns, 0) % NS_PER_S };
+	struct epoll_event ready[64];
+
+	ppoll(fds, G_N_ELEMENTS(fds), wait_ns == FOR_EVER ? NULL : &timeout, NULL);
+	if (fds[0].revents &&
+	    (signals_handle(collector->signal_fd, &collector->app, recording->keeper) ||
+	     collector->app.has_ended))
+		return WAKE_STOP;
+	if (fds[3].revents &&
+	    members_serve(collector->members, recording, &collector->plan, &collector->app))
+		return WAKE_STOP;
+	if (fds[1].revents)
+		return WAKE_KEEPER_DIED;
+	if (!fds[2].revents)
+		return WAKE_TIME;
+	while (epoll_wait(recording->epoll_fd, ready, G_N_ELEMENTS(ready), 0) ==
+	       G_N_ELEMENTS(ready))
+		continue;
+	return WAKE_EVENTS;
+}
+
+/* Returns false if the run was over first. */
+static bool sit_out_delay(struct collector *collector)
+{
+	int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + collector->config->delay_ns;
+
+	for (int64_t now = clock_ns(CLOCK_MONOTONIC); now < until_ns;
+	     now = clock_ns(CLOCK_MONOTONIC)) {
+		if (wait_for(collector, until_ns - now, false) == WAKE_STOP)
+			return false;
+	}
+	return true;
+}
+
+static bool have_targets_ended(const struct collector *collector)
+{
+	const struct collect_config *config = collector->config;
+
+	return config->pids && !config->app && collector->recording.backend &&
+	       !collector->recording.threads.live;
+}
+
+static bool tick(struct collector *collector, collector_status *show_status)
+{
+	struct error err;
+
+	if (recording_tick(&collector->recording, &err)) {
+		log_warning("the recording ends here: %s", err.message);
+		return false;
+	}
+	/* A short attach has the summary to tell of it. */
+	if (!collector->config->duration_ns || collector->config->duration_ns > 5 * NS_PER_S)
+		watch_for_deadlock(&collector->recording);
+	if (!collector->config->app)
+		show_status(&collector->recording);
+	return true;
+}
+
+static void run(struct collector *collector, collector_status *show_status)
+{
+	struct recording *recording = &collector->recording;
+	int64_t now = clock_ns(CLOCK_MONOTONIC);
+	int64_t end_ns =
+		collector->config->duration_ns ? now + collector->config->duration_ns : FOR_EVER;
+	int64_t tick_ns = now + TICK_NS;
+	int64_t poll_ns = recording->backend && recording->backend->poll_ns
+				  ? recording->backend->poll_ns
+				  : FOR_EVER;
+
+	while (now < end_ns && !have_targets_ended(collector) && !collector->app.has_ended) {
+		int64_t wait_ns = sources_poll(recording, MIN(MIN(tick_ns, end_ns) - now, poll_ns));
+		enum wake_reason reason = wait_for(collector, wait_ns, true);
+
+		if (reason == WAKE_KEEPER_DIED)
+			recording_count_loss(
+				recording, "keeper", 1,
+				"the privileged process was killed, which ended the recording");
+		if (reason == WAKE_STOP || reason == WAKE_KEEPER_DIED)
+			return;
+		recording_drain(recording);
+		now = clock_ns(CLOCK_MONOTONIC);
+		if ((now >= tick_ns || session_segment_is_full(recording->writer)) &&
+		    now < end_ns) {
+			if (!tick(collector, show_status))
+				return;
+			tick_ns = now + TICK_NS;
+		} else if (reason == WAKE_EVENTS) {
+			sources_poll(recording, 0);
+			if (wait_for(collector, REST_NS, false) == WAKE_STOP)
+				return;
+		}
+		now = clock_ns(CLOCK_MONOTONIC);
+	}
+}
+
+static void await_last_switches(struct recording *recording, pid_t app_pid)
+{
+	uint64_t until_ns = recording_now(recording) + LAST_SWITCH_NS;
+	const struct process *app;
+
+	for (;;) {
+		recording_drain(recording);
+		app = process_by_pid(&recording->threads, app_pid);
+		if (!app || !app->live_threads || recording_now(recording) > until_ns)
+			return;
+		g_usleep(200);
+	}
+}
+
+static void tell_of_leftovers(const struct recording *recording, pid_t app_pid)
+{
+	const struct process *example = NULL;
+	unsigned int count = 0;
+	GHashTableIter iterator;
+	gpointer value;
+
+	g_hash_table_iter_init(&iterator, recording->threads.processes);
+	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+		const struct process *process = value;
+
+		if (process->live_threads && process->pid != app_pid) {
+			example = process;
+			count++;
+		}
+	}
+	if (example)
+		log_warning(
+			"the app has ended and left %u process%s still running, such as %s (pid %d); to "
+			"follow a daemon, use -p",
+			count, count == 1 ? "" : "es", example->name, example->pid);
+}
+
+/* In rounds, which a daemon cannot keep going. A backlog is not to age out the threads' last data.
+ */
+static void catch_up(struct recording *recording)
+{
+	struct error err;
+
+	for (int round = 0; round < MAX_CATCHING_UP && sources_poll(recording, TICK_NS) == 1;
+	     round++) {
+		if (session_segment_is_full(recording->writer) &&
+		    (session_is_ageing(recording->writer) || recording_tick(recording, &err)))
+			return;
+	}
+}
+
+static void finish(struct collector *collector)
+{
+	struct recording *recording = &collector->recording;
+	struct error err;
+
+	if (collector->members)
+		members_close(collector->members, recording->writer);
+	if (collector->app.has_ended) {
+		await_last_switches(recording, collector->app.pid);
+		catch_up(recording);
+		session_set(recording->writer, "exit_status", "%d", collector->app.status);
+	}
+	recording_finish(recording);
+	if (collector->app.has_ended && collector->config->mode == MODE_WRAP)
+		tell_of_leftovers(recording, collector->app.pid);
+	finish_deadlock_report(recording);
+	recording_clear(recording);
+	head_start_free(g_steal_pointer(&recording->head_start));
+	/* With the app still running, the keeper may have to pass a signal on. */
+	if (app_is_running(&collector->app))
+		keeper_detach_all(recording->keeper);
+	else
+		keeper_dismiss(recording->keeper);
+	collector->session_dir = g_strdup(session_path(recording->writer));
+	if (session_close(g_steal_pointer(&recording->writer), &err))
+		log_warning("the session lacks its last moments: %s", err.message);
+}
+
+static int begin(struct collector *collector, struct error *err)
+{
+	struct app *app = &collector->app;
+	bool is_delayed = collector->config->delay_ns;
+	int rc = 0;
+
+	if (signals_handle(collector->signal_fd, &(struct app){ 0 }, NULL) || app_poll(app))
+		return fail(err, -EINTR,
+			    "interrupted before the recording began; nothing was written");
+	if (collector->config->mode == MODE_WRAP)
+		head_start_await(collector->recording.head_start);
+	if (is_delayed && app->pid)
+		rc = app_release(app, collector->config, err);
+	if (!rc && is_delayed && !sit_out_delay(collector))
+		log_warning(
+			"the run ended within the --delay, so the session is empty; shorten it");
+	else if (!rc)
+		collector->is_begun = true;
+	if (!rc)
+		rc = recording_start(&collector->recording, err);
+	if (rc)
+		return rc;
+	if (collector->recording.lacks)
+		log_warning("%s", collector->recording.lacks);
+	/* Each member says so itself. */
+	if (!collector->members)
+		log_progress("Profiling started");
+	return !is_delayed && app->pid ? app_release(app, collector->config, err) : 0;
+}
+
+int collector_record(struct collector *collector, collector_status *show_status, struct error *err)
+{
+	int rc = begin(collector, err);
+
+	if (rc)
+		return rc;
+	if (collector->is_begun)
+		run(collector, show_status);
+	if (collector->members && !members_have_run(collector->members))
+		return fail(err, -ESRCH, "no rank started its app");
+	finish(collector);
+	if (!app_is_running(&collector->app)) {
+		signals_close(collector->signal_fd);
+		collector->signal_fd = -1;
+	}
+	return 0;
+}
+
+void collector_wait_for_app(struct collector *collector)
+{
+	while (collector->app.pid && !app_poll(&collector->app))
+		wait_for(collector, FOR_EVER, false);
+}

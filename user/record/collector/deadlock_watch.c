@@ -1,0 +1,87 @@
+#include "record/collector/deadlock_watch.h"
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+#define HANGING_NS NS_PER_S
+#define LONGEST_CYCLE 1024
+
+static struct thread *awaited_by(const struct recording *recording, const struct thread *thread,
+				 uint64_t now)
+{
+	if (thread->end_ns || !thread->open_wait_ns || now - thread->open_wait_ns < HANGING_NS)
+		return NULL;
+	return thread_by_id(&recording->threads, thread->awaited_id);
+}
+
+static bool is_in_cycle(const struct recording *recording, const struct thread *first, uint64_t now)
+{
+	const struct thread *thread = first;
+
+	for (int steps = 0; steps < LONGEST_CYCLE && thread; steps++) {
+		thread = awaited_by(recording, thread, now);
+		if (thread == first)
+			return true;
+	}
+	return false;
+}
+
+/* In another process, since loading a long session would hold up the draining. */
+static void start_report(const struct recording *recording, pid_t *reporter)
+{
+	const char *const argv[] = { "unspool",	  "report", "--view",
+				     "deadlocks", "-i",	    session_path(recording->writer),
+				     NULL };
+	posix_spawn_file_actions_t actions;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+	if (posix_spawn(reporter, "/proc/self/exe", &actions, NULL, (char *const *)argv, environ)) {
+		*reporter = 0;
+		log_result("To see it: unspool report --view deadlocks %s",
+			   session_path(recording->writer));
+	}
+	posix_spawn_file_actions_destroy(&actions);
+}
+
+void watch_for_deadlock(struct recording *recording)
+{
+	uint64_t now = recording_now(recording);
+	unsigned int caught = 0;
+	GHashTableIter iterator;
+	gpointer value;
+
+	if (recording->reporter && waitpid(recording->reporter, NULL, WNOHANG) == 0)
+		return;
+	recording->reporter = 0;
+	g_hash_table_iter_init(&iterator, recording->threads.by_id);
+	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+		struct thread *thread = value;
+
+		if (thread->deadlocked_ns != thread->open_wait_ns &&
+		    is_in_cycle(recording, thread, now)) {
+			thread->deadlocked_ns = thread->open_wait_ns;
+			caught++;
+		}
+	}
+	if (!caught)
+		return;
+	stacks_flush(recording->stacks, true);
+	if (session_flush(recording->writer, &(struct error){ 0 }))
+		return;
+	log_warning(
+		"%u thread%s in a cycle of waits that looks like a deadlock; Ctrl-C ends the run",
+		caught, caught == 1 ? " is" : "s are");
+	start_report(recording, &recording->reporter);
+}
+
+void finish_deadlock_report(struct recording *recording)
+{
+	if (recording->reporter)
+		TEMP_FAILURE_RETRY(waitpid(recording->reporter, NULL, 0));
+	recording->reporter = 0;
+}

@@ -1,0 +1,80 @@
+/* One recording in progress: it takes events in, and writes the session. */
+#pragma once
+
+#include "record/core/clocks.h"
+#include "record/core/config.h"
+#include "record/core/queue.h"
+#include "record/core/threads.h"
+#include "record/keeper/keeper.h"
+#include "record/stacks/stacks.h"
+#include "session/writer.h"
+
+struct backend;
+
+struct recording {
+	const struct collect_config *config;
+	const struct attach_plan *plan;
+	struct session_writer *writer;
+	struct keeper *keeper;	       /* NULL if no thread is traced */
+	const char *lacks;	       /* what a reduced mode cannot record; else NULL */
+	const struct backend *backend; /* NULL if no thread is traced */
+	GArray *sources;	       /* of struct source_instance */
+	struct head_start *head_start;
+	pid_t app_pid; /* 0 without an app */
+
+	/* The rest is recording_start's. */
+	void *backend_state;
+	struct stacks *stacks;
+	struct threads threads;
+	struct event_queue *queue;
+	struct clocks clocks;
+	uint64_t online_cpus[CPU_MASK_WORDS];
+	int epoll_fd;
+	uint64_t start_ns;     /* on the kernel's clock, like those below */
+	uint64_t closing_ns;   /* when the last snapshot began; else 0 */
+	__u64 placed_until_ns; /* for placing.h, without BPF */
+	int64_t events;
+	int64_t losses;
+	pid_t reporter; /* a child that is printing a deadlock */
+};
+
+int recording_start(struct recording *recording, struct error *err);
+
+/* Handles the events that have come. */
+void recording_drain(struct recording *recording);
+
+/* Brings the session on disk up to date. After a failure, the recording should be finished. */
+int recording_tick(struct recording *recording, struct error *err);
+
+/* Closes every thread's account. The writer is left open. */
+void recording_finish(struct recording *recording);
+void recording_clear(struct recording *recording);
+
+/* Drains, and polls the sources, whenever this descriptor is signalled. Edge-triggered. */
+void recording_watch(struct recording *recording, int fd);
+
+/* A source has heard from this thread, which a backend that polls may have missed. */
+void recording_discover(struct recording *recording, pid_t pid, pid_t tid);
+
+void recording_count_loss(struct recording *recording, const char *what, int64_t count,
+			  const char *detail);
+
+static inline uint64_t recording_now(const struct recording *recording)
+{
+	return clocks_kernel_now(&recording->clocks);
+}
+
+/* An event's time as the session counts. */
+static inline int64_t recording_time(const struct recording *recording, uint64_t kernel_ns)
+{
+	return clocks_to_epoch(&recording->clocks, kernel_ns);
+}
+
+/* The hooks stay on for a moment after a thread's account is closed. */
+static inline bool thread_was_recorded_at(const struct thread *thread, uint64_t time_ns)
+{
+	return !thread->end_ns || time_ns <= thread->end_ns;
+}
+
+/* The session's id for the stack of an event of that thread; 0 if there is none. */
+int64_t thread_stack(struct recording *recording, const struct thread *thread, uint64_t key);

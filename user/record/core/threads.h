@@ -1,0 +1,101 @@
+/* The traced processes and threads. One that has ended is kept for about a second more. */
+#pragma once
+
+#include <glib.h>
+#include <linux/types.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "record/core/ranks.h"
+#include "thread_events.h"
+
+struct recording;
+
+struct process {
+	int64_t id;
+	pid_t pid;
+	pid_t ppid;
+	uint64_t start_key; /* 0 for the wrapped app until its exec */
+	char name[THREAD_NAME_BYTES];
+	char *cmdline;
+	struct rank rank;
+	unsigned int live_threads;
+	GHashTable *threads;  /* by the tid that the thread itself sees */
+	GHashTable *joinable; /* the word that a join waits on, to the thread's id */
+	uint32_t written_in;  /* a segment; 0 once it has changed */
+};
+
+/* How much of the kernel side's running totals is in the session already. */
+struct ledger {
+	uint64_t interval_ns; /* the start of the last interval; 0 before the first */
+	uint64_t until_ns;
+	uint64_t phase_ns[THREAD_PHASES];
+	uint64_t switches, preemptions, migrations, minor_faults, major_faults;
+	struct wait_slot slots[WAIT_SLOTS];
+	struct wait_sum spilled[WAIT_KINDS];
+	GHashTable *unwritten_waits; /* a set of struct wait_slot; may be NULL */
+};
+
+struct thread {
+	uint32_t id; /* its serial number in events, and its id in the session */
+	struct process *process;
+	pid_t tid;
+	pid_t inner_tid;
+	uint32_t creator_id;
+	char name[THREAD_NAME_BYTES];
+	char *given_name; /* outranks the kernel's */
+	uint64_t start_ns;
+	uint64_t end_ns; /* 0 while it lives and the recording goes on */
+	bool has_exited;
+	uint64_t used_cpus[CPU_MASK_WORDS];
+	uint64_t allowed_cpus[CPU_MASK_WORDS];
+	struct ledger ledger;
+
+	char *object;		/* what its next wait or call is about */
+	uint64_t open_wait_ns;	/* the start of the long wait that it is in, or 0 */
+	uint32_t awaited_id;	/* the thread that this wait is for, or 0 */
+	uint64_t deadlocked_ns; /* the wait that was last reported as part of a deadlock */
+	uint32_t written_in;
+	unsigned int missed_snapshots;
+	unsigned int ticks_since_end;
+};
+
+struct threads {
+	GHashTable *by_id;
+	GHashTable *processes; /* by pid: the latest to have it */
+	int64_t last_process_id;
+	unsigned int live;
+	unsigned int seen;
+};
+
+void threads_init(struct threads *threads);
+void threads_clear(struct threads *threads);
+
+/* These return NULL for one that is not traced. */
+struct thread *thread_by_id(const struct threads *threads, uint32_t id);
+struct process *process_by_pid(const struct threads *threads, pid_t pid);
+struct thread *thread_by_inner_tid(const struct process *process, pid_t inner_tid);
+
+/* Lets the mappings of the wrapped app be followed through the exec that starts it. */
+void threads_expect_launch(struct recording *recording, pid_t pid);
+
+/* Finds or adds the thread of an EVENT_THREAD, and takes over its names. */
+struct thread *threads_update(struct recording *recording, const struct thread_event *event);
+
+void thread_note_cpus(struct thread *thread, const struct thread_event *event);
+void thread_give_name(struct thread *thread, const char *name);
+void thread_end(struct recording *recording, struct thread *thread, uint64_t time_ns,
+		bool has_exited, bool is_replaced);
+
+/* `arguments` has a NUL after each. */
+void process_note_exec(struct recording *recording, struct process *process, const char *arguments,
+		       size_t size, bool is_cut);
+
+void process_read_cmdline(struct recording *recording, struct process *process);
+
+/* Writes those that the current segment lacks, and forgets those that ended some ticks ago. */
+void threads_write(struct recording *recording);
+
+/* Such as "0-3,8"; NULL for an empty mask. */
+char *cpu_list_text(const uint64_t *mask, size_t words);

@@ -1,0 +1,31 @@
+#include "record/launch/ompt_offer.h"
+
+#include <stdlib.h>
+
+#include "record/inject/ompt_ring.h"
+#include "record/launch/startup.h"
+
+bool ompt_offer_is_wanted(const struct collect_config *config)
+{
+	g_autoptr(GPtrArray) paths = NULL;
+
+	if (config->openmp_impl != NOT_GIVEN)
+		return true;
+	paths = startup_files(config->app[0], config->environment);
+	for (guint i = 0; i < paths->len; i++) {
+		g_autofree char *name = g_path_get_basename(paths->pdata[i]);
+
+		if (g_str_has_prefix(name, "libomp") || g_str_has_prefix(name, "libiomp"))
+			return true;
+	}
+	return false;
+}
+
+void ompt_offer_withdraw(void)
+{
+	/* Without this one, the other is the user's. */
+	if (!getenv(OMPT_RING_VARIABLE))
+		return;
+	unsetenv(OMPT_RING_VARIABLE);
+	unsetenv(OMPT_TOOL_VARIABLE);
+}
