@@ -20,11 +20,11 @@ static void remove_databases(const char *session)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char *session = input_as_session(data, size);
-	g_autoptr(sqlite3) db = NULL;
+	g_autoptr(Model) model = NULL;
 	struct error err;
 
 	remove_databases(session);
-	if (model_open(session, &db, &err) == 0)
-		summary_print(db, stdout, &err);
+	if (model_open(session, &model, &err) == 0)
+		summary_print(model, stdout, &err);
 	return 0;
 }

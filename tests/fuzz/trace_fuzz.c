@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	size_t events = 0;
 	const struct trace_sink sink = { count_event, ignore_property, &events };
-	g_autoptr(sqlite3) db = NULL;
+	g_autoptr(Model) model = NULL;
 	struct error err;
 	bool cut_short;
 
@@ -27,6 +27,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 					  G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 	/* A model is slow to make, and most inputs never reach it. */
 	if (trace_read("trace.json", &sink, &cut_short, &err) == 0 && events)
-		model_open("trace.json", &db, &err);
+		model_open("trace.json", &model, &err);
 	return 0;
 }

@@ -5,14 +5,14 @@
 #include "export/protobuf.h"
 #include "export/stack_tree.h"
 
-static sqlite3 *model_of(const char *sql)
+static struct model *model_of(const char *sql)
 {
 	struct error err;
-	sqlite3 *db;
+	struct model *model;
 
-	cr_assert_eq(model_create(&db, &err), 0, "%s", err.message);
-	cr_assert_eq(sql_run(db, sql, &err), 0, "%s", err.message);
-	return db;
+	cr_assert_eq(model_create(&model, &err), 0, "%s", err.message);
+	cr_assert_eq(sql_run(model->db, sql, &err), 0, "%s", err.message);
+	return model;
 }
 
 Test(export, a_nested_message_gets_a_longer_length_when_it_needs_one)
@@ -97,14 +97,14 @@ Test(export, a_full_stack_tree_keeps_leaves)
 {
 	static const char *const expected[] = { "/b/a", "/c/[broken]", "/c/[summarised]",
 						"/[no stack]" };
-	g_autoptr(sqlite3) db =
+	g_autoptr(Model) model =
 		model_of("INSERT INTO frame (id, function) VALUES (1, 'a'), (2, 'b'), (3, 'c');"
 			 "INSERT INTO stack (id, status, frames) VALUES (1, 'complete', '[2,1]'),"
 			 " (2, 'broken', '[3]'), (3, 'complete', '[3,2,1]')");
 	struct stack_tree tree;
 	struct error err;
 
-	cr_assert_eq(stack_tree_open(&tree, db, 4, &err), 0);
+	cr_assert_eq(stack_tree_open(&tree, model->db, 4, &err), 0);
 	for (size_t i = 0; i < G_N_ELEMENTS(expected); i++) {
 		g_autofree char *path = path_of(&tree, stack_tree_add(&tree, (int64_t)i + 1));
 

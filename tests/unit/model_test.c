@@ -2,26 +2,26 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "model/model.h"
+#include "model/derive/derive.h"
 #include "scratch_session.h"
 
 TestSuite(model, .init = make_scratch, .fini = remove_scratch);
 
 #define MS "000000"
 
-static sqlite3 *derived_from(const char *sql)
+static struct model *derived_from(const char *sql)
 {
-	sqlite3 *db;
+	struct model *model;
 
-	MUST(model_create(&db, &failure));
-	MUST(sql_run(db,
+	MUST(model_create(&model, &failure));
+	MUST(sql_run(model->db,
 		     "INSERT INTO process (id, pid, name) VALUES (1, 10, 'app'), (2, 20, 'other');"
 		     "INSERT INTO thread (id, process_id, pid, tid, name) VALUES "
 		     "(1, 1, 10, 10, 'main'), (2, 1, 10, 11, 'worker'), (3, 2, 20, 20, 'other')",
 		     &failure));
-	MUST(sql_run(db, sql, &failure));
-	MUST(model_derive(db, &failure));
-	return db;
+	MUST(sql_run(model->db, sql, &failure));
+	MUST(model_derive(model->db, &failure));
+	return model;
 }
 
 /* Rows are joined by "; ", and values by a space. */
@@ -72,53 +72,54 @@ static const char busy_thread[] = INTERVALS
 
 Test(model, listed_time_is_exact_and_the_rest_follows_the_samples)
 {
-	g_autoptr(sqlite3) db = derived_from(busy_thread);
+	g_autoptr(Model) model = derived_from(busy_thread);
 
-	expect(db, BY_STACK,
+	expect(model->db, BY_STACK,
 	       "io 2 120 1; io 3 40 1; poll - 40 1; runnable 1 100 0; runnable 3 100 1; "
 	       "running 4 200 1; running 5 200 1; running 6 300 1; sleep 1 900 0");
-	expect(db, "SELECT time_ns, total_ns FROM stack_times WHERE state = 'sleep' ORDER BY 1",
+	expect(model->db,
+	       "SELECT time_ns, total_ns FROM stack_times WHERE state = 'sleep' ORDER BY 1",
 	       "400 600; 1000 300");
-	expect(db, "SELECT pid, start_ns, end_ns FROM processes", "10 0 2000; 20 1500 2000");
+	expect(model->db, "SELECT pid, start_ns, end_ns FROM processes", "10 0 2000; 20 1500 2000");
 }
 
 Test(model, a_long_wait_that_is_not_listed_keeps_its_kind_and_stack)
 {
-	g_autoptr(sqlite3) db = derived_from(
+	g_autoptr(Model) model = derived_from(
 		INTERVALS
 		"VALUES (1, 0, 100, 10, 0, 90), (1, 100, 200, 0, 0, 100), "
 		"(1, 200, 300, 40, 0, 60);" OFF_CPU
 		"VALUES (1, 10, 250, 250, 'io', 7, 0, 240, 0);" TOTALS
 		"VALUES (1, 200, 'io', 1, 240, 240, 240), (1, 200, 'poll', 1, 10, 10, 10)");
 
-	expect(db, BY_STACK, "io 7 240 1; poll - 10 1; running - 50 1");
-	expect(db, "SELECT time_ns FROM stack_times WHERE state = 'poll'", "200");
+	expect(model->db, BY_STACK, "io 7 240 1; poll - 10 1; running - 50 1");
+	expect(model->db, "SELECT time_ns FROM stack_times WHERE state = 'poll'", "200");
 }
 
 Test(model, preemptions_without_a_stack_follow_the_sampled_ones)
 {
-	g_autoptr(sqlite3) db =
+	g_autoptr(Model) model =
 		derived_from(INTERVALS "VALUES (1, 0, 100, 70, 30, 0);" OFF_CPU
 				       "VALUES (1, 10, 10, 20, 'runnable', NULL, 1, 0, 0), "
 				       "(1, 30, 30, 50, 'runnable', 7, 1, 0, 30)");
 
-	expect(db, BY_STACK, "runnable 7 20 0; runnable 7 10 1; running - 70 1");
+	expect(model->db, BY_STACK, "runnable 7 20 0; runnable 7 10 1; running - 70 1");
 }
 
 Test(model, a_long_interval_is_split_into_seconds)
 {
-	g_autoptr(sqlite3) db = derived_from(
+	g_autoptr(Model) model = derived_from(
 		INTERVALS "VALUES (1, 0, 3500" MS ", 500" MS ", 0, 3000" MS ");" OFF_CPU
 			  "VALUES (1, 0, 3000" MS ", 3000" MS ", 'sleep', 1, 1, 0, 0)");
 
-	expect(db,
+	expect(model->db,
 	       "SELECT time_ns / 1" MS ", state, total_ns / 1" MS " FROM stack_times ORDER BY 1",
 	       "0 sleep 1000; 1000 sleep 1000; 2000 sleep 1000; 3000 running 500");
 }
 
 Test(model, only_a_wait_that_never_ended_is_closed_at_the_end)
 {
-	g_autoptr(sqlite3) db = derived_from(
+	g_autoptr(Model) model = derived_from(
 		INTERVALS "VALUES (1, 0, 100, 40, 0, 60), (1, 100, 200, 0, 0, 100), "
 			  "(2, 0, 100, 90, 0, 10), (2, 100, 200, 95, 0, 5);" TOTALS
 			  "VALUES (2, 100, 'io', 1, 15, 15, 15);"
@@ -126,17 +127,17 @@ Test(model, only_a_wait_that_never_ended_is_closed_at_the_end)
 			  "threshold_ns, as_syscall) VALUES (1, 40, 'sleep', 'pause', 1, 50, 1), "
 			  "(2, 90, 'io', 'read', 2, 50, 1)");
 
-	expect(db, "SELECT tid, start_ns, end_ns, kind, unfinished FROM waits",
+	expect(model->db, "SELECT tid, start_ns, end_ns, kind, unfinished FROM waits",
 	       "10 40 200 sleep 1");
-	expect(db, "SELECT tid, kind, count, total_ns FROM wait_totals",
+	expect(model->db, "SELECT tid, kind, count, total_ns FROM wait_totals",
 	       "10 sleep 1 160; 11 io 1 15");
-	expect(db, "SELECT name, end_ns, result FROM syscalls", "pause 200 -");
-	expect(db, "SELECT name, count, total_ns FROM syscall_totals", "pause 1 160");
+	expect(model->db, "SELECT name, end_ns, result FROM syscalls", "pause 200 -");
+	expect(model->db, "SELECT name, count, total_ns FROM syscall_totals", "pause 1 160");
 }
 
 Test(model, stacks_have_inlined_frames_and_addresses_where_names_are_missing)
 {
-	g_autoptr(sqlite3) db = derived_from(
+	g_autoptr(Model) model = derived_from(
 		"INSERT INTO module (id, name, kernel) VALUES (1, '[kernel]', 1), "
 		"(2, 'libc.so.6', 0), (3, 'app', 0);"
 		"INSERT INTO location (id, module_id, address) VALUES (1, 1, 1), (2, 2, 4660), (3, 3, 3);"
@@ -145,57 +146,57 @@ Test(model, stacks_have_inlined_frames_and_addresses_where_names_are_missing)
 		"(3, 1, 'main', 'a.c', 9, 0);"
 		"INSERT INTO trace (id, status, depth, locations) VALUES (5, 'complete', 3, '[1,2,3,99]')");
 
-	expect(db, "SELECT position, function, line, inlined, kernel FROM stack_frames",
+	expect(model->db, "SELECT position, function, line, inlined, kernel FROM stack_frames",
 	       "0 schedule - 0 1; 1 libc.so.6+0x1234 - 0 0; 2 helper 3 1 0; 3 main 9 0 0; "
 	       "4 [unknown] - 0 0");
-	expect(db,
+	expect(model->db,
 	       "SELECT u.function, c.function FROM stack JOIN frame u ON u.id = user_leaf_id "
 	       "JOIN frame c ON c.id = caller_id",
 	       "libc.so.6+0x1234 helper");
 }
 
-static sqlite3 *narrowed(struct model_filter filter)
+static struct model *narrowed(struct model_filter filter)
 {
-	sqlite3 *db = derived_from(busy_thread);
+	struct model *model = derived_from(busy_thread);
 
-	MUST(model_narrow(db, &filter, &failure));
-	return db;
+	MUST(model_narrow(model, &filter, &failure));
+	return model;
 }
 
 #define TIMES "SELECT tid, start_ns, end_ns, running_ns, runnable_ns, waiting_ns FROM threads"
 
 Test(model, narrowing_to_threads_leaves_their_figures_alone)
 {
-	g_autoptr(sqlite3) by_name = narrowed((struct model_filter){ .thread = "ma*" });
-	g_autoptr(sqlite3) by_pid = narrowed((struct model_filter){ .pid = 20 });
+	g_autoptr(Model) by_name = narrowed((struct model_filter){ .thread = "ma*" });
+	g_autoptr(Model) by_pid = narrowed((struct model_filter){ .pid = 20 });
 
-	expect(by_name, TIMES, "10 0 2000 700 200 1100");
-	expect(by_name, "SELECT sum(total_ns) FROM stack_times", "2000");
-	cr_expect_eq(model_int(by_name, "apportioned", 0), 0);
-	expect(by_pid, "SELECT name, (SELECT count(*) FROM samples) FROM processes", "other 0");
+	expect(by_name->db, TIMES, "10 0 2000 700 200 1100");
+	expect(by_name->db, "SELECT sum(total_ns) FROM stack_times", "2000");
+	cr_expect_eq(model_int(by_name->db, "apportioned", 0), 0);
+	expect(by_pid->db, "SELECT name, (SELECT count(*) FROM samples) FROM processes", "other 0");
 }
 
 Test(model, narrowing_to_a_span_cuts_listed_waits_exactly)
 {
-	g_autoptr(sqlite3) db = narrowed((struct model_filter){ .from_ns = 250, .to_ns = 1350 });
+	g_autoptr(Model) model = narrowed((struct model_filter){ .from_ns = 250, .to_ns = 1350 });
 
-	expect(db, TIMES, "10 250 1350 150 50 900; 11 250 1350 1100 0 0");
-	expect(db, BY_STACK, "runnable 1 50 0; running 5 150 1; sleep 1 900 0");
-	expect(db, "SELECT kind, count, total_ns FROM wait_totals", "sleep 1 900");
-	expect(db, "SELECT start_ns, end_ns FROM marks", "250 400; 500 600; 1100 1350");
-	cr_expect_eq(model_int(db, "apportioned", 0), 1);
+	expect(model->db, TIMES, "10 250 1350 150 50 900; 11 250 1350 1100 0 0");
+	expect(model->db, BY_STACK, "runnable 1 50 0; running 5 150 1; sleep 1 900 0");
+	expect(model->db, "SELECT kind, count, total_ns FROM wait_totals", "sleep 1 900");
+	expect(model->db, "SELECT start_ns, end_ns FROM marks", "250 400; 500 600; 1100 1350");
+	cr_expect_eq(model_int(model->db, "apportioned", 0), 1);
 }
 
 Test(model, narrowing_to_a_range_joins_all_its_spans)
 {
-	g_autoptr(sqlite3) step = narrowed((struct model_filter){ .range = "step" });
-	g_autoptr(sqlite3) nap = narrowed((struct model_filter){ .range = "nap" });
-	g_autoptr(sqlite3) tail = narrowed((struct model_filter){ .range = "tail", .pid = 10 });
+	g_autoptr(Model) step = narrowed((struct model_filter){ .range = "step" });
+	g_autoptr(Model) nap = narrowed((struct model_filter){ .range = "nap" });
+	g_autoptr(Model) tail = narrowed((struct model_filter){ .range = "tail", .pid = 10 });
 
-	expect(step, BY_STACK, "running 4 200 1; running 5 200 1");
-	expect(nap, "SELECT start_ns, end_ns FROM waits", "500 600; 1100 1300");
-	expect(nap, TIMES, "10 500 1350 0 50 300; 11 500 1350 350 0 0");
-	expect(tail, "SELECT kind, total_ns FROM wait_totals", "io 25; poll 7");
+	expect(step->db, BY_STACK, "running 4 200 1; running 5 200 1");
+	expect(nap->db, "SELECT start_ns, end_ns FROM waits", "500 600; 1100 1300");
+	expect(nap->db, TIMES, "10 500 1350 0 50 300; 11 500 1350 350 0 0");
+	expect(tail->db, "SELECT kind, total_ns FROM wait_totals", "io 25; poll 7");
 }
 
 Test(model, a_filter_that_passes_nothing_is_refused)
@@ -205,32 +206,32 @@ Test(model, a_filter_that_passes_nothing_is_refused)
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
-		g_autoptr(sqlite3) db = derived_from(busy_thread);
+		g_autoptr(Model) model = derived_from(busy_thread);
 
-		cr_expect_lt(model_narrow(db, &filters[i], &failure), 0);
+		cr_expect_lt(model_narrow(model, &filters[i], &failure), 0);
 		cr_expect(strstr(failure.message, "; "), "%s", failure.message);
 	}
 }
 
 Test(model, a_narrowed_model_is_saved_as_it_is_seen)
 {
-	g_autoptr(sqlite3) db = narrowed((struct model_filter){ .to_ns = 400, .thread = "10" });
+	g_autoptr(Model) model = narrowed((struct model_filter){ .to_ns = 400, .thread = "10" });
 	g_autofree char *path = g_build_filename(scratch_dir, "part.db", NULL);
-	g_autoptr(sqlite3) saved = NULL;
+	g_autoptr(Model) saved = NULL;
 
-	MUST(model_save(db, path, &failure));
+	MUST(model_save(model, path, &failure));
 	MUST(model_open(path, &saved, &failure));
-	expect(saved, TIMES, "10 0 400 400 0 0");
+	expect(saved->db, TIMES, "10 0 400 400 0 0");
 }
 
 Test(model, a_copy_of_a_narrowed_model_can_be_narrowed_again)
 {
-	g_autoptr(sqlite3) db = narrowed((struct model_filter){ .range = "nap" });
-	g_autoptr(sqlite3) copy = NULL;
+	g_autoptr(Model) model = narrowed((struct model_filter){ .range = "nap" });
+	g_autoptr(Model) copy = NULL;
 
-	MUST(model_copy(db, &copy, &failure));
+	MUST(model_copy(model, &copy, &failure));
 	MUST(model_narrow(copy, &(struct model_filter){ .from_ns = 50, .to_ns = 700 }, &failure));
-	expect(copy, TIMES, "10 550 1200 0 0 150; 11 550 1200 150 0 0");
+	expect(copy->db, TIMES, "10 550 1200 0 0 150; 11 550 1200 150 0 0");
 }
 
 /* The parts need not agree with each other, as after lost events. */
@@ -275,12 +276,12 @@ Test(model, time_by_stack_always_adds_up)
 	for (uint32_t seed = 1; seed <= 25; seed++) {
 		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 		g_autofree char *sql = random_thread(random);
-		g_autoptr(sqlite3) db = derived_from(sql);
+		g_autoptr(Model) model = derived_from(sql);
 		struct model_filter filter = { .from_ns = g_rand_int(random) };
 
 		filter.to_ns = filter.from_ns + 1 + g_rand_int(random);
-		expect(db, differences, "0.0 0.0 0.0 0 1 1");
-		MUST(model_narrow(db, &filter, &failure));
-		expect(db, differences, "0.0 0.0 0.0 0 1 1");
+		expect(model->db, differences, "0.0 0.0 0.0 0 1 1");
+		MUST(model_narrow(model, &filter, &failure));
+		expect(model->db, differences, "0.0 0.0 0.0 0 1 1");
 	}
 }

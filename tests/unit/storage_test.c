@@ -83,7 +83,7 @@ Test(storage, three_times_the_limit_never_passes_it_and_the_rest_opens)
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	g_autofree char *path = NULL, *stranger = NULL, *name = NULL;
 	struct session_writer *writer = start_session(limit, &path);
-	g_autoptr(sqlite3) db = NULL;
+	g_autoptr(Model) model = NULL;
 	int64_t first;
 
 	stranger = g_build_filename(path, "raw", "notes", NULL);
@@ -98,16 +98,17 @@ Test(storage, three_times_the_limit_never_passes_it_and_the_rest_opens)
 	MUST(session_close(writer, &failure));
 	cr_assert(g_file_test(stranger, G_FILE_TEST_EXISTS));
 
-	MUST(model_open(path, &db, &failure));
-	cr_assert_eq(model_check_kept(db, &failure), -EFBIG);
+	MUST(model_open(path, &model, &failure));
+	cr_assert_eq(model_check_kept(model, &failure), -EFBIG);
 	cr_assert(bytes_under(path) <= limit && bytes_under(path) > limit * 3 / 4);
-	first = model_int(db, "start_ns", 0);
+	first = model_int(model->db, "start_ns", 0);
 	cr_assert_gt(first, ticks * 2 / 3 * INTERVAL_NS);
-	cr_assert_eq(sql_int(db, "SELECT running_ns FROM threads", 0), ticks * INTERVAL_NS - first);
-	cr_assert_str_eq(name = sql_text(db, "SELECT name FROM threads"), "worker");
-	cr_assert_eq(sql_int(db, "SELECT count FROM losses WHERE what = 'early'", 0), 3);
-	cr_assert_eq(sql_int(db, "SELECT count(*) FROM losses", 0), 2);
-	cr_assert(sql_int(db, "SELECT 1 FROM losses WHERE detail LIKE '%to 135.000 s%'", 0));
+	cr_assert_eq(sql_int(model->db, "SELECT running_ns FROM threads", 0),
+		     ticks * INTERVAL_NS - first);
+	cr_assert_str_eq(name = sql_text(model->db, "SELECT name FROM threads"), "worker");
+	cr_assert_eq(sql_int(model->db, "SELECT count FROM losses WHERE what = 'early'", 0), 3);
+	cr_assert_eq(sql_int(model->db, "SELECT count(*) FROM losses", 0), 2);
+	cr_assert(sql_int(model->db, "SELECT 1 FROM losses WHERE detail LIKE '%to 135.000 s%'", 0));
 }
 
 Test(storage, after_a_failed_write_all_before_it_opens)
@@ -116,7 +117,7 @@ Test(storage, after_a_failed_write_all_before_it_opens)
 	g_autofree char *path = NULL;
 	struct session_writer *writer = start_session(0, &path);
 	struct rlimit unlimited, small;
-	g_autoptr(sqlite3) db = NULL;
+	g_autoptr(Model) model = NULL;
 	int64_t flushed = 0;
 
 	getrlimit(RLIMIT_FSIZE, &unlimited);
@@ -128,10 +129,11 @@ Test(storage, after_a_failed_write_all_before_it_opens)
 	MUST(session_close(writer, &failure));
 	setrlimit(RLIMIT_FSIZE, &unlimited);
 
-	MUST(model_open(path, &db, &failure));
+	MUST(model_open(path, &model, &failure));
 	cr_assert_gt(flushed, 5);
-	cr_assert_eq(sql_int(db, "SELECT running_ns FROM threads", 0), flushed * INTERVAL_NS);
-	cr_assert(sql_int(db, "SELECT count FROM losses WHERE what = 'ended_early'", 0));
+	cr_assert_eq(sql_int(model->db, "SELECT running_ns FROM threads", 0),
+		     flushed * INTERVAL_NS);
+	cr_assert(sql_int(model->db, "SELECT count FROM losses WHERE what = 'ended_early'", 0));
 }
 
 Test(storage, a_record_that_no_table_takes_is_counted)
@@ -139,11 +141,13 @@ Test(storage, a_record_that_no_table_takes_is_counted)
 	const struct record_type novel = { "novel\"; --", false, filler_type.fields };
 	g_autofree char *path = NULL;
 	struct session_writer *writer = start_session(0, &path);
-	g_autoptr(sqlite3) db = NULL;
+	g_autoptr(Model) model = NULL;
 
 	session_write(writer, &novel, &(struct filler){ 1, 2, 3 });
 	session_write(writer, &novel, &(struct filler){ 4, 5, 6 });
 	MUST(session_close(writer, &failure));
-	MUST(model_open(path, &db, &failure));
-	cr_assert_eq(sql_int(db, "SELECT count FROM losses WHERE what = 'unknown_records'", 0), 2);
+	MUST(model_open(path, &model, &failure));
+	cr_assert_eq(
+		sql_int(model->db, "SELECT count FROM losses WHERE what = 'unknown_records'", 0),
+		2);
 }

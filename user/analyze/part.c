@@ -3,30 +3,25 @@
 #include <errno.h>
 #include <string.h>
 
+#include "analyze/parts/parts.h"
 #include "base/embedded.h"
 #include "output/format.h"
 
-#define MADE_KEY "parts"
 #define NEEDS "-- needs: "
 
-DECLARE_REGISTRY(parts, struct part);
+static const struct part {
+	const char *name;
+	int (*make)(sqlite3 *db, struct error *err);
+} parts[] = {
+	{ "concurrency", make_concurrency },
+	{ "mark_totals", make_mark_totals },
+	{ "source", make_source },
+	{ "spin_rules", make_spin_rules },
+};
 
-/* The set of what was made on this connection. model_close() frees it. */
-static GHashTable *made_on(sqlite3 *db)
+int part_run_once(struct model *model, const void *owner, const char *sql, struct error *err)
 {
-	GHashTable *made = g_dataset_get_data(db, MADE_KEY);
-
-	if (!made) {
-		made = g_hash_table_new(NULL, NULL);
-		g_dataset_set_data_full(db, MADE_KEY, made, (GDestroyNotify)g_hash_table_unref);
-		format_add_sql_functions(db);
-	}
-	return made;
-}
-
-int part_run_once(sqlite3 *db, const void *owner, const char *sql, struct error *err)
-{
-	return g_hash_table_add(made_on(db), (void *)owner) ? sql_run(db, sql, err) : 0;
+	return g_hash_table_add(model->ran, (void *)owner) ? sql_run(model->db, sql, err) : 0;
 }
 
 static const struct embedded_file *file_of(const char *name)
@@ -36,18 +31,19 @@ static const struct embedded_file *file_of(const char *name)
 	return embedded_find(path);
 }
 
-static int make_part(sqlite3 *db, const char *name, struct error *err)
+static int make_part(struct model *model, const char *name, struct error *err)
 {
 	const struct embedded_file *file = file_of(name);
 	bool known = file != NULL;
-	int rc = file ? part_run_once(db, file, file->text, err) : 0;
+	int rc = file ? part_run_once(model, file, file->text, err) : 0;
 
-	for (const struct part *const *part = parts_begin; rc == 0 && part < parts_end; part++) {
-		if (strcmp((*part)->name, name) != 0)
+	for (const struct part *part = parts; rc == 0 && part < parts + G_N_ELEMENTS(parts);
+	     part++) {
+		if (strcmp(part->name, name) != 0)
 			continue;
 		known = true;
-		if (g_hash_table_add(made_on(db), (void *)*part))
-			rc = (*part)->make(db, err);
+		if (g_hash_table_add(model->ran, (void *)part))
+			rc = part->make(model->db, err);
 	}
 	return known ? rc : fail(err, -ENOENT, "no part of the analysis is called %s", name);
 }
@@ -62,13 +58,14 @@ static void push_names(GQueue *queue, const char *line)
 		g_queue_push_head(queue, (void *)g_intern_string(names[i - 1]));
 }
 
-int parts_require(sqlite3 *db, const char *names, struct error *err)
+int parts_require(struct model *model, const char *names, struct error *err)
 {
 	g_autoptr(GHashTable) expanded = g_hash_table_new(NULL, NULL);
 	g_autoptr(GQueue) queue = g_queue_new();
 	int rc = 0;
 
-	made_on(db);
+	if (g_hash_table_add(model->ran, (void *)format_add_sql_functions))
+		format_add_sql_functions(model->db);
 	push_names(queue, names ? names : "");
 	while (rc == 0 && !g_queue_is_empty(queue)) {
 		char *name = g_queue_peek_head(queue);
@@ -78,7 +75,7 @@ int parts_require(sqlite3 *db, const char *names, struct error *err)
 		if (needs && g_hash_table_add(expanded, name))
 			push_names(queue, needs + strlen(NEEDS));
 		else
-			rc = make_part(db, g_queue_pop_head(queue), err);
+			rc = make_part(model, g_queue_pop_head(queue), err);
 	}
 	return rc;
 }

@@ -310,32 +310,32 @@ static int run_statements(struct run *run, struct error *err)
 	return rc;
 }
 
-int script_run(const struct script *script, const struct script *declarer, sqlite3 *db,
+int script_run(const struct script *script, const struct script *declarer, struct model *model,
 	       const struct script_sink *sink, struct error *err)
 {
 	g_autoptr(GHashTable) own = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	struct run run = {
-		.script = script, .declarer = declarer, .sink = sink, .db = db, .own = own
+		.script = script, .declarer = declarer, .sink = sink, .db = model->db, .own = own
 	};
 	struct error cause;
 	GHashTableIter each;
 	void *name, *kind;
-	int rc = parts_require(db, script_field(script, "needs", NULL), &cause);
+	int rc = parts_require(model, script_field(script, "needs", NULL), &cause);
 	int attached;
 
 	if (rc < 0)
 		return fail(err, rc, "%s: %s", script->origin, cause.message);
 	/* VACUUM INTO works by attaching the file that it writes. */
-	attached = sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0);
-	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
-	sqlite3_db_config(db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
-	sqlite3_set_authorizer(db, authorize, &run);
+	attached = sqlite3_limit(model->db, SQLITE_LIMIT_ATTACHED, 0);
+	sqlite3_db_config(model->db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
+	sqlite3_db_config(model->db, SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0, NULL);
+	sqlite3_set_authorizer(model->db, authorize, &run);
 	rc = run_statements(&run, err);
-	sqlite3_set_authorizer(db, NULL, NULL);
-	sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, attached);
+	sqlite3_set_authorizer(model->db, NULL, NULL);
+	sqlite3_limit(model->db, SQLITE_LIMIT_ATTACHED, attached);
 
 	g_hash_table_iter_init(&each, own);
 	while (g_hash_table_iter_next(&each, &name, &kind))
-		sql_run_format(db, &cause, "DROP %s IF EXISTS temp.\"%w\"", kind, name);
+		sql_run_format(model->db, &cause, "DROP %s IF EXISTS temp.\"%w\"", kind, name);
 	return rc;
 }

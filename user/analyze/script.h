@@ -14,7 +14,7 @@
 
 #include <stdbool.h>
 
-#include "model/sql.h"
+#include "model/model.h"
 
 struct script_parameter {
 	char *name, *value, *help;
@@ -47,7 +47,7 @@ struct script_sink {
 };
 
 /* The values of parameters are those of `declarer`, which is usually the script itself. */
-int script_run(const struct script *script, const struct script *declarer, sqlite3 *db,
+int script_run(const struct script *script, const struct script *declarer, struct model *model,
 	       const struct script_sink *sink, struct error *err);
 
 /* The index of the column with that name, or -1. */

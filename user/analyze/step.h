@@ -4,4 +4,4 @@
 #include "model/model.h"
 
 /* Narrows the model to the step with that number. */
-int step_narrow(sqlite3 *db, int64_t number, struct error *err);
+int step_narrow(struct model *model, int64_t number, struct error *err);

@@ -12,7 +12,7 @@
 
 #include "model/model.h"
 
-int summary_print(sqlite3 *db, FILE *out, struct error *err);
+int summary_print(struct model *model, FILE *out, struct error *err);
 
 /* Any view that takes no operand, as text. */
-int summary_print_view(sqlite3 *db, const char *name, FILE *out, struct error *err);
+int summary_print_view(struct model *model, const char *name, FILE *out, struct error *err);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analyze/advisor/advisor.h"
 #include "analyze/part.h"
 #include "base/embedded.h"
 
@@ -145,15 +146,17 @@ const struct view_section *view_find_section(const struct view *view, const char
 	return NULL;
 }
 
-int view_prepare(sqlite3 *db, const struct view *view, const struct view_section *section,
+int view_prepare(struct model *model, const struct view *view, const struct view_section *section,
 		 const char *operand, sqlite3_stmt **rows, struct error *err)
 {
-	int rc = parts_require(db, view->needs, err);
+	int rc = parts_require(model, view->needs, err);
 
+	if (rc == 0 && view->needs && strstr(view->needs, "findings"))
+		rc = advisor_add_findings(model, err);
 	if (rc == 0)
-		rc = part_run_once(db, view, view->shared_sql->str, err);
+		rc = part_run_once(model, view, view->shared_sql->str, err);
 	if (rc == 0)
-		rc = sql_prepare(db, section->sql->str, rows, err);
+		rc = sql_prepare(model->db, section->sql->str, rows, err);
 	if (rc == 0 && operand)
 		sqlite3_bind_text(*rows, sqlite3_bind_parameter_index(*rows, ":operand"), operand,
 				  -1, SQLITE_TRANSIENT);

@@ -60,7 +60,7 @@ const struct view *view_find(const char *name);
 const struct view_section *view_find_section(const struct view *view, const char *name);
 
 /* A section's query with no limit on its rows, ready to step. `operand` may be NULL. */
-int view_prepare(sqlite3 *db, const struct view *view, const struct view_section *section,
+int view_prepare(struct model *model, const struct view *view, const struct view_section *section,
 		 const char *operand, sqlite3_stmt **rows, struct error *err);
 
 #define VIEW_ALL_SECTIONS "all"
@@ -74,5 +74,5 @@ struct view_request {
 	bool full_stacks;
 };
 
-int view_write(sqlite3 *db, const struct view *view, const struct view_request *request, FILE *out,
-	       struct error *err);
+int view_write(struct model *model, const struct view *view, const struct view_request *request,
+	       FILE *out, struct error *err);

@@ -8,7 +8,7 @@
 #include "output/terminal.h"
 
 struct writing {
-	sqlite3 *db;
+	struct model *model;
 	const struct view *view;
 	const struct view_request *request;
 	const struct view_section *only;
@@ -42,8 +42,8 @@ static struct table_style style_of(const struct writing *writing,
 		.title = section->title,
 		.note = section->note,
 		.spaced = writing->rows > 0,
-		.estimated = model_int(writing->db, "apportioned", 0),
-		.origin_ns = sql_int(writing->db,
+		.estimated = model_int(writing->model->db, "apportioned", 0),
+		.origin_ns = sql_int(writing->model->db,
 				     "SELECT value FROM main.session WHERE key = 'start_ns'", 0),
 		.max_rows = request->format == TABLE_TEXT ? section->rows : 0,
 		.more = section->cut_quietly ? NULL : "--top 0 shows all",
@@ -64,8 +64,8 @@ static int write_section(struct writing *writing, const struct view_section *sec
 	struct table_style style = style_of(writing, section);
 	g_autoptr(sqlite3_stmt) rows = NULL;
 	int64_t count;
-	int rc = view_prepare(writing->db, writing->view, section, writing->request->operand, &rows,
-			      err);
+	int rc = view_prepare(writing->model, writing->view, section, writing->request->operand,
+			      &rows, err);
 
 	if (rc < 0)
 		return rc;
@@ -98,17 +98,17 @@ static int write_sections(struct writing *writing, struct error *err)
 /* Why the view's figures are unknown or partial, for g_free; NULL if they are not. */
 static char *why_unmeasured(const struct writing *writing)
 {
-	g_autofree char *backend = model_text(writing->db, "backend");
+	g_autofree char *backend = model_text(writing->model->db, "backend");
 	const char *backends = writing->view->unmeasured_by;
 
 	return backend && backends && strstr(backends, backend)
-		       ? model_text(writing->db, "backend_lacks")
+		       ? model_text(writing->model->db, "backend_lacks")
 		       : NULL;
 }
 
 static void begin_json(const struct writing *writing)
 {
-	g_autofree char *narrowed = model_text(writing->db, "narrowed");
+	g_autofree char *narrowed = model_text(writing->model->db, "narrowed");
 	g_autofree char *unmeasured = why_unmeasured(writing);
 
 	progress_end();
@@ -119,13 +119,13 @@ static void begin_json(const struct writing *writing)
 	fputs(", \"unmeasured\": ", writing->out);
 	json_write_string(writing->out, unmeasured);
 	fprintf(writing->out, ", \"apportioned\": %s, \"sections\": {",
-		model_int(writing->db, "apportioned", 0) ? "true" : "false");
+		model_int(writing->model->db, "apportioned", 0) ? "true" : "false");
 }
 
 static void end_text(const struct writing *writing)
 {
 	struct terminal terminal = terminal_of(writing->out);
-	g_autofree char *narrowed = model_text(writing->db, "narrowed");
+	g_autofree char *narrowed = model_text(writing->model->db, "narrowed");
 	g_autofree char *unmeasured = why_unmeasured(writing);
 	g_autofree char *remark = NULL;
 
@@ -145,7 +145,7 @@ static void end_text(const struct writing *writing)
 		return;
 	remark = g_strdup_printf(
 		"Narrowed to %s.%s", narrowed,
-		model_int(writing->db, "apportioned", 0)
+		model_int(writing->model->db, "apportioned", 0)
 			? " Totals are apportioned to that span, and so are estimates."
 			: "");
 	fputc('\n', writing->out);
@@ -155,7 +155,7 @@ static void end_text(const struct writing *writing)
 static int check_refusal(const struct writing *writing, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) reasons = NULL;
-	int rc = view_prepare(writing->db, writing->view, writing->view->refusal,
+	int rc = view_prepare(writing->model, writing->view, writing->view->refusal,
 			      writing->request->operand, &reasons, err);
 
 	if (rc == 0)
@@ -163,10 +163,10 @@ static int check_refusal(const struct writing *writing, struct error *err)
 	return rc > 0 ? fail(err, -ENOENT, "%s", sql_column_text(reasons, 0)) : rc;
 }
 
-int view_write(sqlite3 *db, const struct view *view, const struct view_request *request, FILE *out,
-	       struct error *err)
+int view_write(struct model *model, const struct view *view, const struct view_request *request,
+	       FILE *out, struct error *err)
 {
-	struct writing writing = { .db = db,
+	struct writing writing = { .model = model,
 				   .view = view,
 				   .request = request,
 				   .only = only_section(view, request),

@@ -63,20 +63,20 @@ static const struct option_group advisor_groups[] = {
 static int advise(const struct advisor_config *config, const GPtrArray *rules, struct error *err)
 {
 	g_autofree char *output = g_canonicalize_filename(config->analysis.output ?: ".", NULL);
-	g_autoptr(sqlite3) db = NULL;
-	int rc = input_open(&config->input, &db, err);
+	g_autoptr(Model) model = NULL;
+	int rc = input_open(&config->input, &model, err);
 
 	if (rc >= 0)
 		rc = analysis_make_output(output, err);
 	if (rc < 0)
 		return rc;
 	progress_show("Applying the rules");
-	rc = advisor_find(db, rules, err);
+	rc = advisor_find(model, rules, err);
 	progress_end();
 	if (rc >= 0)
-		rc = advisor_write_files(db, output, err);
+		rc = advisor_write_files(model, output, err);
 	if (rc >= 0)
-		rc = advisor_print(db, stdout, err);
+		rc = advisor_print(model->db, stdout, err);
 	if (rc >= 0)
 		analysis_print_written("advisor.html, advisor.xlsx and advisor.json", output);
 	return rc;
@@ -84,7 +84,7 @@ static int advise(const struct advisor_config *config, const GPtrArray *rules, s
 
 static int compare_too(const struct advisor_config *config)
 {
-	const struct command *compare = command_find("compare");
+	const struct command *compare = &compare_command;
 	const char *args[] = {
 		"-bp", config->baseline, "-o", config->analysis.output ?: ".", config->input.path,
 		NULL
@@ -151,9 +151,8 @@ static int run_advisor(const struct command *self, char **args)
 	return status;
 }
 
-static const struct command advisor_command = {
+const struct command advisor_command = {
 	.name = "advisor",
-	.position = 50,
 	.summary = "Say what to change, with the evidence and the time that it costs",
 	.usage = "all|schedule|computation [-d INPUT] [-o DIR] [options]",
 	.examples = "unspool advisor all\n"
@@ -163,5 +162,3 @@ static const struct command advisor_command = {
 	.groups = advisor_groups,
 	.run = run_advisor,
 };
-
-REGISTER(commands, advisor_command);

@@ -270,15 +270,15 @@ static int analyze(const struct cluster_config *config, struct error *err)
 		.threads = config->parallel_mode == MODE_SEQUENTIAL ? 1 : (int)config->threads,
 	};
 	g_autofree char *output = output_path(config, request.path);
-	g_autoptr(sqlite3) job = NULL;
+	g_autoptr(Model) job = NULL;
 	int rc = job_analyze(&request, &job, err);
 
 	progress_end();
-	cluster_warn(job);
+	cluster_warn(job->db);
 	if (rc >= 0)
-		rc = write_files(config, &request, job, output, err);
+		rc = write_files(config, &request, job->db, output, err);
 	if (rc >= 0)
-		rc = cluster_print(job, config->recipes, stdout, err);
+		rc = cluster_print(job->db, config->recipes, stdout, err);
 	if (rc >= 0)
 		analysis_print_written("cluster.html, cluster_analysis.db and more", output);
 	return rc;
@@ -339,9 +339,8 @@ static int run_cluster(const struct command *self, char **args)
 	return status;
 }
 
-static const struct command cluster_command = {
+const struct command cluster_command = {
 	.name = "cluster",
-	.position = 70,
 	.summary = "Compare the ranks of a parallel job, and find the slow one",
 	.usage = "[-m RECIPE|all] -d DIR [-o DIR] [options]",
 	.examples = "mpirun -n 4 unspool collect -o job ./app && unspool cluster -d job\n"
@@ -351,5 +350,3 @@ static const struct command cluster_command = {
 	.print_details = print_recipes,
 	.run = run_cluster,
 };
-
-REGISTER(commands, cluster_command);

@@ -26,17 +26,17 @@ static int add_input(struct chrome_trace *trace, sqlite3_stmt *input, int64_t po
 		.shift_ns = sqlite3_column_int64(input, OFFSET_NS),
 		.pid_offset = position * PID_SPACING,
 	};
-	g_autoptr(sqlite3) db = NULL;
+	g_autoptr(Model) model = NULL;
 	int rc;
 
 	progress_show("Adding %s to the timeline", prefix);
-	rc = model_open(sql_column_text(input, INPUT), &db, err);
+	rc = model_open(sql_column_text(input, INPUT), &model, err);
 	if (rc >= 0 && step != ALL_STEPS)
-		rc = step_narrow(db, step, err);
+		rc = step_narrow(model, step, err);
 	/* A wrapped launcher's session holds several ranks, and names them itself. */
-	if (rc >= 0 && !sql_int(db, "SELECT min(rank) < max(rank) FROM process", 0))
+	if (rc >= 0 && !sql_int(model->db, "SELECT min(rank) < max(rank) FROM process", 0))
 		part.prefix = prefix;
-	return rc < 0 ? rc : chrome_trace_add(trace, db, &part, err);
+	return rc < 0 ? rc : chrome_trace_add(trace, model->db, &part, err);
 }
 
 static int write_timeline(FILE *out, void *context, struct error *err)

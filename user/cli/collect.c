@@ -47,11 +47,11 @@ static void show_status(const struct recording *recording)
 }
 
 /* Through a buffer of its own: a launcher would mix many small writes with other ranks' lines. */
-static int print_summary(sqlite3 *db, struct error *err)
+static int print_summary(struct model *model, struct error *err)
 {
 	const int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
 	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
-	const int rc = summary_print(db, out ? out : stderr, err);
+	const int rc = summary_print(model, out ? out : stderr, err);
 
 	if (out)
 		(void)fclose(out);
@@ -61,20 +61,20 @@ static int print_summary(sqlite3 *db, struct error *err)
 }
 
 /* A job's ranks share a terminal, so the first speaks for them all. */
-static int summarize(const struct collector *collector, sqlite3 *db, struct error *err)
+static int summarize(const struct collector *collector, struct model *model, struct error *err)
 {
 	const struct rank rank = collector->config->rank;
 	g_autofree char *job = g_path_get_dirname(collector->session_dir);
 	int rc = 0;
 
 	if (rank.world_size < 2)
-		return print_summary(db, err);
+		return print_summary(model, err);
 	if (rank.number == 0) {
-		rc = print_summary(db, err);
+		rc = print_summary(model, err);
 		log_progress("That is rank 0 of %lld. To compare the ranks: unspool cluster -d %s",
 			     (long long)rank.world_size, job);
 	} else {
-		input_warn_of_losses(db);
+		input_warn_of_losses(model->db);
 	}
 	return rc;
 }
@@ -82,21 +82,21 @@ static int summarize(const struct collector *collector, sqlite3 *db, struct erro
 static int export_and_summarize(const struct collector *collector, struct error *err)
 {
 	const struct collect_config *config = collector->config;
-	g_autoptr(sqlite3) db = NULL;
+	g_autoptr(Model) model = NULL;
 	int rc;
 
 	if (config->export_type == EXPORT_NONE)
 		return 0;
 	progress_show("Building the report; the recording is safe, and Ctrl-C skips this");
-	rc = model_open(collector->session_dir, &db, err);
+	rc = model_open(collector->session_dir, &model, err);
 	if (!rc)
-		rc = export_session_database(db, err);
+		rc = export_session_database(model, err);
 	if (!rc && config->export_type == EXPORT_TEXT)
-		rc = export_session_files(db, err);
+		rc = export_session_files(model, err);
 	progress_end();
 	if (!rc)
-		rc = sources_report(collector->recording.sources, db, err);
-	return rc || log_is_quiet() ? rc : summarize(collector, db, err);
+		rc = sources_report(collector->recording.sources, model->db, err);
+	return rc || log_is_quiet() ? rc : summarize(collector, model, err);
 }
 
 #define COMPLETED "Profiling (data collection) completed"
@@ -205,9 +205,8 @@ static int run(const struct command *self, char **args)
 	return status;
 }
 
-static const struct command collect_command = {
+const struct command collect_command = {
 	.name = "collect",
-	.position = 0,
 	.summary = "Record where every thread's time goes",
 	.usage = "[options] [--] <app> [args...]\n[options] -p PID[,PID...]\n[options] -a",
 	.examples = "sudo unspool collect pigz -k big.tar\n"
@@ -217,4 +216,3 @@ static const struct command collect_command = {
 	.takes_app = true,
 	.run = run,
 };
-REGISTER(commands, collect_command);

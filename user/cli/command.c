@@ -7,35 +7,6 @@
 #include "base/log.h"
 #include "cli/help.h"
 
-const struct command *command_find(const char *name)
-{
-	for (const struct command *const *entry = commands_begin; entry < commands_end; entry++)
-		if (!strcmp((*entry)->name, name))
-			return *entry;
-	return NULL;
-}
-
-static int by_position(const void *a, const void *b)
-{
-	const struct command *first = *(const struct command *const *)a;
-	const struct command *second = *(const struct command *const *)b;
-
-	if (first->position != second->position)
-		return first->position - second->position;
-	return strcmp(first->name, second->name);
-}
-
-const struct command **command_list(void)
-{
-	GPtrArray *list = g_ptr_array_new();
-
-	for (const struct command *const *entry = commands_begin; entry < commands_end; entry++)
-		g_ptr_array_add(list, (void *)*entry);
-	g_ptr_array_sort(list, by_position);
-	g_ptr_array_add(list, NULL);
-	return (const struct command **)g_ptr_array_free(list, FALSE);
-}
-
 const struct option_group *command_groups(const struct command *command)
 {
 	static const struct option_group none[] = { { 0 } };

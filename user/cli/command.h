@@ -1,10 +1,9 @@
-/* A command is one file, which defines one of these and calls REGISTER(commands, it). */
+/* A command is one file, which defines one of these and has a row in commands.c. */
 #pragma once
 
 #include <stdio.h>
 
 #include "base/options.h"
-#include "base/registry.h"
 
 enum exit_status {
 	EXIT_DONE = 0,
@@ -18,7 +17,6 @@ enum exit_status {
 
 struct command {
 	const char *name;
-	int position;		     /* in the help, lowest first */
 	const char *summary;	     /* one line */
 	const char *usage;	     /* what follows the name; one form a line */
 	const char *examples;	     /* one a line; may be NULL */
@@ -31,12 +29,14 @@ struct command {
 	int (*run)(const struct command *self, char **args);
 };
 
-DECLARE_REGISTRY(commands, struct command);
+extern const struct command collect_command, report_command, export_command, query_command,
+	advisor_command, compare_command, cluster_command, completion_command, doctor_command,
+	grant_command;
+
+/* In the help's order, NULL-terminated. */
+extern const struct command *const all_commands[];
 
 const struct command *command_find(const char *name);
-
-/* All commands in the help's order, NULL-terminated. The caller frees the array with g_free(). */
-const struct command **command_list(void);
 
 /* Never NULL. */
 const struct option_group *command_groups(const struct command *command);

@@ -121,21 +121,21 @@ static const struct option_group compare_groups[] = {
 	{ 0 },
 };
 
-static int open_side(const char *path, int64_t step, sqlite3 **db, struct error *err)
+static int open_side(const char *path, int64_t step, struct model **model, struct error *err)
 {
 	int rc;
 
 	progress_show("Reading %s", path ?: "the newest session");
-	rc = model_open(path, db, err);
-	return rc < 0 || step == NO_STEP ? rc : step_narrow(*db, step, err);
+	rc = model_open(path, model, err);
+	return rc < 0 || step == NO_STEP ? rc : step_narrow(*model, step, err);
 }
 
 /* Returns whether there was a regression, or an error. */
 static int compare(const struct compare_config *config, struct error *err)
 {
 	g_autofree char *output = g_canonicalize_filename(config->analysis.output ?: ".", NULL);
-	g_autoptr(sqlite3) current = NULL;
-	g_autoptr(sqlite3) base = NULL;
+	g_autoptr(Model) current = NULL;
+	g_autoptr(Model) base = NULL;
 	int rc = open_side(config->baseline, config->base_step, &base, err);
 
 	if (rc >= 0)
@@ -149,11 +149,11 @@ static int compare(const struct compare_config *config, struct error *err)
 		rc = compare_write_files(current, base, output, err);
 	progress_end();
 	if (rc >= 0)
-		rc = compare_print(current, base, stdout, err);
+		rc = compare_print(current->db, base->db, stdout, err);
 	if (rc < 0)
 		return rc;
 	analysis_print_written("compare.html, compare.xlsx and compare.json", output);
-	return compare_regressed(current);
+	return compare_regressed(current->db);
 }
 
 static int run_parsed(const struct command *self, const struct compare_config *config)
@@ -188,9 +188,8 @@ static int run_compare(const struct command *self, char **args)
 	return status;
 }
 
-static const struct command compare_command = {
+const struct command compare_command = {
 	.name = "compare",
-	.position = 60,
 	.summary = "Show what changed between two runs, and fail if it is a regression",
 	.usage = "-d INPUT -bp BASELINE [-o DIR] [options]",
 	.examples = "unspool compare -d after -bp before\n"
@@ -199,5 +198,3 @@ static const struct command compare_command = {
 	.groups = compare_groups,
 	.run = run_compare,
 };
-
-REGISTER(commands, compare_command);

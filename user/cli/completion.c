@@ -48,7 +48,6 @@ static int run_completion(const struct command *self, char **args)
 	};
 	const struct option_spec operand = { .choices = shells };
 	g_autofree char *own_shell = g_path_get_basename(getenv("SHELL") ? getenv("SHELL") : "");
-	g_autofree const struct command **commands = command_list();
 	struct error err;
 	int shell = 0;
 	int status;
@@ -60,13 +59,12 @@ static int run_completion(const struct command *self, char **args)
 	/* Only a shell that was asked for can be wrong: for any other login shell, bash will do. */
 	if (parse_choice(&operand, args[0] ? args[0] : own_shell, &shell, &err) < 0 && args[0])
 		return command_misused(self, "%s", err.message);
-	writers[shell](commands, stdout);
+	writers[shell](all_commands, stdout);
 	return EXIT_DONE;
 }
 
-static const struct command completion_command = {
+const struct command completion_command = {
 	.name = "auto-completion",
-	.position = 90,
 	.summary = "Print the script that makes a shell complete unspool's commands",
 	.usage = "[bash|zsh|fish]",
 	.examples = "source <(unspool auto-completion bash)    # in ~/.bashrc\n"
@@ -75,5 +73,3 @@ static const struct command completion_command = {
 	.operands = shells,
 	.run = run_completion,
 };
-
-REGISTER(commands, completion_command);

@@ -120,12 +120,10 @@ static int run(const struct command *self, char **args)
 	return EXIT_DONE;
 }
 
-static const struct command doctor_command = {
+const struct command doctor_command = {
 	.name = "doctor",
-	.position = 90,
 	.summary = "Say what this kernel and user can record, and how to get the rest",
 	.usage = "",
 	.groups = (const struct option_group[]){ { 0 } },
 	.run = run,
 };
-REGISTER(commands, doctor_command);

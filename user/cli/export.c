@@ -95,9 +95,9 @@ static const struct format *chosen_format(const struct export_config *config)
 }
 
 /* A file in `folder`, named after the input. */
-static char *default_path(sqlite3 *db, const char *folder, const struct format *format)
+static char *default_path(struct model *model, const char *folder, const struct format *format)
 {
-	g_autofree char *input = g_path_get_basename(model_input(db));
+	g_autofree char *input = g_path_get_basename(model->input);
 	g_autofree char *name = g_strconcat(input, format->suffix, NULL);
 
 	return g_build_filename(folder, name, NULL);
@@ -105,16 +105,16 @@ static char *default_path(sqlite3 *db, const char *folder, const struct format *
 
 /* Only lines of text are worth a terminal, so there the others go to a file. */
 static char *output_path(const struct export_config *config, const struct format *format,
-			 sqlite3 *db)
+			 struct model *model)
 {
 	const bool readable = format->write == export_folded || format->write == export_csv;
 
 	if (!config->output)
-		return isatty(STDOUT_FILENO) && !readable ? default_path(db, ".", format)
+		return isatty(STDOUT_FILENO) && !readable ? default_path(model, ".", format)
 							  : g_strdup("-");
 	if (g_file_test(config->output, G_FILE_TEST_IS_DIR) ||
 	    g_str_has_suffix(config->output, "/"))
-		return default_path(db, config->output, format);
+		return default_path(model, config->output, format);
 	return g_strdup(config->output);
 }
 
@@ -127,19 +127,20 @@ static bool is_same_file(const char *path, const char *other)
 }
 
 /* A whole session's files go into it, unless told otherwise. */
-static int write_directory(const struct export_config *config, sqlite3 *db, struct error *err)
+static int write_directory(const struct export_config *config, struct model *model,
+			   struct error *err)
 {
-	const char *directory = config->output ? config->output : model_input(db);
-	g_autofree char *narrowed = model_text(db, "narrowed");
+	const char *directory = config->output ? config->output : model->input;
+	g_autofree char *narrowed = model_text(model->db, "narrowed");
 
 	if (!config->output && (narrowed || !model_is_session(directory)))
 		return fail(err, -EINVAL, "these files are not a whole session's; give -o DIR");
 	if (!config->output)
-		return export_session_files(db, err);
+		return export_session_files(model, err);
 	if (g_mkdir_with_parents(directory, 0700) != 0)
 		return fail(err, -errno, "cannot make %s: %s; choose another place", directory,
 			    strerror(errno));
-	return export_text_files(db, directory, err);
+	return export_text_files(model, directory, err);
 }
 
 static int write_export(const struct export_config *config, const struct format *format,
@@ -147,22 +148,22 @@ static int write_export(const struct export_config *config, const struct format 
 {
 	struct export_request request = { .weight = (enum stack_weight)MAX(config->weight, 0) };
 	struct output_target target = { .dir_fd = AT_FDCWD };
-	g_autoptr(sqlite3) db = NULL;
+	g_autoptr(Model) model = NULL;
 	g_autofree char *path = NULL;
-	int rc = input_open(&config->input, &db, err);
+	int rc = input_open(&config->input, &model, err);
 
 	if (rc < 0)
 		return rc;
-	input_warn_of_losses(db);
+	input_warn_of_losses(model->db);
 	if (!format->write)
-		return write_directory(config, db, err);
-	request.db = db;
-	target.path = path = output_path(config, format, db);
+		return write_directory(config, model, err);
+	request.model = model;
+	target.path = path = output_path(config, format, model);
 	if (config->output && g_str_has_suffix(config->output, "/"))
 		g_mkdir_with_parents(config->output, 0700);
-	if (is_same_file(path, model_input(db)))
+	if (is_same_file(path, model->input))
 		return fail(err, -EEXIST, "%s is the input; give -o another path", path);
-	if (format->weighed && !sql_int(db, "SELECT 1 FROM stack_time", 0))
+	if (format->weighed && !sql_int(model->db, "SELECT 1 FROM stack_time", 0))
 		log_warning(
 			"the input has no stacks, so this export is empty; try --format perfetto");
 	rc = export_to(&target, format->write, &request, err);
@@ -199,9 +200,8 @@ static int run_export(const struct command *self, char **args)
 	return write_export(&config, format, &err) < 0 ? command_failed(self, &err) : EXIT_DONE;
 }
 
-static const struct command export_command = {
+const struct command export_command = {
 	.name = "export",
-	.position = 30,
 	.summary = "Write a recording as a page, or for another viewer",
 	.usage = "[INPUT] --format FORMAT [-o PATH] [options]",
 	.examples = "unspool export --format html -o report.html\n"
@@ -211,5 +211,3 @@ static const struct command export_command = {
 	.make_groups = make_groups,
 	.run = run_export,
 };
-
-REGISTER(commands, export_command);

@@ -112,13 +112,11 @@ static int run(const struct command *self, char **args)
 	return EXIT_DONE;
 }
 
-static const struct command grant_command = {
+const struct command grant_command = {
 	.name = "grant",
-	.position = 95,
 	.summary = "Let one group trace its own processes without root",
 	.usage = "GROUP\n--revoke",
 	.examples = "sudo unspool grant profilers",
 	.groups = (const struct option_group[]){ { "Options", grant_options, 0 }, { 0 } },
 	.run = run,
 };
-REGISTER(commands, grant_command);

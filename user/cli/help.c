@@ -97,7 +97,7 @@ void help_print_command(const struct command *command, FILE *out)
 
 void help_print_overview(FILE *out)
 {
-	g_autofree const struct command **commands = command_list();
+	const struct command *const *commands = all_commands;
 	const struct command *collect = command_find("collect");
 
 	fputs("unspool: " HELP_TAGLINE "\n\n"
@@ -106,7 +106,7 @@ void help_print_overview(FILE *out)
 	      "       unspool --help | -V\n\n"
 	      "Commands:\n",
 	      out);
-	for (const struct command **command = commands; *command; command++)
+	for (const struct command *const *command = commands; *command; command++)
 		help_print_entry(out, (*command)->name, (*command)->summary);
 	if (collect)
 		print_options(out, collect);

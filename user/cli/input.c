@@ -76,22 +76,23 @@ bool input_take(const struct command *command, char **operands, struct input_con
 	return false;
 }
 
-int input_open(const struct input_config *input, sqlite3 **db, struct error *err)
+int input_open(const struct input_config *input, struct model **model, struct error *err)
 {
 	int rc;
 
 	progress_show("Reading %s", input->path ? input->path : "the newest session");
 	if (input->symbol_path)
-		rc = model_open_revised(input->path, symbols_revise, input->symbol_path, db, err);
+		rc = model_open_revised(input->path, symbols_revise, input->symbol_path, model,
+					err);
 	else
-		rc = model_open(input->path, db, err);
+		rc = model_open(input->path, model, err);
 	if (rc == 0 && input->trace)
-		rc = trace_overlay(db, input->trace, err);
+		rc = trace_overlay(model, input->trace, err);
 	if (rc == 0)
-		rc = model_narrow(*db, &input->filter, err);
+		rc = model_narrow(*model, &input->filter, err);
 	progress_end();
 	if (rc < 0)
-		g_clear_pointer(db, model_close);
+		g_clear_pointer(model, model_close);
 	return rc;
 }
 

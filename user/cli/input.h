@@ -24,7 +24,7 @@ bool input_take(const struct command *command, char **operands, struct input_con
 		int *status);
 
 /* Opens and narrows the model, showing progress meanwhile. */
-int input_open(const struct input_config *input, sqlite3 **db, struct error *err);
+int input_open(const struct input_config *input, struct model **model, struct error *err);
 
 /* One line on standard error if the recording lacks anything that model_open() did not tell. */
 void input_warn_of_losses(sqlite3 *db);

@@ -20,7 +20,7 @@ static const char *nearest_command(const char *word)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-	for (const struct command *const *entry = commands_begin; entry < commands_end; entry++)
+	for (const struct command *const *entry = all_commands; *entry; entry++)
 		g_ptr_array_add(names, (void *)(*entry)->name);
 	return text_nearest(word, (const char *const *)names->pdata, names->len);
 }

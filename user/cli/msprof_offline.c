@@ -112,32 +112,32 @@ static GPtrArray *sessions_at(const char *place)
 	return sessions;
 }
 
-static int add_to_list(sqlite3 *list, sqlite3 *db, struct error *err)
+static int add_to_list(sqlite3 *list, struct model *model, struct error *err)
 {
-	g_autofree char *name = g_path_get_basename(model_input(db));
-	g_autofree char *command = model_text(db, "command");
+	g_autofree char *name = g_path_get_basename(model->input);
+	g_autofree char *command = model_text(model->db, "command");
 
 	return sql_run_format(list, err,
 			      "INSERT INTO listed VALUES (%Q, 'host', %Q, "
 			      "datetime(%lld / 1000000000, 'unixepoch', 'localtime'), %lld)",
-			      command, name, (long long)model_int(db, "start_ns", 0),
-			      (long long)model_int(db, "rank", -1));
+			      command, name, (long long)model_int(model->db, "start_ns", 0),
+			      (long long)model_int(model->db, "rank", -1));
 }
 
 static int treat(const struct offline_config *config, const char *session, sqlite3 *list,
 		 struct error *err)
 {
-	g_autoptr(sqlite3) db = NULL;
-	int rc = model_open(session, &db, err);
+	g_autoptr(Model) model = NULL;
+	int rc = model_open(session, &model, err);
 
 	if (rc == 0 && (config->export || config->parse || config->analyze))
-		rc = export_session_database(db, err);
+		rc = export_session_database(model, err);
 	if (rc == 0 && config->export && config->type == TYPE_TEXT)
-		rc = export_session_files(db, err);
+		rc = export_session_files(model, err);
 	if (rc == 0 && config->export)
-		log_result("Generated data files path: %s", model_input(db));
+		log_result("Generated data files path: %s", model->input);
 	if (rc == 0 && (config->parse || config->query || config->analyze))
-		rc = add_to_list(list, db, err);
+		rc = add_to_list(list, model, err);
 	return rc;
 }
 

@@ -29,15 +29,15 @@ static int write_result(const struct query_config *config, const char *sql, stru
 {
 	struct table_style style = { .format = (enum table_format)config->format,
 				     .verbatim = true };
-	g_autoptr(sqlite3) db = NULL;
+	g_autoptr(Model) model = NULL;
 	g_autoptr(sqlite3_stmt) rows = NULL;
 	int64_t count;
-	int rc = input_open(&config->input, &db, err);
+	int rc = input_open(&config->input, &model, err);
 
 	if (rc < 0)
 		return rc;
-	input_warn_of_losses(db);
-	rc = user_query_prepare(db, sql, &rows, err);
+	input_warn_of_losses(model->db);
+	rc = user_query_prepare(model->db, sql, &rows, err);
 	if (rc < 0)
 		return rc;
 	progress_show("Running the query");
@@ -64,9 +64,8 @@ static int run_query(const struct command *self, char **args)
 	return write_result(&config, sql, &err) < 0 ? command_failed(self, &err) : EXIT_DONE;
 }
 
-static const struct command query_command = {
+const struct command query_command = {
 	.name = "query",
-	.position = 40,
 	.summary = "Run an SQL query on a recording",
 	.usage = "[INPUT] SQL [options]",
 	.examples = "unspool query 'SELECT name, running_ns, waiting_ns FROM threads'\n"
@@ -75,5 +74,3 @@ static const struct command query_command = {
 	.groups = query_groups,
 	.run = run_query,
 };
-
-REGISTER(commands, query_command);

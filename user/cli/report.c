@@ -113,15 +113,15 @@ static int write_report(const struct report_config *config, const struct view *v
 					: -1,
 		.full_stacks = config->full_stacks,
 	};
-	g_autoptr(sqlite3) db = NULL;
-	int rc = input_open(&config->input, &db, err);
+	g_autoptr(Model) model = NULL;
+	int rc = input_open(&config->input, &model, err);
 
 	if (rc < 0)
 		return rc;
 	if (!view_find_section(view, "losses") || config->section || config->format == TABLE_CSV)
-		input_warn_of_losses(db);
+		input_warn_of_losses(model->db);
 	progress_show("Working out the %s view", view->name);
-	return view_write(db, view, &request, stdout, err);
+	return view_write(model, view, &request, stdout, err);
 }
 
 static int run_report(const struct command *self, char **args)
@@ -147,9 +147,8 @@ static int run_report(const struct command *self, char **args)
 							      : EXIT_DONE;
 }
 
-static const struct command report_command = {
+const struct command report_command = {
 	.name = "report",
-	.position = 20,
 	.summary = "Show where the time went, in the terminal or as CSV or JSON",
 	.usage = "[INPUT] [--view NAME] [options]\n[INPUT] --view lines FUNCTION [options]",
 	.examples = "unspool report\n"
@@ -160,5 +159,3 @@ static const struct command report_command = {
 	.print_details = print_views,
 	.run = run_report,
 };
-
-REGISTER(commands, report_command);

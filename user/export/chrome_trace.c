@@ -240,10 +240,10 @@ static int write_one_model(sqlite3 *db, bool marks_only, FILE *out, struct error
 
 int export_chrome_trace(const struct export_request *request, FILE *out, struct error *err)
 {
-	return write_one_model(request->db, false, out, err);
+	return write_one_model(request->model->db, false, out, err);
 }
 
 int export_chrome_marks(const struct export_request *request, FILE *out, struct error *err)
 {
-	return write_one_model(request->db, true, out, err);
+	return write_one_model(request->model->db, true, out, err);
 }

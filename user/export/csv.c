@@ -14,11 +14,11 @@ static const struct {
 	{ "MARK SUMMARY", "marks" },	       { "CALL SUMMARY", "calls" },
 };
 
-static int write_section(sqlite3 *db, const char *name, FILE *out, struct error *err)
+static int write_section(struct model *model, const char *name, FILE *out, struct error *err)
 {
 	g_autofree char *path = g_strdup_printf("export/csv/%s.sql", name);
 	g_autoptr(sqlite3_stmt) rows = NULL;
-	int64_t count = sql_prepare_file(db, path, &rows, err);
+	int64_t count = sql_prepare_file(model->db, path, &rows, err);
 
 	if (count == 0)
 		count = table_write(rows, &(struct table_style){ .format = TABLE_CSV }, out, err);
@@ -27,11 +27,11 @@ static int write_section(sqlite3 *db, const char *name, FILE *out, struct error 
 
 int export_csv(const struct export_request *request, FILE *out, struct error *err)
 {
-	int rc = parts_require(request->db, "run functions", err);
+	int rc = parts_require(request->model, "run functions", err);
 
 	for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(sections); i++) {
 		fprintf(out, "%s%s\n", i ? "\n" : "", sections[i].title);
-		rc = write_section(request->db, sections[i].name, out, err);
+		rc = write_section(request->model, sections[i].name, out, err);
 	}
 	return rc;
 }

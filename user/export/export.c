@@ -46,12 +46,12 @@ int export_to(struct output_target *target, exporter *write, const struct export
 
 int export_database(const struct export_request *request, FILE *out, struct error *err)
 {
-	return model_write(request->db, out, err);
+	return model_write(request->model, out, err);
 }
 
 int export_msprof_table(const struct export_request *request, FILE *out, struct error *err)
 {
-	return msprof_csv_write(request->db, request->table, out, err);
+	return msprof_csv_write(request->model->db, request->table, out, err);
 }
 
 char *export_subject(sqlite3 *db)

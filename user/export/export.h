@@ -14,7 +14,7 @@ enum stack_weight {
 extern const char *const stack_weight_names[];
 
 struct export_request {
-	sqlite3 *db;
+	struct model *model;
 	enum stack_weight weight;
 	const char *table; /* for export_msprof_table: one of msprof_csv_names() */
 };

@@ -49,8 +49,8 @@ static void draw(const struct export_request *request, const struct call_node *r
 		[WEIGHT_CPU] = "CPU time",
 		[WEIGHT_WAIT] = "waiting time",
 	};
-	g_autofree char *subject = export_subject(request->db);
-	g_autofree char *narrowed = model_text(request->db, "narrowed");
+	g_autofree char *subject = export_subject(request->model->db);
+	g_autofree char *narrowed = model_text(request->model->db, "narrowed");
 	g_autofree char *total = format_duration(root->total_ns);
 	g_autofree char *title = g_strdup_printf("%s: %s", subject, meanings[request->weight]);
 	g_autofree char *subtitle = g_strdup_printf(
@@ -65,7 +65,7 @@ int export_flamegraph(const struct export_request *request, FILE *out, struct er
 {
 	g_autoptr(stack_reader) stacks = NULL;
 	struct growing growing = { .tree = call_tree_new() };
-	int rc = stack_reader_open(request->db, &stacks, err);
+	int rc = stack_reader_open(request->model->db, &stacks, err);
 
 	if (rc == 0)
 		rc = profile_walk(request, stacks, add_row, &growing, err);

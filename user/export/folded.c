@@ -82,7 +82,7 @@ int export_folded(const struct export_request *request, FILE *out, struct error 
 	g_autoptr(GTree) lines = g_tree_new_full(compare_lines, NULL, g_free, NULL);
 	g_autoptr(stack_reader) stacks = NULL;
 	struct folding folding = { .out = out, .names = names, .lines = lines };
-	int rc = stack_reader_open(request->db, &stacks, err);
+	int rc = stack_reader_open(request->model->db, &stacks, err);
 
 	if (rc == 0)
 		rc = profile_walk(request, stacks, add_row, &folding, err);

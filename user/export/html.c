@@ -36,14 +36,14 @@ static void write_script(FILE *out)
 
 int export_html(const struct export_request *request, FILE *out, struct error *err)
 {
-	g_autofree char *subject = export_subject(request->db);
+	g_autofree char *subject = export_subject(request->model->db);
 	g_autofree char *title = g_strconcat(subject, " · unspool", NULL);
 	int rc;
 
 	html_page_begin(out, title, embedded_find(FOLDER "report.css")->text);
 	fputs(embedded_find(FOLDER "body.html")->text, out);
 	fputs("<script id=\"data\" type=\"application/json\">", out);
-	rc = page_write_data(request->db, out, err);
+	rc = page_write_data(request->model, out, err);
 	fputs("</script>\n", out);
 	write_script(out);
 	html_page_end(out);

@@ -133,7 +133,7 @@ static int write_threads(struct page *page, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) rows = NULL;
 	int rc = sql_prepare_format(
-		page->db, &rows, err,
+		page->model->db, &rows, err,
 		"SELECT t.id, t.pid, t.tid, t.name, p.name, t.start_ns, t.end_ns FROM ("
 		"  SELECT * FROM thread ORDER BY running_ns DESC, end_ns - start_ns DESC LIMIT %d"
 		") t LEFT JOIN process p ON p.id = t.process_id"
@@ -163,7 +163,7 @@ static int write_threads(struct page *page, struct error *err)
 /* How many threads share the last row; null if there is no such row. */
 static int write_other_threads(struct page *page, G_GNUC_UNUSED struct error *err)
 {
-	const int64_t all = sql_int(page->db, "SELECT count(*) FROM thread", 0);
+	const int64_t all = sql_int(page->model->db, "SELECT count(*) FROM thread", 0);
 
 	page_note_cut(page, "the busiest", page->thread_count, all,
 		      "threads. The rest share a row");
@@ -221,10 +221,10 @@ static int write_stacks(struct page *page, struct error *err)
 static int write_spinning(struct page *page, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) rows = NULL;
-	int rc = parts_require(page->db, "spinning", err);
+	int rc = parts_require(page->model, "spinning", err);
 
 	if (rc == 0)
-		rc = sql_prepare(page->db, "SELECT * FROM spinning_stack", &rows, err);
+		rc = sql_prepare(page->model->db, "SELECT * FROM spinning_stack", &rows, err);
 	page_begin_list(page, "spinning");
 	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {
 		const struct stack_node *leaf = g_hash_table_lookup(
@@ -258,7 +258,7 @@ static page_writer *const writers[] = {
 	write_spinning, page_write_counters, page_write_reports, page_write_about,    write_strings,
 };
 
-int page_write_data(sqlite3 *db, FILE *out, struct error *err)
+int page_write_data(struct model *model, FILE *out, struct error *err)
 {
 	g_autoptr(GHashTable) thread_indexes = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) string_indexes =
@@ -267,18 +267,18 @@ int page_write_data(sqlite3 *db, FILE *out, struct error *err)
 	g_autoptr(GPtrArray) summarised = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GString) row = g_string_new(NULL);
 	struct page page = {
-		.db = db,
+		.model = model,
 		.out = out,
-		.start_ns = model_int(db, "start_ns", 0),
+		.start_ns = model_int(model->db, "start_ns", 0),
 		.thread_indexes = thread_indexes,
 		.string_indexes = string_indexes,
 		.strings = strings,
 		.summarised = summarised,
 		.row = row,
 	};
-	int rc = stack_tree_open(&page.stacks, db, MAX_STACK_NODES, err);
+	int rc = stack_tree_open(&page.stacks, model->db, MAX_STACK_NODES, err);
 
-	page.duration_ns = MAX(1, model_int(db, "end_ns", page.start_ns) - page.start_ns);
+	page.duration_ns = MAX(1, model_int(model->db, "end_ns", page.start_ns) - page.start_ns);
 	page_string(&page, "");
 	page_string(&page, "[left out]");
 	if (rc == 0)

@@ -7,7 +7,7 @@
 #include "export/stack_tree.h"
 
 struct page {
-	sqlite3 *db;
+	struct model *model;
 	FILE *out;
 	int64_t start_ns, duration_ns;
 	struct stack_tree stacks;
@@ -32,7 +32,7 @@ page_writer page_write_events;
 page_writer page_write_reports;
 page_writer page_write_totals;
 
-int page_write_data(sqlite3 *db, FILE *out, struct error *err);
+int page_write_data(struct model *model, FILE *out, struct error *err);
 
 /* A member whose value is a list, of rows of numbers or of items that the caller writes. */
 void page_begin_list(struct page *page, const char *name);

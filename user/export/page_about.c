@@ -1,4 +1,5 @@
 /* The page's words: what was run, what is missing, and what to look at. */
+#include "analyze/advisor/advisor.h"
 #include "analyze/part.h"
 #include "export/export.h"
 #include "export/page.h"
@@ -10,7 +11,7 @@ static int write_list(struct page *page, const char *name, struct error *err)
 {
 	g_autofree char *path = g_strdup_printf("export/about/%s.sql", name);
 	g_autoptr(sqlite3_stmt) rows = NULL;
-	int rc = sql_prepare_file(page->db, path, &rows, err);
+	int rc = sql_prepare_file(page->model->db, path, &rows, err);
 
 	page_begin_list(page, name);
 	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {
@@ -27,9 +28,12 @@ static int write_list(struct page *page, const char *name, struct error *err)
 
 int page_write_about(struct page *page, struct error *err)
 {
-	g_autofree char *subject = export_subject(page->db);
-	g_autofree char *command = model_text(page->db, "command");
-	int rc = parts_require(page->db, "findings caveats", err);
+	g_autofree char *subject = export_subject(page->model->db);
+	g_autofree char *command = model_text(page->model->db, "command");
+	int rc = parts_require(page->model, "caveats", err);
+
+	if (rc == 0)
+		rc = advisor_add_findings(page->model, err);
 
 	fputs("\"title\":", page->out);
 	page_write_text(page, subject);

@@ -44,7 +44,7 @@ static int choose_series(struct page *page, GPtrArray *list, GHashTable *by_key,
 	g_autoptr(sqlite3_stmt) rows = NULL;
 	int64_t all = 0;
 	int rc = sql_prepare(
-		page->db,
+		page->model->db,
 		"SELECT p.name || ' (' || p.pid || ')', c.name, process_id, instance FROM ("
 		"  SELECT name, process_id, instance, count(DISTINCT value) AS changes"
 		"  FROM counter GROUP BY 1, 2, 3"
@@ -96,7 +96,7 @@ static void hold(struct series *series, int64_t until_ns, int64_t slot_ns)
 static int add_values(struct page *page, GHashTable *by_key, int64_t slot_ns, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) rows = NULL;
-	int rc = sql_prepare(page->db,
+	int rc = sql_prepare(page->model->db,
 			     "SELECT time_ns, name, process_id, instance, value FROM counter"
 			     " ORDER BY time_ns",
 			     &rows, err);

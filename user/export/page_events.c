@@ -120,9 +120,9 @@ static const struct event_list lists[] = {
 
 static int write_list(struct page *page, const struct event_list *list, struct error *err)
 {
-	const int64_t count = sql_int(page->db, list->count_sql, 0);
+	const int64_t count = sql_int(page->model->db, list->count_sql, 0);
 	g_autoptr(sqlite3_stmt) rows = NULL;
-	int rc = sql_prepare(page->db, list->rows_sql, &rows, err);
+	int rc = sql_prepare(page->model->db, list->rows_sql, &rows, err);
 
 	if (rc < 0)
 		return rc;

@@ -68,7 +68,7 @@ static char *cell_text(struct page *page, sqlite3_stmt *row, int column)
 	g_autofree char *text = NULL;
 
 	if (kind == COLUMN_STACK)
-		return stack_text(page->db, value);
+		return stack_text(page->model->db, value);
 	text = column_text(kind, value, page->start_ns);
 	if (kind == COLUMN_DURATION && sqlite3_value_int64(value) && is_estimate(row, name))
 		return g_strconcat("~", text, NULL);
@@ -118,7 +118,7 @@ static int write_section(struct page *page, const struct view *view,
 		[LAYOUT_TABLE] = "table", [LAYOUT_FIELDS] = "fields", [LAYOUT_LINES] = "lines"
 	};
 	g_autoptr(sqlite3_stmt) rows = NULL;
-	int rc = view_prepare(page->db, view, section, NULL, &rows, err);
+	int rc = view_prepare(page->model, view, section, NULL, &rows, err);
 
 	if (rc < 0 || (rc = sql_step(rows, err)) <= 0)
 		return rc;
@@ -141,18 +141,18 @@ static int write_section(struct page *page, const struct view *view,
 }
 
 /* 1 if the view declines to be shown for this model. */
-static int refuses(sqlite3 *db, const struct view *view, struct error *err)
+static int refuses(struct model *model, const struct view *view, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) reasons = NULL;
 	const int rc =
-		view->refusal ? view_prepare(db, view, view->refusal, NULL, &reasons, err) : 0;
+		view->refusal ? view_prepare(model, view, view->refusal, NULL, &reasons, err) : 0;
 
 	return reasons ? sql_step(reasons, err) : rc;
 }
 
 static int write_view(struct page *page, const struct view *view, struct error *err)
 {
-	int rc = refuses(page->db, view, err);
+	int rc = refuses(page->model, view, err);
 
 	for (guint i = 0; rc == 0 && i < view->sections->len; i++)
 		rc = write_section(page, view, view->sections->pdata[i], err);
@@ -161,8 +161,9 @@ static int write_view(struct page *page, const struct view *view, struct error *
 
 int page_write_reports(struct page *page, struct error *err)
 {
-	const int64_t events = sql_int(
-		page->db, "SELECT (SELECT count(*) FROM off_cpu) + (SELECT count(*) FROM mark)", 0);
+	const int64_t events =
+		sql_int(page->model->db,
+			"SELECT (SELECT count(*) FROM off_cpu) + (SELECT count(*) FROM mark)", 0);
 	g_autoptr(GString) left_out = g_string_new(NULL);
 	int rc = 0;
 

@@ -47,7 +47,7 @@ static int fill(struct page *page, const struct totals *totals, bool whole, stru
 {
 	g_autofree char *path = g_strdup_printf("export/totals/%s.sql", totals->name);
 	g_autoptr(sqlite3_stmt) rows = NULL;
-	int rc = sql_prepare_file(page->db, path, &rows, err);
+	int rc = sql_prepare_file(page->model->db, path, &rows, err);
 
 	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {
 		struct cell event = {

@@ -206,13 +206,13 @@ int export_perfetto(const struct export_request *request, FILE *out, struct erro
 	g_autoptr(GString) packet = g_string_new(NULL);
 	struct perfetto trace = { .out = out,
 				  .packet = packet,
-				  .start_ns = model_int(request->db, "start_ns", 0) };
+				  .start_ns = model_int(request->model->db, "start_ns", 0) };
 	const struct timeline_sink sink = { &trace,	 out,	       write_process, write_track,
 					    write_slice, write_sample, write_counter };
-	int rc = interner_open(&trace.interner, request->db, err);
+	int rc = interner_open(&trace.interner, request->model->db, err);
 
 	if (rc == 0)
-		rc = timeline_walk(request->db, false, &sink, err);
+		rc = timeline_walk(request->model->db, false, &sink, err);
 	if (rc == 0)
 		rc = stack_reader_status(trace.interner.stacks, err);
 	/* An empty file would not be taken for a trace. */

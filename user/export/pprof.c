@@ -187,8 +187,8 @@ static void put_value_type(struct pprof *pprof, int field, enum stack_weight wei
 
 static void put_header(struct pprof *pprof, const struct export_request *request)
 {
-	const int64_t start_ns = model_int(request->db, "start_ns", 0);
-	g_autofree char *subject = export_subject(request->db);
+	const int64_t start_ns = model_int(request->model->db, "start_ns", 0);
+	g_autofree char *subject = export_subject(request->model->db);
 
 	string_index(pprof, ""); /* must be the first */
 	put_value_type(pprof, PROFILE_SAMPLE_TYPE, request->weight);
@@ -196,7 +196,7 @@ static void put_header(struct pprof *pprof, const struct export_request *request
 	proto_int(pprof->message, PROFILE_PERIOD, 1);
 	proto_int(pprof->message, PROFILE_TIME_NANOS, start_ns);
 	proto_int(pprof->message, PROFILE_DURATION_NANOS,
-		  model_int(request->db, "end_ns", start_ns) - start_ns);
+		  model_int(request->model->db, "end_ns", start_ns) - start_ns);
 	mapping_id(pprof, subject); /* the first is taken for the program */
 }
 
@@ -209,7 +209,7 @@ int export_pprof(const struct export_request *request, FILE *out, struct error *
 	g_autoptr(stack_reader) stacks = NULL;
 	struct pprof pprof = { out, { 0 }, message, texts, strings, mappings };
 	const GPtrArray *frames;
-	int rc = stack_reader_open(request->db, &stacks, err);
+	int rc = stack_reader_open(request->model->db, &stacks, err);
 
 	if (rc < 0)
 		return rc;

@@ -11,7 +11,7 @@ int profile_walk(const struct export_request *request, stack_reader *stacks, pro
 {
 	g_autoptr(sqlite3_stmt) rows = NULL;
 	int rc = sql_prepare_format(
-		request->db, &rows, err,
+		request->model->db, &rows, err,
 		"SELECT t.pid, t.tid, coalesce(nullif(t.name, ''), '?'), state, stack_id, ns FROM ("
 		"  SELECT thread_id, state, stack_id, sum(total_ns) AS ns FROM stack_time WHERE %s"
 		"  GROUP BY +thread_id, stack_id, state HAVING ns > 0"

@@ -39,8 +39,8 @@ static int write_file(struct exporting *exporting, int dir_fd, const char *name,
 	int rc;
 
 	if (exporting->session_dir)
-		room = session_room(exporting->session_dir,
-				    model_int(exporting->request.db, "storage_limit_bytes", 0));
+		room = session_room(exporting->session_dir, model_int(exporting->request.model->db,
+								      "storage_limit_bytes", 0));
 	target.limit_bytes = room.bytes;
 	rc = room.bytes > 0 ? export_to(&target, write, &exporting->request, err) : -EFBIG;
 	return leave_out(rc == -EFBIG ? room.refusal : rc, exporting->session_dir, name, format);
@@ -49,7 +49,7 @@ static int write_file(struct exporting *exporting, int dir_fd, const char *name,
 static int write_msprof_file(struct exporting *exporting, int dir_fd, const char *stem,
 			     const char *suffix, exporter *write, struct error *err)
 {
-	const int64_t timestamp = model_int(exporting->request.db, "timestamp", 0);
+	const int64_t timestamp = model_int(exporting->request.model->db, "timestamp", 0);
 	g_autofree char *name =
 		g_strdup_printf("%s_%014" G_GINT64_FORMAT ".%s", stem, timestamp, suffix);
 
@@ -60,14 +60,14 @@ static int write_msprof_file(struct exporting *exporting, int dir_fd, const char
 static int write_msprof_files(struct exporting *exporting, int dir_fd, struct error *err)
 {
 	g_auto(GStrv) tables = NULL;
-	int rc = msprof_csv_names(exporting->request.db, &tables, err);
+	int rc = msprof_csv_names(exporting->request.model->db, &tables, err);
 
 	for (size_t i = 0; rc == 0 && tables[i]; i++) {
 		exporting->request.table = tables[i];
 		rc = write_msprof_file(exporting, dir_fd, tables[i], "csv", export_msprof_table,
 				       err);
 	}
-	if (rc == 0 && sql_int(exporting->request.db, "SELECT 1 FROM mark", 0))
+	if (rc == 0 && sql_int(exporting->request.model->db, "SELECT 1 FROM mark", 0))
 		rc = write_msprof_file(exporting, dir_fd, "msprof_tx", "json", export_chrome_marks,
 				       err);
 	if (rc == 0)
@@ -107,21 +107,21 @@ static int write_into(struct exporting *exporting, const char *directory, struct
 	return rc;
 }
 
-int export_session_database(sqlite3 *db, struct error *err)
+int export_session_database(struct model *model, struct error *err)
 {
-	return leave_out(model_check_kept(db, err), model_input(db), "the database", "db");
+	return leave_out(model_check_kept(model, err), model->input, "the database", "db");
 }
 
-int export_session_files(sqlite3 *db, struct error *err)
+int export_session_files(struct model *model, struct error *err)
 {
-	struct exporting exporting = { .request = { .db = db }, .session_dir = model_input(db) };
+	struct exporting exporting = { .request = { .model = model }, .session_dir = model->input };
 
 	return write_into(&exporting, exporting.session_dir, err);
 }
 
-int export_text_files(sqlite3 *db, const char *directory, struct error *err)
+int export_text_files(struct model *model, const char *directory, struct error *err)
 {
-	struct exporting exporting = { .request = { .db = db } };
+	struct exporting exporting = { .request = { .model = model } };
 
 	return write_into(&exporting, directory, err);
 }

@@ -8,10 +8,10 @@
 #include "model/model.h"
 
 /* msprof_<timestamp>.db */
-int export_session_database(sqlite3 *db, struct error *err);
+int export_session_database(struct model *model, struct error *err);
 
 /* report.csv, report.html and mindstudio_profiler_output/ */
-int export_session_files(sqlite3 *db, struct error *err);
+int export_session_files(struct model *model, struct error *err);
 
 /* The same files, in any directory. Here, one that does not fit is a failure. */
-int export_text_files(sqlite3 *db, const char *directory, struct error *err);
+int export_text_files(struct model *model, const char *directory, struct error *err);

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/output_file.h"
+#include "model/derive/steps.h"
 #include "model/internal.h"
 #include "session/chunk.h"
 #include "session/reader.h"
@@ -115,54 +116,54 @@ static int copy_indexes(sqlite3 *from, sqlite3 *to, struct error *err)
 	return rc;
 }
 
-int model_copy(sqlite3 *from, sqlite3 **db, struct error *err)
+int model_copy(struct model *from, struct model **model, struct error *err)
 {
-	int rc = model_create(db, err);
+	int rc = model_create(model, err);
 
 	if (rc == 0)
-		rc = sql_run(*db, "BEGIN", err);
+		rc = sql_run((*model)->db, "BEGIN", err);
 	if (rc == 0)
-		rc = copy_tables(from, *db, err);
+		rc = copy_tables(from->db, (*model)->db, err);
 	if (rc == 0)
-		rc = copy_indexes(from, *db, err);
+		rc = copy_indexes(from->db, (*model)->db, err);
 	if (rc == 0)
-		rc = derive_msprof_tables(*db, err);
+		rc = derive_msprof_tables((*model)->db, err);
 	if (rc == 0)
-		rc = sql_run(*db, "DELETE FROM session WHERE key = 'built_from'; COMMIT", err);
+		rc = sql_run((*model)->db, "DELETE FROM session WHERE key = 'built_from'; COMMIT",
+			     err);
 	if (rc < 0)
-		g_clear_pointer(db, model_close);
-	else
-		model_set_input(*db, model_input(from));
+		g_clear_pointer(model, model_close);
+	else if (from->input)
+		(*model)->input = strdup(from->input);
 	return rc;
 }
 
-int model_write(sqlite3 *db, FILE *out, struct error *err)
+int model_write(struct model *model, FILE *out, struct error *err)
 {
-	g_autoptr(sqlite3) copy = NULL;
+	g_autoptr(Model) copy = NULL;
 	uint32_t checksum, unused;
 	int rc = 0;
 
-	if (model_scratch_fd(db) < 0 || !sqlite3_get_autocommit(db) ||
-	    model_has_column(db, "kept_thread", "id")) {
-		rc = model_copy(db, &copy, err);
+	if (model->scratch_fd < 0 || !sqlite3_get_autocommit(model->db) || model->is_narrowed) {
+		rc = model_copy(model, &copy, err);
 		if (rc < 0)
 			return rc;
-		db = copy;
+		model = copy;
 	}
-	rc = scan_file(model_scratch_fd(db), 0, NULL, &checksum);
+	rc = scan_file(model->scratch_fd, 0, NULL, &checksum);
 	if (rc == 0)
-		rc = scan_file(model_scratch_fd(db), htobe32(checksum), out, &unused);
+		rc = scan_file(model->scratch_fd, htobe32(checksum), out, &unused);
 	return rc < 0 ? fail(err, rc, "cannot read a temporary file: %s", g_strerror(-rc)) : 0;
 }
 
-int database_writer(FILE *out, void *db, struct error *err)
+int database_writer(FILE *out, void *model, struct error *err)
 {
-	return model_write(db, out, err);
+	return model_write(model, out, err);
 }
 
-int model_save(sqlite3 *db, const char *path, struct error *err)
+int model_save(struct model *model, const char *path, struct error *err)
 {
-	return output_write_path(path, database_writer, db, err);
+	return output_write_path(path, database_writer, model, err);
 }
 
 static int check_database(sqlite3 *db, const char *path, struct error *err)
@@ -180,18 +181,18 @@ static int check_database(sqlite3 *db, const char *path, struct error *err)
 	return 0;
 }
 
-int model_open_database(const char *path, sqlite3 **db, struct error *err)
+int model_open_database(const char *path, struct model **model, struct error *err)
 {
-	g_autoptr(sqlite3) file = NULL;
+	g_autoptr(Model) file = NULL;
 	int rc = model_connect(path, SQLITE_OPEN_READONLY, &file, err);
 
 	if (rc == 0)
-		rc = check_database(file, path, err);
+		rc = check_database(file->db, path, err);
 	if (rc < 0)
 		return rc;
 	/* Another release's has other tables and views, and queries are written for these. */
-	if ((uint32_t)sql_int(file, "PRAGMA user_version", 0) != model_schema_checksum())
-		return model_copy(file, db, err);
-	*db = g_steal_pointer(&file);
+	if ((uint32_t)sql_int(file->db, "PRAGMA user_version", 0) != model_schema_checksum())
+		return model_copy(file, model, err);
+	*model = g_steal_pointer(&file);
 	return 0;
 }

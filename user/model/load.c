@@ -2,9 +2,10 @@
 #include <errno.h>
 #include <string.h>
 
+#include "model/derive/derive.h"
+#include "model/derive/stacks.h"
 #include "model/internal.h"
 #include "model/json_ids.h"
-#include "model/stacks.h"
 #include "session/reader.h"
 
 /* Most of the cost of a statement is in starting it, so one inserts many rows. */
@@ -218,29 +219,29 @@ static int fill(sqlite3 *db, const char *session_dir, const struct revision *rev
 }
 
 /* With --capture-range, the model holds only that time, unless no such range came. */
-static int keep_captured(sqlite3 **db, struct error *err)
+static int keep_captured(struct model **model, struct error *err)
 {
-	g_autofree char *range = model_text(*db, "capture_range");
-	g_autoptr(sqlite3) whole = NULL;
+	g_autofree char *range = model_text((*model)->db, "capture_range");
+	g_autoptr(Model) whole = NULL;
 	int rc;
 
-	if (!range || !sql_int(*db,
+	if (!range || !sql_int((*model)->db,
 			       "SELECT 1 FROM session s, mark m WHERE s.key = 'capture_range' AND "
 			       "m.kind = 'range' AND (m.name = s.value OR m.name GLOB s.value) AND "
 			       "m.end_ns IS NOT m.start_ns",
 			       0))
 		return 0;
-	whole = g_steal_pointer(db);
+	whole = g_steal_pointer(model);
 	rc = model_narrow(whole, &(struct model_filter){ .range = range }, err);
-	return rc < 0 ? rc : model_copy(whole, db, err);
+	return rc < 0 ? rc : model_copy(whole, model, err);
 }
 
-int model_load_session(const char *session_dir, const struct revision *revision, sqlite3 **db,
-		       struct error *err)
+int model_load_session(const char *session_dir, const struct revision *revision,
+		       struct model **model, struct error *err)
 {
-	int rc = model_create(db, err);
+	int rc = model_create(model, err);
 
 	if (rc == 0)
-		rc = fill(*db, session_dir, revision, err);
-	return rc < 0 ? rc : keep_captured(db, err);
+		rc = fill((*model)->db, session_dir, revision, err);
+	return rc < 0 ? rc : keep_captured(model, err);
 }

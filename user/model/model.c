@@ -10,36 +10,30 @@
 #include "model/internal.h"
 #include "session/room.h"
 
-#define SCRATCH_KEY "scratch"
-
-int model_connect(const char *path, int flags, sqlite3 **db, struct error *err)
+int model_connect(const char *path, int flags, struct model **model, struct error *err)
 {
 	int rc;
 
-	if (sqlite3_open_v2(path, db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+	*model = g_new(struct model, 1);
+	**model = (struct model){ .scratch_fd = -1, .ran = g_hash_table_new(NULL, NULL) };
+	if (sqlite3_open_v2(path, &(*model)->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
 		rc = fail(err, -EIO, "cannot open %s: %s", path,
-			  g_strerror(sqlite3_system_errno(*db)));
+			  g_strerror(sqlite3_system_errno((*model)->db)));
 	} else {
 		/* The file may be anybody's. */
-		sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-		rc = sql_run(*db,
+		sqlite3_db_config((*model)->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+		rc = sql_run((*model)->db,
 			     "PRAGMA temp_store = FILE; PRAGMA cache_size = -32768;"
 			     "PRAGMA temp.cache_size = -32768",
 			     err);
 	}
 	if (rc < 0)
-		g_clear_pointer(db, model_close);
+		g_clear_pointer(model, model_close);
 	return rc;
 }
 
-static void close_scratch(void *fd)
-{
-	close(*(int *)fd);
-	g_free(fd);
-}
-
 /* The file loses its name at once, so that nothing is left behind however the program ends. */
-static int connect_scratch(sqlite3 **db, struct error *err)
+static int connect_scratch(struct model **model, struct error *err)
 {
 	/* /tmp is often in memory, and a model can be large. */
 	const char *const folders[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "." };
@@ -54,24 +48,16 @@ static int connect_scratch(sqlite3 **db, struct error *err)
 		fd = mkostemp(path, O_CLOEXEC);
 		if (fd < 0)
 			continue;
-		rc = model_connect(path, SQLITE_OPEN_READWRITE, db, err);
+		rc = model_connect(path, SQLITE_OPEN_READWRITE, model, err);
 		unlink(path);
 		if (rc < 0)
 			close(fd);
 		else
-			g_dataset_set_data_full(*db, SCRATCH_KEY, g_memdup2(&fd, sizeof(fd)),
-						close_scratch);
+			(*model)->scratch_fd = fd;
 		return rc;
 	}
 	return fail(err, -errno, "cannot make a temporary file: %s; set TMPDIR to a place for one",
 		    g_strerror(errno));
-}
-
-int model_scratch_fd(sqlite3 *db)
-{
-	const int *fd = g_dataset_get_data(db, SCRATCH_KEY);
-
-	return fd ? *fd : -1;
 }
 
 uint32_t model_schema_checksum(void)
@@ -85,36 +71,36 @@ uint32_t model_schema_checksum(void)
 }
 
 /* The model of a long recording is many times raw/, and others need that disk too. */
-static int limit_growth(sqlite3 *db, struct error *err)
+static int limit_growth(struct model *model, struct error *err)
 {
-	const int64_t free_bytes = disk_free_bytes(model_scratch_fd(db));
+	const int64_t free_bytes = disk_free_bytes(model->scratch_fd);
 	const int64_t usable = free_bytes - MIN(DISK_FLOOR_BYTES, free_bytes / 2);
-	const int64_t pages = usable / sql_int(db, "PRAGMA page_size", 1);
+	const int64_t pages = usable / sql_int(model->db, "PRAGMA page_size", 1);
 
-	return sql_run_format(db, err, "PRAGMA max_page_count = %d",
+	return sql_run_format(model->db, err, "PRAGMA max_page_count = %d",
 			      (int)CLAMP(pages, 1, INT32_MAX));
 }
 
-int model_create(sqlite3 **db, struct error *err)
+int model_create(struct model **model, struct error *err)
 {
 	const struct embedded_file *file = NULL;
-	int rc = connect_scratch(db, err);
+	int rc = connect_scratch(model, err);
 
 	if (rc < 0)
 		return rc;
 	/* A model that fails is thrown away, so it needs no journal. */
-	rc = sql_run_format(*db, err,
+	rc = sql_run_format((*model)->db, err,
 			    "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
 			    "PRAGMA main.locking_mode = EXCLUSIVE; PRAGMA user_version = %d; BEGIN",
 			    (int)model_schema_checksum());
 	while (rc == 0 && (file = embedded_next("model/schema/", file)))
-		rc = sql_run_file(*db, file->path, err);
+		rc = sql_run_file((*model)->db, file->path, err);
 	if (rc == 0)
-		rc = sql_run(*db, "COMMIT", err);
+		rc = sql_run((*model)->db, "COMMIT", err);
 	if (rc == 0)
-		rc = limit_growth(*db, err);
+		rc = limit_growth(*model, err);
 	if (rc < 0)
-		g_clear_pointer(db, model_close);
+		g_clear_pointer(model, model_close);
 	return rc;
 }
 
@@ -124,12 +110,16 @@ bool model_has_column(sqlite3 *db, const char *table, const char *column)
 					     NULL) == SQLITE_OK;
 }
 
-void model_close(sqlite3 *db)
+void model_close(struct model *model)
 {
-	if (!db)
+	if (!model)
 		return;
-	g_dataset_destroy(db);
-	sqlite3_close_v2(db);
+	sqlite3_close_v2(model->db);
+	if (model->scratch_fd >= 0)
+		close(model->scratch_fd);
+	g_hash_table_unref(model->ran);
+	free(model->input);
+	g_free(model);
 }
 
 char *model_text(sqlite3 *db, const char *key)

@@ -7,45 +7,56 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "base/registry.h"
 #include "model/sql.h"
+
+struct model {
+	sqlite3 *db;
+	char *input;	/* the absolute path of what model_open opened; else NULL */
+	int scratch_fd; /* the nameless file of a model from model_create; else -1 */
+	bool is_narrowed;
+	/* Why a model that was loaded from raw/ could not be saved in its session; else 0. */
+	int unsaved_rc;
+	struct error unsaved_err;
+	GHashTable *ran; /* the SQL that has made its TEMP objects, and so must not run again */
+};
+
+typedef struct model Model; /* for g_autoptr */
 
 /*
  * Opens a session directory, its database, a file that an importer knows, or with NULL the newest
  * session in the current directory. Only TEMP objects may be written.
  */
-int model_open(const char *input, sqlite3 **db, struct error *err);
+int model_open(const char *input, struct model **model, struct error *err);
 
 /* Changes the recorded definitions, such as symbols, before anything is derived from them. */
 typedef int model_reviser(sqlite3 *db, const void *context, struct error *err);
 
 /* Like model_open, but always from raw/, and the session's database is left alone. */
-int model_open_revised(const char *input, model_reviser *revise, const void *context, sqlite3 **db,
-		       struct error *err);
+int model_open_revised(const char *input, model_reviser *revise, const void *context,
+		       struct model **model, struct error *err);
+
+/* Any SQLite database, as it is. `flags` are those of sqlite3_open_v2(). */
+int model_connect(const char *path, int flags, struct model **model, struct error *err);
 
 /* Takes NULL. */
-void model_close(sqlite3 *db);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, model_close)
-
-/* The absolute path of what model_open opened; NULL for a model made otherwise. */
-const char *model_input(sqlite3 *db);
+void model_close(struct model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_close)
 
 /* An empty model in a temporary file. Fill its tables, then call model_derive. */
-int model_create(sqlite3 **db, struct error *err);
-int model_derive(sqlite3 *db, struct error *err);
+int model_create(struct model **model, struct error *err);
 
 /* A model of one's own to add to, with what `from` shows after any narrowing. */
-int model_copy(sqlite3 *from, sqlite3 **db, struct error *err);
+int model_copy(struct model *from, struct model **model, struct error *err);
 
 /*
  * model_open leaves msprof_<timestamp>.db in a session where it can. This fails if it could not:
  * with -EFBIG for the storage limit, and -ENOSPC for the disk.
  */
-int model_check_kept(sqlite3 *db, struct error *err);
+int model_check_kept(struct model *model, struct error *err);
 
 /* Writes the model, as narrowed, as a database file: to a stream, or whole or not at all. */
-int model_write(sqlite3 *db, FILE *out, struct error *err);
-int model_save(sqlite3 *db, const char *path, struct error *err);
+int model_write(struct model *model, FILE *out, struct error *err);
+int model_save(struct model *model, const char *path, struct error *err);
 
 /* Whether the directory holds a session. */
 bool model_is_session(const char *path);
@@ -71,30 +82,4 @@ struct model_filter {
  * A table is narrowed by its columns: thread_id, else process_id, else pid; then start_ns and
  * end_ns, cut to fit, else time_ns. model/span/TABLE.sql replaces the rule for time.
  */
-int model_narrow(sqlite3 *db, const struct model_filter *filter, struct error *err);
-
-/*
- * Steps run by order, among the files model/derive/NN-name.sql, whose order is NN:
- *   10 frame and stack    15 indexes    20 spans and totals of threads    30 open waits
- *   40-59 refining waits    60 stack_time    61-89 analyses    90 msprof's tables
- * Narrowing has its own, with model/narrow/NN-name.sql: there, those from 61 on see every table
- * narrowed, and may empty and refill one that has any of the columns above.
- */
-struct model_step {
-	int order;
-	const char *name;
-	int (*run)(sqlite3 *db, struct error *err);
-};
-
-#define REGISTER_DERIVE_STEP(step) REGISTER(derive_steps, step)
-#define REGISTER_NARROW_STEP(step) REGISTER(narrow_steps, step)
-
-struct importer {
-	const char *name;
-	/* `head` is the start of the file, NUL-terminated; empty for a directory. */
-	bool (*recognizes)(const char *path, const char *head, size_t size);
-	/* Fills an empty model, inside a transaction. What it leaves out is derived. */
-	int (*load)(sqlite3 *db, const char *path, struct error *err);
-};
-
-#define REGISTER_IMPORTER(importer) REGISTER(importers, importer)
+int model_narrow(struct model *model, const struct model_filter *filter, struct error *err);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/embedded.h"
+#include "model/derive/steps.h"
 #include "model/internal.h"
 #include "model/spans.h"
 
@@ -174,7 +175,7 @@ static int shadow_all(sqlite3 *db, bool by_time, struct error *err)
 	while (rc >= 0 && (rc = sql_step(tables, err)) > 0)
 		rc = shadow_table(db, sql_column_text(tables, 0), by_time, err);
 	if (rc == 0 && by_time)
-		rc = sql_run_file(db, "model/derive/20-threads.sql", err);
+		rc = sql_run_file(db, "model/derive/threads.sql", err);
 	/* A view in the file reads the file's tables, so each needs a shadow too. */
 	return rc < 0 ? rc : shadow_objects(db, "view", NULL, err);
 }
@@ -235,22 +236,23 @@ static int describe(sqlite3 *db, const struct model_filter *filter, struct error
 			      words->str + strlen(", "));
 }
 
-int model_narrow(sqlite3 *db, const struct model_filter *filter, struct error *err)
+int model_narrow(struct model *model, const struct model_filter *filter, struct error *err)
 {
 	int rc;
 
 	if (!filter || (!filter->thread && !filter->pid && !cuts_time(filter)))
 		return 0;
-	rc = sql_run(db, "SAVEPOINT narrowing", err);
+	model->is_narrowed = true;
+	rc = sql_run(model->db, "SAVEPOINT narrowing", err);
 	if (rc == 0)
-		rc = choose_threads(db, filter, err);
+		rc = choose_threads(model->db, filter, err);
 	if (rc == 0)
-		rc = spans_install(db, filter, err);
+		rc = spans_install(model->db, filter, err);
 	if (rc == 0)
-		rc = shadow_all(db, cuts_time(filter), err);
+		rc = shadow_all(model->db, cuts_time(filter), err);
 	if (rc == 0)
-		rc = describe(db, filter, err);
+		rc = describe(model->db, filter, err);
 	if (rc == 0)
-		rc = model_run_narrow_steps(db, err);
-	return rc < 0 ? rc : sql_run(db, "RELEASE narrowing", err);
+		rc = derive_stack_time(model->db, err);
+	return rc < 0 ? rc : sql_run(model->db, "RELEASE narrowing", err);
 }

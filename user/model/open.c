@@ -7,13 +7,14 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "model/derive/derive.h"
+#include "model/import/importer.h"
 #include "model/internal.h"
 
 #define HEAD_SIZE 4096
-#define INPUT_KEY "input"
 #define INPUT_KINDS "give a session's directory, its database, or a Chrome trace file"
 
-DECLARE_REGISTRY(importers, struct importer);
+static const struct importer *const importers[] = { &msprof_importer, &trace_importer };
 
 bool model_is_session(const char *path)
 {
@@ -55,28 +56,29 @@ static char *newest_session(const char *parent, unsigned int *count)
 
 static const struct importer *find_importer(const char *path, const char *head, size_t size)
 {
-	for (const struct importer *const *each = importers_begin; each != importers_end; each++)
-		if ((*each)->recognizes(path, head, size))
-			return *each;
+	for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
+		if (importers[i]->recognizes(path, head, size))
+			return importers[i];
 	return NULL;
 }
 
-static int import(const struct importer *importer, const char *path, sqlite3 **db,
+static int import(const struct importer *importer, const char *path, struct model **model,
 		  struct error *err)
 {
-	int rc = model_create(db, err);
+	int rc = model_create(model, err);
 
 	if (rc >= 0)
-		rc = sql_run_format(*db, err, "BEGIN; INSERT INTO session VALUES ('importer', %Q)",
+		rc = sql_run_format((*model)->db, err,
+				    "BEGIN; INSERT INTO session VALUES ('importer', %Q)",
 				    importer->name);
 	if (rc >= 0)
-		rc = importer->load(*db, path, err);
+		rc = importer->load((*model)->db, path, err);
 	if (rc >= 0)
-		rc = model_derive(*db, err);
-	return rc < 0 ? rc : sql_run(*db, "COMMIT", err);
+		rc = model_derive((*model)->db, err);
+	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }
 
-static int open_file(const char *path, sqlite3 **db, struct error *err)
+static int open_file(const char *path, struct model **model, struct error *err)
 {
 	const struct importer *importer;
 	char head[HEAD_SIZE + 1] = "";
@@ -90,7 +92,7 @@ static int open_file(const char *path, sqlite3 **db, struct error *err)
 		return fail(err, -cause, "cannot read %s: %s; " INPUT_KINDS, path,
 			    g_strerror(cause));
 	if (strcmp(head, "SQLite format 3") == 0) {
-		int rc = model_open_database(path, db, err);
+		int rc = model_open_database(path, model, err);
 
 		if (rc != -ENOMSG)
 			return rc;
@@ -99,7 +101,7 @@ static int open_file(const char *path, sqlite3 **db, struct error *err)
 	if (!importer)
 		return fail(err, -EINVAL, "%s is %s; " INPUT_KINDS, path,
 			    size ? "not a recording" : "empty");
-	return import(importer, path, db, err);
+	return import(importer, path, model, err);
 }
 
 /* A directory that holds one session, as --output does, stands for that session. */
@@ -124,19 +126,19 @@ static int find_session_in(char **path, struct error *err)
 	return 0;
 }
 
-static int open_directory(char **path, sqlite3 **db, struct error *err)
+static int open_directory(char **path, struct model **model, struct error *err)
 {
 	const struct importer *importer =
 		model_is_session(*path) ? NULL : find_importer(*path, "", 0);
 	int rc;
 
 	if (importer)
-		return import(importer, *path, db, err);
+		return import(importer, *path, model, err);
 	rc = find_session_in(path, err);
-	return rc < 0 ? rc : model_open_session(*path, db, err);
+	return rc < 0 ? rc : model_open_session(*path, model, err);
 }
 
-static int open_revised(char **path, const struct revision *revision, sqlite3 **db,
+static int open_revised(char **path, const struct revision *revision, struct model **model,
 			struct error *err)
 {
 	g_autofree char *parent = g_path_get_dirname(*path);
@@ -144,13 +146,13 @@ static int open_revised(char **path, const struct revision *revision, sqlite3 **
 
 	if (g_file_test(*path, G_FILE_TEST_IS_DIR)) {
 		rc = find_session_in(path, err);
-		return rc < 0 ? rc : model_load_session(*path, revision, db, err);
+		return rc < 0 ? rc : model_load_session(*path, revision, model, err);
 	}
 	if (!g_str_has_suffix(*path, ".db") || access(*path, F_OK) < 0 || !model_is_session(parent))
 		return fail(err, -EINVAL,
 			    "%s has no raw/ to find symbols for; give a session's directory",
 			    *path);
-	return model_load_session(parent, revision, db, err);
+	return model_load_session(parent, revision, model, err);
 }
 
 /* Whatever is asked of the model, and in whatever format, these bear on every figure. */
@@ -178,44 +180,33 @@ static char *default_input(void)
 	return model_is_session(".") ? g_strdup(".") : newest_session(".", &count);
 }
 
-int model_open_revised(const char *input, model_reviser *revise, const void *context, sqlite3 **db,
-		       struct error *err)
+int model_open_revised(const char *input, model_reviser *revise, const void *context,
+		       struct model **model, struct error *err)
 {
 	g_autofree char *path = input ? g_strdup(input) : default_input();
 	int rc;
 
-	*db = NULL;
+	*model = NULL;
 	if (!path)
 		return fail(err, -ENOENT,
 			    "no session in the current directory; give one, or record one with "
 			    "`unspool collect`");
 	if (revise)
-		rc = open_revised(&path, &(struct revision){ revise, context }, db, err);
+		rc = open_revised(&path, &(struct revision){ revise, context }, model, err);
 	else if (g_file_test(path, G_FILE_TEST_IS_DIR))
-		rc = open_directory(&path, db, err);
+		rc = open_directory(&path, model, err);
 	else
-		rc = open_file(path, db, err);
+		rc = open_file(path, model, err);
 	if (rc < 0) {
-		g_clear_pointer(db, model_close);
+		g_clear_pointer(model, model_close);
 		return rc;
 	}
-	model_set_input(*db, path);
-	warn_of_gaps(*db, path);
+	(*model)->input = realpath(path, NULL);
+	warn_of_gaps((*model)->db, path);
 	return 0;
 }
 
-int model_open(const char *input, sqlite3 **db, struct error *err)
+int model_open(const char *input, struct model **model, struct error *err)
 {
-	return model_open_revised(input, NULL, NULL, db, err);
-}
-
-void model_set_input(sqlite3 *db, const char *path)
-{
-	if (path)
-		g_dataset_set_data_full(db, INPUT_KEY, realpath(path, NULL), free);
-}
-
-const char *model_input(sqlite3 *db)
-{
-	return g_dataset_get_data(db, INPUT_KEY);
+	return model_open_revised(input, NULL, NULL, model, err);
 }

@@ -12,14 +12,6 @@
 #include "session/reader.h"
 #include "session/room.h"
 
-#define UNKEPT_KEY "unkept"
-
-/* Why a model that was loaded from raw/ is not in its session. */
-struct unkept {
-	int rc;
-	struct error err;
-};
-
 /* Names the recording and the build of unspool, since another may derive other figures. */
 static int describe_origin(const char *dir, char **origin, struct error *err)
 {
@@ -35,9 +27,9 @@ static int describe_origin(const char *dir, char **origin, struct error *err)
 	return 0;
 }
 
-static sqlite3 *open_if_current(const char *path, const char *origin)
+static struct model *open_if_current(const char *path, const char *origin)
 {
-	g_autoptr(sqlite3) db = NULL;
+	g_autoptr(Model) model = NULL;
 	g_autofree char *built_from = NULL;
 	struct error ignored;
 	struct stat status;
@@ -48,26 +40,26 @@ static sqlite3 *open_if_current(const char *path, const char *origin)
 		log_warning("%s has changed since unspool wrote it; reading raw/ instead", path);
 		return NULL;
 	}
-	if (model_connect(path, SQLITE_OPEN_READONLY, &db, &ignored) < 0)
+	if (model_connect(path, SQLITE_OPEN_READONLY, &model, &ignored) < 0)
 		return NULL;
-	built_from = model_text(db, "built_from");
-	return g_strcmp0(built_from, origin) == 0 ? g_steal_pointer(&db) : NULL;
+	built_from = model_text(model->db, "built_from");
+	return g_strcmp0(built_from, origin) == 0 ? g_steal_pointer(&model) : NULL;
 }
 
-static sqlite3 *find_current(const char *dir, const char *origin)
+static struct model *find_current(const char *dir, const char *origin)
 {
 	g_autoptr(GDir) listing = g_dir_open(dir, 0, NULL);
 	const char *name;
 
 	while (listing && (name = g_dir_read_name(listing))) {
 		g_autofree char *candidate = g_build_filename(dir, name, NULL);
-		sqlite3 *db;
+		struct model *model;
 
 		if (!g_regex_match_simple("^msprof_[0-9]+\\.db$", name, G_REGEX_RAW, 0))
 			continue;
-		db = open_if_current(candidate, origin);
-		if (db)
-			return db;
+		model = open_if_current(candidate, origin);
+		if (model)
+			return model;
 	}
 	return NULL;
 }
@@ -80,60 +72,53 @@ static bool is_ours(const char *dir)
 	return stat(dir, &status) == 0 && status.st_uid == geteuid() && (status.st_mode & S_IWUSR);
 }
 
-static int keep_in_session(sqlite3 *db, const char *dir, struct error *err)
+static int keep_in_session(struct model *model, const char *dir, struct error *err)
 {
-	g_autofree char *name =
-		g_strdup_printf("msprof_%" PRIu64 ".db", (uint64_t)model_int(db, "timestamp", 0));
-	const struct room room = session_room(dir, model_int(db, "storage_limit_bytes", 0));
+	g_autofree char *name = g_strdup_printf("msprof_%" PRIu64 ".db",
+						(uint64_t)model_int(model->db, "timestamp", 0));
+	const struct room room = session_room(dir, model_int(model->db, "storage_limit_bytes", 0));
 	struct output_target target = { .path = name };
 	int rc;
 
-	if (model_int(db, "live", 0))
+	if (model_int(model->db, "live", 0))
 		return fail(err, -EBUSY, "%s is still being recorded; try again when it has ended",
 			    dir);
 	if (!is_ours(dir))
 		return fail(err, -EACCES,
 			    "%s is read-only or another user's; use `unspool export -o PATH`", dir);
-	if (sql_int(db, "PRAGMA page_count", 0) * sql_int(db, "PRAGMA page_size", 0) > room.bytes)
+	if (sql_int(model->db, "PRAGMA page_count", 0) * sql_int(model->db, "PRAGMA page_size", 0) >
+	    room.bytes)
 		return fail(err, room.refusal, "%s has no room for the database", dir);
 	target.dir_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (target.dir_fd < 0)
 		return fail(err, -errno, "cannot open %s: %s", dir, g_strerror(errno));
-	rc = output_write(&target, database_writer, db, err);
+	rc = output_write(&target, database_writer, model, err);
 	close(target.dir_fd);
 	return rc;
 }
 
-int model_open_session(const char *session_dir, sqlite3 **db, struct error *err)
+int model_open_session(const char *session_dir, struct model **model, struct error *err)
 {
 	g_autofree char *origin = NULL;
-	struct unkept unkept;
 	int rc = describe_origin(session_dir, &origin, err);
 
 	if (rc < 0)
 		return rc;
-	*db = find_current(session_dir, origin);
-	if (*db)
+	*model = find_current(session_dir, origin);
+	if (*model)
 		return 0;
-	rc = model_load_session(session_dir, NULL, db, err);
+	rc = model_load_session(session_dir, NULL, model, err);
 	if (rc == 0)
-		rc = sql_run_format(*db, err, "REPLACE INTO session VALUES ('built_from', %Q)",
-				    origin);
+		rc = sql_run_format((*model)->db, err,
+				    "REPLACE INTO session VALUES ('built_from', %Q)", origin);
 	if (rc < 0)
 		return rc;
-	unkept.rc = keep_in_session(*db, session_dir, &unkept.err);
-	if (unkept.rc < 0)
-		g_dataset_set_data_full(*db, UNKEPT_KEY, g_memdup2(&unkept, sizeof(unkept)),
-					g_free);
+	(*model)->unsaved_rc = keep_in_session(*model, session_dir, &(*model)->unsaved_err);
 	return 0;
 }
 
-int model_check_kept(sqlite3 *db, struct error *err)
+int model_check_kept(struct model *model, struct error *err)
 {
-	const struct unkept *unkept = g_dataset_get_data(db, UNKEPT_KEY);
-
-	if (!unkept)
-		return 0;
-	*err = unkept->err;
-	return unkept->rc;
+	*err = model->unsaved_err;
+	return model->unsaved_rc;
 }

@@ -44,12 +44,13 @@ static int on_row(void *context, sqlite3_stmt *select, struct error *err)
 	return sql_step(collector->insert, err);
 }
 
-static int apply_rules(sqlite3 *db, const GPtrArray *rules, struct error *err)
+static int apply_rules(struct model *model, const GPtrArray *rules, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) insert = NULL;
 	struct collector collector;
 	const struct script_sink sink = { on_columns, on_row, &collector };
-	int rc = sql_prepare(db, "INSERT INTO rule_row VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	int rc = sql_prepare(model->db,
+			     "INSERT INTO rule_row VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 			     &insert, err);
 
 	collector.insert = insert;
@@ -62,7 +63,7 @@ static int apply_rules(sqlite3 *db, const GPtrArray *rules, struct error *err)
 				  SQLITE_STATIC);
 		sqlite3_bind_text(insert, 3, script_field(script, "advice", ""), -1, SQLITE_STATIC);
 		collector.can_find = false;
-		rc = script_run(script, script, db, &sink, err);
+		rc = script_run(script, script, model, &sink, err);
 		if (rc >= 0 && !collector.can_find)
 			rc = fail(err, -EINVAL,
 				  "%s can find nothing; add a SELECT of cost_ns and summary",
@@ -71,30 +72,33 @@ static int apply_rules(sqlite3 *db, const GPtrArray *rules, struct error *err)
 	return rc;
 }
 
-int advisor_find(sqlite3 *db, const GPtrArray *rules, struct error *err)
+int advisor_find(struct model *model, const GPtrArray *rules, struct error *err)
 {
 	g_autoptr(GPtrArray) built_in = NULL;
 	int rc = 0;
 
-	if (!rules && sql_int(db, "SELECT 1 FROM sqlite_temp_master WHERE name = 'advice'", 0))
+	if (!rules &&
+	    sql_int(model->db, "SELECT 1 FROM sqlite_temp_master WHERE name = 'advice'", 0))
 		return 0;
 	if (!rules)
 		rc = rules_built_in(&built_in, err);
 	if (rc >= 0)
-		rc = parts_require(db, "sites", err);
+		rc = parts_require(model, "sites", err);
 	if (rc >= 0)
-		rc = sql_run_file(db, "analyze/advisor/begin.sql", err);
+		rc = sql_run_file(model->db, "analyze/advisor/begin.sql", err);
 	if (rc >= 0)
-		rc = apply_rules(db, rules ? rules : built_in, err);
-	return rc < 0 ? rc : sql_run_file(db, "analyze/advisor/end.sql", err);
+		rc = apply_rules(model, rules ? rules : built_in, err);
+	return rc < 0 ? rc : sql_run_file(model->db, "analyze/advisor/end.sql", err);
 }
 
-static int add_to_summary(sqlite3 *db, struct error *err)
+int advisor_add_findings(struct model *model, struct error *err)
 {
-	const int rc = advisor_find(db, NULL, err);
+	int rc;
 
-	return rc < 0 ? rc : sql_run_file(db, "analyze/advisor/summary.sql", err);
+	if (!g_hash_table_add(model->ran, (void *)advisor_add_findings))
+		return 0;
+	rc = parts_require(model, "findings", err);
+	if (rc >= 0)
+		rc = advisor_find(model, NULL, err);
+	return rc < 0 ? rc : sql_run_file(model->db, "analyze/advisor/summary.sql", err);
 }
-
-static const struct part summary_findings = { "findings", add_to_summary };
-REGISTER_PART(summary_findings);

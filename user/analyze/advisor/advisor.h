@@ -9,4 +9,7 @@
  *   advice(position, rule, title, cost_ns, summary, advice)   position 1 is the costliest
  *   advice_evidence(position, text, cost_ns, function, file, line, stack_id)
  */
-int advisor_find(sqlite3 *db, const GPtrArray *rules, struct error *err);
+int advisor_find(struct model *model, const GPtrArray *rules, struct error *err);
+
+/* Makes the TEMP table `finding`. */
+int advisor_add_findings(struct model *model, struct error *err);

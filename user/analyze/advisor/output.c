@@ -150,12 +150,13 @@ static int write_html_finding(sqlite3 *db, sqlite3_stmt *finding, FILE *out, str
 	return rc;
 }
 
-static int write_html(FILE *out, void *db, struct error *err)
+static int write_html(FILE *out, void *context, struct error *err)
 {
+	const struct model *model = context;
+	sqlite3 *db = model->db;
 	g_autofree char *remarks = g_strdup_printf("SELECT text AS remark FROM (%s)", losses_sql);
-	g_autofree char *subtitle =
-		g_strdup_printf("%s. Costliest first; a cost is an estimate, summed over threads.",
-				model_input(db));
+	g_autofree char *subtitle = g_strdup_printf(
+		"%s. Costliest first; a cost is an estimate, summed over threads.", model->input);
 	int rc;
 
 	document_begin(out, "What to change", subtitle);
@@ -168,7 +169,7 @@ static int write_html(FILE *out, void *db, struct error *err)
 	return rc;
 }
 
-int advisor_write_files(sqlite3 *db, const char *directory, struct error *err)
+int advisor_write_files(struct model *model, const char *directory, struct error *err)
 {
 	static const struct sheet sheets[] = {
 		{ "Findings", findings_sql },
@@ -181,11 +182,11 @@ int advisor_write_files(sqlite3 *db, const char *directory, struct error *err)
 	g_autofree char *html = g_build_filename(directory, "advisor.html", NULL);
 	g_autofree char *json = g_build_filename(directory, "advisor.json", NULL);
 	g_autofree char *xlsx = g_build_filename(directory, "advisor.xlsx", NULL);
-	int rc = output_write_path(json, write_json, db, err);
+	int rc = output_write_path(json, write_json, model->db, err);
 
 	if (rc >= 0)
-		rc = output_write_path(html, write_html, db, err);
-	return rc < 0 ? rc : workbook_write(xlsx, db, sheets, err);
+		rc = output_write_path(html, write_html, model, err);
+	return rc < 0 ? rc : workbook_write(xlsx, model->db, sheets, err);
 }
 
 void advisor_print_rules(const GPtrArray *rules, FILE *out)

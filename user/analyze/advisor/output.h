@@ -8,7 +8,7 @@
 int advisor_print(sqlite3 *db, FILE *out, struct error *err);
 
 /* Writes advisor.html, advisor.xlsx and advisor.json. */
-int advisor_write_files(sqlite3 *db, const char *directory, struct error *err);
+int advisor_write_files(struct model *model, const char *directory, struct error *err);
 
 /* Each rule with its parameters. */
 void advisor_print_rules(const GPtrArray *rules, FILE *out);

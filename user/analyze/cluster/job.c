@@ -6,74 +6,75 @@
 #include "analyze/part.h"
 #include "output/progress.h"
 
-static int open_job(const struct job_request *request, sqlite3 **db, struct error *err)
+static int open_job(const struct job_request *request, struct model **model, struct error *err)
 {
-	int rc;
+	int rc = model_connect("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, model, err);
 
-	if (sqlite3_open("", db) != SQLITE_OK)
-		return sql_fail(*db, err);
-	rc = parts_require(*db, NULL, err);
 	if (rc >= 0)
-		rc = sql_run(*db,
+		rc = parts_require(*model, NULL, err);
+	if (rc >= 0)
+		rc = sql_run((*model)->db,
 			     "BEGIN; CREATE TABLE problems (input TEXT, problem TEXT);"
 			     "CREATE TEMP TABLE wanted_rank (low INTEGER, high INTEGER)",
 			     err);
 	for (guint i = 0; rc >= 0 && request->ranks && i < request->ranks->len; i++) {
 		const struct rank_span *span = &g_array_index(request->ranks, struct rank_span, i);
 
-		rc = sql_run_format(*db, err, "INSERT INTO wanted_rank VALUES (%lld, %lld)",
-				    span->low, span->high);
+		rc = sql_run_format((*model)->db, err,
+				    "INSERT INTO wanted_rank VALUES (%lld, %lld)", span->low,
+				    span->high);
 	}
 	return rc;
 }
 
-static int run_job_script(const struct recipe *recipe, sqlite3 *db, struct error *err)
+static int run_job_script(const struct recipe *recipe, struct model *model, struct error *err)
 {
 	struct rows *rows;
-	int rc = rows_from_script(recipe->job, recipe->header, db, &rows, err);
+	int rc = rows_from_script(recipe->job, recipe->header, model, &rows, err);
 
 	if (rc >= 0)
-		rc = rows_store(rows, db, "main", recipe->name, NULL, NULL, err);
+		rc = rows_store(rows, model->db, "main", recipe->name, NULL, NULL, err);
 	rows_free(rows);
 	return rc;
 }
 
-static int run_recipe(const struct recipe *recipe, sqlite3 *db, struct error *err)
+static int run_recipe(const struct recipe *recipe, struct model *model, struct error *err)
 {
 	int rc = 0;
 
 	progress_show("Running %s", recipe->name);
 	if (recipe->rank)
-		rc = sql_run_format(db, err,
+		rc = sql_run_format(model->db, err,
 				    "ALTER TABLE temp.\"" GATHERED_PREFIX "%w\" RENAME TO gathered",
 				    recipe->name);
 	if (rc >= 0 && recipe->job)
-		rc = run_job_script(recipe, db, err);
+		rc = run_job_script(recipe, model, err);
 	else if (rc >= 0)
 		rc = sql_run_format(
-			db, err, "CREATE TABLE main.\"%w\" AS SELECT * FROM gathered ORDER BY rank",
+			model->db, err,
+			"CREATE TABLE main.\"%w\" AS SELECT * FROM gathered ORDER BY rank",
 			recipe->name);
-	return rc < 0 ? rc : sql_run(db, "DROP TABLE IF EXISTS temp.gathered", err);
+	return rc < 0 ? rc : sql_run(model->db, "DROP TABLE IF EXISTS temp.gathered", err);
 }
 
-int job_analyze(const struct job_request *request, sqlite3 **db, struct error *err)
+int job_analyze(const struct job_request *request, struct model **model, struct error *err)
 {
-	int rc = open_job(request, db, err);
+	int rc = open_job(request, model, err);
 
 	if (rc >= 0)
-		rc = gather_job(request, false, *db, err);
-	if (rc >= 0 && !sql_int(*db, "SELECT count(*) FROM rank_input", 0))
+		rc = gather_job(request, false, (*model)->db, err);
+	if (rc >= 0 && !sql_int((*model)->db, "SELECT count(*) FROM rank_input", 0))
 		return fail(err, -ENODATA,
 			    "%s holds none of the ranks asked for; check --rank_list",
 			    request->path);
 	if (rc >= 0 && request->baseline)
-		rc = gather_job(request, true, *db, err);
+		rc = gather_job(request, true, (*model)->db, err);
 	if (rc >= 0)
-		rc = sql_run_file(*db, "analyze/cluster/clocks.sql", err);
+		rc = sql_run_file((*model)->db, "analyze/cluster/clocks.sql", err);
 	if (rc >= 0)
-		rc = sql_run_file(*db, "analyze/cluster/problems.sql", err);
+		rc = sql_run_file((*model)->db, "analyze/cluster/problems.sql", err);
 	for (guint i = 0; rc >= 0 && i < request->recipes->len; i++)
-		rc = run_recipe(request->recipes->pdata[i], *db, err);
+		rc = run_recipe(request->recipes->pdata[i], *model, err);
 	progress_end();
-	return rc < 0 ? rc : sql_run(*db, "COMMIT", err);
+	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }

@@ -24,4 +24,4 @@ struct job_request {
  *   problems(input, problem)   also when it fails for want of any rank
  * What the files of analyze/cluster/gather/ yield is in TEMP tables of their names.
  */
-int job_analyze(const struct job_request *request, sqlite3 **db, struct error *err);
+int job_analyze(const struct job_request *request, struct model **model, struct error *err);

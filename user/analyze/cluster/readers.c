@@ -21,16 +21,17 @@ static void free_rows(void *rows)
 
 static int run_queries(const struct read_plan *plan, struct reading *reading)
 {
-	g_autoptr(sqlite3) db = NULL;
-	int rc = model_open(reading->path, &db, &reading->error);
+	g_autoptr(Model) model = NULL;
+	int rc = model_open(reading->path, &model, &reading->error);
 
 	if (rc >= 0 && plan->step != ALL_STEPS)
-		rc = step_narrow(db, plan->step, &reading->error);
+		rc = step_narrow(model, plan->step, &reading->error);
 	for (guint i = 0; rc >= 0 && i < plan->queries->len; i++) {
 		const struct query *query = &g_array_index(plan->queries, struct query, i);
 		struct rows *rows;
 
-		rc = rows_from_script(query->script, query->declarer, db, &rows, &reading->error);
+		rc = rows_from_script(query->script, query->declarer, model, &rows,
+				      &reading->error);
 		g_ptr_array_add(reading->results, rows);
 		if (rc >= 0 && rows->rank_column < 0)
 			rc = fail(&reading->error, -EINVAL,

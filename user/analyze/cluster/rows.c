@@ -38,8 +38,8 @@ static void free_value(void *value)
 	sqlite3_value_free(value);
 }
 
-int rows_from_script(const struct script *script, const struct script *declarer, sqlite3 *db,
-		     struct rows **out, struct error *err)
+int rows_from_script(const struct script *script, const struct script *declarer,
+		     struct model *model, struct rows **out, struct error *err)
 {
 	struct rows *rows = *out = g_new(struct rows, 1);
 	const struct script_sink sink = { on_columns, on_row, rows };
@@ -47,7 +47,7 @@ int rows_from_script(const struct script *script, const struct script *declarer,
 
 	*rows = (struct rows){ g_ptr_array_new_with_free_func(g_free),
 			       g_ptr_array_new_with_free_func(free_value), -1 };
-	rc = script_run(script, declarer, db, &sink, err);
+	rc = script_run(script, declarer, model, &sink, err);
 	if (rc >= 0 && !rows->columns->len)
 		return fail(err, -EINVAL, "%s yields nothing; end it with a SELECT",
 			    script->origin);

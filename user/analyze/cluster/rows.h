@@ -10,8 +10,8 @@ struct rows {
 };
 
 /* All of the script's SELECTs must have the same number of columns. Free *out even on failure. */
-int rows_from_script(const struct script *script, const struct script *declarer, sqlite3 *db,
-		     struct rows **out, struct error *err);
+int rows_from_script(const struct script *script, const struct script *declarer,
+		     struct model *model, struct rows **out, struct error *err);
 void rows_free(struct rows *rows);
 
 /* Maps a row's rank to the one to store, or refuses the row. */

@@ -39,8 +39,8 @@ static bool is_enabled(const struct compare_settings *settings, const char *grou
 	return !any;
 }
 
-static int measure(const struct embedded_file *file, sqlite3 *const sides[2], sqlite3_stmt *insert,
-		   const struct compare_settings *settings, struct error *err)
+static int measure(const struct embedded_file *file, struct model *const sides[2],
+		   sqlite3_stmt *insert, const struct compare_settings *settings, struct error *err)
 {
 	const struct script_sink sink = { .row = on_row, .context = insert };
 	struct script_parameter *by_shape;
@@ -66,19 +66,19 @@ static int measure(const struct embedded_file *file, sqlite3 *const sides[2], sq
 	return rc;
 }
 
-static int measure_all(sqlite3 *current, sqlite3 *base, const struct compare_settings *settings,
-		       struct error *err)
+static int measure_all(struct model *current, struct model *base,
+		       const struct compare_settings *settings, struct error *err)
 {
-	sqlite3 *const sides[] = { base, current };
+	struct model *const sides[] = { base, current };
 	const struct embedded_file *file = NULL;
 	g_autoptr(sqlite3_stmt) insert = NULL;
-	int rc = sql_run(current,
+	int rc = sql_run(current->db,
 			 "CREATE TEMP TABLE measure (is_new, shown, section, name, total_ns, count,"
 			 " variance, queued, bytes, sampled_ns)",
 			 err);
 
 	if (rc >= 0)
-		rc = sql_prepare(current,
+		rc = sql_prepare(current->db,
 				 "INSERT INTO measure VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 				 &insert, err);
 	while (rc >= 0 && (file = embedded_next("analyze/compare/measures/", file)))
@@ -95,22 +95,22 @@ static int rename_measures(sqlite3 *db, const char *from, const char *to, struct
 			      to, from, from, from);
 }
 
-int compare_models(sqlite3 *current, sqlite3 *base, const struct compare_settings *settings,
-		   struct error *err)
+int compare_models(struct model *current, struct model *base,
+		   const struct compare_settings *settings, struct error *err)
 {
 	const GPtrArray *renames = settings->renames;
 	int rc = measure_all(current, base, settings, err);
 
 	for (guint i = 0; rc >= 0 && renames && i + 1 < renames->len; i += 2)
-		rc = rename_measures(current, renames->pdata[i], renames->pdata[i + 1], err);
+		rc = rename_measures(current->db, renames->pdata[i], renames->pdata[i + 1], err);
 	if (rc >= 0)
 		rc = sql_run_format(
-			current, err,
+			current->db, err,
 			"CREATE TEMP TABLE setting AS SELECT %f AS noise_pct,"
 			" iif(%f < 0, NULL, %f) AS fail_above_pct, %d AS only_significant",
 			settings->noise_pct, settings->fail_above_pct, settings->fail_above_pct,
 			settings->only_significant);
-	return rc < 0 ? rc : sql_run_file(current, "analyze/compare/judge.sql", err);
+	return rc < 0 ? rc : sql_run_file(current->db, "analyze/compare/judge.sql", err);
 }
 
 bool compare_regressed(sqlite3 *current)

@@ -32,8 +32,8 @@ struct compare_settings {
  *                     noise_ns, significant, regression
  *   memory_change     name, base_bytes, new_bytes, change_bytes, change_pct
  */
-int compare_models(sqlite3 *current, sqlite3 *base, const struct compare_settings *settings,
-		   struct error *err);
+int compare_models(struct model *current, struct model *base,
+		   const struct compare_settings *settings, struct error *err);
 
 /* Whether anything passed fail_above_pct. */
 bool compare_regressed(sqlite3 *current);

@@ -92,17 +92,18 @@ static int add_ranges(struct call_tree *tree, sqlite3 *db, bool is_base, struct 
 	return rc;
 }
 
-static int add_run(struct call_tree *tree, sqlite3 *db, bool is_base, struct error *err)
+static int add_run(struct call_tree *tree, struct model *model, bool is_base, struct error *err)
 {
 	int rc;
 
-	if (sql_int(db, "SELECT 1 FROM stack_time WHERE stack_id", 0))
-		return add_stacks(tree, db, is_base, err);
-	rc = parts_require(db, "trace_ranges", err);
-	return rc < 0 ? rc : add_ranges(tree, db, is_base, err);
+	if (sql_int(model->db, "SELECT 1 FROM stack_time WHERE stack_id", 0))
+		return add_stacks(tree, model->db, is_base, err);
+	rc = parts_require(model, "trace_ranges", err);
+	return rc < 0 ? rc : add_ranges(tree, model->db, is_base, err);
 }
 
-int compare_write_flame_graph(sqlite3 *current, sqlite3 *base, FILE *out, struct error *err)
+int compare_write_flame_graph(struct model *current, struct model *base, FILE *out,
+			      struct error *err)
 {
 	const struct flamegraph_options options = {
 		.title = "The new run, coloured by its change from the baseline",

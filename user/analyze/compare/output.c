@@ -44,7 +44,7 @@ static const struct sheet sheets[] = {
 #define FIRST_DETAIL_SHEET 2
 
 struct pair {
-	sqlite3 *current, *base;
+	struct model *current, *base;
 };
 
 static int print_table(sqlite3 *db, const char *title, const char *sql, FILE *out,
@@ -149,11 +149,11 @@ static int write_json(FILE *out, void *db, struct error *err)
 
 static void write_html_heading(const struct pair *pair, FILE *out)
 {
-	g_autofree char *subtitle = g_strdup_printf(
-		"%s, against the baseline %s", model_input(pair->current), model_input(pair->base));
-	g_autofree char *text = conclusion(pair->current);
-	g_autofree char *base_losses = losses_of(pair->base, "baseline");
-	g_autofree char *new_losses = losses_of(pair->current, "new run");
+	g_autofree char *subtitle = g_strdup_printf("%s, against the baseline %s",
+						    pair->current->input, pair->base->input);
+	g_autofree char *text = conclusion(pair->current->db);
+	g_autofree char *base_losses = losses_of(pair->base->db, "baseline");
+	g_autofree char *new_losses = losses_of(pair->current->db, "new run");
 
 	document_begin(out, "What changed", subtitle);
 	document_element(out, "h2", "card", text);
@@ -166,35 +166,36 @@ static void write_html_heading(const struct pair *pair, FILE *out)
 static int write_html(FILE *out, void *context, struct error *err)
 {
 	const struct pair *pair = context;
-	sqlite3 *db = pair->current;
+	struct model *model = pair->current;
 	int rc;
 
 	write_html_heading(pair, out);
-	rc = document_table(out, db, "Overall", "SELECT name, " DETAILS ", " TONE " FROM overall",
-			    PAGE_ROWS, err);
+	rc = document_table(out, model->db, "Overall",
+			    "SELECT name, " DETAILS ", " TONE " FROM overall", PAGE_ROWS, err);
 	if (rc >= 0)
-		rc = document_table(out, db, "Changes beyond the noise",
+		rc = document_table(out, model->db, "Changes beyond the noise",
 				    "SELECT section, name, " DETAILS ", " TONE
 				    " FROM change WHERE significant",
 				    PAGE_ROWS, err);
 	if (rc >= 0)
-		rc = compare_write_flame_graph(db, pair->base, out, err);
+		rc = compare_write_flame_graph(model, pair->base, out, err);
 	for (const struct sheet *sheet = sheets + FIRST_DETAIL_SHEET; rc >= 0 && sheet->name;
 	     sheet++)
-		rc = document_table(out, db, sheet->name, sheet->sql, PAGE_ROWS, err);
+		rc = document_table(out, model->db, sheet->name, sheet->sql, PAGE_ROWS, err);
 	document_end(out);
 	return rc;
 }
 
-int compare_write_files(sqlite3 *current, sqlite3 *base, const char *directory, struct error *err)
+int compare_write_files(struct model *current, struct model *base, const char *directory,
+			struct error *err)
 {
 	g_autofree char *html = g_build_filename(directory, "compare.html", NULL);
 	g_autofree char *json = g_build_filename(directory, "compare.json", NULL);
 	g_autofree char *xlsx = g_build_filename(directory, "compare.xlsx", NULL);
 	struct pair pair = { current, base };
-	int rc = output_write_path(json, write_json, current, err);
+	int rc = output_write_path(json, write_json, current->db, err);
 
 	if (rc >= 0)
 		rc = output_write_path(html, write_html, &pair, err);
-	return rc < 0 ? rc : workbook_write(xlsx, current, sheets, err);
+	return rc < 0 ? rc : workbook_write(xlsx, current->db, sheets, err);
 }

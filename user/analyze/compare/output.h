@@ -8,4 +8,5 @@
 int compare_print(sqlite3 *current, sqlite3 *base, FILE *out, struct error *err);
 
 /* Writes compare.html, compare.xlsx and compare.json. */
-int compare_write_files(sqlite3 *current, sqlite3 *base, const char *directory, struct error *err);
+int compare_write_files(struct model *current, struct model *base, const char *directory,
+			struct error *err);

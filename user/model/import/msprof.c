@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "model/import/importer.h"
 #include "model/model.h"
 
 /* A database has only the tables that were asked for. Each is copied to a TEMP msprof_NAME. */
@@ -26,7 +27,7 @@ static sqlite3 *open_foreign(const char *path)
 	sqlite3 *file;
 
 	if (sqlite3_open_v2(path, &file, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)
-		g_clear_pointer(&file, model_close);
+		g_clear_pointer(&file, sqlite3_close_v2);
 	else
 		sqlite3_db_config(file, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	return file;
@@ -124,5 +125,4 @@ static int load(sqlite3 *db, const char *path, struct error *err)
 	return rc;
 }
 
-static const struct importer msprof_database = { "msprof", recognizes, load };
-REGISTER_IMPORTER(msprof_database);
+const struct importer msprof_importer = { "msprof", recognizes, load };

@@ -1,4 +1,5 @@
 #include "model/import/trace.h"
+#include "model/import/importer.h"
 
 #include <errno.h>
 #include <string.h>
@@ -194,17 +195,16 @@ static int load(sqlite3 *db, const char *path, struct error *err)
 	return import_path(db, path, false, err);
 }
 
-static const struct importer chrome_trace = { "trace", recognizes, load };
-REGISTER_IMPORTER(chrome_trace);
+const struct importer trace_importer = { "trace", recognizes, load };
 
-int trace_overlay(sqlite3 **db, const char *path, struct error *err)
+int trace_overlay(struct model **model, const char *path, struct error *err)
 {
-	g_autoptr(sqlite3) original = g_steal_pointer(db);
-	int rc = model_copy(original, db, err);
+	g_autoptr(Model) original = g_steal_pointer(model);
+	int rc = model_copy(original, model, err);
 
 	if (rc >= 0)
-		rc = sql_run(*db, "BEGIN", err);
+		rc = sql_run((*model)->db, "BEGIN", err);
 	if (rc >= 0)
-		rc = import_path(*db, path, true, err);
-	return rc < 0 ? rc : sql_run(*db, "COMMIT", err);
+		rc = import_path((*model)->db, path, true, err);
+	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }

@@ -57,7 +57,7 @@ INSERT INTO futex_rule VALUES
 	(NULL, '*pthread_once*', 'futex', NULL, 'pthread_once', 4, 0),
 	(NULL, '__lll_lock_wait_private', 'lock', 'mutex', NULL, 4, 0),
 
-	-- Python builds these on semaphores. 42-futex-kinds.sql finds which of the rest are locks.
+	-- Python builds these on semaphores. futex_kinds.sql finds which of the rest are locks.
 	(NULL, 'Condition.wait', 'cond', NULL, NULL, 4, 0),
 	(NULL, 'Condition.__enter__', 'lock', 'mutex', 'Lock.acquire', 4, 0),
 	(NULL, 'Thread._wait_for_tstate_lock', 'join', NULL, 'Thread.join', 4, 0),

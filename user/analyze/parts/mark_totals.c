@@ -1,8 +1,8 @@
 /* The part `mark_totals`, in one pass over marks that may come by the ten million. */
 #include <string.h>
 
-#include "analyze/part.h"
-#include "analyze/state_clock.h"
+#include "analyze/parts/parts.h"
+#include "analyze/parts/state_clock.h"
 
 /* A split is called an estimate if more than one part in this many may be wrong. */
 #define EXACT_ENOUGH 20
@@ -236,7 +236,7 @@ static int add_up(sqlite3 *db, struct tally *tally, struct error *err)
 	return rc;
 }
 
-static int make_mark_totals(sqlite3 *db, struct error *err)
+int make_mark_totals(sqlite3 *db, struct error *err)
 {
 	struct tally tally = {
 		.totals = g_hash_table_new_full(total_hash, totals_equal, total_free, NULL),
@@ -270,7 +270,3 @@ static int make_mark_totals(sqlite3 *db, struct error *err)
 	g_hash_table_destroy(tally.totals);
 	return rc < 0 ? rc : sql_run(db, "RELEASE mark_totals", err);
 }
-
-static const struct part mark_totals_part = { "mark_totals", make_mark_totals };
-
-REGISTER_PART(mark_totals_part);

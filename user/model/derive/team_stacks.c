@@ -1,4 +1,4 @@
-#include "model/team_stacks.h"
+#include "model/derive/team_stacks.h"
 
 #include "model/json_ids.h"
 

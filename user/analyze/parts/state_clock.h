@@ -1,7 +1,7 @@
 /* Splits any span of a thread's life by state, in a time that does not grow with the span. */
 #pragma once
 
-#include "model/timeline.h"
+#include "model/derive/timeline.h"
 
 /* After the timeline's own states. */
 enum {

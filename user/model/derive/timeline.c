@@ -1,4 +1,4 @@
-#include "model/timeline.h"
+#include "model/derive/timeline.h"
 
 #include <string.h>
 

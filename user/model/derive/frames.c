@@ -1,4 +1,4 @@
-#include "model/frames.h"
+#include "model/derive/frames.h"
 
 enum {
 	FUNCTION,

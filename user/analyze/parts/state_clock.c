@@ -1,4 +1,4 @@
-#include "analyze/state_clock.h"
+#include "analyze/parts/state_clock.h"
 
 struct stint {
 	int64_t start, end;

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analyze/part.h"
+#include "analyze/parts/parts.h"
 #include "base/embedded.h"
 #include "base/log.h"
 
@@ -54,7 +54,7 @@ static int add_users_rules(sqlite3 *db, struct error *err)
 	return 0;
 }
 
-static int make_spin_rules(sqlite3 *db, struct error *err)
+int make_spin_rules(sqlite3 *db, struct error *err)
 {
 	int rc = sql_run(db, "CREATE TEMP TABLE spin_rule (module TEXT, function TEXT)", err);
 
@@ -62,7 +62,3 @@ static int make_spin_rules(sqlite3 *db, struct error *err)
 		rc = add_rules(db, embedded_find("analyze/spinning.txt")->text, err);
 	return rc < 0 ? rc : add_users_rules(db, err);
 }
-
-static const struct part spin_rules_part = { "spin_rules", make_spin_rules };
-
-REGISTER_PART(spin_rules_part);

@@ -4,7 +4,8 @@
  */
 #include <string.h>
 
-#include "model/timeline.h"
+#include "model/derive/steps.h"
+#include "model/derive/timeline.h"
 
 struct slice {
 	int state;
@@ -235,7 +236,7 @@ static int derive_thread(struct deriver *deriver, int64_t thread_id, struct erro
 }
 
 /* Threads that have rows already, as from an importer, keep them. */
-static int derive_stack_time(sqlite3 *db, struct error *err)
+int derive_stack_time(sqlite3 *db, struct error *err)
 {
 	g_autoptr(GArray) slices = g_array_new(false, false, sizeof(struct slice));
 	g_autoptr(sqlite3_stmt) threads = NULL;
@@ -259,8 +260,3 @@ static int derive_stack_time(sqlite3 *db, struct error *err)
 	timeline_clear(&deriver.timeline);
 	return rc;
 }
-
-static const struct model_step derived = { 60, "stack_time", derive_stack_time };
-static const struct model_step narrowed = { 60, "stack_time", derive_stack_time };
-REGISTER_DERIVE_STEP(derived);
-REGISTER_NARROW_STEP(narrowed);

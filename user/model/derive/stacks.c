@@ -1,6 +1,7 @@
-#include "model/stacks.h"
+#include "model/derive/stacks.h"
+#include "model/derive/steps.h"
 
-#include "model/frames.h"
+#include "model/derive/frames.h"
 #include "model/json_ids.h"
 
 struct stack_aliases {
@@ -167,13 +168,9 @@ void stack_aliases_free(struct stack_aliases *aliases)
 	g_free(aliases);
 }
 
-/* For a model that was filled otherwise than from raw/. */
-static int derive_if_missing(sqlite3 *db, struct error *err)
+int derive_missing_stacks(sqlite3 *db, struct error *err)
 {
 	if (!sql_int(db, "SELECT 1 FROM trace WHERE NOT EXISTS (SELECT 1 FROM stack)", 0))
 		return 0;
 	return add_stacks(db, NULL, err);
 }
-
-static const struct model_step stacks_step = { 10, "stacks", derive_if_missing };
-REGISTER_DERIVE_STEP(stacks_step);

@@ -3,6 +3,7 @@
  * ended its wait, the path passes to that one, and at its birth to its creator. A wait that no
  * traced thread ended, such as a sleep, is itself on the path.
  */
+#include "model/derive/steps.h"
 #include "model/model.h"
 
 /* Handovers at one instant take no time, so only a cycle, such as a deadlock, makes this many. */
@@ -200,7 +201,7 @@ static int prepare(sqlite3 *db, struct walk *walk, struct error *err)
 		  " AND time_ns >= ?3 AND event = 'cpu-clock' ORDER BY time_ns DESC" },
 		{ &walk->insert, "INSERT INTO path_step VALUES (?, ?, ?, ?, ?, ?, ?)" },
 	};
-	int rc = sql_prepare_file(db, "analyze/queries/path_interval.sql", &walk->interval, err);
+	int rc = sql_prepare_file(db, "model/derive/path_interval.sql", &walk->interval, err);
 
 	for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(queries); i++)
 		rc = sql_prepare(db, queries[i].sql, queries[i].stmt, err);
@@ -210,7 +211,7 @@ static int prepare(sqlite3 *db, struct walk *walk, struct error *err)
 static int find_end(sqlite3 *db, struct walk *walk, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) end = NULL;
-	int rc = sql_prepare_file(db, "analyze/queries/path_end.sql", &end, err);
+	int rc = sql_prepare_file(db, "model/derive/path_end.sql", &end, err);
 
 	if (rc == 0)
 		rc = sql_step(end, err);
@@ -221,7 +222,7 @@ static int find_end(sqlite3 *db, struct walk *walk, struct error *err)
 	return rc;
 }
 
-static int derive_critical_path(sqlite3 *db, struct error *err)
+int derive_critical_path(sqlite3 *db, struct error *err)
 {
 	struct walk walk = { .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 			     .err = err };
@@ -239,7 +240,3 @@ static int derive_critical_path(sqlite3 *db, struct error *err)
 	g_hash_table_unref(walk.threads);
 	return rc;
 }
-
-static const struct model_step critical_path_step = { 66, "critical path", derive_critical_path };
-
-REGISTER_DERIVE_STEP(critical_path_step);

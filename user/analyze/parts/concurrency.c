@@ -1,7 +1,7 @@
 /* The part `concurrency`: a sweep over time, which SQL's window functions make slow. */
 #include <math.h>
 
-#include "analyze/part.h"
+#include "analyze/parts/parts.h"
 
 #define SHARES_PER_THREAD 1e6
 
@@ -33,7 +33,7 @@ static int sweep_changes(sqlite3 *db, GArray *totals_ns, struct error *err)
 	g_autoptr(sqlite3_stmt) changes = NULL;
 	struct sweep sweep = { .totals_ns = totals_ns,
 			       .cpus = (double)model_int(db, "cpus", INT_MAX) };
-	int rc = sql_prepare_file(db, "analyze/queries/running_changes.sql", &changes, err);
+	int rc = sql_prepare_file(db, "analyze/parts/running_changes.sql", &changes, err);
 
 	if (rc == 0)
 		rc = sql_prepare(db, "INSERT INTO running_level VALUES (?, ?, ?)", &sweep.insert,
@@ -51,7 +51,7 @@ static int sweep_changes(sqlite3 *db, GArray *totals_ns, struct error *err)
 	return rc;
 }
 
-static int make_concurrency(sqlite3 *db, struct error *err)
+int make_concurrency(sqlite3 *db, struct error *err)
 {
 	g_autoptr(GArray) totals_ns = g_array_new(FALSE, TRUE, sizeof(double));
 	int rc = sql_run(db, "SAVEPOINT concurrency", err);
@@ -67,7 +67,3 @@ static int make_concurrency(sqlite3 *db, struct error *err)
 	}
 	return rc < 0 ? rc : sql_run(db, "RELEASE concurrency", err);
 }
-
-static const struct part concurrency_part = { "concurrency", make_concurrency };
-
-REGISTER_PART(concurrency_part);

@@ -2,8 +2,9 @@
  * Puts the stacks of OpenMP's workers under the stack that opened their region. Where no region
  * was recorded, the opener runs the same function too, so its nearest stack in there stands in.
  */
+#include "model/derive/steps.h"
+#include "model/derive/team_stacks.h"
 #include "model/model.h"
-#include "model/team_stacks.h"
 
 #define MAX_NESTING 16
 
@@ -229,7 +230,7 @@ static int run(struct stitcher *stitcher, sqlite3 *db, struct error *err)
 			      (long long)stitcher->guesses);
 }
 
-static int derive_stitches(sqlite3 *db, struct error *err)
+int derive_stitches(sqlite3 *db, struct error *err)
 {
 	struct stitcher stitcher = { .timer_ns = model_int(db, "sample_period_ns", 0), .err = err };
 	int rc = team_stacks_load(db, &stitcher.stacks, err);
@@ -248,6 +249,3 @@ static int derive_stitches(sqlite3 *db, struct error *err)
 	team_stacks_free(stitcher.stacks);
 	return rc;
 }
-
-static const struct model_step stitch_step = { 12, "stitch", derive_stitches };
-REGISTER_DERIVE_STEP(stitch_step);

@@ -1,5 +1,5 @@
 /* Fills msprof's tables, by msprof_tables.sql. */
-#include "model/internal.h"
+#include "model/derive/steps.h"
 
 /* Longer texts are known by their digest, so that they need not stay in memory. */
 #define LONGEST_KEY 64
@@ -53,10 +53,7 @@ int derive_msprof_tables(sqlite3 *db, struct error *err)
 	if (rc < 0)
 		return rc;
 	sqlite3_create_function(db, "string_id", 1, SQLITE_UTF8, &strings, string_id, NULL, NULL);
-	rc = sql_run_file(db, "model/msprof_tables.sql", err);
+	rc = sql_run_file(db, "model/derive/msprof_tables.sql", err);
 	sqlite3_create_function(db, "string_id", 1, SQLITE_UTF8, NULL, NULL, NULL, NULL);
 	return rc;
 }
-
-static const struct model_step msprof_step = { 90, "msprof's tables", derive_msprof_tables };
-REGISTER_DERIVE_STEP(msprof_step);

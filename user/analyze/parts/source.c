@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "analyze/part.h"
+#include "analyze/parts/parts.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -107,7 +107,7 @@ static void nearest_name(sqlite3_context *context, G_GNUC_UNUSED int count, sqli
 		SQLITE_TRANSIENT);
 }
 
-static int add_functions(sqlite3 *db, struct error *err)
+int make_source(sqlite3 *db, struct error *err)
 {
 	/* Direct only, so that a view planted in a database cannot read files. */
 	const int flags = SQLITE_UTF8 | SQLITE_DIRECTONLY;
@@ -124,7 +124,3 @@ static int add_functions(sqlite3 *db, struct error *err)
 		return sql_fail(db, err);
 	return 0;
 }
-
-static const struct part source_part = { "source", add_functions };
-
-REGISTER_PART(source_part);
