@@ -4,6 +4,20 @@
 #include <stdbool.h>
 #include <string.h>
 
+uint32_t text_next_character(const char **text)
+{
+	gunichar c = (unsigned char)**text;
+
+	if (c >= 0x80)
+		c = g_utf8_get_char_validated(*text, -1);
+	if (c >= 0x80 && !g_unichar_validate(c)) {
+		(*text)++;
+		return TEXT_REPLACEMENT_CHARACTER;
+	}
+	*text = g_utf8_next_char(*text);
+	return c;
+}
+
 /* Direction overrides and line separators rearrange a line as escape sequences do. */
 static bool is_control(gunichar c)
 {

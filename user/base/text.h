@@ -2,6 +2,12 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
+
+#define TEXT_REPLACEMENT_CHARACTER 0xfffd
+
+/* Reads one character and moves past it. A byte of invalid UTF-8 reads as U+FFFD. */
+uint32_t text_next_character(const char **text);
 
 /* A copy that is safe on a terminal: control characters and invalid UTF-8 become \n, \x1b... */
 char *text_printable(const char *text);

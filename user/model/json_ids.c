@@ -1,21 +1,15 @@
 #include "model/json_ids.h"
 
-void json_ids_format(GString *json, const uint32_t *ids, size_t count)
-{
-	g_string_assign(json, "[");
-	for (size_t i = 0; i < count; i++) {
-		char digits[sizeof(",4294967295")];
-		char *const end = digits + sizeof(digits), *start = end;
-		uint32_t id = ids[i];
+#include "base/json.h"
 
-		do
-			*--start = (char)('0' + id % 10);
-		while (id /= 10);
-		if (i)
-			*--start = ',';
-		g_string_append_len(json, start, end - start);
-	}
-	g_string_append_c(json, ']');
+void json_ids_format(GString *text, const uint32_t *ids, size_t count)
+{
+	struct json json = { .text = g_string_truncate(text, 0) };
+
+	json_array(&json, NULL);
+	for (size_t i = 0; i < count; i++)
+		json_int(&json, NULL, ids[i]);
+	json_end(&json);
 }
 
 void json_ids_parse(GArray *ids, const char *json)

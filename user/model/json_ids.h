@@ -5,5 +5,5 @@
 #include <stdint.h>
 
 /* Each replaces the contents of its first argument. */
-void json_ids_format(GString *json, const uint32_t *ids, size_t count);
+void json_ids_format(GString *text, const uint32_t *ids, size_t count);
 void json_ids_parse(GArray *ids, const char *json);

@@ -3,22 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#define REPLACEMENT_CHARACTER 0xfffd
-
-/* Reads one character and moves past it. */
-static gunichar next_character(const char **text)
-{
-	gunichar c = (unsigned char)**text;
-
-	if (c >= 0x80)
-		c = g_utf8_get_char_validated(*text, -1);
-	if (c >= 0x80 && !g_unichar_validate(c)) {
-		(*text)++;
-		return REPLACEMENT_CHARACTER;
-	}
-	*text = g_utf8_next_char(*text);
-	return c;
-}
+#include "base/text.h"
 
 static void append_character(GString *out, gunichar c)
 {
@@ -41,7 +26,7 @@ void json_append_string(GString *out, const char *text)
 	}
 	g_string_append_c(out, '"');
 	while (*text) {
-		gunichar c = next_character(&text);
+		gunichar c = text_next_character(&text);
 
 		if (c == '"' || c == '\\')
 			g_string_append_c(out, '\\');
@@ -79,7 +64,7 @@ void csv_append_field(GString *out, const char *text)
 	if (looks_like_formula(text))
 		g_string_append_c(out, '\'');
 	while (*text) {
-		gunichar c = next_character(&text);
+		gunichar c = text_next_character(&text);
 
 		if (c == '"')
 			g_string_append_c(out, '"');
@@ -95,7 +80,7 @@ void csv_append_field(GString *out, const char *text)
 void markup_append_text(GString *out, const char *text)
 {
 	while (text && *text) {
-		gunichar c = next_character(&text);
+		gunichar c = text_next_character(&text);
 
 		if (c == '<')
 			g_string_append(out, "&lt;");
@@ -108,8 +93,8 @@ void markup_append_text(GString *out, const char *text)
 		else if (is_control(c)) /* XML cannot hold these, even as references */
 			g_string_append_printf(out, "\\x%02x", c);
 		else
-			append_character(out,
-					 c == 0xfffe || c == 0xffff ? REPLACEMENT_CHARACTER : c);
+			append_character(
+				out, c == 0xfffe || c == 0xffff ? TEXT_REPLACEMENT_CHARACTER : c);
 	}
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/json.h"
 #include "base/output_file.h"
 
 #define MAX_MANIFEST_BYTES (4 << 20)
@@ -13,42 +14,29 @@ struct manifest {
 	bool clean;
 };
 
-static void write_string(FILE *out, const char *text)
-{
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-
-	fputc('"', out);
-	for (const unsigned char *c = (const unsigned char *)valid; *c; c++) {
-		if (*c < ' ' || *c == 0x7f)
-			fprintf(out, "\\u%04x", *c);
-		else
-			fprintf(out, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
-	}
-	fputc('"', out);
-}
-
-static gboolean write_key(void *key, void *value, void *out)
+static gboolean write_key(void *key, void *value, void *json)
 {
 	g_autofree char *number = g_strdup_printf("%lld", strtoll(value, NULL, 10));
 
-	fputs("  ", out);
-	write_string(out, key);
-	fputs(": ", out);
+	json_break_line(json);
 	if (strcmp(number, value) == 0)
-		fputs(number, out);
+		json_literal(json, key, number);
 	else
-		write_string(out, value);
-	fputs(",\n", out);
+		json_string(json, key, value);
 	return false;
 }
 
 static int write_object(FILE *out, void *context, struct error *err G_GNUC_UNUSED)
 {
 	const struct manifest *manifest = context;
+	struct json json = { .out = out, .readable = true };
 
-	fputs("{\n", out);
-	g_tree_foreach(manifest->keys, write_key, out);
-	fprintf(out, "  \"clean\": %s\n}\n", manifest->clean ? "true" : "false");
+	json_object(&json, NULL);
+	g_tree_foreach(manifest->keys, write_key, &json);
+	json_break_line(&json);
+	json_bool(&json, "clean", manifest->clean);
+	json_end(&json);
+	json_finish(&json);
 	return 0;
 }
 
