@@ -25,6 +25,11 @@ def steps(module_unspool):
     return module_unspool.collect(client("marked"), "steps", STEPS, options=FINE)
 
 
+@pytest.fixture(scope="module")
+def short_steps(module_unspool):
+    return module_unspool.collect(client("marked"), "short_steps", options=MARKS)
+
+
 def check_split(running_ns, waiting_ns):
     """A busy machine adds only runnable time, though a hypervisor's share counts as running."""
     assert 19 * MS < running_ns / STEPS < 26 * MS
@@ -69,8 +74,8 @@ def test_the_slowest_instance_is_explained(unspool, steps):
     assert "rest" in causes["sleep"] and causes["running"] == "work"
 
 
-def test_ranges_shorter_than_a_listed_wait_are_split_too(unspool):
-    session = unspool.collect(client("marked"), "short_steps", options=MARKS)
+def test_ranges_shorter_than_a_listed_wait_are_split_too(unspool, short_steps):
+    session = short_steps
     states = sections(unspool, session, "marks")["states"]
     assert (
         named(states, "nap")["waiting_ns"] > 100 * 180 * US > 2 * named(states, "nap")["running_ns"]
@@ -83,6 +88,20 @@ def test_ranges_shorter_than_a_listed_wait_are_split_too(unspool):
     sleep = "SELECT total(total_ns) AS ns FROM wait_totals WHERE kind = 'sleep'"
     assert unspool.json("query", session, sleep, "--range", "spin")[0]["ns"] < MS
     assert unspool.json("query", session, sleep, "--range", "nap")[0]["ns"] > 100 * 180 * US
+
+
+@pytest.mark.parametrize("name", ["nap", "spin"])
+def test_a_range_has_the_same_split_in_every_command(unspool, short_steps, name):
+    def times(row):
+        return [row[f"{state}_ns"] for state in ("running", "runnable", "waiting")]
+
+    narrowed = ["--range", name]
+    split = times(named(sections(unspool, short_steps, "marks")["states"], name))
+    (thread,) = sections(unspool, short_steps, "threads", *narrowed)["threads"]
+    assert times(thread) == split
+    folded = ["export", short_steps, "--format", "folded", "--weight", "cpu", "-o", "-"]
+    lines = unspool.run(*folded, *narrowed).stdout.splitlines()
+    assert sum(int(line.rpartition(" ")[2]) for line in lines) == split[0]
 
 
 def test_range_narrows_reports_and_exports(unspool, steps):

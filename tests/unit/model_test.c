@@ -1,6 +1,7 @@
 /* Deriving and narrowing, on models whose truth is known by construction. */
 #include <errno.h>
 
+#include "analyze/part.h"
 #include "base/clock.h"
 #include "model/derive/derive.h"
 #include "scratch_session.h"
@@ -283,5 +284,49 @@ Test(model, time_by_stack_always_adds_up)
 		expect(model->db, differences, "0.0 0.0 0.0 0 1 1");
 		MUST(model_narrow(model, &filter, &failure));
 		expect(model->db, differences, "0.0 0.0 0.0 0 1 1");
+	}
+}
+
+Test(model, a_span_has_one_split_as_a_mark_and_as_a_filter)
+{
+	static const char marked[] =
+		"SELECT format('%d %d %d', sum(total_ns * (state = 'running')), "
+		"sum(total_ns * (state = 'runnable')), sum(total_ns * (state NOT LIKE 'runn%'))) "
+		"FROM range_state";
+
+	for (uint32_t seed = 1; seed <= 25; seed++) {
+		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+		g_autofree char *thread = random_thread(random);
+		const int64_t from = g_rand_int(random), to = from + 1 + g_rand_int(random);
+		g_autofree char *sql = g_strdup_printf(
+			"%s INSERT INTO mark (thread_id, kind, name, start_ns, end_ns) "
+			"VALUES (1, 'range', 'r', %ld, %ld)",
+			thread, from, to);
+		g_autoptr(Model) whole = derived_from(sql), cut = derived_from(sql);
+		g_autofree char *split = NULL;
+
+		MUST(parts_require(whole, "mark_totals", &failure));
+		split = sql_text(whole->db, marked);
+		MUST(model_narrow(cut, &(struct model_filter){ .from_ns = from, .to_ns = to },
+				  &failure));
+		expect(cut->db, "SELECT running_ns, runnable_ns, waiting_ns FROM threads", split);
+	}
+}
+
+Test(model, a_span_of_the_whole_run_keeps_the_recorded_totals)
+{
+	static const char totals[] =
+		"SELECT format('%d %d %d', running_ns, runnable_ns, waiting_ns) "
+		"FROM threads WHERE tid = 10";
+
+	for (uint32_t seed = 1; seed <= 25; seed++) {
+		g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+		g_autofree char *sql = random_thread(random);
+		g_autoptr(Model) model = derived_from(sql);
+		g_autofree char *recorded = sql_text(model->db, totals);
+
+		MUST(model_narrow(model, &(struct model_filter){ .to_ns = 1000 * NS_PER_S },
+				  &failure));
+		expect(model->db, totals, recorded);
 	}
 }

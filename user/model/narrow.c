@@ -1,4 +1,4 @@
-/* Narrowing by shadows: a TEMP table or view hides the one of the same name in the file. */
+/* Narrows a model with TEMP tables and views, each of which shadows the file's of that name. */
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -9,65 +9,61 @@
 #include "model/internal.h"
 #include "model/spans.h"
 
-struct shape {
+struct layout {
 	const char *table;
 	GPtrArray *columns;
 	bool has_key;
 };
 
-static bool cuts_time(const struct model_filter *filter)
+static bool has(const struct layout *layout, const char *column)
 {
-	return filter->from_ns || filter->to_ns || filter->range;
+	return g_ptr_array_find_with_equal_func(layout->columns, column, g_str_equal, NULL);
 }
 
-static bool has(const struct shape *shape, const char *column)
-{
-	return g_ptr_array_find_with_equal_func(shape->columns, column, g_str_equal, NULL);
-}
-
-static int read_shape(sqlite3 *db, struct shape *shape, struct error *err)
+static int read_layout(sqlite3 *db, struct layout *layout, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) info = NULL;
-	int rc = sql_prepare_format(
-		db, &info, err, "SELECT name, pk FROM pragma_table_info(%Q, 'main')", shape->table);
+	int rc = sql_prepare_format(db, &info, err,
+				    "SELECT name, pk FROM pragma_table_info(%Q, 'main')",
+				    layout->table);
 
 	if (rc < 0)
 		return rc;
 	while ((rc = sql_step(info, err)) > 0) {
-		g_ptr_array_add(shape->columns, g_strdup(sql_column_text(info, 0)));
-		shape->has_key |= sqlite3_column_int(info, 1) != 0;
+		g_ptr_array_add(layout->columns, g_strdup(sql_column_text(info, 0)));
+		layout->has_key |= sqlite3_column_int(info, 1) != 0;
 	}
 	return rc;
 }
 
-/* NULL if the table's rows are nobody's. */
-static const char *owner_test(const struct shape *shape)
+/* Keeps the chosen threads' or processes' rows. NULL if the table has no such column. */
+static const char *owner_condition(const struct layout *layout)
 {
-	if (strcmp(shape->table, "thread") == 0)
+	if (strcmp(layout->table, "thread") == 0)
 		return "t.id IN kept_thread";
-	if (strcmp(shape->table, "process") == 0)
+	if (strcmp(layout->table, "process") == 0)
 		return "t.id IN (SELECT id FROM kept_process)";
-	if (has(shape, "thread_id"))
+	if (has(layout, "thread_id"))
 		return "(t.thread_id IS NULL OR t.thread_id IN kept_thread)";
-	if (has(shape, "process_id"))
+	if (has(layout, "process_id"))
 		return "(t.process_id IS NULL OR t.process_id IN (SELECT id FROM kept_process))";
-	if (has(shape, "pid"))
+	if (has(layout, "pid"))
 		return "(t.pid IS NULL OR t.pid IN (SELECT pid FROM kept_process))";
 	return NULL;
 }
 
-static bool has_stretch(const struct shape *shape)
+static bool has_start_and_end(const struct layout *layout)
 {
-	return has(shape, "start_ns") && has(shape, "end_ns");
+	return has(layout, "start_ns") && has(layout, "end_ns");
 }
 
 /* The table's columns, with `start` and `end` in place of its own. */
-static char *columns_cut(const struct shape *shape, const char *start, const char *end)
+static char *columns_cut(const struct layout *layout, const char *start, const char *end)
 {
 	GString *list = g_string_new(NULL);
 
-	for (guint i = 0; i < shape->columns->len; i++) {
-		const char *column = shape->columns->pdata[i];
+	for (guint i = 0; i < layout->columns->len; i++) {
+		const char *column = layout->columns->pdata[i];
 
 		g_string_append(list, i ? ", " : "");
 		if (strcmp(column, "start_ns") == 0)
@@ -81,41 +77,41 @@ static char *columns_cut(const struct shape *shape, const char *start, const cha
 }
 
 /* A row is cut into a piece for each span, unless it has a key and so must stay one row. */
-static int fill_stretches(sqlite3 *db, const struct shape *shape, const char *owner,
-			  struct error *err)
+static int fill_with_cut_rows(sqlite3 *db, const struct layout *layout, const char *owner,
+			      struct error *err)
 {
 	g_autofree char *columns = NULL;
 
-	if (shape->has_key) {
-		columns = columns_cut(shape, "kept_from(t.start_ns)", "kept_until(t.end_ns)");
+	if (layout->has_key) {
+		columns = columns_cut(layout, "kept_from(t.start_ns)", "kept_until(t.end_ns)");
 		return sql_run_format(
 			db, err,
 			"INSERT OR IGNORE INTO temp.\"%w\" SELECT %s FROM main.\"%w\" t "
 			"WHERE %s AND (t.start_ns IS NULL OR kept_at(t.start_ns) OR "
 			"kept_ns(t.start_ns, coalesce(t.end_ns, 1 << 62)))",
-			shape->table, columns, shape->table, owner);
+			layout->table, columns, layout->table, owner);
 	}
-	columns = columns_cut(shape, "max(t.start_ns, s.start_ns)", "min(t.end_ns, s.end_ns)");
+	columns = columns_cut(layout, "max(t.start_ns, s.start_ns)", "min(t.end_ns, s.end_ns)");
 	return sql_run_format(db, err,
 			      "INSERT INTO temp.\"%w\" SELECT %s FROM main.\"%w\" t CROSS JOIN "
 			      "kept_span s ON s.start_ns >= kept_span_at(t.start_ns) AND "
 			      "s.start_ns < max(coalesce(t.end_ns, 0), t.start_ns + 1) WHERE %s",
-			      shape->table, columns, shape->table, owner);
+			      layout->table, columns, layout->table, owner);
 }
 
-static int fill_shadow(sqlite3 *db, const struct shape *shape, bool by_time, struct error *err)
+static int fill_shadow(sqlite3 *db, const struct layout *layout, bool by_time, struct error *err)
 {
-	g_autofree char *rule = g_strdup_printf("model/span/%s.sql", shape->table);
-	const char *owner = owner_test(shape) ?: "1";
+	g_autofree char *rule = g_strdup_printf("model/span/%s.sql", layout->table);
+	const char *owner = owner_condition(layout) ?: "1";
 
 	if (by_time && embedded_find(rule))
 		return sql_run_file(db, rule, err);
-	if (by_time && has_stretch(shape))
-		return fill_stretches(db, shape, owner, err);
+	if (by_time && has_start_and_end(layout))
+		return fill_with_cut_rows(db, layout, owner, err);
 	return sql_run_format(db, err,
 			      "INSERT INTO temp.\"%w\" SELECT * FROM main.\"%w\" t WHERE %s AND %s",
-			      shape->table, shape->table, owner,
-			      by_time && has(shape, "time_ns") ? "kept_at(t.time_ns)" : "1");
+			      layout->table, layout->table, owner,
+			      by_time && has(layout, "time_ns") ? "kept_at(t.time_ns)" : "1");
 }
 
 /* SQLite keeps each definition with its first words in one form, such as "CREATE VIEW ". */
@@ -150,17 +146,17 @@ static int shadow_objects(sqlite3 *db, const char *type, const char *table, stru
 static int shadow_table(sqlite3 *db, const char *table, bool by_time, struct error *err)
 {
 	g_autoptr(GPtrArray) columns = g_ptr_array_new_with_free_func(g_free);
-	struct shape shape = { .table = table, .columns = columns };
-	int rc = read_shape(db, &shape, err);
+	struct layout layout = { .table = table, .columns = columns };
+	int rc = read_layout(db, &layout, err);
 
 	if (rc < 0)
 		return rc;
-	if (!owner_test(&shape) && !has_stretch(&shape) && !has(&shape, "time_ns") &&
+	if (!owner_condition(&layout) && !has_start_and_end(&layout) && !has(&layout, "time_ns") &&
 	    strcmp(table, "session") != 0)
 		return 0;
 	rc = shadow_objects(db, "table", table, err);
 	if (rc == 0)
-		rc = fill_shadow(db, &shape, by_time, err);
+		rc = fill_shadow(db, &layout, by_time, err);
 	return rc < 0 ? rc : shadow_objects(db, "index", table, err);
 }
 
@@ -218,7 +214,7 @@ static int describe(sqlite3 *db, const struct model_filter *filter, struct error
 		g_string_append_printf(words, ", pid %" PRId64, filter->pid);
 	if (filter->range)
 		g_string_append_printf(words, ", range %s", filter->range);
-	if (cuts_time(filter))
+	if (filter_cuts_time(filter))
 		rc = sql_run(db,
 			     "REPLACE INTO session "
 			     "SELECT 'start_ns', min(start_ns) FROM kept_span UNION ALL "
@@ -240,7 +236,7 @@ int model_narrow(struct model *model, const struct model_filter *filter, struct 
 {
 	int rc;
 
-	if (!filter || (!filter->thread && !filter->pid && !cuts_time(filter)))
+	if (!filter || (!filter->thread && !filter->pid && !filter_cuts_time(filter)))
 		return 0;
 	model->is_narrowed = true;
 	rc = sql_run(model->db, "SAVEPOINT narrowing", err);
@@ -249,7 +245,7 @@ int model_narrow(struct model *model, const struct model_filter *filter, struct 
 	if (rc == 0)
 		rc = spans_install(model->db, filter, err);
 	if (rc == 0)
-		rc = shadow_all(model->db, cuts_time(filter), err);
+		rc = shadow_all(model->db, filter_cuts_time(filter), err);
 	if (rc == 0)
 		rc = describe(model->db, filter, err);
 	if (rc == 0)

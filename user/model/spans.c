@@ -3,8 +3,10 @@
 #include <errno.h>
 
 #include "base/clock.h"
+#include "base/search.h"
+#include "model/state_clock.h"
 
-/* Three years: longer than any recording, and earlier than any. */
+/* From three years up, a time counts from the epoch, not from the start of the recording. */
 #define EPOCH_INSTANTS_FROM 100000000000000000LL
 
 struct span {
@@ -20,17 +22,7 @@ static const struct span *span_at(const GArray *spans, guint index)
 /* The first span that ends after the instant; spans->len if none does. */
 static guint find_span(const GArray *spans, int64_t instant)
 {
-	guint low = 0, high = spans->len;
-
-	while (low < high) {
-		guint middle = low + (high - low) / 2;
-
-		if (span_at(spans, middle)->end > instant)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return FIRST_ABOVE(spans, struct span, end, instant);
 }
 
 static const struct span *nearest_span(const GArray *spans, int64_t instant)
@@ -136,6 +128,57 @@ static int install_table(sqlite3 *db, const GArray *spans, struct error *err)
 	return rc;
 }
 
+static int install_interval(const struct state_clock *clock, const struct clock_interval *interval,
+			    const GArray *spans, sqlite3_stmt *insert, struct error *err)
+{
+	int64_t split[CLOCK_STATES] = { 0 }, spread = 0;
+	struct state_times kept;
+
+	for (guint i = find_span(spans, interval->start);
+	     i < spans->len && span_at(spans, i)->start < interval->end; i++)
+		spread +=
+			state_clock_split(clock, MAX(span_at(spans, i)->start, interval->start),
+					  MIN(span_at(spans, i)->end, interval->end), split, NULL);
+	kept = state_times_of(split);
+	if (!state_times_sum(kept))
+		return 0;
+	sqlite3_bind_int64(insert, 1, interval->rowid);
+	sqlite3_bind_int64(insert, 2, kept.running);
+	sqlite3_bind_int64(insert, 3, kept.runnable);
+	sqlite3_bind_int64(insert, 4, kept.waiting);
+	sqlite3_bind_double(insert, 5,
+			    (double)spread / (double)MAX(state_times_sum(interval->spread), 1));
+	return sql_step(insert, err);
+}
+
+static int install_intervals(sqlite3 *db, const GArray *spans, struct error *err)
+{
+	g_autoptr(sqlite3_stmt) threads = NULL, insert = NULL;
+	struct state_clock clock;
+	int rc = state_clock_init(&clock, db, "main.", err);
+
+	if (rc == 0)
+		rc = sql_run(db,
+			     "CREATE TEMP TABLE kept_time (id INTEGER PRIMARY KEY, running_ns,"
+			     " runnable_ns, waiting_ns, share)",
+			     err);
+	if (rc == 0)
+		rc = sql_prepare(db, "INSERT INTO kept_time VALUES (?, ?, ?, ?, ?)", &insert, err);
+	if (rc == 0)
+		rc = sql_prepare(db, "SELECT id FROM kept_thread", &threads, err);
+	while (rc >= 0 && (rc = sql_step(threads, err)) > 0) {
+		rc = state_clock_read(&clock, sqlite3_column_int64(threads, 0),
+				      span_at(spans, 0)->start, span_at(spans, spans->len - 1)->end,
+				      err);
+		for (guint i = 0; rc == 0 && i < clock.intervals->len; i++)
+			rc = install_interval(
+				&clock, &g_array_index(clock.intervals, struct clock_interval, i),
+				spans, insert, err);
+	}
+	state_clock_clear(&clock);
+	return rc;
+}
+
 /* Spans come in order of start. Those that touch become one. */
 static void add_span(GArray *spans, int64_t start, int64_t end)
 {
@@ -218,7 +261,7 @@ int spans_install(sqlite3 *db, const struct model_filter *filter, struct error *
 	int64_t to = filter->to_ns ? MIN(instant_of(filter->to_ns, start), end) : end;
 	int rc = 0;
 
-	if (!filter->from_ns && !filter->to_ns && !filter->range)
+	if (!filter_cuts_time(filter))
 		add_span(spans, INT64_MIN / 4, INT64_MAX / 2);
 	else if (filter->range)
 		rc = add_ranges(db, filter->range, from, to, spans, err);
@@ -234,5 +277,7 @@ int spans_install(sqlite3 *db, const struct model_filter *filter, struct error *
 			    "recording, which lasts %.3f s",
 			    (double)(end - start) / NS_PER_S);
 	rc = install_functions(db, spans, err);
+	if (rc == 0 && filter_cuts_time(filter))
+		rc = install_intervals(db, spans, err);
 	return rc < 0 ? rc : install_table(db, spans, err);
 }

@@ -11,5 +11,14 @@
  *   kept_from(a)      the first kept instant at or after a
  *   kept_until(b)     the last at or before b
  *   kept_span_at(a)   the start of the first span that ends after a
+ *
+ * If the filter cuts time, kept_time(id, running_ns, runnable_ns, waiting_ns, share) has what the
+ * spans keep of the row `id` of thread_time. `share` is the part that they keep of its time outside
+ * rows of off_cpu, which is when all else that it counts must have happened.
  */
 int spans_install(sqlite3 *db, const struct model_filter *filter, struct error *err);
+
+static inline bool filter_cuts_time(const struct model_filter *filter)
+{
+	return filter->from_ns || filter->to_ns || filter->range;
+}

@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "analyze/parts/parts.h"
-#include "analyze/parts/state_clock.h"
+#include "model/state_clock.h"
 
 /* A split is called an estimate if more than one part in this many may be wrong. */
 #define EXACT_ENOUGH 20
-/* Ten years, so that sums of nonsense do not overflow. */
+/* Ten years, so that the sums of a damaged file do not overflow. */
 #define MAX_RANGE_NS (1LL << 58)
 
 struct instance {
@@ -21,7 +21,7 @@ struct total {
 	GArray *lengths;
 	int64_t sum, longest;
 	int64_t states[CLOCK_STATES];
-	struct doubt doubt;
+	struct split_error error;
 	int64_t slowest_thread;
 	struct instance slowest;
 };
@@ -108,10 +108,10 @@ static void take_mark(struct tally *tally, sqlite3_stmt *row)
 static void add_instance(const struct state_clock *clock, const struct instance *instance)
 {
 	struct total *total = instance->total;
-	int64_t split[CLOCK_STATES];
+	int64_t split[CLOCK_STATES] = { 0 };
 	int64_t length;
 
-	state_clock_split(clock, instance->start, instance->end, split, &total->doubt);
+	state_clock_split(clock, instance->start, instance->end, split, &total->error);
 	length = instance->end - instance->start - split[STATE_LEFT_OUT];
 	g_array_append_val(total->lengths, length);
 	total->sum = MIN(total->sum + length, INT64_MAX - MAX_RANGE_NS);
@@ -120,7 +120,7 @@ static void add_instance(const struct state_clock *clock, const struct instance 
 	if (length > total->longest) {
 		total->longest = length;
 		total->slowest = *instance;
-		total->slowest_thread = clock->timeline.thread_id;
+		total->slowest_thread = clock->thread_id;
 	}
 }
 
@@ -144,15 +144,15 @@ static void bind_percentiles(sqlite3_stmt *insert, int first, GArray *lengths)
 	}
 }
 
-/* The clock is that of the slowest instance's thread. */
+/* The clock must have read the slowest instance's thread. */
 static int write_total(struct tally *tally, struct total *total, struct error *err)
 {
 	sqlite3_stmt *insert = tally->insert_total;
-	int64_t slowest[CLOCK_STATES];
-	struct doubt doubt = { 0 };
+	int64_t slowest[CLOCK_STATES] = { 0 };
+	struct split_error error = { 0 };
 	int rc;
 
-	state_clock_split(&tally->clock, total->slowest.start, total->slowest.end, slowest, &doubt);
+	state_clock_split(&tally->clock, total->slowest.start, total->slowest.end, slowest, &error);
 	sqlite3_clear_bindings(insert);
 	sqlite3_bind_text(insert, 1, total->domain, -1, SQLITE_STATIC);
 	sqlite3_bind_text(insert, 2, total->name, -1, SQLITE_STATIC);
@@ -160,11 +160,11 @@ static int write_total(struct tally *tally, struct total *total, struct error *e
 	sqlite3_bind_int64(insert, 4, total->open);
 	sqlite3_bind_int64(insert, 5, total->sum);
 	bind_percentiles(insert, 6, total->lengths);
-	sqlite3_bind_int(insert, 11, total->doubt.total_ns > total->sum / EXACT_ENOUGH);
+	sqlite3_bind_int(insert, 11, total->error.total_ns > total->sum / EXACT_ENOUGH);
 	sql_bind_id(insert, 12, total->slowest_thread);
 	sqlite3_bind_int64(insert, 13, total->slowest.start);
 	sqlite3_bind_int64(insert, 14, total->slowest.end);
-	sqlite3_bind_int(insert, 15, doubt.total_ns > total->longest / EXACT_ENOUGH);
+	sqlite3_bind_int(insert, 15, error.total_ns > total->longest / EXACT_ENOUGH);
 	rc = sql_step(insert, err);
 	insert = tally->insert_state;
 	for (int state = 0; rc == 0 && state < STATE_LEFT_OUT; state++) {
@@ -206,8 +206,9 @@ static int write_totals(struct tally *tally, struct error *err)
 
 		if (total->instants)
 			rc = write_instants(tally->insert_instants, total, err);
-		if (rc == 0 && total->slowest_thread != tally->clock.timeline.thread_id)
-			rc = state_clock_read(&tally->clock, total->slowest_thread, err);
+		if (rc == 0 && total->slowest_thread != tally->clock.thread_id)
+			rc = state_clock_read(&tally->clock, total->slowest_thread, INT64_MIN,
+					      INT64_MAX, err);
 		if (rc == 0 && (total->open || total->lengths->len))
 			rc = write_total(tally, total, err);
 	}
@@ -229,7 +230,8 @@ static int add_up(sqlite3 *db, struct tally *tally, struct error *err)
 	while (rc == 0 && g_hash_table_iter_next(&iterator, &thread, &value)) {
 		const GArray *instances = value;
 
-		rc = state_clock_read(&tally->clock, (int64_t)GPOINTER_TO_SIZE(thread), err);
+		rc = state_clock_read(&tally->clock, (int64_t)GPOINTER_TO_SIZE(thread), INT64_MIN,
+				      INT64_MAX, err);
 		for (guint i = 0; rc == 0 && i < instances->len; i++)
 			add_instance(&tally->clock, &g_array_index(instances, struct instance, i));
 	}
@@ -242,7 +244,7 @@ int make_mark_totals(sqlite3 *db, struct error *err)
 		.totals = g_hash_table_new_full(total_hash, totals_equal, total_free, NULL),
 		.instances = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 	};
-	int rc = state_clock_init(&tally.clock, db, err);
+	int rc = state_clock_init(&tally.clock, db, "", err);
 
 	if (rc == 0)
 		rc = sql_prepare(

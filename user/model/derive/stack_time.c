@@ -4,6 +4,7 @@
  */
 #include <string.h>
 
+#include "base/search.h"
 #include "model/derive/steps.h"
 #include "model/derive/timeline.h"
 
@@ -19,12 +20,12 @@ struct deriver {
 	sqlite3_stmt *insert;
 	GArray *slices; /* of the current interval */
 	/*
-	 * Totals hold a wait where it ended, so intervals are taken from last to first, and time
-	 * that does not fit is owed to earlier ones.
+	 * A wait is totalled in the interval where it ended, but may have begun in an earlier one.
+	 * So intervals are taken from last to first, and time that does not fit is carried back.
 	 */
-	int64_t owed[MAX_STATES];
+	int64_t unplaced[MAX_STATES];
 	guint sums_left;
-	int usual_state; /* of the longest total seen last */
+	int usual_state; /* the kind with the largest total, in the last interval that had any */
 };
 
 static const struct observation *observation_at(const GArray *observations, guint index)
@@ -34,17 +35,8 @@ static const struct observation *observation_at(const GArray *observations, guin
 
 static guint first_from(const GArray *observations, int64_t time)
 {
-	guint low = 0, high = observations->len;
-
-	while (low < high) {
-		guint middle = low + (high - low) / 2;
-
-		if (observation_at(observations, middle)->time >= time)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return time == INT64_MIN ? 0
+				 : FIRST_ABOVE(observations, struct observation, time, time - 1);
 }
 
 /* With no sample in the interval, the one before it and the one after it stand in. */
@@ -88,8 +80,8 @@ static void add_stretches(struct deriver *deriver, struct interval *rest)
 {
 	const struct timeline *timeline = &deriver->timeline;
 
-	for (guint i = timeline_stretch_after(timeline, rest->start); i < timeline->stretches->len;
-	     i++) {
+	for (guint i = FIRST_ABOVE(timeline->stretches, struct stretch, end, rest->start);
+	     i < timeline->stretches->len; i++) {
 		const struct stretch *stretch =
 			&g_array_index(timeline->stretches, struct stretch, i);
 		int64_t *left = stretch->state == STATE_RUNNABLE ? &rest->runnable : &rest->waiting;
@@ -118,7 +110,7 @@ static void take_sums(struct deriver *deriver, int64_t from)
 
 		if (sum->time < from)
 			break;
-		deriver->owed[sum->state] += sum->unlisted;
+		deriver->unplaced[sum->state] += sum->unlisted;
 		if (sum->total > longest) {
 			longest = sum->total;
 			deriver->usual_state = sum->state;
@@ -126,27 +118,27 @@ static void take_sums(struct deriver *deriver, int64_t from)
 	}
 }
 
-/* -1 if nothing is owed. */
-static int least_owed(const struct deriver *deriver)
+/* -1 if there is none. */
+static int least_unplaced(const struct deriver *deriver)
 {
 	int least = -1;
 
 	for (int state = 0; state < MAX_STATES; state++)
-		if (deriver->owed[state] > 0 &&
-		    (least < 0 || deriver->owed[state] < deriver->owed[least]))
+		if (deriver->unplaced[state] > 0 &&
+		    (least < 0 || deriver->unplaced[state] < deriver->unplaced[least]))
 			least = state;
 	return least;
 }
 
-/* The largest total is the likeliest to have begun earlier, so it is served last. */
+/* The largest total is the likeliest to have begun earlier, so it is placed last. */
 static void add_short_waits(struct deriver *deriver, const struct interval *rest)
 {
 	int64_t amounts[MAX_STATES] = { 0 }, left = rest->waiting;
 	int state;
 
-	while (left > 0 && (state = least_owed(deriver)) >= 0) {
-		amounts[state] = MIN(deriver->owed[state], left);
-		deriver->owed[state] -= amounts[state];
+	while (left > 0 && (state = least_unplaced(deriver)) >= 0) {
+		amounts[state] = MIN(deriver->unplaced[state], left);
+		deriver->unplaced[state] -= amounts[state];
 		left -= amounts[state];
 	}
 	/* A wait whose event was lost, or one that no total holds yet. */
@@ -180,7 +172,7 @@ static int insert_slice(struct deriver *deriver, const struct interval *interval
 	sqlite3_bind_int64(insert, 1, deriver->timeline.thread_id);
 	sqlite3_bind_int64(insert, 2, slice->start);
 	sqlite3_bind_int64(insert, 3, slice->end);
-	sqlite3_bind_text(insert, 4, deriver->timeline.state_names->pdata[slice->state], -1,
+	sqlite3_bind_text(insert, 4, state_clock_name(&deriver->timeline.clock, slice->state), -1,
 			  SQLITE_STATIC);
 	sql_bind_id(insert, 5, slice->stack);
 	sqlite3_bind_int64(insert, 6, slice->total);
@@ -217,7 +209,7 @@ static int derive_thread(struct deriver *deriver, int64_t thread_id, struct erro
 	int rc = timeline_read(&deriver->timeline, thread_id, err);
 	guint sums = timeline->wait_sums->len;
 
-	memset(deriver->owed, 0, sizeof(deriver->owed));
+	memset(deriver->unplaced, 0, sizeof(deriver->unplaced));
 	deriver->sums_left = sums;
 	deriver->usual_state =
 		sums ? g_array_index(timeline->wait_sums, struct wait_sum, sums - 1).state

@@ -1,23 +1,16 @@
 /* What is known of one thread, for working out its rows of stack_time. */
 #pragma once
 
-#include "model/model.h"
-
-/* States are numbered. A wait's kind gets the next number when it is first met. */
-enum {
-	STATE_RUNNING,
-	STATE_RUNNABLE,
-	STATE_OTHER,
-	MAX_STATES = 32
-};
+#include "model/state_clock.h"
 
 struct interval {
 	int64_t start, end;
 	int64_t running, runnable, waiting;
-	int64_t totals_from; /* the date of its totals, which go to the last piece if it is split */
+	int64_t totals_from; /* time_ns of its wait totals; if it is split, only the last piece has
+				them */
 };
 
-/* Time that is known exactly. A thread's stretches do not overlap. */
+/* A wait or a stay in the run queue with a stack of its own. A thread's do not overlap. */
 struct stretch {
 	int64_t start, end;
 	int64_t stack;
@@ -41,12 +34,11 @@ struct wait_sum {
 /* Every array is in order of time. */
 struct timeline {
 	int64_t thread_id;
-	bool takes_all;	   /* makes a stretch of every row of off_cpu; set it after timeline_init */
 	GArray *intervals; /* none longer than a second */
 	GArray *stretches;
 	GArray *wait_sums;
 	GArray *observations[MAX_STATES];
-	GPtrArray *state_names;
+	struct state_clock clock; /* numbers the states, and splits long intervals */
 	sqlite3_stmt *queries[4];
 };
 
@@ -55,12 +47,3 @@ int timeline_init(struct timeline *timeline, sqlite3 *db, struct error *err);
 void timeline_clear(struct timeline *timeline);
 
 int timeline_read(struct timeline *timeline, int64_t thread_id, struct error *err);
-
-/* The index of the first stretch that ends after `time`. */
-guint timeline_stretch_after(const struct timeline *timeline, int64_t time);
-
-/* `amount * part / whole`, rounded down and without overflow; 0 if `whole` is. */
-static inline int64_t share_of(int64_t amount, int64_t part, int64_t whole)
-{
-	return whole > 0 ? (int64_t)((__int128)amount * part / whole) : 0;
-}
