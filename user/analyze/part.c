@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "analyze/parts/parts.h"
+#include "analyze/script.h"
 #include "base/embedded.h"
 #include "output/format.h"
-
-#define NEEDS "-- needs: "
 
 static const struct part {
 	const char *name;
@@ -24,58 +23,39 @@ int part_run_once(struct model *model, const void *owner, const char *sql, struc
 	return g_hash_table_add(model->ran, (void *)owner) ? sql_run(model->db, sql, err) : 0;
 }
 
-static const struct embedded_file *file_of(const char *name)
-{
-	g_autofree char *path = g_strdup_printf("analyze/parts/%s.sql", name);
-
-	return embedded_find(path);
-}
-
 static int make_part(struct model *model, const char *name, struct error *err)
 {
-	const struct embedded_file *file = file_of(name);
-	bool known = file != NULL;
-	int rc = file ? part_run_once(model, file, file->text, err) : 0;
+	g_autofree char *path = g_strdup_printf("analyze/parts/%s.sql", name);
+	const struct embedded_file *file = embedded_find(path);
+	const struct part *code = NULL;
+	int rc = 0;
 
-	for (const struct part *part = parts; rc == 0 && part < parts + G_N_ELEMENTS(parts);
-	     part++) {
-		if (strcmp(part->name, name) != 0)
-			continue;
-		known = true;
-		if (g_hash_table_add(model->ran, (void *)part))
-			rc = part->make(model->db, err);
+	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+		if (strcmp(parts[i].name, name) == 0)
+			code = &parts[i];
+	if (!file && !code)
+		return fail(err, -ENOENT, "no part of the analysis is called %s", name);
+	if (!g_hash_table_add(model->ran, (void *)g_intern_string(name)))
+		return 0;
+	if (file) {
+		struct script *script = script_built_in(path, file->text);
+
+		rc = parts_require(model, script_field(script, "needs", NULL), err);
+		script_free(script);
+		if (rc == 0)
+			rc = sql_run_file(model->db, path, err);
 	}
-	return known ? rc : fail(err, -ENOENT, "no part of the analysis is called %s", name);
-}
-
-/* Puts the names at the head of the queue, in their order. */
-static void push_names(GQueue *queue, const char *line)
-{
-	g_autofree char *text = g_strndup(line, strcspn(line, "\n"));
-	g_auto(GStrv) names = g_strsplit(text, " ", -1);
-
-	for (guint i = g_strv_length(names); i > 0; i--)
-		g_queue_push_head(queue, (void *)g_intern_string(names[i - 1]));
+	return rc == 0 && code ? code->make(model->db, err) : rc;
 }
 
 int parts_require(struct model *model, const char *names, struct error *err)
 {
-	g_autoptr(GHashTable) expanded = g_hash_table_new(NULL, NULL);
-	g_autoptr(GQueue) queue = g_queue_new();
+	g_auto(GStrv) each = g_strsplit(names ?: "", " ", -1);
 	int rc = 0;
 
 	if (g_hash_table_add(model->ran, (void *)format_add_sql_functions))
 		format_add_sql_functions(model->db);
-	push_names(queue, names ? names : "");
-	while (rc == 0 && !g_queue_is_empty(queue)) {
-		char *name = g_queue_peek_head(queue);
-		const struct embedded_file *file = file_of(name);
-		const char *needs = file ? strstr(file->text, NEEDS) : NULL;
-
-		if (needs && g_hash_table_add(expanded, name))
-			push_names(queue, needs + strlen(NEEDS));
-		else
-			rc = make_part(model, g_queue_pop_head(queue), err);
-	}
+	for (char **name = each; rc == 0 && *name; name++)
+		rc = **name ? make_part(model, *name, err) : 0;
 	return rc;
 }

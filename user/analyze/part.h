@@ -1,7 +1,7 @@
 /*
  * Parts are TEMP tables, views and SQL functions that analyses share, made when first needed. A
  * part is the file analyze/parts/NAME.sql, which may have a line "-- needs: OTHER...", followed by
- * every function that is registered under its name.
+ * the function of that name in part.c, if there is one.
  */
 #pragma once
 

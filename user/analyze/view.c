@@ -4,107 +4,68 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analyze/advisor/advisor.h"
+#include "analyze/findings.h"
 #include "analyze/part.h"
+#include "analyze/script.h"
 #include "base/embedded.h"
 
 #define VIEWS_FOLDER "analyze/views/"
 
-enum {
-	LAST_POSITION = 1000
-};
-
-/* The value of a line "-- key: value", or NULL. */
-static const char *value_of(const char *line, const char *key)
+/* Its script lasts as long as the program, as do the strings taken from it. */
+static struct view_section *read_section(const char *origin, const char *text)
 {
-	g_autofree char *prefix = g_strdup_printf("-- %s: ", key);
-
-	return g_str_has_prefix(line, prefix) ? line + strlen(prefix) : NULL;
-}
-
-static bool take_text(const char *line, const char *key, char **field)
-{
-	const char *value = value_of(line, key);
-
-	if (value) {
-		g_free(*field);
-		*field = g_strdup(value);
-	}
-	return value != NULL;
-}
-
-static struct view_section *new_section(const char *heading)
-{
-	struct view_section *section = g_new0(struct view_section, 1);
+	const struct script *script = script_built_in(origin, text);
+	const char *heading = script_field(script, "section", "");
+	const char *layout = script_field(script, "layout", "");
+	const char *stacks = script_field(script, "stacks", NULL);
+	const char *rows = script_field(script, "rows", "0");
 	const char *blank = strchr(heading, ' ');
+	const struct view_section section = {
+		.name = g_strndup(heading, strcspn(heading, " ")),
+		.title = blank ? blank + 1 : NULL,
+		.note = script_field(script, "note", NULL),
+		.layout = !strcmp(layout, "lines")    ? LAYOUT_LINES
+			  : !strcmp(layout, "fields") ? LAYOUT_FIELDS
+						      : LAYOUT_TABLE,
+		.stacks = !stacks		    ? STACKS_BRIEF
+			  : !strcmp(stacks, "full") ? STACKS_FULL
+						    : STACKS_AS_IDS,
+		.rows = g_ascii_strtoll(rows, NULL, 10),
+		.cut_quietly = g_str_has_suffix(rows, "quietly"),
+		.script = script,
+	};
 
-	section->name = g_strndup(heading, strcspn(heading, " "));
-	section->title = blank ? g_strdup(blank + 1) : NULL;
-	section->stacks = STACKS_BRIEF;
-	section->sql = g_string_new(NULL);
-	return section;
-}
-
-static void read_section_line(struct view_section *section, const char *line)
-{
-	const char *layout = value_of(line, "layout");
-	const char *stacks = value_of(line, "stacks");
-	const char *rows = value_of(line, "rows");
-
-	if (layout) {
-		section->layout = !strcmp(layout, "lines") ? LAYOUT_LINES : LAYOUT_FIELDS;
-	} else if (stacks) {
-		section->stacks = !strcmp(stacks, "full") ? STACKS_FULL : STACKS_AS_IDS;
-	} else if (rows) {
-		section->rows = g_ascii_strtoll(rows, NULL, 10);
-		section->cut_quietly = g_str_has_suffix(rows, "quietly");
-	} else if (!take_text(line, "note", &section->note)) {
-		g_string_append_printf(section->sql, "%s\n", line);
-	}
-}
-
-static void read_view_line(struct view *view, const char *line)
-{
-	const char *position = value_of(line, "position");
-
-	if (position)
-		view->position = (int)g_ascii_strtoll(position, NULL, 10);
-	else if (!take_text(line, "view", &view->description) &&
-		 !take_text(line, "csv", &view->csv_section) &&
-		 !take_text(line, "operand", &view->operand) &&
-		 !take_text(line, "unmeasured-by", &view->unmeasured_by) &&
-		 !take_text(line, "needs", &view->needs) && !take_text(line, "empty", &view->empty))
-		g_string_append_printf(view->shared_sql, "%s\n", line);
+	return g_memdup2(&section, sizeof(section));
 }
 
 static struct view *read_view(const struct embedded_file *file)
 {
-	g_auto(GStrv) lines = g_strsplit(file->text, "\n", -1);
+	g_auto(GStrv) texts =
+		g_regex_split_simple("\n(?=-- section: )", file->text, G_REGEX_RAW, 0);
+	const struct script *script = script_built_in(file->path, texts[0]);
 	const char *name = file->path + strlen(VIEWS_FOLDER);
-	struct view *view = g_new0(struct view, 1);
-	struct view_section *section = NULL;
+	struct view view = {
+		.name = g_strndup(name, strcspn(name, ".")),
+		.description = script_field(script, "view", ""),
+		.position =
+			(int)g_ascii_strtoll(script_field(script, "position", "1000"), NULL, 10),
+		.operand = script_field(script, "operand", NULL),
+		.unmeasured_by = script_field(script, "unmeasured_by", NULL),
+		.empty = script_field(script, "empty", NULL),
+		.csv_section = script_field(script, "csv", NULL),
+		.script = script,
+		.sections = g_ptr_array_new(),
+	};
 
-	view->name = g_strndup(name, strcspn(name, "."));
-	view->description = g_strdup("");
-	view->position = LAST_POSITION;
-	view->shared_sql = g_string_new(NULL);
-	view->sections = g_ptr_array_new();
-	for (char **line = lines; *line; line++) {
-		const char *heading = value_of(*line, "section");
+	for (char **text = texts + 1; *text; text++) {
+		struct view_section *section = read_section(file->path, *text);
 
-		if (heading) {
-			section = new_section(heading);
-			if (!strcmp(section->name, "refusal"))
-				view->refusal = section;
-			else
-				g_ptr_array_add(view->sections, section);
-		} else if (section) {
-			read_section_line(section, *line);
-		} else {
-			read_view_line(view, *line);
-		}
+		if (!strcmp(section->name, "refusal"))
+			view.refusal = section;
+		else
+			g_ptr_array_add(view.sections, section);
 	}
-	return view;
+	return g_memdup2(&view, sizeof(view));
 }
 
 static int by_position(const void *a, const void *b)
@@ -149,14 +110,14 @@ const struct view_section *view_find_section(const struct view *view, const char
 int view_prepare(struct model *model, const struct view *view, const struct view_section *section,
 		 const char *operand, sqlite3_stmt **rows, struct error *err)
 {
-	int rc = parts_require(model, view->needs, err);
+	int rc = parts_require(model, script_field(view->script, "needs", NULL), err);
 
-	if (rc == 0 && view->needs && strstr(view->needs, "findings"))
+	if (rc == 0 && script_field(view->script, "findings", NULL))
 		rc = advisor_add_findings(model, err);
 	if (rc == 0)
-		rc = part_run_once(model, view, view->shared_sql->str, err);
+		rc = part_run_once(model, view, view->script->sql, err);
 	if (rc == 0)
-		rc = sql_prepare(model->db, section->sql->str, rows, err);
+		rc = sql_prepare(model->db, section->script->sql, rows, err);
 	if (rc == 0 && operand)
 		sqlite3_bind_text(*rows, sqlite3_bind_parameter_index(*rows, ":operand"), operand,
 				  -1, SQLITE_TRANSIENT);

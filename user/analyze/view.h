@@ -5,9 +5,10 @@
  *   -- position: 30              in the help, lowest first
  *   -- operand: FUNCTION         if it takes one; its queries see it as :operand
  *   -- needs: names spinning     parts to make first; see part.h
+ *   -- findings: yes             if it reads the advisor's tables; see findings.h
  *   -- csv: all                  if CSV should hold every section, not the first alone
  *   -- empty: What to say when no section has a row
- *   -- unmeasured-by: perf proc  the reduced backends that record too little for it
+ *   -- unmeasured_by: perf proc  the reduced backends that record too little for it
  *   Any statements that its sections share, such as CREATE TEMP VIEW. They run once.
  *
  *   -- section: name Its title   the title is optional
@@ -24,30 +25,30 @@
  */
 #pragma once
 
+#include "analyze/script.h"
 #include "model/model.h"
 #include "output/table.h"
 
 struct view_section {
 	char *name;
-	char *title; /* may be NULL, as may note */
-	char *note;
+	const char *title; /* may be NULL, as may note */
+	const char *note;
 	enum table_layout layout;
 	enum table_stacks stacks;
 	int64_t rows; /* 0 for all */
 	bool cut_quietly;
-	GString *sql;
+	const struct script *script;
 };
 
 struct view {
 	char *name;
-	char *description;
+	const char *description;
 	int position;
-	char *operand; /* may be NULL, as may the next four */
-	char *needs;
-	char *unmeasured_by;
-	char *empty;
-	char *csv_section;
-	GString *shared_sql;
+	const char *operand; /* may be NULL, as may the next three */
+	const char *unmeasured_by;
+	const char *empty;
+	const char *csv_section;
+	const struct script *script;  /* what comes before the first section */
 	struct view_section *refusal; /* may be NULL */
 	GPtrArray *sections;	      /* of struct view_section */
 };

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "analyze/advisor/advisor.h"
 #include "analyze/advisor/output.h"
+#include "analyze/findings.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/analysis.h"

@@ -1,5 +1,5 @@
 /* The page's words: what was run, what is missing, and what to look at. */
-#include "analyze/advisor/advisor.h"
+#include "analyze/findings.h"
 #include "analyze/part.h"
 #include "export/export.h"
 #include "export/page.h"

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analyze/advisor/rules.h"
+#include "analyze/rules.h"
 
 int advisor_print(sqlite3 *db, FILE *out, struct error *err);
 

@@ -1,4 +1,5 @@
 #include "analyze/cluster/rows.h"
+#include "analyze/script_run.h"
 
 #include <errno.h>
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analyze/script.h"
+#include "analyze/script_run.h"
 #include "base/embedded.h"
 
 static const char *const group_names[COMPARE_GROUPS] = {

@@ -1,6 +1,6 @@
 -- view: How long 0, 1, 2... threads ran at once, and what ran while the program was serial
 -- position: 110
--- unmeasured-by: proc
+-- unmeasured_by: proc
 -- needs: concurrency places spinning
 -- empty: Concurrency is unknown, as this recording does not say when threads ran.
 

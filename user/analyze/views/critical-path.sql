@@ -1,6 +1,6 @@
 -- view: The chain of threads and functions that set the run's length
 -- position: 100
--- unmeasured-by: perf proc
+-- unmeasured_by: perf proc
 -- needs: run path spinning
 -- empty: There is no critical path, as this recording has no waits and wake-ups.
 

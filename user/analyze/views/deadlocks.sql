@@ -1,6 +1,6 @@
 -- view: Threads that wait for each other for ever, with their locks and stacks
 -- position: 90
--- unmeasured-by: perf proc
+-- unmeasured_by: perf proc
 -- needs: deadlocks
 -- empty: No deadlock was found.
 

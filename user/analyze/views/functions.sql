@@ -1,6 +1,6 @@
 -- view: The functions that used the CPU, and the time spent below each
 -- position: 30
--- unmeasured-by: proc
+-- unmeasured_by: proc
 -- needs: functions
 -- empty: No function was seen. The run was too short to sample, or had no stacks (-g).
 

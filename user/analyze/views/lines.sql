@@ -1,6 +1,6 @@
 -- view: A function's source, with the time beside each line
 -- position: 40
--- unmeasured-by: proc
+-- unmeasured_by: proc
 -- operand: FUNCTION
 -- needs: stack_totals source
 

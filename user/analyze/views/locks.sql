@@ -1,6 +1,6 @@
 -- view: Contended locks: who waited, who held them, and what the holder was doing
 -- position: 70
--- unmeasured-by: perf proc
+-- unmeasured_by: perf proc
 -- needs: locks holders
 -- empty: No thread waited for a lock.
 

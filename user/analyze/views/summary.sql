@@ -1,6 +1,7 @@
 -- view: One screen: what matters most, how the time divides, and where it went
 -- position: 10
 -- csv: all
+-- findings: yes
 -- needs: run states functions wait_places deadlocks findings caveats
 
 -- section: run

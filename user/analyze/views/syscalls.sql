@@ -1,6 +1,6 @@
 -- view: System calls: their counts, errors and time, and the slowest
 -- position: 60
--- unmeasured-by: perf proc
+-- unmeasured_by: perf proc
 -- empty: No system call blocked. --osrt-event syscall records them all.
 
 -- section: totals System calls

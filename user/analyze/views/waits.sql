@@ -1,6 +1,6 @@
 -- view: What the threads waited for, and where
 -- position: 50
--- unmeasured-by: perf proc
+-- unmeasured_by: perf proc
 -- needs: wait_places
 -- empty: No wait was recorded.
 

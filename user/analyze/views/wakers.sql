@@ -1,6 +1,6 @@
 -- view: Who waited for whom: the thread, timer or interrupt that ended each wait
 -- position: 80
--- unmeasured-by: perf proc
+-- unmeasured_by: perf proc
 -- empty: No wait was recorded.
 
 -- A sampled wait stands for the short waits around it.

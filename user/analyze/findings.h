@@ -1,7 +1,7 @@
-/* Finds what to change, by the rules in analyze/advisor/rules/ and the user's own. */
+/* Finds what to change, by the rules in analyze/rules/ and the user's own. */
 #pragma once
 
-#include "analyze/advisor/rules.h"
+#include "analyze/rules.h"
 
 /*
  * Fills these TEMP tables, after any narrowing. `rules` may be NULL for all that are built in, and

@@ -1,4 +1,4 @@
-#include "analyze/advisor/rules.h"
+#include "analyze/rules.h"
 
 #include <errno.h>
 #include <string.h>
@@ -46,7 +46,7 @@ int rules_built_in(GPtrArray **rules, struct error *err)
 	const struct embedded_file *file = NULL;
 
 	*rules = g_ptr_array_new_with_free_func(free_rule);
-	while ((file = embedded_next("analyze/advisor/rules/", file))) {
+	while ((file = embedded_next("analyze/rules/", file))) {
 		struct script *script;
 		const int rc = script_parse(file->path, file->text, &script, err);
 

@@ -1,8 +1,9 @@
-#include "analyze/advisor/advisor.h"
+#include "analyze/findings.h"
 
 #include <errno.h>
 
 #include "analyze/part.h"
+#include "analyze/script_run.h"
 
 /* The columns that a rule may yield, in the order of rule_row's, after its first three. */
 static const char *const columns[] = {
