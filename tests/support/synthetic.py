@@ -36,7 +36,7 @@ def synthetic(
             (EPOCH_NS, threads, cycles, stacks),
         )
         db.executescript(Path(__file__).with_suffix(".sql").read_text())
-        db.executescript((ROOT / "user/model/derive/15-indexes.sql").read_text())
+        db.executescript((ROOT / "user/model/derive/indexes.sql").read_text())
         if change:
             change(db)
         db.commit()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/rules.h"
+#include "model/model.h"
 
 /*
  * Fills these TEMP tables, after any narrowing. `rules` may be NULL for all that are built in, and

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analyze/rules.h"
+#include "model/model.h"
 
 int advisor_print(sqlite3 *db, FILE *out, struct error *err);
 

@@ -1,7 +1,7 @@
 /* What a script yields, held in memory on its way from one database to another. */
 #pragma once
 
-#include "analyze/script.h"
+#include "analyze/script_run.h"
 
 struct rows {
 	GPtrArray *columns; /* names */
