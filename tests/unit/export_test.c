@@ -1,9 +1,9 @@
 #include <criterion/criterion.h>
 
-#include "export/cube.h"
+#include "export/formats/protobuf.h"
 #include "export/json_numbers.h"
-#include "export/protobuf.h"
-#include "export/stack_tree.h"
+#include "export/page/cube.h"
+#include "export/stacks/tree.h"
 
 static struct model *model_of(const char *sql)
 {

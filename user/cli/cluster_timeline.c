@@ -2,7 +2,7 @@
 
 #include "analyze/step.h"
 #include "base/output_file.h"
-#include "export/chrome_trace.h"
+#include "export/formats/chrome_trace.h"
 #include "output/progress.h"
 
 #define PID_SPACING (1 << 23)

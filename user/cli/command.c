@@ -23,6 +23,27 @@ const struct option_group *command_groups(const struct command *command)
 	return g_hash_table_lookup(made, command);
 }
 
+static void print_help(const struct command *command, FILE *out)
+{
+	g_auto(GStrv) forms =
+		g_strsplit(command->usage && *command->usage ? command->usage : "\n", "\n", -1);
+	g_auto(GStrv) examples = g_strsplit(command->examples ? command->examples : "", "\n", -1);
+
+	for (char **form = forms; *form; form++)
+		if (**form || form == forms)
+			fprintf(out, "%s unspool %s%s%s\n", form == forms ? "Usage:" : "      ",
+				command->name, **form ? " " : "", *form);
+	fprintf(out, "\n%s\n", command->summary);
+	help_print_options(out, command_groups(command));
+	if (command->print_details)
+		command->print_details(out);
+	if (*examples)
+		fputs("\nExamples:\n", out);
+	for (char **example = examples; *example; example++)
+		if (**example)
+			fprintf(out, "  %s\n", *example);
+}
+
 bool command_parse(const struct command *command, char **args, void *config, int *status)
 {
 	struct error err;
@@ -30,7 +51,7 @@ bool command_parse(const struct command *command, char **args, void *config, int
 
 	*status = EXIT_DONE;
 	if (rc == OPTIONS_HELP)
-		help_print_command(command, stdout);
+		print_help(command, stdout);
 	else if (rc < 0)
 		*status = command_misused(command, "%s", err.message);
 	return rc == 0;

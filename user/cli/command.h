@@ -30,13 +30,7 @@ struct command {
 };
 
 extern const struct command collect_command, report_command, export_command, query_command,
-	advisor_command, compare_command, cluster_command, completion_command, doctor_command,
-	grant_command;
-
-/* In the help's order, NULL-terminated. */
-extern const struct command *const all_commands[];
-
-const struct command *command_find(const char *name);
+	advisor_command, compare_command, cluster_command, doctor_command, grant_command;
 
 /* Never NULL. */
 const struct option_group *command_groups(const struct command *command);

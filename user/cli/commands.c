@@ -1,6 +1,41 @@
+#include "cli/commands.h"
+
+#include <glib.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/completion.h"
+
+/* This command is here, as it needs the list that it is in. */
+static int run_completion(const struct command *self, char **args)
+{
+	const struct option_spec operand = { .choices = completion_shells };
+	g_autofree char *own_shell = g_path_get_basename(getenv("SHELL") ? getenv("SHELL") : "");
+	struct error err;
+	int shell = 0;
+	int status;
+
+	if (!command_parse(self, args, NULL, &status))
+		return status;
+	if (args[0] && args[1])
+		return command_misused(self, "unexpected '%s' after the shell", args[1]);
+	/* An unknown shell is an error if it was named; if it came from $SHELL, use bash. */
+	if (parse_choice(&operand, args[0] ? args[0] : own_shell, &shell, &err) < 0 && args[0])
+		return command_misused(self, "%s", err.message);
+	completion_write(shell, all_commands, stdout);
+	return EXIT_DONE;
+}
+
+static const struct command completion_command = {
+	.name = "auto-completion",
+	.summary = "Print the script that makes a shell complete unspool's commands",
+	.usage = "[bash|zsh|fish]",
+	.examples = "source <(unspool auto-completion bash)    # in ~/.bashrc\n"
+		    "source <(unspool auto-completion zsh)     # in ~/.zshrc, after compinit\n"
+		    "unspool auto-completion fish > ~/.config/fish/completions/unspool.fish",
+	.operands = completion_shells,
+	.run = run_completion,
+};
 
 const struct command *const all_commands[] = {
 	&collect_command,

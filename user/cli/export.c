@@ -9,27 +9,6 @@
 #include "export/export.h"
 #include "export/session_exports.h"
 
-struct format {
-	const char *name;
-	const char *suffix;
-	exporter *write; /* NULL for many files */
-	bool weighed;	 /* takes --weight */
-	const char *description;
-};
-
-static const struct format formats[] = {
-	{ "html", ".html", export_html, false, "One page that explains the run" },
-	{ "perfetto", ".pftrace", export_perfetto, false, "The timeline, for ui.perfetto.dev" },
-	{ "json", ".json", export_chrome_trace, false, "The timeline as a Chrome trace" },
-	{ "flamegraph", ".svg", export_flamegraph, true, "A flame graph, as SVG" },
-	{ "folded", ".folded", export_folded, true,
-	  "A stack a line, for speedscope and flamegraph.pl" },
-	{ "pprof", ".pb.gz", export_pprof, true, "Stacks for go tool pprof" },
-	{ "csv", ".csv", export_csv, false, "The run's details and summaries" },
-	{ "db", ".db", export_database, false, "The SQLite database" },
-	{ "text", "", NULL, false, "All that collect --type=text writes, into a directory" },
-};
-
 struct export_config {
 	struct input_config input;
 	int format, weight; /* -1 if not given */
@@ -38,14 +17,11 @@ struct export_config {
 
 #define FIELD(name) offsetof(struct export_config, name)
 
-static const char *format_names[G_N_ELEMENTS(formats) + 1];
-
-static const struct option_spec export_options[] = {
+static struct option_spec export_options[] = {
 	{ .name = "format",
 	  .value = "FORMAT",
 	  .parse = parse_choice,
 	  .field = FIELD(format),
-	  .choices = format_names,
 	  .help = "What to write; if left out, the ending of PATH says" },
 	{ .name = "output",
 	  .alias = "-o",
@@ -70,32 +46,37 @@ static const struct option_group *make_groups(void)
 		{ "Narrowing", narrowing_options, FIELD(input) },
 		{ 0 },
 	};
+	GPtrArray *names = g_ptr_array_new();
 
-	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-		format_names[i] = formats[i].name;
+	for (const struct export_format *format = export_formats; format->name; format++)
+		g_ptr_array_add(names, (char *)format->name);
+	g_ptr_array_add(names, NULL);
+	export_options[0].choices = (const char *const *)g_ptr_array_free(names, FALSE);
 	return groups;
 }
 
 static void print_formats(FILE *out)
 {
 	fputs("\nFormats:\n", out);
-	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-		fprintf(out, "  %-11s %-9s %s\n", formats[i].name, formats[i].suffix,
-			formats[i].description);
+	for (const struct export_format *format = export_formats; format->name; format++)
+		fprintf(out, "  %-11s %-9s %s\n", format->name, format->suffix,
+			format->description);
 }
 
-static const struct format *chosen_format(const struct export_config *config)
+static const struct export_format *chosen_format(const struct export_config *config)
 {
 	if (config->format >= 0)
-		return &formats[config->format];
-	for (size_t i = 0; config->output && i < G_N_ELEMENTS(formats); i++)
-		if (formats[i].write && g_str_has_suffix(config->output, formats[i].suffix))
-			return &formats[i];
+		return &export_formats[config->format];
+	for (const struct export_format *each = export_formats; config->output && each->name;
+	     each++)
+		if (each->write && g_str_has_suffix(config->output, each->suffix))
+			return each;
 	return NULL;
 }
 
 /* A file in `folder`, named after the input. */
-static char *default_path(struct model *model, const char *folder, const struct format *format)
+static char *default_path(struct model *model, const char *folder,
+			  const struct export_format *format)
 {
 	g_autofree char *input = g_path_get_basename(model->input);
 	g_autofree char *name = g_strconcat(input, format->suffix, NULL);
@@ -103,15 +84,14 @@ static char *default_path(struct model *model, const char *folder, const struct 
 	return g_build_filename(folder, name, NULL);
 }
 
-/* Only lines of text are worth a terminal, so there the others go to a file. */
-static char *output_path(const struct export_config *config, const struct format *format,
+/* On a terminal, a format that is not lines of text goes to a file instead. */
+static char *output_path(const struct export_config *config, const struct export_format *format,
 			 struct model *model)
 {
-	const bool readable = format->write == export_folded || format->write == export_csv;
-
 	if (!config->output)
-		return isatty(STDOUT_FILENO) && !readable ? default_path(model, ".", format)
-							  : g_strdup("-");
+		return isatty(STDOUT_FILENO) && !format->suits_terminal
+			       ? default_path(model, ".", format)
+			       : g_strdup("-");
 	if (g_file_test(config->output, G_FILE_TEST_IS_DIR) ||
 	    g_str_has_suffix(config->output, "/"))
 		return default_path(model, config->output, format);
@@ -143,7 +123,7 @@ static int write_directory(const struct export_config *config, struct model *mod
 	return export_text_files(model, directory, err);
 }
 
-static int write_export(const struct export_config *config, const struct format *format,
+static int write_export(const struct export_config *config, const struct export_format *format,
 			struct error *err)
 {
 	struct export_request request = { .weight = (enum stack_weight)MAX(config->weight, 0) };
@@ -163,7 +143,7 @@ static int write_export(const struct export_config *config, const struct format 
 		g_mkdir_with_parents(config->output, 0700);
 	if (is_same_file(path, model->input))
 		return fail(err, -EEXIST, "%s is the input; give -o another path", path);
-	if (format->weighed && !sql_int(model->db, "SELECT 1 FROM stack_time", 0))
+	if (format->takes_weight && !sql_int(model->db, "SELECT 1 FROM stack_time", 0))
 		log_warning(
 			"the input has no stacks, so this export is empty; try --format perfetto");
 	rc = export_to(&target, format->write, &request, err);
@@ -175,22 +155,19 @@ static int write_export(const struct export_config *config, const struct format 
 static int run_export(const struct command *self, char **args)
 {
 	struct export_config config = { .format = -1, .weight = -1 };
-	const struct format *format;
+	const struct export_format *format;
 	struct error err;
 	int status;
 
-	if (!command_parse(self, args, &config, &status)) {
-		if (status == EXIT_DONE)
-			print_formats(stdout);
+	if (!command_parse(self, args, &config, &status))
 		return status;
-	}
 	format = chosen_format(&config);
 	if (!format) {
-		g_autofree char *names = g_strjoinv(", ", (char **)format_names);
+		g_autofree char *names = g_strjoinv(", ", (char **)export_options[0].choices);
 
 		return command_misused(self, "no format given; add --format with one of %s", names);
 	}
-	if (config.weight >= 0 && !format->weighed)
+	if (config.weight >= 0 && !format->takes_weight)
 		return command_misused(self,
 				       "%s takes no --weight; leave it out, or use flamegraph, "
 				       "folded or pprof",
@@ -209,5 +186,6 @@ const struct command export_command = {
 		    "unspool export --format flamegraph --weight cpu -o cpu.svg\n"
 		    "unspool export --format folded --weight wait --thread 'worker*'",
 	.make_groups = make_groups,
+	.print_details = print_formats,
 	.run = run_export,
 };

@@ -55,12 +55,11 @@ static void print_option(FILE *out, const struct option_spec *spec)
 	print_entry(out, term, text, TEXT_COLUMN);
 }
 
-/* Neighbouring groups with one title, or with none, share a heading. */
-static void print_options(FILE *out, const struct command *command)
+void help_print_options(FILE *out, const struct option_group *groups)
 {
 	const char *heading = "";
 
-	for (const struct option_group *group = command_groups(command); group->options; group++) {
+	for (const struct option_group *group = groups; group->options; group++) {
 		const char *title = group->title ? group->title : *heading ? heading : "Options";
 
 		for (const struct option_spec *spec = group->options; spec->name; spec++) {
@@ -72,43 +71,4 @@ static void print_options(FILE *out, const struct command *command)
 			print_option(out, spec);
 		}
 	}
-}
-
-void help_print_command(const struct command *command, FILE *out)
-{
-	g_auto(GStrv) forms =
-		g_strsplit(command->usage && *command->usage ? command->usage : "\n", "\n", -1);
-	g_auto(GStrv) examples = g_strsplit(command->examples ? command->examples : "", "\n", -1);
-
-	for (char **form = forms; *form; form++)
-		if (**form || form == forms)
-			fprintf(out, "%s unspool %s%s%s\n", form == forms ? "Usage:" : "      ",
-				command->name, **form ? " " : "", *form);
-	fprintf(out, "\n%s\n", command->summary);
-	print_options(out, command);
-	if (command->print_details)
-		command->print_details(out);
-	if (*examples)
-		fputs("\nExamples:\n", out);
-	for (char **example = examples; *example; example++)
-		if (**example)
-			fprintf(out, "  %s\n", *example);
-}
-
-void help_print_overview(FILE *out)
-{
-	const struct command *const *commands = all_commands;
-	const struct command *collect = command_find("collect");
-
-	fputs("unspool: " HELP_TAGLINE "\n\n"
-	      "Usage: unspool [options] <app> [args...]   the same as 'unspool collect'\n"
-	      "       unspool <command> [options]\n"
-	      "       unspool --help | -V\n\n"
-	      "Commands:\n",
-	      out);
-	for (const struct command *const *command = commands; *command; command++)
-		help_print_entry(out, (*command)->name, (*command)->summary);
-	if (collect)
-		print_options(out, collect);
-	fputs("\n'unspool <command> --help' gives a command's options and examples.\n", out);
 }

@@ -1,14 +1,14 @@
-/* The help, written from the commands' own tables. */
+/* The pieces of the help. */
 #pragma once
 
 #include <stdio.h>
 
-#include "cli/command.h"
+#include "base/options.h"
 
 #define HELP_TAGLINE "show where every thread's time went, and who made it wait"
 
-void help_print_overview(FILE *out);
-void help_print_command(const struct command *command, FILE *out);
+/* Neighbouring groups with one title, or with none, share a heading. */
+void help_print_options(FILE *out, const struct option_group *groups);
 
 /* A short term, with its text wrapped beside it. */
 void help_print_entry(FILE *out, const char *term, const char *text);

@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/confine.h"
 #include "cli/help.h"
 #include "cli/manual.h"
@@ -56,11 +56,25 @@ static int run_command(const char *name, char **args)
 	return run_confined(command, args);
 }
 
+static void print_overview(FILE *out)
+{
+	fputs("unspool: " HELP_TAGLINE "\n\n"
+	      "Usage: unspool [options] <app> [args...]   the same as 'unspool collect'\n"
+	      "       unspool <command> [options]\n"
+	      "       unspool --help | -V\n\n"
+	      "Commands:\n",
+	      out);
+	for (const struct command *const *command = all_commands; *command; command++)
+		help_print_entry(out, (*command)->name, (*command)->summary);
+	help_print_options(out, command_groups(&collect_command));
+	fputs("\n'unspool <command> --help' gives a command's options and examples.\n", out);
+}
+
 static int run_help(const char *name)
 {
 	if (name)
 		return run_command(name, (char *[]){ "--help", NULL });
-	help_print_overview(stdout);
+	print_overview(stdout);
 	return EXIT_DONE;
 }
 
@@ -96,7 +110,7 @@ static int dispatch(bool as_analyze, char **args)
 	if (!args[0] && as_analyze)
 		return run_help("cluster");
 	if (!args[0]) {
-		help_print_overview(stderr);
+		print_overview(stderr);
 		return EXIT_USAGE;
 	}
 	if (!strcmp(args[0], "help"))

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/embedded.h"
+#include "cli/commands.h"
 #include "cli/help.h"
 
 /* One line of text, which roff must take for neither a request nor an escape. */
@@ -149,13 +150,12 @@ static int save(const char *directory, const char *name, GString *page, struct e
 
 int manual_write(const char *directory, struct error *err)
 {
-	const struct command *const *commands = all_commands;
 	int rc;
 
 	if (g_mkdir_with_parents(directory, 0777) < 0)
 		return fail(err, -errno, "cannot make %s: %s", directory, g_strerror(errno));
-	rc = save(directory, "unspool", overview_page(commands), err);
-	for (const struct command *const *command = commands; rc == 0 && *command; command++) {
+	rc = save(directory, "unspool", overview_page(all_commands), err);
+	for (const struct command *const *command = all_commands; rc == 0 && *command; command++) {
 		g_autofree char *name = g_strconcat("unspool-", (*command)->name, NULL);
 
 		rc = save(directory, name, command_page(*command, name), err);

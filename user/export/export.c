@@ -1,14 +1,31 @@
 #include "export/export.h"
 
 #include "base/log.h"
-#include "export/msprof_csv.h"
 #include "output/format.h"
 #include "output/progress.h"
 
 /* A browser's longest string is twice this, and viewers of JSON need several times the file. */
 #define LARGEST_VIEWABLE_JSON (256LL << 20)
 
-const char *const stack_weight_names[] = { "wall", "cpu", "wait", NULL };
+static int export_database(const struct export_request *request, FILE *out, struct error *err)
+{
+	return model_write(request->model, out, err);
+}
+
+const struct export_format export_formats[] = {
+	{ "html", ".html", export_html, "One page that explains the run", false, false },
+	{ "perfetto", ".pftrace", export_perfetto, "The timeline, for ui.perfetto.dev", false,
+	  false },
+	{ "json", ".json", export_chrome_trace, "The timeline as a Chrome trace", false, false },
+	{ "flamegraph", ".svg", export_flamegraph, "A flame graph, as SVG", true, false },
+	{ "folded", ".folded", export_folded, "A stack a line, for speedscope and flamegraph.pl",
+	  true, true },
+	{ "pprof", ".pb.gz", export_pprof, "Stacks for go tool pprof", true, false },
+	{ "csv", ".csv", export_csv, "The run's details and summaries", false, true },
+	{ "db", ".db", export_database, "The SQLite database", false, false },
+	{ "text", "", NULL, "All that collect --type=text writes, into a directory", false, false },
+	{ 0 },
+};
 
 struct job {
 	exporter *write;
@@ -42,23 +59,4 @@ int export_to(struct output_target *target, exporter *write, const struct export
 			    target->path, size);
 	}
 	return rc;
-}
-
-int export_database(const struct export_request *request, FILE *out, struct error *err)
-{
-	return model_write(request->model, out, err);
-}
-
-int export_msprof_table(const struct export_request *request, FILE *out, struct error *err)
-{
-	return msprof_csv_write(request->model->db, request->table, out, err);
-}
-
-char *export_subject(sqlite3 *db)
-{
-	char *name = model_text(db, "app");
-
-	if (!name)
-		name = sql_text(db, "SELECT name FROM process ORDER BY start_ns, id");
-	return name ? name : g_strdup("unspool");
 }

@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "export/export.h"
-#include "export/msprof_csv.h"
+#include "export/formats/msprof_csv.h"
 #include "session/room.h"
 
 #define MSPROF_FOLDER "mindstudio_profiler_output"

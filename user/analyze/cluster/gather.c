@@ -14,10 +14,10 @@ struct gathering {
 	sqlite3 *db;
 	const char *prefix;
 	GArray *queries;
-	GPtrArray *common;   /* the scripts that the queries share, to free */
-	GHashTable *sources; /* the path of each rank */
-	const char *path;    /* of the input that is being stored */
-	int64_t stand_in;    /* its rank if it states none; below NO_RANK until all are read */
+	GPtrArray *common;    /* the scripts that the queries share, to free */
+	GHashTable *sources;  /* the path of each rank */
+	const char *path;     /* of the input that is being stored */
+	int64_t default_rank; /* its rank if it states none; below NO_RANK until all are read */
 	int64_t unranked;
 };
 
@@ -68,7 +68,7 @@ static bool claim_rank(void *context, int64_t *rank)
 	const char *source;
 
 	if (*rank < 0)
-		*rank = gathering->stand_in;
+		*rank = gathering->default_rank;
 	source = g_hash_table_lookup(gathering->sources, rank);
 	if (!source)
 		g_hash_table_insert(gathering->sources, g_memdup2(rank, sizeof(*rank)),
@@ -108,8 +108,8 @@ static int note_sources(struct gathering *gathering, const struct rows *rows, st
 	return rows->values->len ? rc : add_problem(gathering, "an input has no threads", err);
 }
 
-static int note_damage(struct gathering *gathering, const struct reading *reading,
-		       struct error *err)
+static int note_unreadable(struct gathering *gathering, const struct reading *reading,
+			   struct error *err)
 {
 	const char *cause = reading->error.message;
 	g_autofree char *problem =
@@ -128,10 +128,10 @@ static int store_reading(void *context, const struct reading *reading, struct er
 
 	gathering->path = reading->path;
 	if (reading->rc < 0)
-		return note_damage(gathering, reading, err);
-	gathering->stand_in = inputs_rank_in_name(reading->path);
-	if (gathering->stand_in < 0)
-		gathering->stand_in = NO_RANK - ++gathering->unranked;
+		return note_unreadable(gathering, reading, err);
+	gathering->default_rank = inputs_rank_in_name(reading->path);
+	if (gathering->default_rank < 0)
+		gathering->default_rank = NO_RANK - ++gathering->unranked;
 	for (guint i = 0; rc >= 0 && i < gathering->queries->len; i++) {
 		const char *table = g_array_index(gathering->queries, struct query, i).table;
 		const struct rows *rows = reading->results->pdata[i];
@@ -143,7 +143,7 @@ static int store_reading(void *context, const struct reading *reading, struct er
 	return rc;
 }
 
-static int settle_table(sqlite3 *db, const char *table, struct error *err)
+static int renumber_and_filter(sqlite3 *db, const char *table, struct error *err)
 {
 	return sql_run_format(
 		db, err,
@@ -154,7 +154,7 @@ static int settle_table(sqlite3 *db, const char *table, struct error *err)
 }
 
 /* Numbers the inputs that stated no rank, after the others, and drops the ranks not asked for. */
-static int settle_ranks(const struct gathering *gathering, struct error *err)
+static int finish_ranks(const struct gathering *gathering, struct error *err)
 {
 	g_autofree char *sources = g_strconcat(gathering->prefix, "rank_source", NULL);
 	sqlite3 *db = gathering->db;
@@ -168,10 +168,10 @@ static int settle_ranks(const struct gathering *gathering, struct error *err)
 		sources, sources);
 
 	for (guint i = 0; rc >= 0 && i < gathering->queries->len; i++)
-		rc = settle_table(db, g_array_index(gathering->queries, struct query, i).table,
-				  err);
+		rc = renumber_and_filter(
+			db, g_array_index(gathering->queries, struct query, i).table, err);
 	if (rc >= 0)
-		rc = settle_table(db, sources, err);
+		rc = renumber_and_filter(db, sources, err);
 	return rc < 0 ? rc : sql_run(db, "DROP TABLE numbering", err);
 }
 
@@ -197,7 +197,7 @@ static int read_inputs(struct gathering *gathering, const char *path, struct err
 	if (rc >= 0 && !g_hash_table_size(gathering->sources))
 		return fail(err, -ENODATA, "no rank in %s can be used; see the warnings above",
 			    path);
-	return rc < 0 ? rc : settle_ranks(gathering, err);
+	return rc < 0 ? rc : finish_ranks(gathering, err);
 }
 
 int gather_job(const struct job_request *request, bool is_baseline, sqlite3 *db, struct error *err)

@@ -1,9 +1,23 @@
 /* Brings what each input yields into the job's database, with one input for each rank. */
 #pragma once
 
-#include "analyze/cluster/job.h"
+#include "analyze/cluster/readers.h"
+#include "analyze/cluster/recipes.h"
 
 #define GATHERED_PREFIX "gathered:"
+
+struct rank_span {
+	int64_t low, high;
+};
+
+struct job_request {
+	const char *path;
+	const char *baseline; /* another job; may be NULL */
+	const GPtrArray *recipes;
+	const GArray *ranks; /* of struct rank_span; NULL for all */
+	int64_t step;
+	int threads;
+};
 
 /*
  * Fills a TEMP table for each file of analyze/cluster/gather/, rank_source(rank, input), and one

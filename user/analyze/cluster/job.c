@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "analyze/cluster/gather.h"
 #include "analyze/part.h"
 #include "output/progress.h"
 

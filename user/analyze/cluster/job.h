@@ -1,22 +1,7 @@
 /* Analyses the ranks of a job into one database. */
 #pragma once
 
-#include "analyze/cluster/readers.h"
-#include "analyze/cluster/recipes.h"
-#include "model/model.h"
-
-struct rank_span {
-	int64_t low, high;
-};
-
-struct job_request {
-	const char *path;
-	const char *baseline; /* another job; may be NULL */
-	const GPtrArray *recipes;
-	const GArray *ranks; /* of struct rank_span; NULL for all */
-	int64_t step;
-	int threads;
-};
+#include "analyze/cluster/gather.h"
 
 /*
  * Makes a database, for model_close(), with a table for each recipe and these two:

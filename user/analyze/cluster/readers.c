@@ -38,7 +38,7 @@ static int run_queries(const struct read_plan *plan, struct reading *reading)
 				  "%s yields no column called rank; take it from"
 				  " JOIN rank_thread USING (thread_id)",
 				  query->script->origin);
-		reading->fatal = rc < 0 && query->is_recipes;
+		reading->fatal = rc < 0 && query->is_from_recipe;
 	}
 	return rc;
 }

@@ -8,7 +8,7 @@
 struct query {
 	const struct script *script, *declarer;
 	char *table;
-	bool is_recipes; /* so its failure is the recipe's fault, not the input's */
+	bool is_from_recipe; /* if it fails, the command fails; else only the input is left out */
 };
 
 struct reading {

@@ -1,0 +1,69 @@
+/* report.html: the files of web/, around the recording as JSON. */
+#include "output/html.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "export/exporter.h"
+#include "export/page/page.h"
+
+#define FOLDER "export/page/web/"
+#define ENTRY_SCRIPT FOLDER "main.js"
+
+/* The modules are joined into one, so their imports, which must be one line each, are dropped. */
+static void write_module(FILE *out, const char *text)
+{
+	while (*text) {
+		const char *end = strchrnul(text, '\n');
+
+		if (!g_str_has_prefix(text, "import "))
+			fprintf(out, "%.*s\n", (int)(end - text), text);
+		text = *end ? end + 1 : end;
+	}
+}
+
+static void write_script(FILE *out)
+{
+	const struct embedded_file *file = NULL;
+
+	fputs("<script type=\"module\">\n", out);
+	while ((file = embedded_next(FOLDER, file)))
+		if (g_str_has_suffix(file->path, ".js") && !g_str_equal(file->path, ENTRY_SCRIPT))
+			write_module(out, file->text);
+	write_module(out, embedded_find(ENTRY_SCRIPT)->text);
+	fputs("</script>\n", out);
+}
+
+/* Room for stacks and names is limited and goes to the first to ask, so the totals come early. */
+static page_writer *const writers[] = {
+	page_write_threads,	  page_write_totals,  page_write_events,
+	page_write_other_threads, page_write_stacks,  page_write_spinning,
+	page_write_counters,	  page_write_reports, page_write_about,
+};
+
+static int write_data(struct model *model, FILE *out, struct error *err)
+{
+	struct page page;
+	int rc = page_open(&page, model, out, err);
+
+	for (size_t i = 0; rc >= 0 && !ferror(out) && i < G_N_ELEMENTS(writers); i++)
+		rc = writers[i](&page, err);
+	page_close(&page);
+	return rc;
+}
+
+int export_html(const struct export_request *request, FILE *out, struct error *err)
+{
+	g_autofree char *subject = export_subject(request->model->db);
+	g_autofree char *title = g_strconcat(subject, " · unspool", NULL);
+	int rc;
+
+	html_page_begin(out, title, embedded_find(FOLDER "report.css")->text);
+	fputs(embedded_find(FOLDER "body.html")->text, out);
+	fputs("<script id=\"data\" type=\"application/json\">", out);
+	rc = write_data(request->model, out, err);
+	fputs("</script>\n", out);
+	write_script(out);
+	html_page_end(out);
+	return rc;
+}

@@ -1,0 +1,67 @@
+/* The stacks that the rest of the page refers to, as one tree. */
+#include "analyze/part.h"
+#include "export/json_numbers.h"
+#include "export/page/page.h"
+#include "output/format.h"
+
+static void write_frame(struct page *page, const struct frame *frame)
+{
+	g_autofree char *function = format_function(frame->function, PAGE_NAME_WIDTH);
+	const int64_t values[] = {
+		page_string(page, function),
+		page_string(page, frame->module),
+		page_string(page, frame->file),
+		frame->line,
+		frame->inlined,
+		frame->kernel,
+	};
+
+	page_write_row(page, values, G_N_ELEMENTS(values));
+}
+
+int page_write_stacks(struct page *page, struct error *err)
+{
+	g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
+	g_autoptr(GString) pairs = g_string_new(NULL);
+	const GPtrArray *nodes = page->stacks.nodes;
+
+	page_begin_list(page, "frames");
+	for (guint i = 0; i < nodes->len; i++) {
+		const struct stack_node *node = nodes->pdata[i];
+		gpointer index;
+
+		if (!g_hash_table_lookup_extended(indexes, node->frame, NULL, &index)) {
+			index = GUINT_TO_POINTER(g_hash_table_size(indexes));
+			g_hash_table_insert(indexes, (void *)node->frame, index);
+			write_frame(page, node->frame);
+		}
+		json_append_int(pairs, i ? "," : "", node->parent);
+		json_append_int(pairs, ",", GPOINTER_TO_UINT(index));
+	}
+	page_end_list(page);
+	fprintf(page->out, "\"nodes\":[%s],\n", pairs->str);
+	page_note_cut(page, "the callers in",
+		      g_hash_table_size(page->stacks.by_stack) - page->stacks.shortened,
+		      g_hash_table_size(page->stacks.by_stack),
+		      "stacks. The lighter ones keep their leaf, under [summarised]");
+	return stack_reader_status(page->stacks.reader, err);
+}
+
+int page_write_spinning(struct page *page, struct error *err)
+{
+	g_autoptr(sqlite3_stmt) rows = NULL;
+	int rc = parts_require(page->model, "spinning", err);
+
+	if (rc == 0)
+		rc = sql_prepare(page->model->db, "SELECT * FROM spinning_stack", &rows, err);
+	page_begin_list(page, "spinning");
+	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {
+		const struct stack_node *leaf = g_hash_table_lookup(
+			page->stacks.by_stack, GSIZE_TO_POINTER(sqlite3_column_int64(rows, 0)));
+
+		if (leaf)
+			page_write_row(page, &(int64_t){ leaf->index }, 1);
+	}
+	page_end_list(page);
+	return rc;
+}
