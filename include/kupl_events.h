@@ -3,7 +3,7 @@
 
 #include "probe_events.h"
 
-/* What is counted and timed. This is also the table's msg_id. */
+/* What is counted and timed. user/analyze/views/kupl.sql has the same numbers, as msg_id. */
 enum kupl_message {
 	KUPL_TASK_EXECUTE,
 	KUPL_TASK_FINISH,

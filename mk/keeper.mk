@@ -1,5 +1,5 @@
-# The keeper alone, with no parser of any file linked in.
-KEEPER_OBJECTS := $(BUILD)/user/record/keeper/main.o $(BUILD)/user/base/error.o $(BUILD)/user/base/text.o \
+# The keeper alone, with no parser of a traced program's files linked in.
+KEEPER_OBJECTS := $(BUILD)/user/record/keeper/main.o $(patsubst %,$(BUILD)/user/base/%.o,error procfs text) \
 	$(filter-out %/keeper.o,$(filter $(BUILD)/user/record/keeper/%,$(OBJECTS)))
 
 all: $(BUILD)/unspool-keeper

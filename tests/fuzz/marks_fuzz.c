@@ -81,6 +81,7 @@ static void end(struct world *world)
 	world->recording.closing_ns = recording_now(&world->recording);
 	arena_finish(world->arena);
 	g_assert(world->book.open_range_bytes == 0 && world->book.regions == 0);
+	sources_clear(&world->recording);
 	arena_free(world->arena);
 	book_clear(&world->book);
 	shmdt(world->shared);

@@ -6,6 +6,7 @@
 
 #include "analyze/summary.h"
 #include "base/log.h"
+#include "cli/collect_kupl.h"
 #include "cli/collect_options.h"
 #include "cli/command.h"
 #include "cli/input.h"
@@ -95,7 +96,7 @@ static int export_and_summarize(const struct collector *collector, struct error 
 		rc = export_session_files(model, err);
 	progress_end();
 	if (!rc)
-		rc = sources_report(collector->recording.sources, model->db, err);
+		rc = collect_report_kupl(&collector->recording, model, err);
 	return rc || log_is_quiet() ? rc : summarize(collector, model, err);
 }
 
@@ -176,7 +177,6 @@ static int collect(const struct command *self, struct collect_config *config, GA
 	status = role == JOB_MEMBER
 			 ? take_part(self, collector, given_variables, socket_fd, welcome)
 			 : record(self, collector);
-	sources_clear(sources);
 	collector_clear(collector);
 	return status;
 }

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "cli/collect_values.h"
 #include "record/core/ranks.h"
-#include "record/core/source.h"
+#include "record/sources/all.h"
 
 #define ARGUMENT(member) offsetof(struct collect_arguments, member)
 #define CONFIG(member) offsetof(struct collect_arguments, config.member)
@@ -260,7 +260,7 @@ static size_t state_offset(const struct source *const *source)
 {
 	size_t offset = aligned(sizeof(struct collect_arguments));
 
-	for (const struct source *const *earlier = sources_in_order(); earlier < source; earlier++)
+	for (const struct source *const *earlier = all_sources; earlier < source; earlier++)
 		offset += aligned((*earlier)->state_size);
 	return offset;
 }
@@ -283,7 +283,7 @@ const struct option_group *collect_option_groups(void)
 	add_group(groups, "What to record", target_options, 0);
 	add_group(groups, "Output", output_options, 0);
 	add_group(groups, "Detail", detail_options, 0);
-	for (const struct source *const *source = sources_in_order(); *source; source++) {
+	for (const struct source *const *source = all_sources; *source; source++) {
 		if ((*source)->options)
 			add_group(groups, (*source)->title, (*source)->options,
 				  state_offset(source));
@@ -294,13 +294,13 @@ const struct option_group *collect_option_groups(void)
 
 struct collect_arguments *collect_arguments_new(GArray *sources)
 {
-	const struct source *const *end = sources_in_order();
+	const struct source *const *end = all_sources;
 	struct collect_arguments *arguments;
 
 	while (*end)
 		end++;
 	arguments = g_malloc0(state_offset(end));
-	for (const struct source *const *source = sources_in_order(); *source; source++) {
+	for (const struct source *const *source = all_sources; *source; source++) {
 		struct source_instance instance = {
 			.source = *source, .state = (char *)arguments + state_offset(source)
 		};

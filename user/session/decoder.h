@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "session/reader.h"
+#include "session/batch.h"
 
 struct decoder;
 

@@ -2,9 +2,16 @@
 #pragma once
 
 #include <time.h>
+#include <stdint.h>
 
 #include "base/error.h"
-#include "session/writer.h"
+
+struct session_setup {
+	const char *parent_dir;	     /* made if missing */
+	const char *app_name;	     /* any text; made fit for a file name */
+	const char *config_name;     /* "Default" or "Threading" */
+	int64_t storage_limit_bytes; /* 0 for none */
+};
 
 /* Refuses an output path that the user gave, if it holds a character that msprof forbids. */
 int session_check_output_path(const char *path, struct error *err);

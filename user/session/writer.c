@@ -7,7 +7,6 @@
 
 #include "session/bytes.h"
 #include "session/chunk.h"
-#include "session/directory.h"
 #include "session/encoder.h"
 #include "session/manifest.h"
 #include "session/segments.h"

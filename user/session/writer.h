@@ -5,15 +5,9 @@
 
 #include "base/error.h"
 #include "session/record.h"
+#include "session/directory.h"
 
 struct session_writer;
-
-struct session_setup {
-	const char *parent_dir;	     /* made if missing */
-	const char *app_name;	     /* any text; made fit for a file name */
-	const char *config_name;     /* "Default" or "Threading" */
-	int64_t storage_limit_bytes; /* 0 for none */
-};
 
 int session_create(const struct session_setup *setup, struct session_writer **writer,
 		   struct error *err);

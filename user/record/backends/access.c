@@ -6,6 +6,15 @@
 #include "record/keeper/grant.h"
 #include "record/keeper/perf_events.h"
 
+extern const struct backend bpf_backend, perf_backend, proc_backend;
+
+const struct backend *access_backend(enum access_level level)
+{
+	if (level >= ACCESS_GRANT)
+		return &bpf_backend;
+	return level == ACCESS_PERF ? &perf_backend : &proc_backend;
+}
+
 enum access_level access_reduced(void)
 {
 	int fd = perf_open_for_task(&(struct task_watch){ .tid = 0, .cpu = -1 }, NULL);

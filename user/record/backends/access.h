@@ -1,7 +1,7 @@
 /* How much this user can record on this machine. */
 #pragma once
 
-#include "base/error.h"
+#include "record/core/backend.h"
 
 enum access_level {
 	ACCESS_PROC,  /* polling /proc */
@@ -18,3 +18,5 @@ enum access_level access_reduced(void);
 
 /* One sentence on what a reduced level lacks. */
 const char *access_lacks(enum access_level level);
+
+const struct backend *access_backend(enum access_level level);

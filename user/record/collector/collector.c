@@ -8,10 +8,11 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "record/collector/deadlock_watch.h"
-#include "record/core/backend.h"
 #include "record/core/source.h"
 #include "record/launch/signals.h"
 #include "record/stacks/preload.h"
+#include "record/collector/stages.h"
+#include "record/threads/dispatch.h"
 
 /* Twice a second, so that a crash costs less than the last second. */
 #define TICK_NS (500 * NS_PER_MS)
@@ -202,7 +203,6 @@ static void finish(struct collector *collector)
 		tell_of_leftovers(recording, collector->app.pid);
 	finish_deadlock_report(recording);
 	recording_clear(recording);
-	head_start_free(g_steal_pointer(&recording->head_start));
 	/* With the app still running, the keeper may have to pass a signal on. */
 	if (app_is_running(&collector->app))
 		keeper_detach_all(recording->keeper);

@@ -7,6 +7,7 @@
 
 struct collector {
 	struct collect_config *config;
+	GArray *sources; /* of struct source_instance: all, active or not */
 	struct attach_plan plan;
 	struct account caller; /* who called sudo */
 	struct account runner; /* --user */

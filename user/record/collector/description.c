@@ -1,32 +1,10 @@
 #include "record/collector/description.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "record/core/backend.h"
-
-static char *read_line(const char *path)
-{
-	char *text = NULL;
-
-	return g_file_get_contents(path, &text, NULL, NULL) ? g_strchomp(text) : NULL;
-}
-
-void read_online_cpus(uint64_t mask[CPU_MASK_WORDS])
-{
-	g_autofree char *list = read_line("/sys/devices/system/cpu/online");
-
-	memset(mask, list ? 0 : 0xff, CPU_MASK_WORDS * sizeof(*mask));
-	for (char *rest = list; rest && g_ascii_isdigit(*rest); rest += *rest == ',') {
-		guint64 cpu = g_ascii_strtoull(rest, &rest, 10);
-		guint64 last = *rest == '-' ? g_ascii_strtoull(rest + 1, &rest, 10) : cpu;
-
-		for (; cpu <= last && cpu < (guint64)CPU_MASK_WORDS * 64; cpu++)
-			mask[cpu / 64] |= UINT64_C(1) << (cpu % 64);
-	}
-}
+#include "base/procfs.h"
 
 static char *describe_target(const struct collect_config *config)
 {
@@ -49,7 +27,7 @@ static char *describe_target(const struct collect_config *config)
 
 static void describe_machine(struct session_writer *writer)
 {
-	g_autofree char *boot_id = read_line("/proc/sys/kernel/random/boot_id");
+	g_autofree char *boot_id = procfs_read("/proc/sys/kernel/random/boot_id");
 	int64_t clock_error_ns = clocks_wall_error_ns();
 	struct utsname machine;
 
@@ -59,7 +37,7 @@ static void describe_machine(struct session_writer *writer)
 	session_set(writer, "arch", "%s", machine.machine);
 	session_set(writer, "cpus", "%ld", sysconf(_SC_NPROCESSORS_ONLN));
 	if (boot_id)
-		session_set(writer, "boot_id", "%s", boot_id);
+		session_set(writer, "boot_id", "%s", g_strchomp(boot_id));
 	if (clock_error_ns >= 0)
 		session_set(writer, "clock_error_ns", "%" PRId64, clock_error_ns);
 }

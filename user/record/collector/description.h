@@ -4,5 +4,3 @@
 #include "record/core/recording.h"
 
 void describe_recording(const struct recording *recording);
-
-void read_online_cpus(uint64_t mask[CPU_MASK_WORDS]);

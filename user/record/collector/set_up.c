@@ -9,12 +9,14 @@
 #include "record/backends/access.h"
 #include "record/collector/attach_plan.h"
 #include "record/collector/collector.h"
-#include "record/core/backend.h"
 #include "record/core/source.h"
 #include "record/launch/signals.h"
 #include "record/launch/trust.h"
 #include "record/stacks/preload.h"
 #include "session/directory.h"
+#include "base/procfs.h"
+#include "record/collector/stages.h"
+#include "record/launch/startup.h"
 
 /* Our own files must not land on a closed 0, 1 or 2, and the app must find them closed. */
 static void fill_standard_descriptors(void)
@@ -36,26 +38,18 @@ static void raise_file_limit(void)
 	}
 }
 
-static const char *status_field(const char *status, const char *name)
-{
-	const char *line = strstr(status, name);
-
-	return line ? line + strlen(name) : "";
-}
-
 /* A thread's number stands for its process. */
 static int check_target(pid_t *pid, struct error *err)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/status", *pid);
-	g_autofree char *status = NULL;
+	g_autofree char *status = procfs_read("/proc/%d/status", *pid);
+	const char *state = procfs_field(status, "State:");
 
-	if (!g_file_get_contents(path, &status, NULL, NULL))
+	if (!state)
 		return fail(err, -ESRCH, "there is no process %d; find its number with ps or pgrep",
 			    *pid);
-	if (*status_field(status, "\nState:\t") == 'Z' &&
-	    g_ascii_strtoll(status_field(status, "\nThreads:"), NULL, 10) <= 1)
+	if (*state == 'Z' && procfs_value(status, "Threads:") <= 1)
 		return fail(err, -ESRCH, "process %d has ended; attach to one that runs", *pid);
-	*pid = (pid_t)g_ascii_strtoll(status_field(status, "\nTgid:"), NULL, 10);
+	*pid = (pid_t)procfs_value(status, "Tgid:");
 	return 0;
 }
 
@@ -80,10 +74,6 @@ static const char *choice_needing_bpf(const struct collect_config *config)
 
 static int choose_backend(struct collector *collector, struct error *err)
 {
-	static const struct backend *const backends[] = { [ACCESS_PROC] = &proc_backend,
-							  [ACCESS_PERF] = &perf_backend,
-							  [ACCESS_GRANT] = &bpf_backend,
-							  [ACCESS_BPF] = &bpf_backend };
 	const struct collect_config *config = collector->config;
 	const char *demanding = choice_needing_bpf(config);
 	enum access_level level;
@@ -95,7 +85,7 @@ static int choose_backend(struct collector *collector, struct error *err)
 	level = config->backend == BACKEND_PERF ? access_reduced() : access_best(err);
 	if (level < ACCESS_GRANT && demanding)
 		return -EPERM;
-	collector->recording.backend = backends[level];
+	collector->recording.backend = access_backend(level);
 	if (level < ACCESS_GRANT) {
 		collector->recording.lacks = access_lacks(level);
 		collector->plan.kind = KEEPER_WITHOUT_BPF;
@@ -103,6 +93,11 @@ static int choose_backend(struct collector *collector, struct error *err)
 		collector->plan.kind = KEEPER_GRANTED;
 	}
 	return make_orders(config, &collector->plan, err);
+}
+
+static bool uses_bpf(const struct collector *collector)
+{
+	return collector->recording.backend && collector->recording.backend->uses_bpf;
 }
 
 static int find_runner(struct collector *collector, struct error *err)
@@ -124,8 +119,8 @@ static int make_plans(struct collector *collector, struct error *err)
 		rc = choose_backend(collector, err);
 	if (rc)
 		return rc;
-	plan.attach = collector->recording.backend == &bpf_backend ? &collector->plan : NULL;
-	rc = sources_plan(collector->recording.sources, &plan, err);
+	plan.attach = uses_bpf(collector) ? &collector->plan : NULL;
+	rc = sources_plan(&collector->recording, collector->sources, &plan, err);
 	if (rc)
 		return rc;
 	if (config->mode == MODE_HOST && !plan.needs_no_target)
@@ -163,8 +158,7 @@ static int prepare_app(struct collector *collector, guint given_variables, pid_t
 
 static char *target_name(const struct collect_config *config)
 {
-	g_autofree char *path = NULL;
-	char *name = NULL;
+	char *name;
 
 	if (config->mode == MODE_WRAP && config->app)
 		return g_path_get_basename(config->app[0]);
@@ -174,8 +168,8 @@ static char *target_name(const struct collect_config *config)
 		return g_strdup(config->mode == MODE_HOST ? "host" : "system");
 	if (config->name)
 		return g_strdup(config->name);
-	path = g_strdup_printf("/proc/%d/comm", g_array_index(config->pids, pid_t, 0));
-	return g_file_get_contents(path, &name, NULL, NULL) ? g_strchomp(name) : g_strdup("pid");
+	name = procfs_read("/proc/%d/comm", g_array_index(config->pids, pid_t, 0));
+	return name ? g_strchomp(name) : g_strdup("pid");
 }
 
 static char *output_directory(const struct collector *collector)
@@ -242,12 +236,18 @@ static int give_up_privileges_and_create(struct collector *collector, struct err
 	return rc ? rc : drop_privileges(err);
 }
 
+/* This parses the app's files, so it comes after privileges are given up. */
+static void find_startup_files(struct collect_config *config)
+{
+	if (config->app)
+		config->startup_files = startup_files(config->app[0], config->environment);
+}
+
 void collector_init(struct collector *collector, struct collect_config *config, GArray *sources)
 {
-	*collector = (struct collector){ .config = config, .signal_fd = -1 };
+	*collector = (struct collector){ .config = config, .sources = sources, .signal_fd = -1 };
 	collector->recording = (struct recording){ .config = config,
-						   .plan = &collector->plan,
-						   .sources = sources };
+						   .plan = &collector->plan };
 	fill_standard_descriptors();
 	collector->is_under_sudo = account_of_sudo_caller(&collector->caller);
 }
@@ -278,13 +278,14 @@ int collector_set_up(struct collector *collector, struct error *err)
 	/* Only now, as a thread would keep the capabilities that it began with. */
 	if (!rc)
 		recording->head_start =
-			head_start_new(kallsyms_fd, recording->backend == &bpf_backend,
+			head_start_new(kallsyms_fd, uses_bpf(collector),
 				       collector->config->symbol_path);
 	else if (kallsyms_fd >= 0)
 		close(kallsyms_fd);
-	if (!rc && recording->keeper)
-		rc = keeper_wait_ready(recording->keeper, err);
-	return rc;
+	if (rc)
+		return rc;
+	find_startup_files(collector->config);
+	return recording->keeper ? keeper_wait_ready(recording->keeper, err) : 0;
 }
 
 int collector_set_up_member(struct collector *collector, guint given_variables, pid_t recorder,
@@ -307,15 +308,20 @@ int collector_set_up_member(struct collector *collector, guint given_variables, 
 		return rc;
 	keeper_detach_all(*keeper);
 	rc = collector->is_under_sudo ? account_become(&collector->caller, err) : 0;
-	return rc ? rc : drop_privileges(err);
+	if (!rc)
+		rc = drop_privileges(err);
+	if (!rc)
+		find_startup_files(collector->config);
+	return rc;
 }
 
 void collector_clear(struct collector *collector)
 {
 	struct recording *recording = &collector->recording;
 
+	sources_clear(recording);
 	recording_clear(recording);
-	head_start_free(g_steal_pointer(&recording->head_start));
+	g_clear_pointer(&collector->config->startup_files, g_ptr_array_unref);
 	if (recording->writer)
 		session_discard(g_steal_pointer(&recording->writer));
 	app_clear(&collector->app);

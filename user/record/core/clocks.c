@@ -1,23 +1,17 @@
 #include "record/core/clocks.h"
 
-#include <glib.h>
-#include <string.h>
 #include <sys/timex.h>
 
 #include "base/clock.h"
+#include "base/procfs.h"
 
-int64_t clocks_namespace_offset(int pid)
+static int64_t read_namespace_offset(void)
 {
-	g_autofree char *path = pid ? g_strdup_printf("/proc/%d/timens_offsets", pid)
-				    : g_strdup("/proc/self/timens_offsets");
-	g_autofree char *text = NULL;
-	char *rest;
-	int64_t seconds;
+	g_autofree char *text = procfs_read("/proc/self/timens_offsets");
+	int64_t seconds_and_ns[2];
 
-	if (!g_file_get_contents(path, &text, NULL, NULL) || !g_str_has_prefix(text, "monotonic"))
-		return 0;
-	seconds = g_ascii_strtoll(text + strlen("monotonic"), &rest, 10);
-	return seconds * NS_PER_S + g_ascii_strtoll(rest, NULL, 10);
+	procfs_numbers(procfs_field(text, "monotonic"), seconds_and_ns, 2);
+	return seconds_and_ns[0] * NS_PER_S + seconds_and_ns[1];
 }
 
 uint64_t clocks_kernel_now(const struct clocks *clocks)
@@ -29,7 +23,7 @@ void clocks_init(struct clocks *clocks)
 {
 	int64_t narrowest = INT64_MAX;
 
-	clocks->namespace_offset_ns = clocks_namespace_offset(0);
+	clocks->namespace_offset_ns = read_namespace_offset();
 	/* The best of a few, in case one is interrupted. */
 	for (int attempt = 0; attempt < 5; attempt++) {
 		int64_t before = (int64_t)clocks_kernel_now(clocks);

@@ -16,8 +16,5 @@ static inline int64_t clocks_to_epoch(const struct clocks *clocks, uint64_t kern
 	return (int64_t)kernel_ns + clocks->epoch_offset_ns;
 }
 
-/* What the time namespace of the process adds to CLOCK_MONOTONIC; 0 means this process. */
-int64_t clocks_namespace_offset(int pid);
-
 /* How far the wall clock may be from true time, or -1 if nothing keeps it right. */
 int64_t clocks_wall_error_ns(void);

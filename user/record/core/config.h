@@ -46,6 +46,7 @@ struct collect_config {
 	const char *cgroup;
 	const char *user;
 	GPtrArray *environment; /* of "K=V"; never NULL */
+	GPtrArray *startup_files; /* of the app, once the collector is set up; see launch/startup.h */
 
 	int64_t duration_ns; /* 0 for no limit */
 	int64_t delay_ns;

@@ -1,4 +1,4 @@
-/* One recording in progress: it takes events in, and writes the session. */
+/* The state of one recording, which backends, threads and sources share. */
 #pragma once
 
 #include "record/core/clocks.h"
@@ -8,8 +8,8 @@
 #include "record/keeper/keeper.h"
 #include "record/stacks/stacks.h"
 #include "session/writer.h"
-
-struct backend;
+#include "record/core/backend.h"
+#include "record/core/cpus.h"
 
 struct recording {
 	const struct collect_config *config;
@@ -18,7 +18,7 @@ struct recording {
 	struct keeper *keeper;	       /* NULL if no thread is traced */
 	const char *lacks;	       /* what a reduced mode cannot record; else NULL */
 	const struct backend *backend; /* NULL if no thread is traced */
-	GArray *sources;	       /* of struct source_instance */
+	struct active_source *sources; /* a list; see source.h */
 	struct head_start *head_start;
 	pid_t app_pid; /* 0 without an app */
 
@@ -37,18 +37,6 @@ struct recording {
 	int64_t losses;
 	pid_t reporter; /* a child that is printing a deadlock */
 };
-
-int recording_start(struct recording *recording, struct error *err);
-
-/* Handles the events that have come. */
-void recording_drain(struct recording *recording);
-
-/* Brings the session on disk up to date. After a failure, the recording should be finished. */
-int recording_tick(struct recording *recording, struct error *err);
-
-/* Closes every thread's account. The writer is left open. */
-void recording_finish(struct recording *recording);
-void recording_clear(struct recording *recording);
 
 /* Drains, and polls the sources, whenever this descriptor is signalled. Edge-triggered. */
 void recording_watch(struct recording *recording, int fd);
@@ -76,5 +64,5 @@ static inline bool thread_was_recorded_at(const struct thread *thread, uint64_t 
 	return !thread->end_ns || time_ns <= thread->end_ns;
 }
 
-/* The session's id for the stack of an event of that thread; 0 if there is none. */
-int64_t thread_stack(struct recording *recording, const struct thread *thread, uint64_t key);
+/* The session's id for an event's stack; 0 if it has none. */
+int64_t recording_stack(struct recording *recording, uint64_t key);

@@ -1,13 +1,10 @@
 /*
- * A source adds something to a recording, with options of its own. It is one file, which defines
- * one of these and calls REGISTER(sources, it). Every function may be NULL.
+ * A source adds something to a recording, with options of its own. Each has a row in
+ * record/sources/all.c. Every function may be NULL.
  */
 #pragma once
 
-#include <sqlite3.h>
-
 #include "base/options.h"
-#include "base/registry.h"
 #include "record/core/recording.h"
 #include "record/keeper/privileges.h"
 
@@ -33,11 +30,9 @@ enum process_change {
 };
 
 struct source {
-	int order;	   /* lowest first */
 	const char *title; /* of its options in the help */
 	const struct option_spec *options;
-	size_t state_size;	 /* the state starts zeroed, and the options' fields are in it */
-	unsigned int event_type; /* of the events that on_event takes */
+	size_t state_size; /* the state starts zeroed, and the options' fields are in it */
 
 	/*
 	 * Returns SOURCE_IDLE, SOURCE_ACTIVE or an error in the usage. Only an active source gets
@@ -45,58 +40,53 @@ struct source {
 	 * start no thread, and open descriptors only with O_CLOEXEC.
 	 */
 	int (*plan)(void *state, struct source_plan *plan, struct error *err);
-	/* Before any process is followed. */
-	int (*start)(void *state, struct recording *recording, struct error *err);
+	/* Before any process is followed. The recording lasts until `finish`. */
+	void (*start)(void *state, struct recording *recording);
 	/* The processes that were there first are known, and the wrapped app has yet to start. */
-	int (*ready)(void *state, struct recording *recording, struct error *err);
+	void (*ready)(void *state);
 
-	/* Before each draining: may add events of its own to the recording's queue. */
-	void (*gather)(void *state, struct recording *recording);
-	/* These three come in order of time. `parent` is set for a fork. */
-	void (*on_event)(void *state, struct recording *recording, const struct event_header *event,
-			 size_t size);
-	void (*on_process)(void *state, struct recording *recording, struct process *process,
-			   struct process *parent, enum process_change change);
-	void (*on_mapping)(void *state, struct recording *recording, struct process *process,
-			   const struct code_mapping *mapping);
+	/* Before each drain: may add events of its own to the recording's queue. */
+	void (*gather)(void *state);
+	/* Gets every event that is not about threads or stacks. Returns whether it was its own. */
+	bool (*on_event)(void *state, const struct event_header *event, size_t size);
+	/* These two come in time order with the events. `parent` is set for a fork. */
+	void (*on_process)(void *state, struct process *process, struct process *parent,
+			   enum process_change change);
+	void (*on_mapping)(void *state, struct process *process, const struct code_mapping *mapping);
 
-	/* Whether samples and calls of this span, on the kernel's clock, are wanted. Totals always
-	 * are. */
-	bool (*captures)(void *state, struct recording *recording, uint64_t start_ns,
-			 uint64_t end_ns);
+	/* Whether samples and calls in this span are wanted. Totals always are. */
+	bool (*captures)(void *state, uint64_t start_ns, uint64_t end_ns);
 
-	/* After each draining. Returns how soon it must be called again, in ns: 1 if it is behind,
-	 * and 0 for no hurry. */
-	int64_t (*poll)(void *state, struct recording *recording);
-	/* Twice a second and at the end: after the threads' intervals are written, before a flush.
-	 */
-	void (*tick)(void *state, struct recording *recording);
+	/* After each drain. Returns the ns until its next call: 1 if it is behind, 0 for any time. */
+	int64_t (*poll)(void *state);
+	/* Twice a second and at the end, between writing the threads' intervals and the flush. */
+	void (*tick)(void *state);
 	/* After the last tick, with the session still open and BPF maps still readable. */
-	void (*finish)(void *state, struct recording *recording);
-	/* With the finished model, before the summary. Not called for --type=none. */
-	int (*report)(void *state, sqlite3 *db, struct error *err);
+	void (*finish)(void *state);
 	/* Last of all, also after a failure. */
 	void (*clear)(void *state);
 };
 
-DECLARE_REGISTRY(sources, struct source);
+/*
+ * For a source's `start`: gives one of its helpers hooks of its own, from `ready` on, so that the
+ * source need not forward each call. Helpers are called first, the last one added before the rest.
+ */
+void sources_add(struct recording *recording, const struct source *hooks, void *state);
 
 /* The rest is for the collector. */
 
 struct source_instance {
 	const struct source *source;
 	void *state;
-	bool is_active;
 };
 
-/* All sources in order, NULL-terminated. */
-const struct source *const *sources_in_order(void);
-
-int sources_plan(GArray *instances, struct source_plan *plan, struct error *err);
-int sources_start(struct recording *recording, struct error *err);
-int sources_ready(struct recording *recording, struct error *err);
+/* Adds to the recording those of the instances that turn out to be active. */
+int sources_plan(struct recording *recording, const GArray *instances, struct source_plan *plan,
+		 struct error *err);
+void sources_start(struct recording *recording);
+void sources_ready(struct recording *recording);
 void sources_gather(struct recording *recording);
-void sources_on_event(struct recording *recording, const struct event_header *event, size_t size);
+bool sources_on_event(struct recording *recording, const struct event_header *event, size_t size);
 void sources_on_process(struct recording *recording, struct process *process,
 			struct process *parent, enum process_change change);
 void sources_on_mapping(struct recording *recording, struct process *process,
@@ -105,5 +95,7 @@ bool sources_capture(struct recording *recording, uint64_t start_ns, uint64_t en
 int64_t sources_poll(struct recording *recording, int64_t longest_wait_ns);
 void sources_tick(struct recording *recording);
 void sources_finish(struct recording *recording);
-int sources_report(GArray *instances, sqlite3 *db, struct error *err);
-void sources_clear(GArray *instances);
+void sources_clear(struct recording *recording);
+
+/* NULL if the source is not active. */
+void *sources_state(const struct recording *recording, const struct source *source);

@@ -10,7 +10,6 @@
 #include "record/core/ranks.h"
 #include "thread_events.h"
 
-struct recording;
 
 struct process {
 	int64_t id;
@@ -31,6 +30,7 @@ struct ledger {
 	uint64_t interval_ns; /* the start of the last interval; 0 before the first */
 	uint64_t until_ns;
 	uint64_t phase_ns[THREAD_PHASES];
+	uint64_t clamped_ns; /* the most that phase_ns has differed from the reported totals */
 	uint64_t switches, preemptions, migrations, minor_faults, major_faults;
 	struct wait_slot slots[WAIT_SLOTS];
 	struct wait_sum spilled[WAIT_KINDS];
@@ -53,6 +53,7 @@ struct thread {
 	struct ledger ledger;
 
 	char *object;		/* what its next wait or call is about */
+	uint64_t off_cpu_until_ns; /* the end of its last recorded stretch off the CPU */
 	uint64_t open_wait_ns;	/* the start of the long wait that it is in, or 0 */
 	uint32_t awaited_id;	/* the thread that this wait is for, or 0 */
 	uint64_t deadlocked_ns; /* the wait that was last reported as part of a deadlock */
@@ -66,36 +67,20 @@ struct threads {
 	GHashTable *processes; /* by pid: the latest to have it */
 	int64_t last_process_id;
 	unsigned int live;
-	unsigned int seen;
+	uint64_t clamped_ns; /* the sum of their ledgers' */
 };
 
 void threads_init(struct threads *threads);
 void threads_clear(struct threads *threads);
+
+/* It takes the place of any process with that pid. */
+struct process *threads_add_process(struct threads *threads, pid_t pid);
+struct thread *threads_add(struct threads *threads, struct process *process, uint32_t id,
+			   pid_t inner_tid);
 
 /* These return NULL for one that is not traced. */
 struct thread *thread_by_id(const struct threads *threads, uint32_t id);
 struct process *process_by_pid(const struct threads *threads, pid_t pid);
 struct thread *thread_by_inner_tid(const struct process *process, pid_t inner_tid);
 
-/* Lets the mappings of the wrapped app be followed through the exec that starts it. */
-void threads_expect_launch(struct recording *recording, pid_t pid);
-
-/* Finds or adds the thread of an EVENT_THREAD, and takes over its names. */
-struct thread *threads_update(struct recording *recording, const struct thread_event *event);
-
-void thread_note_cpus(struct thread *thread, const struct thread_event *event);
 void thread_give_name(struct thread *thread, const char *name);
-void thread_end(struct recording *recording, struct thread *thread, uint64_t time_ns,
-		bool has_exited, bool is_replaced);
-
-/* `arguments` has a NUL after each. */
-void process_note_exec(struct recording *recording, struct process *process, const char *arguments,
-		       size_t size, bool is_cut);
-
-void process_read_cmdline(struct recording *recording, struct process *process);
-
-/* Writes those that the current segment lacks, and forgets those that ended some ticks ago. */
-void threads_write(struct recording *recording);
-
-/* Such as "0-3,8"; NULL for an empty mask. */
-char *cpu_list_text(const uint64_t *mask, size_t words);

@@ -7,7 +7,6 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-#include "record/core/backend.h"
 #include "record/job/protocol.h"
 #include "record/keeper/protocol.h"
 
@@ -139,7 +138,7 @@ static int follow(struct recording *recording, struct attach_plan *plan,
 	if (rc)
 		return rc;
 	if (recording->backend_state)
-		return bpf_follow_rank(recording, notice->app_pid, notice->rank, err);
+		return recording->backend->follow_rank(recording, notice->app_pid, notice->rank, err);
 	/* Within the delay: the recording's start will find it. */
 	if (plan->pid_count < MAX_TARGET_PIDS)
 		plan->pids[plan->pid_count++] = notice->app_pid;

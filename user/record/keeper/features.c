@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "record/keeper/privileges.h"
+#include "base/procfs.h"
 
 bool kernel_has_btf(void)
 {
@@ -49,12 +50,9 @@ enum resume_hook kernel_resume_hook(void)
 
 int kernel_setting(const char *name, int fallback)
 {
-	g_autofree char *path = g_strconcat("/proc/sys/kernel/", name, NULL);
-	g_autofree char *text = NULL;
+	g_autofree char *text = procfs_read("/proc/sys/kernel/%s", name);
 
-	if (!g_file_get_contents(path, &text, NULL, NULL))
-		return fallback;
-	return (int)g_ascii_strtoll(text, NULL, 10);
+	return text ? (int)procfs_value(text, "") : fallback;
 }
 
 int check_bpf_is_usable(struct error *err)

@@ -11,6 +11,7 @@
 #include "record/keeper/perf_events.h"
 #include "record/keeper/privileges.h"
 #include "record/keeper/target_files.h"
+#include "base/procfs.h"
 
 /* The timer interrupts every CPU, and so other users' programs too. */
 #define SHORTEST_PERIOD_NS NS_PER_MS
@@ -36,16 +37,9 @@ static bool opens_unprivileged(pid_t tid, const char *name)
 
 static pid_t parent_of(pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
-	g_autofree char *text = NULL;
-	const char *after_name;
+	struct task_stat stat;
 
-	if (!g_file_get_contents(path, &text, NULL, NULL))
-		return 0;
-	after_name = strrchr(text, ')');
-	return after_name && strlen(after_name) > 4
-		       ? (pid_t)g_ascii_strtoll(after_name + 4, NULL, 10)
-		       : 0;
+	return procfs_stat(pid, 0, &stat) ? stat.ppid : 0;
 }
 
 static bool descends_from_caller(pid_t pid)

@@ -204,17 +204,16 @@ static bool opens_files(const struct keeper *keeper)
 	return keeper && keeper->opens_files;
 }
 
-int keeper_open_mapped(struct keeper *keeper, pid_t pid, uint64_t start, uint64_t end,
-		       uint64_t inode, const char *path)
+int keeper_open_mapped(struct keeper *keeper, pid_t pid, const struct code_mapping *mapping)
 {
 	struct keeper_request request = { .operation = KEEPER_OPEN_MAPPED,
 					  .number = pid,
-					  .mapping = { start, end, inode } };
+					  .mapping = { mapping->start, mapping->end, mapping->inode } };
 	struct error ignored;
 
 	if (!opens_files(keeper))
-		return open_mapped_file(pid, start, end, inode, path);
-	return exchange(keeper, &request, path, -1, &ignored);
+		return open_mapped_file(pid, mapping->start, mapping->end, mapping->inode, mapping->path);
+	return exchange(keeper, &request, mapping->path, -1, &ignored);
 }
 
 int keeper_open_proc(struct keeper *keeper, pid_t pid, const char *name)

@@ -11,6 +11,7 @@
 #include "record/keeper/loader.h"
 #include "record/keeper/perf_events.h"
 #include "record/keeper/plan.h"
+#include "base/procfs_maps.h"
 
 struct keeper;
 
@@ -36,8 +37,7 @@ int keeper_map(struct keeper *keeper, const char *name);
 int keeper_visit_link(struct keeper *keeper, enum task_visit visit);
 int keeper_timer(struct keeper *keeper, int cpu); /* -ENODEV: offline; -ERANGE: past the last */
 int keeper_watch_task(struct keeper *keeper, const struct task_watch *watch);
-int keeper_open_mapped(struct keeper *keeper, pid_t pid, uint64_t start, uint64_t end,
-		       uint64_t inode, const char *path);
+int keeper_open_mapped(struct keeper *keeper, pid_t pid, const struct code_mapping *mapping);
 int keeper_open_proc(struct keeper *keeper, pid_t pid, const char *name);
 int keeper_open_in_root(struct keeper *keeper, pid_t pid, const char *path);
 

@@ -11,7 +11,6 @@
 #include "programs.skel.h"
 #include "record/keeper/features.h"
 #include "record/keeper/perf_events.h"
-#include "record/keeper/uprobe_link.h"
 
 #define SYSCALL_SUM_ENTRIES 262144
 #define PROBED_THREADS 65536

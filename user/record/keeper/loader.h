@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "record/keeper/plan.h"
+#include "record/keeper/uprobe_link.h"
 
 struct loader;
 
@@ -35,14 +36,6 @@ int loader_timer_fd(const struct loader *loader, int cpu);
 
 /* If so, a uprobe takes no capability. */
 bool loader_has_uprobe_links(const struct loader *loader);
-
-struct uprobe_site {
-	uint64_t file_offset;
-	uint64_t semaphore_offset; /* of a 16-bit count of attached probes in the file; or 0 */
-	uint64_t cookie;
-	int32_t pid; /* -1 for every process */
-	bool at_return;
-};
 
 /* Returns an id for loader_detach_uprobe. */
 int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd,

@@ -5,8 +5,15 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
-#include "record/keeper/loader.h"
+struct uprobe_site {
+	uint64_t file_offset;
+	uint64_t semaphore_offset; /* of a 16-bit count of attached probes in the file; or 0 */
+	uint64_t cookie;
+	int32_t pid; /* -1 for every process */
+	bool at_return;
+};
 
 /* BPF_TRACE_UPROBE_MULTI, which is newer than Debian 12's headers. Programs are loaded for it. */
 #define UPROBE_LINK_ATTACH_TYPE 48

@@ -3,15 +3,13 @@
 #include <stdlib.h>
 
 #include "record/inject/ompt_ring.h"
-#include "record/launch/startup.h"
 
 bool ompt_offer_is_wanted(const struct collect_config *config)
 {
-	g_autoptr(GPtrArray) paths = NULL;
+	const GPtrArray *paths = config->startup_files;
 
 	if (config->openmp_impl != NOT_GIVEN)
 		return true;
-	paths = startup_files(config->app[0], config->environment);
 	for (guint i = 0; i < paths->len; i++) {
 		g_autofree char *name = g_path_get_basename(paths->pdata[i]);
 

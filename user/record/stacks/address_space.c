@@ -1,10 +1,5 @@
 #include "record/stacks/address_space.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "record/stacks/symbols/ranges.h"
 
 static void clear_mapping(void *mapping)
@@ -129,44 +124,4 @@ struct python_layout address_space_python(GArray *space)
 		}
 	}
 	return (struct python_layout){ 0 };
-}
-
-/* start-end permissions offset major:minor inode path */
-static bool parse_line(char *line, struct code_mapping *mapping)
-{
-	line[strcspn(line, "\n")] = '\0';
-	mapping->start = strtoull(line, &line, 16);
-	if (*line != '-')
-		return false;
-	mapping->end = strtoull(line + 1, &line, 16);
-	if (strlen(line) < 6 || line[3] != 'x')
-		return false;
-	mapping->file_offset = strtoull(line + 5, &line, 16);
-	mapping->device_major = strtoul(line, &line, 16);
-	if (*line != ':')
-		return false;
-	mapping->device_minor = strtoul(line + 1, &line, 16);
-	mapping->inode = strtoull(line, &line, 10);
-	mapping->path = line + strspn(line, " ");
-	return true;
-}
-
-void address_space_read_maps(int fd, void (*visit)(const struct code_mapping *, void *),
-			     void *context)
-{
-	FILE *maps = fd < 0 ? NULL : fdopen(fd, "r");
-	struct code_mapping mapping;
-	char *line = NULL;
-	size_t room = 0;
-
-	if (!maps) {
-		if (fd >= 0)
-			close(fd);
-		return;
-	}
-	while (getline(&line, &room, maps) > 0)
-		if (parse_line(line, &mapping))
-			visit(&mapping, context);
-	free(line);
-	fclose(maps);
 }

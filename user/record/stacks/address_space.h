@@ -23,7 +23,3 @@ GArray *address_space_ranges(GArray *space);
 
 /* The interpreter's layout with its address in this process, or all zeros. */
 struct python_layout address_space_python(GArray *space);
-
-/* Calls `visit` with each executable mapping in /proc/PID/maps. Takes the descriptor. */
-void address_space_read_maps(int fd, void (*visit)(const struct code_mapping *, void *),
-			     void *context);

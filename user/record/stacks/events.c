@@ -3,6 +3,7 @@
 
 #include "record/stacks/python/frames.h"
 #include "record/stacks/state.h"
+#include "record/stacks/stacks.h"
 
 /* Enough for the stacks of a long while, and a bound on memory. */
 #define TURN_BYTES (16 << 20)
@@ -133,6 +134,24 @@ static struct location *native_location(struct stacks *stacks, pid_t pid,
 	return locations_get(stacks->locations, frame->module, frame->address);
 }
 
+static bool is_evaluator(const struct native_frame *frame)
+{
+	return frame->module && frame->module->python &&
+	       python_runtime_evaluates(frame->module->python, frame->address);
+}
+
+/* Python's frames pair off with evaluators from the root, so the count is of use only if both are whole. */
+static size_t count_evaluators(const struct walk *walk, const struct stack_frames_event *event)
+{
+	size_t count = 0;
+
+	if (!event->python_count || event->flags & STACK_PYTHON_CUT || walk->outcome != UNWIND_COMPLETE)
+		return 0;
+	for (size_t i = 0; i < walk->count; i++)
+		count += is_evaluator(&walk->frames[i]);
+	return count;
+}
+
 static void add_python_frames(struct stacks *stacks, struct python_frames *python, size_t count,
 			      GPtrArray *user)
 {
@@ -150,7 +169,7 @@ static void locate_frames(struct stacks *stacks, pid_t pid, struct python_frames
 	const struct walk *walk = &stacks->walk;
 
 	for (size_t i = 0; i < walk->count; i++) {
-		size_t run = python_frames_run_by(&python, &walk->frames[i]);
+		size_t run = is_evaluator(&walk->frames[i]) ? python_frames_next_run(&python) : 0;
 
 		if (run)
 			add_python_frames(stacks, &python, run, parts->user);
@@ -249,7 +268,7 @@ static void take_frames(struct stacks *stacks, const struct stack_frames_event *
 		aging_table_remove(&stacks->hand_overs, event->key);
 	keep_trace(stacks, (pid_t)event->pid, event->key,
 		   python_frames_begin(words + event->kernel_count, event->python_count,
-				       event->flags & STACK_PYTHON_CUT, &stacks->walk),
+				       count_evaluators(&stacks->walk, event)),
 		   parts);
 }
 
@@ -304,7 +323,7 @@ int64_t stacks_resolve_addresses(struct stacks *stacks, pid_t pid, const uint64_
 		keep_trace(stacks, pid, 0, (struct python_frames){ 0 }, (struct trace_parts){ 0 }));
 }
 
-void stacks_on_event(struct stacks *stacks, const struct event_header *event, size_t size)
+bool stacks_on_event(struct stacks *stacks, const struct event_header *event, size_t size)
 {
 	const void *body = event;
 
@@ -322,4 +341,7 @@ void stacks_on_event(struct stacks *stacks, const struct event_header *event, si
 	else if (event->subtype == STACK_EVENT_PYTHON_CODE &&
 		 size >= offsetof(struct python_code_event, line_table))
 		take_code(stacks, body, size);
+	else
+		return false;
+	return true;
 }

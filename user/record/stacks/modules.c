@@ -138,14 +138,14 @@ static void read_file(struct modules *modules, struct module *module)
 }
 
 /* A short process may be gone by now, and in a container only its ancestors lead to its files. */
-static int open_through(const struct stacks_access *access, const struct lineage *lineage,
+static int open_through(struct keeper *keeper, const struct lineage *lineage,
 			const struct code_mapping *mapping, pid_t *through)
 {
 	int fd = -1;
 
 	for (size_t i = 0; fd < 0 && i < G_N_ELEMENTS(lineage->pids) && lineage->pids[i]; i++) {
 		*through = lineage->pids[i];
-		fd = access->open_mapped(access->context, *through, mapping);
+		fd = keeper_open_mapped(keeper, *through, mapping);
 	}
 	return fd;
 }
@@ -153,13 +153,13 @@ static int open_through(const struct stacks_access *access, const struct lineage
 static struct module *open_module(struct modules *modules, const struct lineage *lineage,
 				  const struct code_mapping *mapping, const char *path)
 {
-	const struct stacks_access *access = &modules->setup->access;
+	struct keeper *keeper = modules->setup->keeper;
 	struct module *module = module_new(MODULE_UNREADABLE, path);
 
 	if (!strcmp(path, "[vdso]")) {
 		module->file = open_vdso(mapping);
 	} else if (path[0] == '/') {
-		int fd = open_through(access, lineage, mapping, &module->opened_through);
+		int fd = open_through(keeper, lineage, mapping, &module->opened_through);
 
 		module->file = elf_file_take(fd);
 		/* Some compilers write their code through a file. */
@@ -270,7 +270,7 @@ static bool is_visible_here(const struct module *module)
 }
 
 /* For a process in a container, whose debug files are not where this one would look. */
-static struct elf_file *find_debug_file_in_root(const struct stacks_access *access,
+static struct elf_file *find_debug_file_in_root(struct keeper *keeper,
 						const struct module *module, pid_t pid)
 {
 	const struct debug_query query = { .path = module->path,
@@ -280,7 +280,7 @@ static struct elf_file *find_debug_file_in_root(const struct stacks_access *acce
 
 	for (char **path = paths; *path; path++) {
 		struct elf_file *file =
-			elf_file_take(access->open_in_root(access->context, pid, *path));
+			elf_file_take(keeper_open_in_root(keeper, pid, *path));
 
 		if (debug_file_matches(&query, file))
 			return file;
@@ -291,16 +291,16 @@ static struct elf_file *find_debug_file_in_root(const struct stacks_access *acce
 
 void modules_prepare_symbols(struct modules *modules, struct module *module, pid_t pid)
 {
-	const struct stacks_access *access = &modules->setup->access;
+	struct keeper *keeper = modules->setup->keeper;
 	struct elf_file *debug = NULL;
 
 	if (module->symbols || module->kind == MODULE_JIT)
 		return;
 	if (module->file && module->path[0] == '/' && !is_visible_here(module) &&
 	    !debug_file_has_dwarf(module->file)) {
-		debug = find_debug_file_in_root(access, module, pid);
+		debug = find_debug_file_in_root(keeper, module, pid);
 		if (!debug && module->opened_through != pid)
-			debug = find_debug_file_in_root(access, module, module->opened_through);
+			debug = find_debug_file_in_root(keeper, module, module->opened_through);
 	}
 	if (!module->file && module->path[0] == '/')
 		session_count_loss(

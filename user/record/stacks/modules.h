@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "record/stacks/python/runtime.h"
-#include "record/stacks/stacks.h"
+#include "record/stacks/setup.h"
 #include "record/stacks/symbols/module_symbols.h"
 #include "record/stacks/symbols/perf_map.h"
 #include "record/stacks/unwind/kernel_tables.h"

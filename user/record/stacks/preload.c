@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
-#include "record/stacks/symbolizer.h"
+#include "record/stacks/background.h"
 
 /* A debuginfod server may take far longer. */
 #define PATIENCE_MS 200

@@ -2,17 +2,17 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "record/stacks/symbols/ranges.h"
+#include "base/procfs.h"
 
 #define RETRY_NS (200 * NS_PER_MS)
 
 struct processes {
-	const struct stacks_access *access;
+	struct keeper *keeper;
 	struct modules *modules;
 	struct kernel_tables *tables;
 	GHashTable *by_pid;
@@ -46,7 +46,7 @@ struct processes *processes_new(const struct stacks_setup *setup, struct modules
 {
 	struct processes *processes = g_new(struct processes, 1);
 
-	*processes = (struct processes){ &setup->access, modules, tables,
+	*processes = (struct processes){ setup->keeper, modules, tables,
 					 g_hash_table_new_full(NULL, NULL, NULL, free_process) };
 	return processes;
 }
@@ -57,27 +57,13 @@ void processes_free(struct processes *processes)
 	g_free(processes);
 }
 
-/* The last number after NSpid is the one in its own namespace. */
-static pid_t read_own_pid(const struct stacks_access *access, pid_t pid)
-{
-	int fd = access->open_proc(access->context, pid, "status");
-	char status[8192] = "", *line;
-
-	if (fd < 0)
-		return pid;
-	line = read(fd, status, sizeof(status) - 1) > 0 ? strstr(status, "\nNSpid:\t") : NULL;
-	close(fd);
-	if (!line)
-		return pid;
-	line[1 + strcspn(line + 1, "\n")] = '\0';
-	return (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
-}
-
 static struct module *jit_module(struct processes *processes, struct process *process)
 {
 	if (!process->jit) {
+		g_autofree char *status = procfs_read_fd(keeper_open_proc(processes->keeper, process->pid, "status"), SIZE_MAX, NULL);
+
 		process->jit = module_new(MODULE_JIT, "[jit]");
-		process->own_pid = read_own_pid(processes->access, process->pid);
+		process->own_pid = procfs_inner_id(status, process->pid);
 	}
 	return module_ref(process->jit);
 }
@@ -85,7 +71,6 @@ static struct module *jit_module(struct processes *processes, struct process *pr
 /* A JVM may write it only as it exits, when its root can no longer be reached through it. */
 static void seek_perf_map(struct processes *processes, struct process *process, bool urgently)
 {
-	const struct stacks_access *access = processes->access;
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct stat status;
 	char path[64];
@@ -96,7 +81,7 @@ static void seek_perf_map(struct processes *processes, struct process *process, 
 		return;
 	process->perf_map_sought_ns = now;
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", process->own_pid);
-	fd = access->open_in_root(access->context, process->pid, path);
+	fd = keeper_open_in_root(processes->keeper, process->pid, path);
 	if (fd < 0 && urgently && process->own_pid == process->pid)
 		fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	if (fd < 0)
@@ -169,9 +154,8 @@ static void add_listed_mapping(const struct code_mapping *mapping, void *context
 static void read_maps(struct processes *processes, struct process *process, uint64_t only_address)
 {
 	struct maps_reading reading = { processes, process, only_address };
-	const struct stacks_access *access = processes->access;
 
-	address_space_read_maps(access->open_proc(access->context, process->pid, "maps"),
+	procfs_each_mapping(keeper_open_proc(processes->keeper, process->pid, "maps"),
 				add_listed_mapping, &reading);
 	if (!process->generation)
 		give_to_kernel(processes, process);

@@ -15,13 +15,12 @@ static void free_hand_over(void *hand_over)
 
 int stacks_new(const struct stacks_setup *setup, struct stacks **created, struct error *err)
 {
-	const struct stacks_access *access = &setup->access;
 	struct kernel_tables *tables = NULL;
 	struct rules *rules = rules_new();
 	struct stacks *stacks;
 
-	if (access->bpf_map && access->bpf_map(access->context, "unwind_images") >= 0) {
-		tables = kernel_tables_open(access->bpf_map, access->context, rules);
+	if (keeper_map(setup->keeper, "unwind_images") >= 0) {
+		tables = kernel_tables_open(setup->keeper, rules);
 		if (!tables) {
 			int cause = errno;
 
@@ -99,11 +98,10 @@ void stacks_on_mappings_lost(struct stacks *stacks)
 }
 
 /* A key stands for the same stack in every process. */
-int64_t stacks_resolve(struct stacks *stacks, pid_t pid, uint64_t key)
+int64_t stacks_resolve(struct stacks *stacks, uint64_t key)
 {
-	struct trace *trace = key ? aging_table_get(&stacks->keys, key) : NULL;
+	struct trace *trace = aging_table_get(&stacks->keys, key);
 
-	(void)pid;
 	return trace ? trace_define(trace) : 0;
 }
 

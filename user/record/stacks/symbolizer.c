@@ -1,8 +1,6 @@
 #include "record/stacks/symbolizer.h"
 
-#include <pthread.h>
-#include <signal.h>
-
+#include "record/stacks/background.h"
 #include "record/stacks/symbols/names.h"
 
 struct symbolizer {
@@ -10,20 +8,6 @@ struct symbolizer {
 	GThread *thread;
 	size_t outstanding;
 };
-
-GThread *background_thread(const char *name, GThreadFunc run, void *argument)
-{
-	sigset_t blocked, before;
-	GThread *thread;
-
-	sigfillset(&blocked);
-	sigdelset(&blocked, SIGBUS);
-	sigdelset(&blocked, SIGSEGV);
-	pthread_sigmask(SIG_SETMASK, &blocked, &before);
-	thread = g_thread_try_new(name, run, argument, NULL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return thread;
-}
 
 static GArray *frames_of_generated_code(struct module *module, uint64_t address)
 {

@@ -32,6 +32,3 @@ void symbolizer_ask(struct symbolizer *symbolizer, const struct symbol_job *job)
 /* The next answer, for symbol_job_free. NULL if none is ready or, with `wait`, none is due. */
 struct symbol_job *symbolizer_take(struct symbolizer *symbolizer, bool wait);
 void symbol_job_free(struct symbol_job *job);
-
-/* A thread that leaves the collector's signals to the collector. */
-GThread *background_thread(const char *name, GThreadFunc run, void *argument);

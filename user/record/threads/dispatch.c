@@ -1,6 +1,5 @@
 #include "record/threads/dispatch.h"
 
-#include "record/core/backend.h"
 #include "record/core/perf_records.h"
 #include "record/core/source.h"
 #include "record/threads/ledger.h"
@@ -8,6 +7,7 @@
 #include "record/threads/records.h"
 #include "record/threads/syscalls.h"
 #include "record/threads/waits.h"
+#include "record/threads/lifecycle.h"
 
 /* Every process of the machine has such records, and a stranger's go no further than this. */
 static struct process *traced_process(const struct recording *recording, uint32_t pid)
@@ -48,16 +48,8 @@ static void on_perf_exec(struct recording *recording, const struct perf_name *re
 static void on_perf_loss(struct recording *recording, const struct perf_lost *record)
 {
 	stacks_on_mappings_lost(recording->stacks);
-	if (recording->backend == &perf_backend)
-		recording_count_loss(
-			recording, "perf_records", (int64_t)record->count,
-			"samples and switches were dropped, so times are inexact; raise "
-			"--buffer-size and `ulimit -l`, or --timer-interval");
-	else
-		recording_count_loss(
-			recording, "mappings", (int64_t)record->count,
-			"records of code being mapped were dropped, so stacks of short-lived "
-			"processes may be broken; give the collector more CPU time");
+	recording_count_loss(recording, recording->backend->perf_loss, (int64_t)record->count,
+			     recording->backend->perf_loss_detail);
 }
 
 static void on_perf_record(struct recording *recording, const struct perf_event_header *record)
@@ -97,7 +89,7 @@ static void on_sample(struct recording *recording, const struct thread *thread,
 	if (!thread_was_recorded_at(thread, event->header.time_ns) ||
 	    !sources_capture(recording, event->header.time_ns, event->header.time_ns))
 		return;
-	record.stack_id = thread_stack(recording, thread, event->stack_key);
+	record.stack_id = recording_stack(recording, event->stack_key);
 	session_write(recording->writer, &sample_record_type, &record);
 }
 
@@ -109,66 +101,83 @@ static void on_exec(struct recording *recording, const struct thread *thread,
 				  size - offsetof(struct exec_event, cmdline), event->is_cut);
 }
 
-static void dispatch_to_thread(struct recording *recording, const struct event_header *event,
-			       size_t size)
+/* NULL, after counting a loss, if the thread's start has not come before the event. */
+static struct thread *thread_of(struct recording *recording, const struct event_header *event)
 {
 	struct thread *thread = thread_by_id(&recording->threads, event->thread);
 
-	if (!thread) {
-		if (!recording->closing_ns)
-			recording_count_loss(
-				recording, "unclaimed_events", 1,
-				"events came from a thread whose start was dropped by a "
-				"full buffer; raise --buffer-size");
-		return;
-	}
-	switch (event->type) {
-	case EVENT_OFF_CPU:
-		on_off_cpu_event(recording, thread, (const void *)event);
-		break;
-	case EVENT_WAIT_SLOT:
-		on_wait_slot_event(thread, (const void *)event);
-		break;
-	case EVENT_SAMPLE:
-		on_sample(recording, thread, (const void *)event);
-		break;
-	case EVENT_SYSCALL:
-		on_syscall_event(recording, thread, (const void *)event);
-		break;
-	case EVENT_EXEC:
-		on_exec(recording, thread, (const void *)event, size);
-		break;
-	case EVENT_OBJECT:
-		g_free(thread->object);
-		thread->object = object_name((const void *)event);
-		break;
-	default:
-		break;
-	}
+	/* Threads that start after the last snapshot has begun are left out on purpose. */
+	if (!thread && !recording->closing_ns)
+		recording_count_loss(recording, "unclaimed_events", 1,
+				     "events came from a thread whose start was dropped by a "
+				     "full buffer; raise --buffer-size");
+	return thread;
 }
 
-void dispatch_event(void *context, const struct event_header *event, size_t size)
+/* Returns false if nothing takes events of this type and subtype. */
+static bool deliver(struct recording *recording, const struct event_header *event, size_t size)
 {
-	struct recording *recording = context;
+	const void *body = event;
+	struct thread *thread;
 
 	switch (event->type) {
 	case EVENT_THREAD:
-		on_thread_event(recording, (const void *)event);
-		break;
-	case EVENT_STACK:
-		stacks_on_event(recording->stacks, event, size);
-		break;
+		on_thread_event(recording, body);
+		return true;
 	case EVENT_PERF_RECORD:
 		on_perf_record(recording, (const void *)(event + 1));
 		if (recording->backend->on_perf_record)
 			recording->backend->on_perf_record(recording, event);
-		break;
-	case EVENT_PROBE:
-	case EVENT_MARK:
-		sources_on_event(recording, event, size);
-		break;
+		return true;
+	case EVENT_OFF_CPU:
+		if ((thread = thread_of(recording, event)))
+			on_off_cpu_event(recording, thread, body);
+		return true;
+	case EVENT_WAIT_SLOT:
+		if ((thread = thread_of(recording, event)))
+			on_wait_slot_event(thread, body);
+		return true;
+	case EVENT_SAMPLE:
+		if ((thread = thread_of(recording, event)))
+			on_sample(recording, thread, body);
+		return true;
+	case EVENT_SYSCALL:
+		if ((thread = thread_of(recording, event)))
+			on_syscall_event(recording, thread, body);
+		return true;
+	case EVENT_EXEC:
+		if ((thread = thread_of(recording, event)))
+			on_exec(recording, thread, body, size);
+		return true;
+	case EVENT_OBJECT:
+		if ((thread = thread_of(recording, event)))
+			on_object_event(thread, body);
+		return true;
+	case EVENT_STACK:
+		return stacks_on_event(recording->stacks, event, size);
 	default:
-		dispatch_to_thread(recording, event, size);
-		break;
+		return sources_on_event(recording, event, size);
 	}
+}
+
+void dispatch_event(void *recording, const struct event_header *event, size_t size)
+{
+	if (!deliver(recording, event, size))
+		recording_count_loss(recording, "unhandled_events", 1,
+				     "no part of unspool took these events; report this as a bug");
+}
+
+void recording_drain(struct recording *recording)
+{
+	const struct backend *backend = recording->backend;
+	uint64_t until_ns;
+
+	if (!backend)
+		return;
+	until_ns = backend->gather(recording);
+	sources_gather(recording);
+	recording->events +=
+		(int64_t)queue_release(recording->queue, until_ns, dispatch_event, recording);
+	if (backend->after_drain)
+		backend->after_drain(recording);
 }

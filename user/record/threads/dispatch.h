@@ -1,6 +1,10 @@
+/* Takes each event to whatever handles it. docs/developing.md says in what order they come. */
 #pragma once
 
-#include "record/core/queue.h"
+#include "record/core/recording.h"
 
-/* Takes each event to whoever handles its type. The context is the recording. */
+/* Gathers the events that have come, and dispatches those before which nothing is missing. */
+void recording_drain(struct recording *recording);
+
+/* The context is the recording. An event that nothing takes is counted as a loss. */
 event_handler dispatch_event;

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "record/core/backend.h"
 #include "record/threads/records.h"
 #include "record/threads/waits.h"
+#include "record/threads/lifecycle.h"
 
 /* The end of a thread may still be in the queue after the first snapshot without it. */
 #define SNAPSHOTS_UNTIL_VANISHED 4
@@ -26,22 +26,30 @@ static void totals_until(const struct thread_event *event, uint64_t until_ns,
 	totals[phase] += until_ns - since_ns;
 }
 
-void ledger_advance(struct ledger *ledger, const struct thread_event *event, uint64_t until_ns,
-		    int64_t phase_ns[THREAD_PHASES])
+/*
+ * Divides the time since the ledger's end between the phases, and moves the ledger on. A snapshot
+ * can misjudge a switch or a wake-up that is in flight, so the parts are clamped to be positive and
+ * to add up. Returns how far that leaves the ledger from the thread's own totals.
+ */
+static uint64_t advance(struct ledger *ledger, const struct thread_event *event, uint64_t until_ns,
+			int64_t phase_ns[THREAD_PHASES])
 {
 	int64_t left_ns = (int64_t)(until_ns - ledger->until_ns);
 	uint64_t totals[THREAD_PHASES];
+	uint64_t error_ns = 0;
 
 	totals_until(event, until_ns, totals);
 	for (int i = 0; i < THREAD_PHASES; i++) {
 		int64_t gained_ns = (int64_t)(totals[i] - ledger->phase_ns[i]);
 
 		phase_ns[i] = i == THREAD_PHASES - 1 ? left_ns : CLAMP(gained_ns, 0, left_ns);
+		error_ns += (uint64_t)ABS(gained_ns - phase_ns[i]);
 		left_ns -= phase_ns[i];
 		ledger->phase_ns[i] += (uint64_t)phase_ns[i];
 	}
 	ledger->interval_ns = ledger->until_ns;
 	ledger->until_ns = until_ns;
+	return error_ns;
 }
 
 static int64_t gain(uint64_t *written, uint64_t total)
@@ -57,6 +65,7 @@ static void write_interval(struct recording *recording, struct thread *thread,
 {
 	struct ledger *ledger = &thread->ledger;
 	int64_t phase_ns[THREAD_PHASES];
+	uint64_t error_ns;
 	struct thread_time_record record = {
 		.thread_id = thread->id,
 		.start_ns = recording_time(recording, ledger->until_ns),
@@ -72,7 +81,10 @@ static void write_interval(struct recording *recording, struct thread *thread,
 		record.preemptions = record.migrations = RECORD_NULL;
 	if (!recording->backend->counts_faults)
 		record.minor_faults = record.major_faults = RECORD_NULL;
-	ledger_advance(ledger, event, until_ns, phase_ns);
+	error_ns = advance(ledger, event, until_ns, phase_ns);
+	/* An error stays until a later interval has room to make up for it, and counts once. */
+	if (error_ns > ledger->clamped_ns)
+		recording->threads.clamped_ns += (uint64_t)gain(&ledger->clamped_ns, error_ns);
 	record.running_ns = phase_ns[PHASE_RUNNING];
 	record.runnable_ns = phase_ns[PHASE_RUNNABLE];
 	record.waiting_ns = phase_ns[PHASE_WAITING];

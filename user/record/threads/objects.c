@@ -34,7 +34,7 @@ static char *socket_name(const struct object_event *object)
 	return g_string_free(text, FALSE);
 }
 
-char *object_name(const struct object_event *object)
+static char *object_name(const struct object_event *object)
 {
 	size_t size = MIN(object->names_size, sizeof(object->names));
 	unsigned int names = 0;
@@ -60,4 +60,18 @@ char *object_name(const struct object_event *object)
 	else if (!object->is_rooted)
 		g_string_prepend(path, "...");
 	return g_string_free(path, FALSE);
+}
+
+void on_object_event(struct thread *thread, const struct object_event *event)
+{
+	g_free(thread->object);
+	thread->object = object_name(event);
+}
+
+const char *thread_object(struct recording *recording, const struct thread *thread)
+{
+	if (!thread->object)
+		recording_count_loss(recording, "order_of_objects", 1,
+				     "these waits or calls came before the name of their file, and have none");
+	return thread->object;
 }

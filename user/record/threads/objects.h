@@ -1,8 +1,9 @@
+/* The file or socket that a wait or a call is about. */
 #pragma once
 
-#include <linux/types.h>
+#include "record/core/recording.h"
 
-#include "thread_events.h"
+void on_object_event(struct thread *thread, const struct object_event *event);
 
-/* A file's path, "pipe:[12]" or "tcp 10.0.0.1:80->10.0.0.2:4711", for g_free. */
-char *object_name(const struct object_event *object);
+/* For an event that has an object: a path, "pipe:[12]" or "tcp 10.0.0.1:80->10.0.0.2:4711". */
+const char *thread_object(struct recording *recording, const struct thread *thread);

@@ -5,6 +5,7 @@
 #include "record/core/source.h"
 #include "record/core/syscall_table.h"
 #include "record/threads/records.h"
+#include "record/threads/objects.h"
 
 static uint32_t joined_thread(const struct thread *thread, uint64_t address)
 {
@@ -66,9 +67,7 @@ static void describe_waker(struct recording *recording, const struct waker *wake
 	if (waker->kind == WAKER_UNKNOWN)
 		return;
 	record->waker_kind = is_thread ? "thread" : "interrupt";
-	record->waker_stack_id = stacks_resolve(recording->stacks,
-						is_thread && waker->thread ? (pid_t)waker->pid : 0,
-						waker->stack_key);
+	record->waker_stack_id = recording_stack(recording, waker->stack_key);
 	/* Only its stack can show that a supposed bystander was the waker after all. */
 	if (!is_thread && !record->waker_stack_id)
 		return;
@@ -101,12 +100,16 @@ void on_off_cpu_event(struct recording *recording, struct thread *thread,
 	if (!thread_was_recorded_at(thread, event->end_ns) ||
 	    (!record.listed && !sources_capture(recording, event->start_ns, event->end_ns)))
 		return;
-	record.stack_id = thread_stack(recording, thread, event->stack_key);
+	if (event->start_ns < thread->off_cpu_until_ns)
+		recording_count_loss(recording, "order_of_waits", 1,
+				     "these waits began before their thread's previous one had ended, so listed waits overlap");
+	thread->off_cpu_until_ns = event->end_ns;
+	record.stack_id = recording_stack(recording, event->stack_key);
 	if (event->flags & OFF_CPU_WAITED) {
 		record.kind = kind_name(thread, reason->kind, reason->address);
 		record.syscall = syscall_name(reason->syscall);
 		record.address = (int64_t)reason->address;
-		record.object = event->flags & OFF_CPU_HAS_OBJECT ? thread->object : NULL;
+		record.object = event->flags & OFF_CPU_HAS_OBJECT ? thread_object(recording, thread) : NULL;
 		record.as_syscall = record.listed && stands_for_call(recording, reason->syscall);
 		record.timed = reason->has_timeout;
 		record.owner_id = awaited_thread(thread, reason);
@@ -246,8 +249,8 @@ static void write_open_wait(struct recording *recording, struct thread *thread,
 		.kind = kind_name(thread, reason->kind, reason->address),
 		.syscall = syscall_name(reason->syscall),
 		.address = (int64_t)reason->address,
-		.object = event->has_object ? thread->object : NULL,
-		.stack_id = thread_stack(recording, thread, event->stack_key),
+		.object = event->has_object ? thread_object(recording, thread) : NULL,
+		.stack_id = recording_stack(recording, event->stack_key),
 		.threshold_ns = threshold_of(recording, reason),
 		.as_syscall = is_traced_call(recording, reason->syscall),
 		.owner_id = awaited_thread(thread, reason),

@@ -9,10 +9,10 @@
 #include "record/backends/bpf/ring.h"
 #include "record/backends/tasks/perf_ring.h"
 #include "record/backends/tasks/task_events.h"
-#include "record/collector/description.h"
-#include "record/core/backend.h"
 #include "record/threads/ledger.h"
 #include "record/threads/syscalls.h"
+#include "record/threads/dispatch.h"
+#include "record/threads/lifecycle.h"
 
 #define MAPPING_RING_BYTES ((size_t)256 * 1024)
 /* A shorter wait is left to end by itself, and be listed then. */
@@ -29,7 +29,7 @@ struct bpf_state {
 			     */
 	struct task_events *task_events; /* under a grant, these tell of mappings instead */
 	int visit_links[TASK_VISITS];
-	struct syscall_totals *syscall_totals;
+	struct kernel_sums *syscall_totals;
 	uint64_t losses[LOSS_KINDS];
 	bool has_unwatched_cpu;
 	struct thread_event batch[THREADS_A_READ];
@@ -168,7 +168,7 @@ static int start(struct recording *recording, struct error *err)
 		state->visit_links[visit] = keeper_visit_link(recording->keeper, visit);
 	if (recording->plan->settings.hooked_classes)
 		state->syscall_totals =
-			syscall_totals_new(keeper_map(recording->keeper, "syscall_sums"));
+			kernel_sums_new(keeper_map(recording->keeper, "syscall_sums"), sizeof(struct syscall_sum));
 	rc = map_rings(recording, state, err);
 	if (!rc && recording->plan->kind == KEEPER_GRANTED)
 		rc = task_events_open(recording, MAPPING_RING_BYTES, &state->task_events, err);
@@ -189,7 +189,7 @@ static int start(struct recording *recording, struct error *err)
 		  : 0;
 }
 
-int bpf_follow_rank(struct recording *recording, pid_t pid, int64_t rank, struct error *err)
+static int follow_rank(struct recording *recording, pid_t pid, int64_t rank, struct error *err)
 {
 	struct bpf_state *state = recording->backend_state;
 
@@ -277,17 +277,21 @@ static void free_state(void *data)
 		if (state->visit_links[visit] >= 0)
 			close(state->visit_links[visit]);
 	}
-	syscall_totals_free(state->syscall_totals);
+	kernel_sums_free(state->syscall_totals);
 	g_free(state);
 }
 
 const struct backend bpf_backend = {
 	.name = "bpf",
+	.uses_bpf = true,
 	.counts_faults = true,
 	.counts_switch_kinds = true,
-	.has_stack_keys = true,
+	.perf_loss = "mappings",
+	.perf_loss_detail = "records of code being mapped were dropped, so stacks of short-lived "
+			    "processes may be broken; give the collector more CPU time",
 	.start = start,
 	.gather = gather,
 	.snapshot = snapshot,
 	.free = free_state,
+	.follow_rank = follow_rank,
 };

@@ -7,8 +7,8 @@
 #include "record/backends/reduced/perf_waits.h"
 #include "record/backends/reduced/stack_copies.h"
 #include "record/backends/tasks/task_events.h"
-#include "record/core/backend.h"
 #include "record/threads/dispatch.h"
+#include "record/threads/lifecycle.h"
 
 /* An ordinary user may lock this much on each CPU; more comes out of `ulimit -l`. */
 #define FREE_RING_BYTES ((size_t)512 * 1024)
@@ -197,9 +197,9 @@ static void begin_first_threads(struct recording *recording, struct perf_state *
 	for (guint i = 0; i < threads->len; i++) {
 		struct task_id task = g_array_index(threads, struct task_id, i);
 		struct thread_identity identity = { .start_ns = recording_now(recording) };
-		struct task_status status;
+		struct task_stat status;
 
-		if (task_read_identity(task, &identity) && task_read_status(task, &status))
+		if (task_read_identity(task, &identity) && procfs_stat(task.pid, task.tid, &status))
 			model_begin(recording, &state->models, &identity,
 				    status.state == 'R' ? PHASE_RUNNING : PHASE_WAITING);
 	}
@@ -288,6 +288,9 @@ const struct backend perf_backend = {
 	.name = "perf",
 	.poll_ns = POLL_NS,
 	.counts_switch_kinds = true,
+	.perf_loss = "perf_records",
+	.perf_loss_detail = "samples and switches were dropped, so times are inexact; raise "
+			    "--buffer-size and `ulimit -l`, or --timer-interval",
 	.start = start,
 	.gather = gather,
 	.on_perf_record = on_perf_record,

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "record/backends/reduced/models.h"
-#include "record/core/backend.h"
+#include "record/threads/lifecycle.h"
 
 #define SHORTEST_POLL_NS (10 * NS_PER_MS)
 /* With many threads it polls less often, so as to take at most this share of a CPU. */
@@ -58,7 +58,7 @@ static void take_account(struct thread_model *model, const struct scheduler_acco
 
 static struct thread_model *begin(struct recording *recording, struct proc_state *state,
 				  struct task_id task, const struct scheduler_account *account,
-				  const struct task_status *status)
+				  const struct task_stat *status)
 {
 	bool was_there_first = state->listing == 1;
 	struct thread_identity identity = { .start_ns = recording_now(recording) };
@@ -88,9 +88,9 @@ static void look_at(struct recording *recording, struct proc_state *state, struc
 	struct thread_model *model = model_by_tid(&state->models, (uint32_t)task.tid);
 	struct scheduler_account account;
 	struct thread_model *leader;
-	struct task_status status;
+	struct task_stat status;
 
-	if (!read_account(task, &account) || !task_read_status(task, &status))
+	if (!read_account(task, &account) || !procfs_stat(task.pid, task.tid, &status))
 		return;
 	if (!model)
 		model = begin(recording, state, task, &account, &status);
@@ -102,7 +102,7 @@ static void look_at(struct recording *recording, struct proc_state *state, struc
 	model_note_cpu(model, status.cpu);
 	model->totals.minor_faults = status.minor_faults;
 	model->totals.major_faults = status.major_faults;
-	memcpy(model->totals.identity.name, status.name, THREAD_NAME_BYTES);
+	g_strlcpy(model->totals.identity.name, status.name, THREAD_NAME_BYTES);
 	leader = model_by_tid(&state->models, (uint32_t)task.pid);
 	if (leader)
 		memcpy(model->totals.identity.process_name, leader->totals.identity.name,

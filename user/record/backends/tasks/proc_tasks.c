@@ -1,98 +1,31 @@
 #include "record/backends/tasks/proc_tasks.h"
 
-#include <fcntl.h>
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
 
-#define FILE_BYTES 8192
-
-/* Fields of the file `stat`, counted from the one after the name. */
-enum {
-	STAT_STATE,
-	STAT_PPID,
-	STAT_MINOR = 7,
-	STAT_MAJOR = 9,
-	STAT_STARTED = 19,
-	STAT_CPU = 36
-};
-
 struct process_family {
 	GArray *members;       /* of pid_t */
 	GHashTable *strangers; /* pids that were there at the last look, and are not members */
-	char *newest_pid;      /* the machine's, at the last look */
+	int64_t newest_pid;      /* the machine's, at the last look */
 };
-
-char *task_read_file(struct task_id task, const char *name)
-{
-	char path[96];
-	char text[FILE_BYTES];
-	ssize_t size;
-	int fd;
-
-	g_snprintf(path, sizeof(path), "/proc/%d/task/%d/%s", task.pid, task.tid, name);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return NULL;
-	size = read(fd, text, sizeof(text));
-	close(fd);
-	return size > 0 ? g_strndup(text, (gsize)size) : NULL;
-}
-
-bool task_read_status(struct task_id task, struct task_status *status)
-{
-	g_autofree char *text = task_read_file(task, "stat");
-	g_auto(GStrv) fields = NULL;
-	/* The name may hold brackets and spaces itself. */
-	char *open = text ? strchr(text, '(') : NULL;
-	char *close = text ? strrchr(text, ')') : NULL;
-
-	if (!open || !close || close < open || !close[1])
-		return false;
-	*close = '\0';
-	fields = g_strsplit(close + 2, " ", -1);
-	if (g_strv_length(fields) <= STAT_CPU)
-		return false;
-	*status = (struct task_status){
-		.state = fields[STAT_STATE][0],
-		.ppid = (pid_t)g_ascii_strtoll(fields[STAT_PPID], NULL, 10),
-		.minor_faults = g_ascii_strtoull(fields[STAT_MINOR], NULL, 10),
-		.major_faults = g_ascii_strtoull(fields[STAT_MAJOR], NULL, 10),
-		.started = g_ascii_strtoull(fields[STAT_STARTED], NULL, 10),
-		.cpu = (unsigned int)g_ascii_strtoull(fields[STAT_CPU], NULL, 10),
-	};
-	g_strlcpy(status->name, open + 1, sizeof(status->name));
-	return true;
-}
-
-static pid_t read_inner_tid(struct task_id task)
-{
-	g_autofree char *text = task_read_file(task, "status");
-	char *line = text ? strstr(text, "\nNSpid:") : NULL;
-
-	if (!line)
-		return task.tid;
-	line[strcspn(line + 1, "\n") + 1] = '\0';
-	line = strrchr(line, '\t');
-	return line ? (pid_t)g_ascii_strtoll(line, NULL, 10) : task.tid;
-}
 
 bool task_read_identity(struct task_id task, struct thread_identity *identity)
 {
-	struct task_status leader;
-	struct task_status status;
+	g_autofree char *status = task_read_file(task, "status");
+	struct task_stat leader;
+	struct task_stat stat;
 
-	if (!task_read_status(task, &status) ||
-	    !task_read_status((struct task_id){ task.pid, task.pid }, &leader))
+	if (!procfs_stat(task.pid, task.tid, &stat) || !procfs_stat(task.pid, task.pid, &leader))
 		return false;
 	identity->pid = (__u32)task.pid;
 	identity->tid = (__u32)task.tid;
 	identity->ppid = (__u32)leader.ppid;
-	identity->inner_tid = (__u32)read_inner_tid(task);
-	identity->process_start = leader.started + 1;
-	memcpy(identity->name, status.name, THREAD_NAME_BYTES);
-	memcpy(identity->process_name, leader.name, THREAD_NAME_BYTES);
-	return status.state != 'Z' && status.state != 'X';
+	identity->inner_tid = (__u32)procfs_inner_id(status, task.tid);
+	identity->process_start = (__u64)leader.start_ticks + 1;
+	g_strlcpy(identity->name, stat.name, THREAD_NAME_BYTES);
+	g_strlcpy(identity->process_name, leader.name, THREAD_NAME_BYTES);
+	return stat.state != 'Z' && stat.state != 'X';
 }
 
 void task_read_affinity(pid_t tid, __u64 mask[CPU_MASK_WORDS])
@@ -120,39 +53,18 @@ void family_free(struct process_family *family)
 		return;
 	g_array_unref(family->members);
 	g_hash_table_destroy(family->strangers);
-	g_free(family->newest_pid);
 	g_free(family);
 }
 
-/* The numbers among the names in a directory. */
-static GArray *list_numbers(const char *path)
-{
-	GArray *numbers = g_array_new(FALSE, FALSE, sizeof(pid_t));
-	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-	const char *name;
-
-	while (directory && (name = g_dir_read_name(directory))) {
-		pid_t number = (pid_t)g_ascii_strtoll(name, NULL, 10);
-
-		if (number > 0)
-			g_array_append_val(numbers, number);
-	}
-	return numbers;
-}
-
+/* The last number of loadavg is the newest pid. */
 static bool has_machine_forked(struct process_family *family)
 {
-	g_autofree char *load = NULL;
-	const char *newest;
+	g_autofree char *load = procfs_read("/proc/loadavg");
+	const char *last = load ? strrchr(load, ' ') : NULL;
+	const int64_t before = family->newest_pid;
 
-	if (!g_file_get_contents("/proc/loadavg", &load, NULL, NULL))
-		return true;
-	newest = strrchr(load, ' ');
-	if (newest && g_strcmp0(newest, family->newest_pid) == 0)
-		return false;
-	g_free(family->newest_pid);
-	family->newest_pid = g_strdup(newest);
-	return true;
+	procfs_numbers(last, &family->newest_pid, 1);
+	return !family->newest_pid || family->newest_pid != before;
 }
 
 /* Takes the descendants out of `parents`, which has the parent of each newcomer. */
@@ -182,7 +94,7 @@ static void adopt_descendants(struct process_family *family, GHashTable *members
 /* Not every kernel has /proc/PID/task/TID/children, so each new process is asked for its parent. */
 static void look_for_children(struct process_family *family)
 {
-	g_autoptr(GArray) pids = list_numbers("/proc");
+	g_autoptr(GArray) pids = procfs_list(0);
 	g_autoptr(GHashTable) earlier = g_steal_pointer(&family->strangers);
 	g_autoptr(GHashTable) members = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
@@ -193,13 +105,13 @@ static void look_for_children(struct process_family *family)
 				 GINT_TO_POINTER(g_array_index(family->members, pid_t, i)));
 	for (guint i = 0; i < pids->len; i++) {
 		pid_t pid = g_array_index(pids, pid_t, i);
-		struct task_status status;
+		struct task_stat status;
 
 		if (g_hash_table_contains(members, GINT_TO_POINTER(pid)) || pid == getpid())
 			continue;
 		g_hash_table_add(family->strangers, GINT_TO_POINTER(pid));
 		if (!g_hash_table_contains(earlier, GINT_TO_POINTER(pid)) &&
-		    task_read_status((struct task_id){ pid, pid }, &status))
+		    procfs_stat(pid, pid, &status))
 			g_hash_table_insert(parents, GINT_TO_POINTER(pid),
 					    GINT_TO_POINTER(status.ppid));
 	}
@@ -214,8 +126,7 @@ GArray *family_threads(struct process_family *family)
 		look_for_children(family);
 	for (guint i = 0; i < family->members->len;) {
 		pid_t pid = g_array_index(family->members, pid_t, i);
-		g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-		g_autoptr(GArray) tids = list_numbers(path);
+		g_autoptr(GArray) tids = procfs_list(pid);
 
 		for (guint j = 0; j < tids->len; j++)
 			g_array_append_vals(threads,

@@ -1,13 +1,10 @@
 /* What /proc tells anyone about tasks. */
 #pragma once
 
-#include <glib.h>
 #include <linux/types.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
 
 #include "thread_events.h"
+#include "base/procfs.h"
 
 struct task_id {
 	pid_t pid;
@@ -24,18 +21,10 @@ void family_free(struct process_family *family);
 GArray *family_threads(struct process_family *family);
 
 /* A file of /proc/PID/task/TID, for g_free; NULL if it cannot be read. */
-char *task_read_file(struct task_id task, const char *name);
-
-struct task_status {
-	char name[THREAD_NAME_BYTES];
-	char state; /* R, S, D, T, Z... */
-	pid_t ppid;
-	uint64_t minor_faults, major_faults;
-	uint64_t started; /* in clock ticks since boot */
-	unsigned int cpu;
-};
-
-bool task_read_status(struct task_id task, struct task_status *status);
+static inline char *task_read_file(struct task_id task, const char *name)
+{
+	return procfs_read("/proc/%d/task/%d/%s", task.pid, task.tid, name);
+}
 
 /* Fills all of a thread's identity but start_ns and what only its creator knows. */
 bool task_read_identity(struct task_id task, struct thread_identity *identity);

@@ -30,7 +30,7 @@ static int open_rings(struct recording *recording, struct task_events *events, s
 		int fd;
 		int rc;
 
-		if (!(recording->online_cpus[cpu / 64] >> (cpu % 64) & 1))
+		if (!has_cpu(recording->online_cpus, (size_t)cpu))
 			continue;
 		fd = keeper_watch_task(recording->keeper, &watch);
 		if (fd < 0)

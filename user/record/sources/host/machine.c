@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "record/sources/host/procfs.h"
+#include "base/procfs.h"
 
 #define PERCENT 100
 

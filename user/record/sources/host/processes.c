@@ -1,9 +1,10 @@
 #include "record/sources/host/processes.h"
 
-#include <stdlib.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
-#include "record/sources/host/procfs.h"
+#include "base/procfs.h"
+#include "base/clock.h"
 
 #define PERCENT 100
 
@@ -36,6 +37,31 @@ struct target {
 	double offset[USAGES];
 	int64_t unreadable;
 };
+
+struct memory_use {
+	int64_t size_bytes, resident_bytes, shared_bytes;
+};
+
+static struct memory_use read_memory(pid_t pid)
+{
+	g_autofree char *text = procfs_read("/proc/%d/statm", pid);
+	const int64_t page = getpagesize();
+	int64_t pages[3];
+
+	procfs_numbers(text, pages, G_N_ELEMENTS(pages));
+	return (struct memory_use){ pages[0] * page, pages[1] * page, pages[2] * page };
+}
+
+/* From its clock if possible: the ticks of `stat` are too coarse for readings 20 ms apart. */
+static double cpu_seconds(pid_t pid, const struct task_stat *stat)
+{
+	struct timespec used;
+	clockid_t clock;
+
+	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &used))
+		return (double)stat->cpu_ticks * procfs_tick_seconds();
+	return (double)used.tv_sec + (double)used.tv_nsec / NS_PER_S;
+}
 
 struct target *target_new(unsigned int topics, struct keeper *keeper)
 {
@@ -90,7 +116,7 @@ static void read_traffic(struct target *target, struct member *member)
 	g_autofree char *text = procfs_read("/proc/%d/io", member->pid);
 
 	if (!text && target->keeper)
-		text = procfs_read_and_close(keeper_open_proc(target->keeper, member->pid, "io"));
+		text = procfs_read_fd(keeper_open_proc(target->keeper, member->pid, "io"), SIZE_MAX, NULL);
 	if (!text) {
 		target->unreadable +=
 			!member->has_traffic && ++member->refusals == REFUSALS_THAT_COUNT;
@@ -110,24 +136,29 @@ static bool read_member(struct target *target, struct member *member, struct ser
 			int64_t *resident_bytes)
 {
 	struct series_key key = { .name = "process.cpu_pct", .process_id = member->process_id };
-	struct process_stat stat;
+	struct task_stat stat;
+	double seconds;
 
-	if (!procfs_process(member->pid, target->topics & HOST_MEMORY, &stat) ||
+	if (!procfs_stat(member->pid, 0, &stat) ||
 	    (member->start_ticks && member->start_ticks != stat.start_ticks))
 		return false;
-	member->used[USED_CPU] = stat.cpu_seconds + stat.reaped_cpu_seconds;
+	seconds = cpu_seconds(member->pid, &stat);
+	member->used[USED_CPU] = seconds + (double)stat.reaped_cpu_ticks * procfs_tick_seconds();
 	if (member->was_found && !member->start_ticks)
 		target->offset[USED_CPU] -= member->used[USED_CPU];
 	member->start_ticks = stat.start_ticks;
-	member->parent = stat.parent;
-	*resident_bytes += stat.resident_bytes;
+	member->parent = stat.ppid;
 
 	if (target->topics & HOST_CPU)
-		series_rate(each, key, stat.cpu_seconds * PERCENT, INT64_MAX);
+		series_rate(each, key, seconds * PERCENT, INT64_MAX);
 	key.name = "process.resident_bytes";
-	if (target->topics & HOST_MEMORY)
-		series_level(each, key, stat.resident_bytes);
-	if (target->topics & HOST_DISK && !stat.has_ended)
+	if (target->topics & HOST_MEMORY) {
+		const struct memory_use memory = read_memory(member->pid);
+
+		*resident_bytes += memory.resident_bytes;
+		series_level(each, key, memory.resident_bytes);
+	}
+	if (target->topics & HOST_DISK && stat.state != 'Z')
 		read_traffic(target, member);
 	return true;
 }
@@ -178,34 +209,35 @@ void target_read(struct target *target, struct series_set *totals, struct series
 	}
 }
 
-static void add_machine_process(struct series_set *set, pid_t pid, const struct process_stat *stat,
+static void add_machine_process(struct series_set *set, pid_t pid, const struct task_stat *stat,
 				unsigned int topics)
 {
 	g_autofree char *instance = g_strdup_printf("%d %s", pid, stat->name);
 	struct series_key key = { .name = "machine_process.cpu_pct", .instance = instance };
+	struct memory_use memory;
 
 	if (topics & HOST_CPU)
-		series_rate(set, key, stat->cpu_seconds * PERCENT, INT64_MAX);
+		series_rate(set, key, cpu_seconds(pid, stat) * PERCENT, INT64_MAX);
 	if (!(topics & HOST_MEMORY))
 		return;
+	memory = read_memory(pid);
 	key.name = "machine_process.size_bytes";
-	series_level(set, key, stat->size_bytes);
+	series_level(set, key, memory.size_bytes);
 	key.name = "machine_process.resident_bytes";
-	series_level(set, key, stat->resident_bytes);
+	series_level(set, key, memory.resident_bytes);
 	key.name = "machine_process.shared_bytes";
-	series_level(set, key, stat->shared_bytes);
+	series_level(set, key, memory.shared_bytes);
 }
 
 void machine_read_processes(struct series_set *set, unsigned int topics)
 {
-	g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
-	const char *name;
+	g_autoptr(GArray) pids = procfs_list(0);
 
-	while (proc && (name = g_dir_read_name(proc))) {
-		pid_t pid = (pid_t)strtol(name, NULL, 10);
-		struct process_stat stat;
+	for (guint i = 0; i < pids->len; i++) {
+		pid_t pid = g_array_index(pids, pid_t, i);
+		struct task_stat stat;
 
-		if (pid > 0 && procfs_process(pid, topics & HOST_MEMORY, &stat))
+		if (procfs_stat(pid, 0, &stat))
 			add_machine_process(set, pid, &stat, topics);
 	}
 }

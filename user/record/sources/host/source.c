@@ -30,6 +30,7 @@ struct reading {
 struct host {
 	unsigned int target_topics, machine_topics;
 	int64_t frequency;
+	struct recording *recording;
 	struct target *target;
 	struct reading readings[READINGS];
 	struct cpu_quota quota;
@@ -60,9 +61,9 @@ static const struct option_spec host_options[] = {
 	{ 0 },
 };
 
-static int plan(void *state, struct source_plan *wishes, struct error *err)
+static int plan(void *state, struct source_plan *plan, struct error *err)
 {
-	struct collect_config *config = wishes->config;
+	struct collect_config *config = plan->config;
 	const char *work_path = getenv("ASCEND_WORK_PATH");
 	struct host *host = state;
 
@@ -79,14 +80,15 @@ static int plan(void *state, struct source_plan *wishes, struct error *err)
 		config->call_classes = (1U << CALL_CLASSES) - 1;
 	host->target_topics &= ~HOST_OSRT;
 	host->frequency = host->frequency ?: MAX_FREQUENCY;
-	wishes->needs_no_target |= host->machine_topics != 0;
+	plan->needs_no_target |= host->machine_topics != 0;
 	return SOURCE_ACTIVE;
 }
 
-static int start(void *state, struct recording *recording, struct error *err G_GNUC_UNUSED)
+static void start(void *state, struct recording *recording)
 {
 	struct host *host = state;
 
+	host->recording = recording;
 	topology_record(recording->writer);
 	host->load_at_start = machine_load_read();
 	if (host->target_topics)
@@ -97,13 +99,13 @@ static int start(void *state, struct recording *recording, struct error *err G_G
 		host->readings[i].every = series_set_new(recording->writer, false);
 		host->readings[i].changes = series_set_new(recording->writer, true);
 	}
-	return 0;
 }
 
-static void on_process(void *state, struct recording *recording, struct process *process,
+static void on_process(void *state, struct process *process,
 		       struct process *parent G_GNUC_UNUSED, enum process_change change)
 {
 	struct host *host = state;
+	struct recording *recording = host->recording;
 
 	if (change == PROCESS_ENDED)
 		return;
@@ -123,8 +125,9 @@ static void read_target(struct host *host, const struct reading *reading)
 		machine_read_network(reading->every, target_first_pid(host->target));
 }
 
-static void take_reading(struct host *host, struct recording *recording, int which)
+static void take_reading(struct host *host, int which)
 {
+	const struct recording *recording = host->recording;
 	struct reading *reading = &host->readings[which];
 	const int64_t cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	const int64_t now = recording_time(recording, recording_now(recording));
@@ -149,45 +152,48 @@ static void take_reading(struct host *host, struct recording *recording, int whi
 	reading->due_ns = MAX(reading->due_ns, earliest);
 }
 
-static int64_t poll_counters(void *state, struct recording *recording)
+static int64_t poll_counters(void *state)
 {
-	const int64_t now = recording_time(recording, recording_now(recording));
 	struct host *host = state;
+	struct recording *recording = host->recording;
+	const int64_t now = recording_time(recording, recording_now(recording));
 	int64_t soonest = INT64_MAX;
 
 	for (int i = 0; i < READINGS; i++) {
 		if (!host->readings[i].every)
 			continue;
 		if (now >= host->readings[i].due_ns)
-			take_reading(host, recording, i);
+			take_reading(host, i);
 		soonest = MIN(soonest, host->readings[i].due_ns);
 	}
 	return soonest == INT64_MAX ? 0 : MAX(soonest - now, 1);
 }
 
-static int ready(void *state, struct recording *recording, struct error *err G_GNUC_UNUSED)
+static void ready(void *state)
 {
 	const struct host *host = state;
 
 	if (host->target_topics & HOST_NETWORK)
-		machine_record_network_speed(recording->writer);
-	poll_counters(state, recording);
-	return 0;
+		machine_record_network_speed(host->recording->writer);
+	poll_counters(state);
 }
 
-static void tick(void *state, struct recording *recording)
+static void tick(void *state)
 {
-	cpu_quota_record(&((struct host *)state)->quota, recording->writer);
+	const struct host *host = state;
+
+	cpu_quota_record(&host->quota, host->recording->writer);
 }
 
-static void finish(void *state, struct recording *recording)
+static void finish(void *state)
 {
 	struct host *host = state;
+	struct recording *recording = host->recording;
 
 	machine_load_record(&host->load_at_start, recording->writer);
 	for (int i = 0; i < READINGS; i++)
 		if (host->readings[i].every)
-			take_reading(host, recording, i);
+			take_reading(host, i);
 	if (host->target)
 		session_count_loss(recording->writer, "disk_counters",
 				   target_count_unreadable(host->target),
@@ -207,8 +213,7 @@ static void clear(void *state)
 	g_clear_pointer(&host->quota.cgroup, g_free);
 }
 
-static const struct source host_source = {
-	.order = 80,
+const struct source host_source = {
 	.title = "Host counters",
 	.options = host_options,
 	.state_size = sizeof(struct host),
@@ -221,4 +226,3 @@ static const struct source host_source = {
 	.finish = finish,
 	.clear = clear,
 };
-REGISTER(sources, host_source);

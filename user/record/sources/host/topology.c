@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "record/sources/host/procfs.h"
+#include "base/procfs.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu/cpu%d"
 #define CGROUP_ROOT "/sys/fs/cgroup"

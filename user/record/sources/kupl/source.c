@@ -1,19 +1,19 @@
 /* --kupl: the tasks of the KUPL runtime, through uprobes on its ordinary build. */
+#include "record/sources/kupl/source.h"
+
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "base/log.h"
 #include "record/launch/startup.h"
 #include "record/sources/kupl/library.h"
 #include "record/sources/kupl/messages.h"
-#include "record/sources/kupl/prof.h"
 #include "record/sources/marks/record.h"
 #include "record/sources/probes/call_totals.h"
 #include "record/sources/probes/cost.h"
-#include "record/sources/probes/hold.h"
 #include "record/sources/probes/pause.h"
+#include "base/procfs.h"
 
 #define LEVEL_VARIABLE "KUPL_PROF_LEVEL"
 #define MAX_PLACES 16384
@@ -35,7 +35,6 @@ struct kupl {
 	struct recording *recording;
 	struct uprobes *uprobes;
 	struct holds *holds;
-	struct call_totals *totals;
 	GHashTable *libraries;	 /* of struct probed_module, to its enum kupl_verdict */
 	GHashTable *task_names;	 /* by number, each after KUPL_TASK_PREFIX */
 	GHashTable *directories; /* for the ptrace files, by the process's id */
@@ -49,25 +48,13 @@ static void on_module(void *state, struct probed_module *module)
 		kupl_probe_library(kupl->uprobes, module, kupl->recording->config->symbol_path,
 				   !kupl->polling.until_ns);
 
-	holds_on_module(kupl->holds, kupl->uprobes, module);
 	if (verdict != KUPL_IGNORED)
 		g_hash_table_insert(kupl->libraries, module, GINT_TO_POINTER(verdict));
 	if (verdict == KUPL_PROBED)
 		session_set(kupl->recording->writer, "kupl_stripped", "1");
 }
 
-static void on_late(void *state, pid_t pid)
-{
-	holds_on_late(((struct kupl *)state)->holds, pid);
-}
-
-static const struct uprobes_client client = {
-	.on_module = on_module,
-	.on_late = on_late,
-	.late_loss = "kupl_late_probes",
-	.late_detail = "a new process could use KUPL for a moment before its probes were in place, "
-		       "so its first tasks may be missing; wrap that program itself",
-};
+static const struct uprobes_client client = { .on_module = on_module };
 
 static enum level level_of_environment(const struct collect_config *config)
 {
@@ -119,48 +106,37 @@ static void reset_switches(const struct kupl *kupl)
 			    &switches, BPF_ANY);
 }
 
-static int start(void *state, struct recording *recording, struct error *err G_GNUC_UNUSED)
+static void start(void *state, struct recording *recording)
 {
 	struct kupl *kupl = state;
 
 	kupl->recording = recording;
-	kupl->uprobes = uprobes_new(recording, &client, kupl);
-	kupl->holds = holds_new(recording, &client);
-	kupl->totals = call_totals_new(keeper_map(recording->keeper, "kupl_sums"), name_of, kupl);
+	kupl->holds = holds_new(recording, "kupl_late_probes",
+		"a new process could use KUPL for a moment before its probes were in place, "
+		"so its first tasks may be missing; wrap that program itself");
+	kupl->uprobes = uprobes_new(recording, &client, kupl, kupl->holds);
+	call_totals_new(recording, "kupl_sums", name_of, kupl);
 	kupl->libraries = g_hash_table_new(NULL, NULL);
 	kupl->task_names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	kupl->directories = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	reset_switches(kupl);
 	session_set(recording->writer, "probe_cost_ns", "%" PRId64,
 		    probe_cost_measure(recording, KUPL_PROGRAM));
-	return 0;
-}
-
-static int ready(void *state, struct recording *recording G_GNUC_UNUSED,
-		 struct error *err G_GNUC_UNUSED)
-{
-	uprobes_ready(((struct kupl *)state)->uprobes);
-	return 0;
 }
 
 static void note_directory(struct kupl *kupl, const struct process *process)
 {
 	gpointer id = GSIZE_TO_POINTER(process->id);
 	const char *path;
-	char working[PATH_MAX] = { 0 };
-	int fd;
+	g_autofree char *working = NULL;
 
 	if (kupl->level != LEVEL_TRACE || g_hash_table_contains(kupl->directories, id))
 		return;
 	path = startup_variable(kupl->recording->config->environment, "KUPL_PTRACE_PATH");
-	fd = keeper_open_proc(kupl->recording->keeper, process->pid, "cwd");
-	if (fd < 0 || read(fd, working, sizeof(working) - 1) < 0)
-		working[0] = '\0';
-	if (fd >= 0)
-		close(fd);
+	working = procfs_read_fd(keeper_open_proc(kupl->recording->keeper, process->pid, "cwd"), PATH_MAX, NULL);
 	g_hash_table_insert(kupl->directories, id,
 			    g_canonicalize_filename(path && *path ? path : "ptrace",
-						    working[0] == '/' ? working : NULL));
+						    working && *working == '/' ? working : NULL));
 }
 
 /* A user's function is a task only when it returns into KUPL. */
@@ -217,52 +193,42 @@ static void on_span(struct kupl *kupl, const struct thread *thread,
 	session_write(kupl->recording->writer, &mark_record_type, &record);
 }
 
-static void on_event(void *state, struct recording *recording, const struct event_header *event,
-		     size_t size G_GNUC_UNUSED)
+static bool on_event(void *state, const struct event_header *event, size_t size G_GNUC_UNUSED)
 {
 	struct kupl *kupl = state;
-	const struct thread *thread = thread_by_id(&recording->threads, event->thread);
+	const struct thread *thread = thread_by_id(&kupl->recording->threads, event->thread);
 	const struct kupl_name_event *name = (const void *)event;
 
-	holds_on_event(kupl->holds, event);
-	if (event->subtype == PROBE_KUPL_PLACE) {
+	switch (event->type == EVENT_PROBE ? event->subtype : 0) {
+	case PROBE_KUPL_PLACE:
 		on_place(kupl, thread, (const void *)event);
-	} else if (event->subtype == PROBE_KUPL_NAME) {
+		return true;
+	case PROBE_KUPL_NAME:
 		g_hash_table_insert(kupl->task_names, GUINT_TO_POINTER(name->number),
 				    g_strconcat(KUPL_TASK_PREFIX, name->text, NULL));
-	} else if (event->subtype == PROBE_KUPL_SPAN) {
+		return true;
+	case PROBE_KUPL_SPAN:
 		if (thread && thread_was_recorded_at(thread, event->time_ns))
 			on_span(kupl, thread, (const void *)event);
-	} else if (event->subtype == PROBE_KUPL_SPINNING &&
-		   pause_begin(&kupl->polling, event->time_ns)) {
-		kupl_remove_polling_probes(kupl->uprobes);
-		session_set(recording->writer, "kupl_polling_paused", "1");
+		return true;
+	case PROBE_KUPL_SPINNING:
+		if (pause_begin(&kupl->polling, event->time_ns)) {
+			kupl_remove_polling_probes(kupl->uprobes);
+			session_set(kupl->recording->writer, "kupl_polling_paused", "1");
+		}
+		return true;
+	default:
+		return false;
 	}
 }
 
-static void on_process(void *state, struct recording *recording G_GNUC_UNUSED,
-		       struct process *process, struct process *parent, enum process_change change)
+static void tick(void *state)
 {
 	struct kupl *kupl = state;
-
-	uprobes_on_process(kupl->uprobes, process, parent, change);
-	holds_on_process(kupl->holds, process, change);
-}
-
-static void on_mapping(void *state, struct recording *recording G_GNUC_UNUSED,
-		       struct process *process, const struct code_mapping *mapping)
-{
-	uprobes_on_mapping(((struct kupl *)state)->uprobes, process, mapping);
-}
-
-static void tick(void *state, struct recording *recording)
-{
-	struct kupl *kupl = state;
+	struct recording *recording = kupl->recording;
 	GHashTableIter libraries;
 	gpointer module;
 
-	call_totals_write(kupl->totals, recording);
-	holds_tick(kupl->holds);
 	if (recording->closing_ns || !pause_ends(&kupl->polling, recording_now(recording)))
 		return;
 	g_hash_table_iter_init(&libraries, kupl->libraries);
@@ -271,42 +237,25 @@ static void tick(void *state, struct recording *recording)
 	reset_switches(kupl);
 }
 
-static void finish(void *state, struct recording *recording G_GNUC_UNUSED)
+static void finish(void *state)
 {
 	struct kupl *kupl = state;
 
 	if (!g_hash_table_size(kupl->libraries))
 		log_warning("no traced process loaded KUPL, so there are no tasks to show");
-	g_clear_pointer(&kupl->holds, holds_free);
 }
 
-static int report(void *state, sqlite3 *db, struct error *err)
+GHashTable *kupl_trace_directories(const struct recording *recording)
 {
-	struct kupl *kupl = state;
-	GHashTableIter directories;
-	gpointer process_id;
-	gpointer directory;
-	struct error reason;
-	int rc = kupl_print_tables(db, err);
+	const struct kupl *kupl = sources_state(recording, &kupl_source);
 
-	g_hash_table_iter_init(&directories, kupl->directories);
-	while (rc == 0 && g_hash_table_iter_next(&directories, &process_id, &directory)) {
-		if (kupl_write_trace(db, (int64_t)GPOINTER_TO_SIZE(process_id), directory, &reason))
-			log_warning(
-				"no KUPL trace was written: %s. The session has the same spans: "
-				"unspool export --format json",
-				reason.message);
-	}
-	return rc;
+	return kupl ? kupl->directories : NULL;
 }
 
 static void clear(void *state)
 {
 	struct kupl *kupl = state;
 
-	holds_free(kupl->holds);
-	call_totals_free(kupl->totals);
-	uprobes_free(kupl->uprobes);
 	g_clear_pointer(&kupl->libraries, g_hash_table_unref);
 	g_clear_pointer(&kupl->task_names, g_hash_table_unref);
 	g_clear_pointer(&kupl->directories, g_hash_table_unref);
@@ -331,21 +280,14 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct source kupl_source = {
-	.order = 55,
+const struct source kupl_source = {
 	.title = "KUPL",
 	.options = options,
 	.state_size = sizeof(struct kupl),
-	.event_type = EVENT_PROBE,
 	.plan = plan,
 	.start = start,
-	.ready = ready,
 	.on_event = on_event,
-	.on_process = on_process,
-	.on_mapping = on_mapping,
 	.tick = tick,
 	.finish = finish,
-	.report = report,
 	.clear = clear,
 };
-REGISTER(sources, kupl_source);

@@ -89,18 +89,6 @@ void arena_start(struct arena *arena, struct mark_book *book)
 	__atomic_store_n(&arena->shared->phase, ARENA_RECORDING, __ATOMIC_RELAXED);
 }
 
-void arena_on_process(struct arena *arena, struct process *process, struct process *parent,
-		      enum process_change change)
-{
-	images_on_process(&arena->images, process, parent, change);
-}
-
-void arena_on_mapping(struct arena *arena, struct process *process,
-		      const struct code_mapping *mapping)
-{
-	images_on_mapping(&arena->images, process, mapping);
-}
-
 static void copy_out(const struct arena *arena, const struct reader *reader, uint32_t offset,
 		     void *copy, size_t size)
 {

@@ -14,11 +14,6 @@ int arena_create(size_t bytes, const struct account *app_account, struct arena *
 char *arena_variable(const struct arena *arena);
 void arena_start(struct arena *arena, struct mark_book *book);
 
-void arena_on_process(struct arena *arena, struct process *process, struct process *parent,
-		      enum process_change change);
-void arena_on_mapping(struct arena *arena, struct process *process,
-		      const struct code_mapping *mapping);
-
 #define CALLS_A_POLL 32768
 
 /* Gives the book the calls made before until_ns, up to `most` short ones. Returns how many. */

@@ -16,11 +16,6 @@ struct known_text {
 	char text[];
 };
 
-guint wide_key_hash(gconstpointer key)
-{
-	return (guint)(GPOINTER_TO_SIZE(key) * 0x9e3779b97f4a7c15 >> 32);
-}
-
 static bool is_domain_wanted(const struct mark_book *book, const char *name)
 {
 	return !book->listed_domains || g_strv_contains((const char *const *)book->listed_domains,

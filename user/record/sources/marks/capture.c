@@ -1,7 +1,8 @@
 #include "record/sources/marks/capture.h"
 
-#include <sqlite3.h>
 #include <string.h>
+
+#include "base/glob.h"
 
 struct span {
 	uint64_t start_ns, end_ns;
@@ -11,7 +12,7 @@ struct span {
 bool capture_matches(const struct capture *capture, const char *range_name)
 {
 	return capture->name && (strcmp(capture->name, range_name) == 0 ||
-				 sqlite3_strglob(capture->name, range_name) == 0);
+				 glob_matches(capture->name, range_name));
 }
 
 void capture_open(struct capture *capture, uint64_t time_ns)

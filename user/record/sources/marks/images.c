@@ -7,13 +7,6 @@ struct likeness {
 	bool has_image;
 };
 
-void images_init(struct images *images, struct mark_book *book)
-{
-	images->book = book;
-	images->by_serial = g_hash_table_new_full(wide_key_hash, NULL, NULL, g_free);
-	images->processes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-}
-
 void images_clear(struct images *images)
 {
 	g_clear_pointer(&images->by_serial, g_hash_table_destroy);
@@ -32,7 +25,7 @@ static struct likeness *likeness_of(struct images *images, const struct process 
 	return likeness;
 }
 
-void images_on_process(struct images *images, struct process *process, struct process *parent,
+static void on_process(void *images, struct process *process, struct process *parent,
 		       enum process_change change)
 {
 	struct likeness *likeness = likeness_of(images, process);
@@ -43,9 +36,9 @@ void images_on_process(struct images *images, struct process *process, struct pr
 	likeness->has_image = false;
 }
 
-void images_on_mapping(struct images *images, struct process *process,
-		       const struct code_mapping *mapping)
+static void on_mapping(void *state, struct process *process, const struct code_mapping *mapping)
 {
+	struct images *images = state;
 	struct likeness *likeness;
 
 	if (!g_str_has_suffix(mapping->path, "/" MARKS_LIBRARY))
@@ -54,6 +47,16 @@ void images_on_mapping(struct images *images, struct process *process,
 	images->loads += !likeness->code_end;
 	likeness->code_start = mapping->start;
 	likeness->code_end = mapping->end;
+}
+
+void images_init(struct images *images, struct mark_book *book)
+{
+	static const struct source hooks = { .on_process = on_process, .on_mapping = on_mapping };
+
+	sources_add(book->recording, &hooks, images);
+	images->book = book;
+	images->by_serial = g_hash_table_new_full(wide_key_hash, NULL, NULL, g_free);
+	images->processes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
 #define SURE_SCORE 4

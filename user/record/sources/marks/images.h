@@ -20,11 +20,6 @@ struct images {
 
 void images_init(struct images *images, struct mark_book *book);
 
-void images_on_process(struct images *images, struct process *process, struct process *parent,
-		       enum process_change change);
-void images_on_mapping(struct images *images, struct process *process,
-		       const struct code_mapping *mapping);
-
 /* NULL if there is no such thread, or none yet. Without `may_guess`, also if news may change the
  * answer. */
 struct image *images_find(struct images *images, const struct chunk_owner *owner, bool may_guess,

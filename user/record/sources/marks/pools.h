@@ -1,7 +1,7 @@
 /* Follows a client's memory pools, and writes their use as it changes. */
 #pragma once
 
-#include "record/sources/marks/book.h"
+#include "record/sources/marks/state.h"
 
 /* For the four calls that add and remove pools and regions. */
 void pools_take(struct mark_book *book, const struct mark_event *event, const void *payload);

@@ -96,12 +96,27 @@ static void on_module(void *context, struct probed_module *module)
 	symtab_each(module->file, SHT_SYMTAB, probe_if_mstx, &search);
 }
 
+static bool is_injected(void *context, const struct process *process)
+{
+	const struct probed_marks *probed = context;
+
+	return g_hash_table_contains(probed->injected, GSIZE_TO_POINTER(process->id));
+}
+
+static void on_late(void *context, pid_t pid G_GNUC_UNUSED)
+{
+	const struct probed_marks *probed = context;
+
+	recording_count_loss(probed->book->recording, "marks_probed_late", 1,
+			     "these processes or libraries started during the recording, and their very "
+			     "first marks may be missing; wrap the app to get all");
+}
+
 static const struct uprobes_client uprobes_client = {
 	.on_module = on_module,
 	.unbinds = is_own_mstx,
-	.late_loss = "marks_probed_late",
-	.late_detail = "these processes or libraries started during the recording, and their very "
-		       "first marks may be missing; wrap the app to get all",
+	.ignores = is_injected,
+	.on_late = on_late,
 };
 
 void probed_marks_plan(struct attach_plan *plan)
@@ -109,20 +124,8 @@ void probed_marks_plan(struct attach_plan *plan)
 	plan_add_program(plan, PROGRAM);
 }
 
-struct probed_marks *probed_marks_new(struct mark_book *book)
+bool probed_marks_has_probes(const struct probed_marks *probed)
 {
-	struct probed_marks *probed = g_new0(struct probed_marks, 1);
-
-	probed->book = book;
-	probed->uprobes = uprobes_new(book->recording, &uprobes_client, probed);
-	probed->clients = g_hash_table_new(NULL, NULL);
-	probed->injected = g_hash_table_new(NULL, NULL);
-	return probed;
-}
-
-bool probed_marks_ready(struct probed_marks *probed)
-{
-	uprobes_ready(probed->uprobes);
 	return probed->has_probes;
 }
 
@@ -178,7 +181,7 @@ static void fill_payload(const struct mark_probe_event *event, struct mark_call 
 	payload[call->payload_bytes] = '\0';
 }
 
-void probed_marks_on_event(struct probed_marks *probed, const struct event_header *header,
+static void take_event(struct probed_marks *probed, const struct event_header *header,
 			   size_t size)
 {
 	const struct mark_probe_event *event = (const void *)header;
@@ -194,7 +197,7 @@ void probed_marks_on_event(struct probed_marks *probed, const struct event_heade
 	if (!thread_was_recorded_at(thread, header->time_ns) ||
 	    size < offsetof(struct mark_probe_event, text) + event->domain_bytes +
 			    event->message_bytes ||
-	    g_hash_table_contains(probed->injected, GSIZE_TO_POINTER(thread->process->id)) ||
+	    is_injected(probed, thread->process) ||
 	    !identify(event, &call))
 		return;
 	if (event->domain_state == DOMAIN_UNREADABLE) {
@@ -208,9 +211,16 @@ void probed_marks_on_event(struct probed_marks *probed, const struct event_heade
 	book_take(probed->book, client_of(probed, thread->process), thread->id, &call, payload);
 }
 
-void probed_marks_on_process(struct probed_marks *probed, struct process *process,
-			     struct process *parent, enum process_change change)
+static bool on_event(void *state, const struct event_header *event, size_t size)
 {
+	if (event->type == EVENT_MARK)
+		take_event(state, event, size);
+	return event->type == EVENT_MARK;
+}
+
+static void on_process(void *state, struct process *process, struct process *parent, enum process_change change)
+{
+	struct probed_marks *probed = state;
 	struct recording *recording = probed->book->recording;
 	gpointer id = GSIZE_TO_POINTER(process->id);
 	gpointer client;
@@ -220,16 +230,8 @@ void probed_marks_on_process(struct probed_marks *probed, struct process *proces
 	if (change == PROCESS_ENDED)
 		g_hash_table_remove(probed->injected, id);
 	else if (process->pid == recording->app_pid ||
-		 (parent && g_hash_table_contains(probed->injected, GSIZE_TO_POINTER(parent->id))))
+		 (parent && is_injected(probed, parent)))
 		g_hash_table_add(probed->injected, id);
-	uprobes_on_process(probed->uprobes, process, parent, change);
-}
-
-void probed_marks_on_mapping(struct probed_marks *probed, struct process *process,
-			     const struct code_mapping *mapping)
-{
-	if (!g_hash_table_contains(probed->injected, GSIZE_TO_POINTER(process->id)))
-		uprobes_on_mapping(probed->uprobes, process, mapping);
 }
 
 static void tick_client(gpointer id G_GNUC_UNUSED, gpointer client, gpointer book)
@@ -237,8 +239,10 @@ static void tick_client(gpointer id G_GNUC_UNUSED, gpointer client, gpointer boo
 	book_tick_client(book, client);
 }
 
-void probed_marks_tick(struct probed_marks *probed)
+static void tick(void *state)
 {
+	struct probed_marks *probed = state;
+
 	g_hash_table_foreach(probed->clients, tick_client, probed->book);
 }
 
@@ -250,15 +254,31 @@ static gboolean close_client(gpointer id G_GNUC_UNUSED, gpointer client, gpointe
 	return true;
 }
 
-void probed_marks_finish(struct probed_marks *probed)
+static void finish(void *state)
 {
+	struct probed_marks *probed = state;
+
 	g_hash_table_foreach_remove(probed->clients, close_client, probed->book);
 }
 
-void probed_marks_free(struct probed_marks *probed)
+static void clear(void *state)
 {
-	uprobes_free(probed->uprobes);
+	struct probed_marks *probed = state;
+
 	g_hash_table_destroy(probed->clients);
 	g_hash_table_destroy(probed->injected);
 	g_free(probed);
+}
+
+struct probed_marks *probed_marks_new(struct mark_book *book)
+{
+	static const struct source hooks = { .on_event = on_event, .on_process = on_process, .tick = tick, .finish = finish, .clear = clear };
+	struct probed_marks *probed = g_new0(struct probed_marks, 1);
+
+	probed->book = book;
+	probed->uprobes = uprobes_new(book->recording, &uprobes_client, probed, NULL);
+	probed->clients = g_hash_table_new(NULL, NULL);
+	probed->injected = g_hash_table_new(NULL, NULL);
+	sources_add(book->recording, &hooks, probed);
+	return probed;
 }

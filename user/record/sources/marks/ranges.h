@@ -1,7 +1,7 @@
 /* Pairs the starts and ends of ranges, and writes them and instants as `mark` records. */
 #pragma once
 
-#include "record/sources/marks/book.h"
+#include "record/sources/marks/state.h"
 
 void ranges_mark(struct mark_book *book, const struct mark_event *event, const char *name);
 

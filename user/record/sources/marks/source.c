@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "placing.h"
-#include "record/core/backend.h"
 #include "record/inject/marks_arena.h"
 #include "record/launch/injected_library.h"
 #include "record/sources/marks/arena.h"
@@ -36,7 +35,7 @@ struct marks {
 	struct arena *arena;	     /* with an app */
 	struct probed_marks *probed; /* for what is not the app */
 	uint64_t read_until_ns;
-	bool has_warned;
+	bool uses_probes, has_warned;
 };
 
 static int parse_msproftx(const struct option_spec *spec, const char *text, void *field,
@@ -105,15 +104,15 @@ static int choose(const struct marks *marks, struct error *err)
 	return SOURCE_IDLE;
 }
 
-static int plan_injection(struct marks *marks, struct source_plan *wishes, struct error *err)
+static int plan_injection(struct marks *marks, struct source_plan *plan, struct error *err)
 {
 	size_t steps = (size_t)(marks->buffer_mb ?: DEFAULT_BUFFER_MB) / BUFFER_STEP_MB;
-	GPtrArray *environment = wishes->config->environment;
+	GPtrArray *environment = plan->config->environment;
 	g_autofree char *library = NULL;
-	int rc = injected_library_find(MARKS_LIBRARY, wishes->app_account, &library, err);
+	int rc = injected_library_find(MARKS_LIBRARY, plan->app_account, &library, err);
 
 	if (!rc)
-		rc = arena_create(steps * BUFFER_STEP_MB * MEGABYTE, wishes->app_account,
+		rc = arena_create(steps * BUFFER_STEP_MB * MEGABYTE, plan->app_account,
 				  &marks->arena, err);
 	if (rc)
 		return rc;
@@ -123,9 +122,9 @@ static int plan_injection(struct marks *marks, struct source_plan *wishes, struc
 	return 0;
 }
 
-static int plan(void *state, struct source_plan *wishes, struct error *err)
+static int plan(void *state, struct source_plan *plan, struct error *err)
 {
-	const struct collect_config *config = wishes->config;
+	const struct collect_config *config = plan->config;
 	struct marks *marks = state;
 	const char *listed = marks->included ? marks->included : marks->excluded;
 	int rc = choose(marks, err);
@@ -134,19 +133,20 @@ static int plan(void *state, struct source_plan *wishes, struct error *err)
 		return rc;
 	if (config->mode == MODE_HOST)
 		return fail(err, -EINVAL, "marks come from a program; give an app, -p PID or -a");
-	if (!config->app && !wishes->attach)
+	if (!config->app && !plan->attach)
 		return fail(
 			err, -EPERM,
 			"marks of a running process take uprobes, and so BPF; run with sudo, or "
 			"start the app under unspool");
-	rc = config->app ? plan_injection(marks, wishes, err) : 0;
+	rc = config->app ? plan_injection(marks, plan, err) : 0;
 	if (rc)
 		return rc;
-	if (config->mode != MODE_WRAP && wishes->attach)
-		probed_marks_plan(wishes->attach);
-	wishes->config->places_short_waits = true;
-	if (wishes->attach)
-		wishes->attach->settings.placing_gap_ns = PLACING_GAP_NS * g_get_num_processors();
+	marks->uses_probes = config->mode != MODE_WRAP && plan->attach;
+	if (marks->uses_probes)
+		probed_marks_plan(plan->attach);
+	plan->config->places_short_waits = true;
+	if (plan->attach)
+		plan->attach->settings.placing_gap_ns = PLACING_GAP_NS * g_get_num_processors();
 	marks->book.excludes_listed = marks->excluded;
 	marks->book.listed_domains = listed ? g_strsplit(listed, ",", -1) : NULL;
 	for (char **name = marks->book.listed_domains; name && *name; name++)
@@ -154,7 +154,7 @@ static int plan(void *state, struct source_plan *wishes, struct error *err)
 	return SOURCE_ACTIVE;
 }
 
-static int start(void *state, struct recording *recording, struct error *err G_GNUC_UNUSED)
+static void start(void *state, struct recording *recording)
 {
 	struct marks *marks = state;
 
@@ -163,57 +163,23 @@ static int start(void *state, struct recording *recording, struct error *err G_G
 		session_set(recording->writer, "capture_range", "%s", marks->book.capture.name);
 	if (marks->arena)
 		arena_start(marks->arena, &marks->book);
-	if (recording->config->mode != MODE_WRAP && recording->backend == &bpf_backend)
+	if (marks->uses_probes)
 		marks->probed = probed_marks_new(&marks->book);
-	return 0;
 }
 
-static int ready(void *state, struct recording *recording G_GNUC_UNUSED,
-		 struct error *err G_GNUC_UNUSED)
+static void ready(void *state)
 {
 	struct marks *marks = state;
 
-	marks->has_warned = marks->probed && !probed_marks_ready(marks->probed) && !marks->arena;
+	marks->has_warned = marks->probed && !probed_marks_has_probes(marks->probed) && !marks->arena;
 	if (marks->has_warned)
 		log_warning(
 			"found no mstx call to probe: NVTX and Huawei's mstx header are inlined; "
 			"start the app under unspool, or build it with unspool's mstx header");
-	return 0;
-}
-
-static void on_event(void *state, struct recording *recording G_GNUC_UNUSED,
-		     const struct event_header *event, size_t size)
-{
-	struct marks *marks = state;
-
-	if (marks->probed)
-		probed_marks_on_event(marks->probed, event, size);
-}
-
-static void on_process(void *state, struct recording *recording G_GNUC_UNUSED,
-		       struct process *process, struct process *parent, enum process_change change)
-{
-	struct marks *marks = state;
-
-	if (marks->arena)
-		arena_on_process(marks->arena, process, parent, change);
-	if (marks->probed)
-		probed_marks_on_process(marks->probed, process, parent, change);
-}
-
-static void on_mapping(void *state, struct recording *recording G_GNUC_UNUSED,
-		       struct process *process, const struct code_mapping *mapping)
-{
-	struct marks *marks = state;
-
-	if (marks->arena)
-		arena_on_mapping(marks->arena, process, mapping);
-	if (marks->probed)
-		probed_marks_on_mapping(marks->probed, process, mapping);
 }
 
 /* The app's calls are read as far as the event in question, if polling has not got there. */
-static bool captures(void *state, struct recording *recording G_GNUC_UNUSED, uint64_t start_ns,
+static bool captures(void *state, uint64_t start_ns,
 		     uint64_t end_ns)
 {
 	struct marks *marks = state;
@@ -225,9 +191,10 @@ static bool captures(void *state, struct recording *recording G_GNUC_UNUSED, uin
 	return capture_meets(&marks->book.capture, start_ns, end_ns);
 }
 
-static int64_t poll_arena(void *state, struct recording *recording)
+static int64_t poll_arena(void *state)
 {
 	struct marks *marks = state;
+	struct recording *recording = marks->book.recording;
 	size_t count;
 
 	if (!marks->arena)
@@ -236,29 +203,27 @@ static int64_t poll_arena(void *state, struct recording *recording)
 	return count == CALLS_A_POLL ? 1 : count ? BUSY_POLL_NS : IDLE_POLL_NS;
 }
 
-static void tick(void *state, struct recording *recording)
+static void tick(void *state)
 {
 	struct marks *marks = state;
+	struct recording *recording = marks->book.recording;
 	uint64_t now_ns = recording_now(recording);
 
 	if (marks->arena) {
 		arena_read(marks->arena, recording->closing_ns ?: now_ns, CALLS_A_POLL);
 		arena_tick(marks->arena);
 	}
-	if (marks->probed)
-		probed_marks_tick(marks->probed);
 	capture_forget_before(&marks->book.capture, now_ns - MIN(now_ns, NS_PER_S));
 	mark_faults_write(&marks->book.faults, recording);
 }
 
-static void finish(void *state, struct recording *recording)
+static void finish(void *state)
 {
 	struct marks *marks = state;
+	struct recording *recording = marks->book.recording;
 
 	if (marks->arena)
 		arena_finish(marks->arena);
-	if (marks->probed)
-		probed_marks_finish(marks->probed);
 	mark_faults_write(&marks->book.faults, recording);
 	if (marks->book.capture.name && !marks->book.capture.spans)
 		recording_count_loss(
@@ -277,26 +242,19 @@ static void clear(void *state)
 	struct marks *marks = state;
 
 	g_clear_pointer(&marks->arena, arena_free);
-	g_clear_pointer(&marks->probed, probed_marks_free);
 	book_clear(&marks->book);
 }
 
-static const struct source marks_source = {
-	.order = 20,
+const struct source marks_source = {
 	.title = "Marks",
 	.options = marks_options,
 	.state_size = sizeof(struct marks),
-	.event_type = EVENT_MARK,
 	.plan = plan,
 	.start = start,
 	.ready = ready,
-	.on_event = on_event,
-	.on_process = on_process,
-	.on_mapping = on_mapping,
 	.captures = captures,
 	.poll = poll_arena,
 	.tick = tick,
 	.finish = finish,
 	.clear = clear,
 };
-REGISTER(sources, marks_source);

@@ -1,6 +1,7 @@
 #include "record/sources/marks/tick_clock.h"
 
 #include "record/inject/marks_arena.h"
+#include "base/procfs.h"
 
 #define CLOCK_SOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 /* Closer anchors would bend short ranges by their own error. */
@@ -15,10 +16,9 @@ struct anchor {
 
 bool ticks_are_reliable(void)
 {
-	g_autofree char *source = NULL;
+	g_autofree char *source = procfs_read(CLOCK_SOURCE);
 
-	return HAS_TICKS && g_file_get_contents(CLOCK_SOURCE, &source, NULL, NULL) &&
-	       g_str_equal(source, "tsc\n");
+	return HAS_TICKS && g_strcmp0(source, "tsc\n") == 0;
 }
 
 void tick_clock_init(struct tick_clock *clock)

@@ -5,7 +5,7 @@
 
 #include "base/log.h"
 #include "probe_events.h"
-#include "record/sources/probes/hold.h"
+#include "record/sources/probes/uprobes.h"
 #include "record/sources/probes/pause.h"
 
 #define PROGRAM "on_openmp"
@@ -135,48 +135,15 @@ static const struct uprobes_client client = {
 	.on_late = on_late,
 	.wants = may_be_runtime,
 	.on_module = on_module,
-	.spares_strangers = true,
+	.binds_every_probe = true,
 };
 
-struct probed_regions *probed_regions_new(struct regions *regions, bool leaves_llvm)
+static void on_process(void *state, struct process *process, struct process *parent G_GNUC_UNUSED, enum process_change change)
 {
-	struct probed_regions *probed = g_new0(struct probed_regions, 1);
+	const struct probed_regions *probed = state;
 
-	probed->regions = regions;
-	probed->uprobes = uprobes_new(regions->recording, &client, probed);
-	probed->holds = holds_new(regions->recording, &client);
-	probed->calls = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	probed->late = g_hash_table_new(NULL, NULL);
-	probed->leaves_llvm = leaves_llvm;
-	return probed;
-}
-
-void probed_regions_free(struct probed_regions *probed)
-{
-	holds_free(probed->holds);
-	uprobes_free(probed->uprobes);
-	g_hash_table_destroy(probed->calls);
-	g_hash_table_destroy(probed->late);
-	g_free(probed);
-}
-
-void probed_regions_ready(struct probed_regions *probed)
-{
-	uprobes_ready(probed->uprobes);
-}
-
-void probed_regions_on_process(struct probed_regions *probed, struct process *process,
-			       struct process *parent, enum process_change change)
-{
-	uprobes_on_process(probed->uprobes, process, parent, change);
 	if (change == PROCESS_ENDED)
 		g_hash_table_remove(probed->late, GINT_TO_POINTER(process->pid));
-}
-
-void probed_regions_on_mapping(struct probed_regions *probed, struct process *process,
-			       const struct code_mapping *mapping)
-{
-	uprobes_on_mapping(probed->uprobes, process, mapping);
 }
 
 static void add_probes(struct probed_regions *probed, struct process *process,
@@ -303,7 +270,7 @@ static void on_open(struct probed_regions *probed, const struct thread *thread,
 							      : event->function);
 	region->key[0] = event->function;
 	region->key[1] = event->data;
-	region->stack_id = thread_stack(probed->regions->recording, thread, event->stack_key);
+	region->stack_id = recording_stack(probed->regions->recording, event->stack_key);
 	region->hides_waits = probed->barriers.until_ns;
 	region->ends_with_members = event->step == OPENMP_GCC_START;
 	if (!region->ends_with_members)
@@ -416,16 +383,20 @@ static void take_event(struct probed_regions *probed, const struct thread *threa
 		on_barrier_or_task(probed, thread, event);
 }
 
-void probed_regions_on_event(struct probed_regions *probed, const struct event_header *event)
+static bool on_event(void *state, const struct event_header *event, size_t size G_GNUC_UNUSED)
 {
+	struct probed_regions *probed = state;
 	const struct openmp_event *step = (const void *)event;
 	const struct thread *thread =
 		thread_by_id(&probed->regions->recording->threads, event->thread);
 
+	if (event->type != EVENT_PROBE || event->subtype != PROBE_OPENMP)
+		return false;
 	if (thread && !probed->all.until_ns && thread_was_recorded_at(thread, event->time_ns))
 		take_event(probed, thread, step);
 	if (step->news == OPENMP_NEEDS_PROBES)
 		holds_release(probed->holds, event);
+	return true;
 }
 
 static gboolean is_forgotten(gpointer thread_id, gpointer calls G_GNUC_UNUSED, gpointer threads)
@@ -433,8 +404,9 @@ static gboolean is_forgotten(gpointer thread_id, gpointer calls G_GNUC_UNUSED, g
 	return !thread_by_id(threads, GPOINTER_TO_UINT(thread_id));
 }
 
-void probed_regions_tick(struct probed_regions *probed)
+static void tick(void *state)
 {
+	struct probed_regions *probed = state;
 	struct recording *recording = probed->regions->recording;
 	const GPtrArray *modules = uprobes_modules(probed->uprobes);
 	bool resumes_all, resumes_barriers;
@@ -455,4 +427,27 @@ void probed_regions_tick(struct probed_regions *probed)
 	}
 	for (guint i = 0; (resumes_all || resumes_barriers) && i < modules->len; i++)
 		on_module(probed, modules->pdata[i]);
+}
+
+static void clear(void *state)
+{
+	struct probed_regions *probed = state;
+
+	g_hash_table_destroy(probed->calls);
+	g_hash_table_destroy(probed->late);
+	g_free(probed);
+}
+
+void probed_regions_start(struct regions *regions, bool leaves_llvm)
+{
+	static const struct source hooks = { .on_event = on_event, .on_process = on_process, .tick = tick, .clear = clear };
+	struct probed_regions *probed = g_new0(struct probed_regions, 1);
+
+	probed->regions = regions;
+	probed->uprobes = uprobes_new(regions->recording, &client, probed, NULL);
+	probed->holds = holds_new(regions->recording, NULL, NULL);
+	probed->calls = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+	probed->late = g_hash_table_new(NULL, NULL);
+	probed->leaves_llvm = leaves_llvm;
+	sources_add(regions->recording, &hooks, probed);
 }

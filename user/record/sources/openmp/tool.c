@@ -66,13 +66,6 @@ int tool_regions_plan(struct source_plan *plan, struct tool_regions **made, stru
 	return 0;
 }
 
-void tool_regions_start(struct tool_regions *tool, struct regions *regions)
-{
-	tool->regions = regions;
-	tool->ring->depth = (uint32_t)regions->recording->config->depth;
-	__atomic_store_n(&tool->ring->is_recording, 1, __ATOMIC_RELEASE);
-}
-
 void tool_regions_free(struct tool_regions *tool)
 {
 	shmdt(tool->ring);
@@ -113,8 +106,9 @@ static bool gives_up_on(struct tool_regions *tool, uint64_t word)
 	       recording_now(recording) - tool->stalled_ns > STALL_NS;
 }
 
-void tool_regions_gather(struct tool_regions *tool)
+static void gather(void *state)
 {
+	struct tool_regions *tool = state;
 	uint64_t head = __atomic_load_n(&tool->ring->head, __ATOMIC_RELAXED);
 	bool is_skipping = false;
 
@@ -144,8 +138,10 @@ void tool_regions_gather(struct tool_regions *tool)
 	__atomic_store_n(&tool->ring->tail, tool->tail, __ATOMIC_RELEASE);
 }
 
-int64_t tool_regions_poll(const struct tool_regions *tool)
+static int64_t poll_ring(void *state)
 {
+	const struct tool_regions *tool = state;
+
 	return tool->tail ? BUSY_POLL_NS : 0;
 }
 
@@ -215,7 +211,7 @@ static void close_region(struct regions *regions, struct region *region,
 	regions_close(regions, region, event->header.time_ns, true);
 }
 
-void tool_regions_on_event(struct tool_regions *tool, const struct event_header *header,
+static void take_event(struct tool_regions *tool, const struct event_header *header,
 			   size_t size)
 {
 	const struct tool_event *event = (const void *)header;
@@ -242,8 +238,17 @@ void tool_regions_on_event(struct tool_regions *tool, const struct event_header 
 	}
 }
 
-void tool_regions_finish(struct tool_regions *tool)
+static bool on_event(void *state, const struct event_header *event, size_t size)
 {
+	if (event->type != EVENT_PROBE || event->subtype != PROBE_OMPT)
+		return false;
+	take_event(state, event, size);
+	return true;
+}
+
+static void finish(void *state)
+{
+	struct tool_regions *tool = state;
 	struct recording *recording = tool->regions->recording;
 	uint32_t dropped = (uint32_t)__atomic_load_n(&tool->ring->dropped, __ATOMIC_RELAXED);
 
@@ -258,4 +263,14 @@ void tool_regions_finish(struct tool_regions *tool)
 			recording, "openmp_unusable", tool->unusable,
 			"records of the OMPT tool were damaged, or came from a thread that is "
 			"not traced, so regions may be missing");
+}
+
+void tool_regions_start(struct tool_regions *tool, struct regions *regions)
+{
+	static const struct source hooks = { .gather = gather, .on_event = on_event, .poll = poll_ring, .finish = finish };
+
+	tool->regions = regions;
+	tool->ring->depth = (uint32_t)regions->recording->config->depth;
+	__atomic_store_n(&tool->ring->is_recording, 1, __ATOMIC_RELEASE);
+	sources_add(regions->recording, &hooks, tool);
 }

@@ -10,10 +10,3 @@ struct tool_regions;
 int tool_regions_plan(struct source_plan *plan, struct tool_regions **made, struct error *err);
 void tool_regions_start(struct tool_regions *tool, struct regions *regions);
 void tool_regions_free(struct tool_regions *tool);
-
-/* From the source's functions of the same names. */
-void tool_regions_gather(struct tool_regions *tool);
-void tool_regions_on_event(struct tool_regions *tool, const struct event_header *header,
-			   size_t size);
-int64_t tool_regions_poll(const struct tool_regions *tool);
-void tool_regions_finish(struct tool_regions *tool);

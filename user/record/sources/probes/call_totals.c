@@ -1,55 +1,43 @@
 #include "record/sources/probes/call_totals.h"
 
-#include <bpf/bpf.h>
-#include <errno.h>
+#include "record/core/kernel_sums.h"
 
-#include "record/sources/probes/records.h"
-
-#define BATCH 512
-
-struct written_sum {
-	struct call_key key;
-	struct call_sum sum;
+/* user/model/schema says what each field means. */
+struct call_total_record {
+	int64_t thread_id, time_ns, count, total_ns, min_ns, max_ns;
+	const char *name;
 };
+
+static const struct record_field call_total_fields[] = {
+	RECORD_FIELD(call_total_record, thread_id, FIELD_TIME),
+	RECORD_FIELD(call_total_record, time_ns, FIELD_TIME),
+	RECORD_FIELD(call_total_record, name, FIELD_TEXT),
+	RECORD_FIELD(call_total_record, count, FIELD_INT),
+	RECORD_FIELD(call_total_record, total_ns, FIELD_INT),
+	RECORD_FIELD(call_total_record, min_ns, FIELD_INT),
+	RECORD_FIELD(call_total_record, max_ns, FIELD_INT),
+	{ 0 },
+};
+
+static const struct record_field untimed_call_fields[] = {
+	RECORD_FIELD(call_total_record, thread_id, FIELD_TIME),
+	RECORD_FIELD(call_total_record, time_ns, FIELD_TIME),
+	RECORD_FIELD(call_total_record, name, FIELD_TEXT),
+	RECORD_FIELD(call_total_record, count, FIELD_INT),
+	{ 0 },
+};
+
+static const struct record_type call_total_type = { "call_total", false, call_total_fields };
+static const struct record_type untimed_call_type = { "untimed_call", false, untimed_call_fields };
 
 struct call_totals {
-	int map_fd;
+	struct recording *recording;
+	struct kernel_sums *sums;
 	call_namer *name_of;
 	void *context;
-	GHashTable *written;	 /* a set of struct written_sum */
 	GHashTable *by_function; /* of struct call_sum */
-	struct call_key keys[BATCH];
-	struct call_sum sums[BATCH];
+	int64_t untimed;
 };
-
-static guint hash_key(gconstpointer data)
-{
-	const struct call_key *key = data;
-
-	return key->thread * 4099 + key->function;
-}
-
-struct call_totals *call_totals_new(int map_fd, call_namer *name_of, void *context)
-{
-	struct call_totals *totals = g_new(struct call_totals, 1);
-
-	G_STATIC_ASSERT(sizeof(struct call_key) == sizeof(gint64));
-	totals->map_fd = map_fd;
-	totals->name_of = name_of;
-	totals->context = context;
-	totals->written = g_hash_table_new_full(hash_key, g_int64_equal, g_free, NULL);
-	totals->by_function = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	return totals;
-}
-
-void call_totals_free(struct call_totals *totals)
-{
-	if (!totals)
-		return;
-	g_hash_table_destroy(totals->written);
-	g_hash_table_destroy(totals->by_function);
-	g_free(totals);
-}
 
 struct call_sum call_totals_of(const struct call_totals *totals, uint32_t function)
 {
@@ -59,87 +47,86 @@ struct call_sum call_totals_of(const struct call_totals *totals, uint32_t functi
 	return sum ? *sum : (struct call_sum){ 0 };
 }
 
-static void add_gain(struct call_totals *totals, const struct written_sum *before,
-		     const struct written_sum *now)
+int64_t call_totals_untimed(const struct call_totals *totals)
 {
-	struct call_sum sum = call_totals_of(totals, now->key.function);
+	return totals->untimed;
+}
 
-	sum.count += now->sum.count - before->sum.count;
-	sum.timed += now->sum.timed - before->sum.timed;
-	sum.total_ns += now->sum.total_ns - before->sum.total_ns;
-	g_hash_table_insert(totals->by_function, GUINT_TO_POINTER(now->key.function),
+static void write_gain(struct call_totals *totals, uint32_t function, const struct call_sum *now,
+		       struct call_sum *before, struct call_total_record *record)
+{
+	struct call_sum sum = call_totals_of(totals, function);
+
+	record->count = (int64_t)(now->count - before->count);
+	record->total_ns = now->timed || now->total_ns ? (int64_t)(now->total_ns - before->total_ns) : RECORD_NULL;
+	record->min_ns = now->timed ? (int64_t)now->min_ns : RECORD_NULL;
+	record->max_ns = now->timed ? (int64_t)now->max_ns : RECORD_NULL;
+	session_write(totals->recording->writer, &call_total_type, record);
+
+	sum.timed += now->timed - before->timed;
+	sum.total_ns += now->total_ns - before->total_ns;
+	g_hash_table_insert(totals->by_function, GUINT_TO_POINTER(function),
 			    g_memdup2(&sum, sizeof(sum)));
+	*before = *now;
 }
 
-static void write_gain(struct call_totals *totals, struct recording *recording,
-		       const struct written_sum *now, struct call_total_record *record)
+static bool take_entry(void *context, const struct thread *thread, uint32_t function,
+		       const void *sum, void *written)
 {
-	struct written_sum *before = g_hash_table_lookup(totals->written, now);
-
-	if (!before) {
-		before = g_new0(struct written_sum, 1);
-		before->key = now->key;
-		g_hash_table_add(totals->written, before);
-	}
-	if (now->sum.count == before->sum.count && now->sum.timed == before->sum.timed)
-		return;
-	record->count = (int64_t)(now->sum.count - before->sum.count);
-	record->total_ns = record->min_ns = record->max_ns = RECORD_NULL;
-	if (now->sum.timed || now->sum.total_ns) {
-		record->total_ns = (int64_t)(now->sum.total_ns - before->sum.total_ns);
-		record->min_ns = now->sum.timed ? (int64_t)now->sum.min_ns : RECORD_NULL;
-		record->max_ns = now->sum.timed ? (int64_t)now->sum.max_ns : RECORD_NULL;
-	}
-	add_gain(totals, before, now);
-	before->sum = now->sum;
-	session_write(recording->writer, &call_total_record_type, record);
-}
-
-static int64_t take_entry(struct call_totals *totals, struct recording *recording,
-			  const struct written_sum *now)
-{
-	const struct thread *thread = thread_by_id(&recording->threads, now->key.thread);
+	struct call_totals *totals = context;
+	const struct call_sum *now = sum;
+	struct call_sum *before = written;
 	struct call_total_record record = {
-		.thread_id = now->key.thread,
-		.name = totals->name_of(totals->context, now->key.function),
+		.thread_id = thread->id,
+		.time_ns = recording_time(totals->recording, thread->ledger.interval_ns),
+		.name = totals->name_of(totals->context, function),
 	};
 
-	/* A thread born since the last snapshot waits for the next. */
-	if (!thread || !thread->ledger.interval_ns || !record.name)
-		return 0;
-	record.time_ns = recording_time(recording, thread->ledger.interval_ns);
-	write_gain(totals, recording, now, &record);
-	if (!thread->has_exited && !recording->closing_ns)
-		return 0;
-	bpf_map_delete_elem(totals->map_fd, &now->key);
-	g_hash_table_remove(totals->written, now);
+	if (!record.name)
+		return false;
+	if (now->count != before->count || now->timed != before->timed)
+		write_gain(totals, function, now, before, &record);
+	if (!thread->has_exited && !totals->recording->closing_ns)
+		return false;
 	/* A coroutine may end on another thread than it began on, so this can be negative. */
-	record.count = (int64_t)(now->sum.count - now->sum.timed);
+	record.count = (int64_t)(now->count - now->timed);
 	if (record.count)
-		session_write(recording->writer, &untimed_call_record_type, &record);
-	return record.count;
+		session_write(totals->recording->writer, &untimed_call_type, &record);
+	totals->untimed += record.count;
+	return true;
 }
 
-int64_t call_totals_write(struct call_totals *totals, struct recording *recording)
+static void tick(void *state)
 {
-	uint64_t position = 0;
-	int64_t untimed = 0;
-	void *from = NULL;
+	struct call_totals *totals = state;
 
-	for (int rc = 0; rc == 0; from = &position) {
-		__u32 count = BATCH;
+	if (!kernel_sums_read(totals->sums, &totals->recording->threads, take_entry, totals))
+		recording_count_loss(totals->recording, "call_totals_unread", 1,
+				     "the kernel's totals of calls could not be read");
+}
 
-		rc = bpf_map_lookup_batch(totals->map_fd, from, &position, totals->keys,
-					  totals->sums, &count, NULL);
-		if (rc && rc != -ENOENT) {
-			recording_count_loss(recording, "call_totals_unread", 1,
-					     "the kernel's totals of calls could not be read");
-			break;
-		}
-		for (__u32 i = 0; i < count; i++)
-			untimed += take_entry(
-				totals, recording,
-				&(struct written_sum){ totals->keys[i], totals->sums[i] });
-	}
-	return untimed;
+static void clear(void *state)
+{
+	struct call_totals *totals = state;
+
+	kernel_sums_free(totals->sums);
+	g_hash_table_destroy(totals->by_function);
+	g_free(totals);
+}
+
+struct call_totals *call_totals_new(struct recording *recording, const char *map,
+				    call_namer *name_of, void *context)
+{
+	static const struct source hooks = { .tick = tick, .clear = clear };
+	struct call_totals *totals = g_new(struct call_totals, 1);
+
+	*totals = (struct call_totals){
+		.recording = recording,
+		.sums = kernel_sums_new(keeper_map(recording->keeper, map), sizeof(struct call_sum)),
+		.name_of = name_of,
+		.context = context,
+		.by_function = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+	};
+	sources_add(recording, &hooks, totals);
+	return totals;
 }

@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "record/sources/probes/call_totals.h"
 #include "record/sources/probes/cost.h"
-#include "record/sources/probes/hold.h"
 #include "record/sources/probes/outline.h"
 #include "record/sources/probes/patterns.h"
 #include "record/sources/probes/traits.h"
@@ -29,13 +28,11 @@ struct calls {
 	GArray *patterns;
 	struct recording *recording;
 	struct uprobes *uprobes;
-	struct holds *holds;
 	struct call_totals *totals;
 	GPtrArray *names; /* by a function's number; interned */
 	guint modules_judged;
 	bool has_fragile_stacks; /* some module would not survive a return probe */
 	int64_t cost_ns;
-	int64_t untimed;
 };
 
 /* The functions of one module that are being probed. */
@@ -212,26 +209,12 @@ static void on_module(void *state, struct probed_module *module)
 			       .is_go = module_is_go(module->file) };
 
 	judge_new_modules(calls);
-	holds_on_module(calls->holds, calls->uprobes, module);
 	for (guint i = 0; i < matches->len; i++)
 		take_match(&batch, &g_array_index(matches, struct match, i));
 	tell_of_batch(&batch);
 }
 
-static void on_late(void *state, pid_t pid)
-{
-	holds_on_late(((struct calls *)state)->holds, pid);
-}
-
-static const struct uprobes_client client = {
-	.on_module = on_module,
-	.on_late = on_late,
-	.late_loss = "late_probes",
-	.late_detail =
-		"a new process or library could run for a moment before its probes were in "
-		"place, so its first calls may be missing; wrap that program itself, or name "
-		"the file by its path in --probe",
-};
+static const struct uprobes_client client = { .on_module = on_module };
 
 static int plan(void *state, struct source_plan *plan, struct error *err)
 {
@@ -269,15 +252,18 @@ static const char *name_of(void *state, uint32_t function)
 	return function < calls->names->len ? calls->names->pdata[function] : NULL;
 }
 
-static int start(void *state, struct recording *recording, struct error *err G_GNUC_UNUSED)
+static void start(void *state, struct recording *recording)
 {
 	struct calls *calls = state;
+	struct holds *holds = holds_new(recording, "late_probes",
+		"a new process or library could run for a moment before its probes were in "
+		"place, so its first calls may be missing; wrap that program itself, or name "
+		"the file by its path in --probe");
 
 	calls->recording = recording;
 	calls->names = g_ptr_array_new();
-	calls->uprobes = uprobes_new(recording, &client, calls);
-	calls->holds = holds_new(recording, &client);
-	calls->totals = call_totals_new(keeper_map(recording->keeper, "call_sums"), name_of, calls);
+	calls->uprobes = uprobes_new(recording, &client, calls, holds);
+	calls->totals = call_totals_new(recording, "call_sums", name_of, calls);
 	/* Where any process may turn up, so may one that throws exceptions. */
 	calls->has_fragile_stacks =
 		recording->config->mode != MODE_WRAP && !recording->config->pids;
@@ -290,43 +276,6 @@ static int start(void *state, struct recording *recording, struct error *err G_G
 	}
 	calls->cost_ns = probe_cost_measure(recording, "on_call_exit");
 	session_set(recording->writer, "probe_cost_ns", "%" PRId64, calls->cost_ns);
-	return 0;
-}
-
-static int ready(void *state, struct recording *recording G_GNUC_UNUSED,
-		 struct error *err G_GNUC_UNUSED)
-{
-	uprobes_ready(((struct calls *)state)->uprobes);
-	return 0;
-}
-
-static void on_event(void *state, struct recording *recording G_GNUC_UNUSED,
-		     const struct event_header *event, size_t size G_GNUC_UNUSED)
-{
-	holds_on_event(((struct calls *)state)->holds, event);
-}
-
-static void on_process(void *state, struct recording *recording G_GNUC_UNUSED,
-		       struct process *process, struct process *parent, enum process_change change)
-{
-	struct calls *calls = state;
-
-	uprobes_on_process(calls->uprobes, process, parent, change);
-	holds_on_process(calls->holds, process, change);
-}
-
-static void on_mapping(void *state, struct recording *recording G_GNUC_UNUSED,
-		       struct process *process, const struct code_mapping *mapping)
-{
-	uprobes_on_mapping(((struct calls *)state)->uprobes, process, mapping);
-}
-
-static void tick(void *state, struct recording *recording)
-{
-	struct calls *calls = state;
-
-	calls->untimed += call_totals_write(calls->totals, recording);
-	holds_tick(calls->holds);
 }
 
 static void warn_of_cost(const struct calls *calls)
@@ -349,13 +298,14 @@ static void warn_of_cost(const struct calls *calls)
 			(double)calls->cost_ns / 1000, names);
 }
 
-static void finish(void *state, struct recording *recording)
+static void finish(void *state)
 {
 	struct calls *calls = state;
+	struct recording *recording = calls->recording;
 
-	if (calls->untimed > 0)
+	if (call_totals_untimed(calls->totals) > 0)
 		recording_count_loss(
-			recording, "untimed_calls", calls->untimed,
+			recording, "untimed_calls", call_totals_untimed(calls->totals),
 			"these calls are counted but not timed: they were still running, "
 			"were left by an exception or a jump, or could not safely be "
 			"probed at their return");
@@ -367,16 +317,12 @@ static void finish(void *state, struct recording *recording)
 			pattern_explain_miss(pattern, uprobes_modules(calls->uprobes),
 					     recording->config->symbol_path);
 	}
-	g_clear_pointer(&calls->holds, holds_free);
 }
 
 static void clear(void *state)
 {
 	struct calls *calls = state;
 
-	holds_free(calls->holds);
-	call_totals_free(calls->totals);
-	uprobes_free(calls->uprobes);
 	g_clear_pointer(&calls->names, g_ptr_array_unref);
 	g_array_unref(calls->patterns);
 }
@@ -390,20 +336,12 @@ static const struct option_spec options[] = {
 	{ 0 },
 };
 
-static const struct source calls_source = {
-	.order = 60,
+const struct source calls_source = {
 	.title = "Probed functions",
 	.options = options,
 	.state_size = sizeof(struct calls),
-	.event_type = EVENT_PROBE,
 	.plan = plan,
 	.start = start,
-	.ready = ready,
-	.on_event = on_event,
-	.on_process = on_process,
-	.on_mapping = on_mapping,
-	.tick = tick,
 	.finish = finish,
 	.clear = clear,
 };
-REGISTER(sources, calls_source);

@@ -3,14 +3,10 @@
 #include <sys/mman.h>
 
 #include "probe_events.h"
-#include "record/sources/probes/traits.h"
-
-#define PROGRAM "on_loader_change"
-#define LOADER_HOOK "_dl_debug_state"
 
 struct holds {
 	struct recording *recording;
-	const struct uprobes_client *client;
+	const char *late_loss, *late_detail;
 	volatile struct hold_gate *gate; /* NULL if it cannot be mapped; then holds run out */
 	GHashTable *gated;		 /* pids whose loader is known to have the probe */
 	GHashTable *awaited;		 /* pids with new code, to the ticks that it has waited */
@@ -20,53 +16,14 @@ struct holds {
 void holds_plan(struct attach_plan *plan)
 {
 	if (plan->settings.target_kind != TARGET_SYSTEM)
-		plan_add_program(plan, PROGRAM);
-}
-
-struct holds *holds_new(struct recording *recording, const struct uprobes_client *client)
-{
-	struct holds *holds = g_new0(struct holds, 1);
-	void *gate = mmap(NULL, sizeof(*holds->gate), PROT_READ | PROT_WRITE, MAP_SHARED,
-			  keeper_map(recording->keeper, "hold_gates"), 0);
-
-	holds->recording = recording;
-	holds->client = client;
-	holds->gate = gate == MAP_FAILED ? NULL : gate;
-	holds->gated = g_hash_table_new(NULL, NULL);
-	holds->awaited = g_hash_table_new(NULL, NULL);
-	return holds;
-}
-
-void holds_free(struct holds *holds)
-{
-	if (!holds)
-		return;
-	if (holds->gate) {
-		/* The probes stay on for a moment, with nobody to answer them. */
-		holds->gate->released_ns = UINT64_MAX;
-		munmap((void *)holds->gate, sizeof(*holds->gate));
-	}
-	g_hash_table_destroy(holds->gated);
-	g_hash_table_destroy(holds->awaited);
-	g_free(holds);
-}
-
-void holds_on_module(struct holds *holds, struct uprobes *uprobes, struct probed_module *module)
-{
-	struct probe probe = { .program = PROGRAM, .name = LOADER_HOOK, .counts_nothing = true };
-
-	if (holds->recording->config->mode == MODE_SYSTEM || !path_is_loaders(module->path))
-		return;
-	probe.address = symtab_lookup(module->file, LOADER_HOOK).start;
-	if (probe.address)
-		uprobes_add(uprobes, module, &probe);
+		plan_add_program(plan, LOADER_PROGRAM);
 }
 
 static void count_late(struct holds *holds, uint64_t count)
 {
-	if (count)
-		recording_count_loss(holds->recording, holds->client->late_loss, (int64_t)count,
-				     holds->client->late_detail);
+	if (count && holds->late_loss)
+		recording_count_loss(holds->recording, holds->late_loss, (int64_t)count,
+				     holds->late_detail);
 }
 
 void holds_on_late(struct holds *holds, pid_t pid)
@@ -77,9 +34,9 @@ void holds_on_late(struct holds *holds, pid_t pid)
 		count_late(holds, 1);
 }
 
-void holds_on_process(struct holds *holds, const struct process *process,
-		      enum process_change change)
+static void on_process(void *state, struct process *process, struct process *parent G_GNUC_UNUSED, enum process_change change)
 {
+	struct holds *holds = state;
 	gpointer pid = GINT_TO_POINTER(process->pid);
 
 	if (change == PROCESS_LAUNCHED || change == PROCESS_FOUND)
@@ -97,21 +54,25 @@ void holds_release(struct holds *holds, const struct event_header *event)
 }
 
 /* Events come in order of time, so the mappings before this one have their probes. */
-void holds_on_event(struct holds *holds, const struct event_header *event)
+static bool on_event(void *state, const struct event_header *event, size_t size G_GNUC_UNUSED)
 {
-	const struct thread *thread = thread_by_id(&holds->recording->threads, event->thread);
+	struct holds *holds = state;
+	const struct thread *thread;
 
-	if (event->subtype != PROBE_LOADER_HELD)
-		return;
+	if (event->type != EVENT_PROBE || event->subtype != PROBE_LOADER_HELD)
+		return false;
+	thread = thread_by_id(&holds->recording->threads, event->thread);
 	if (thread) {
 		g_hash_table_add(holds->gated, GINT_TO_POINTER(thread->process->pid));
 		g_hash_table_remove(holds->awaited, GINT_TO_POINTER(thread->process->pid));
 	}
 	holds_release(holds, event);
+	return true;
 }
 
-void holds_tick(struct holds *holds)
+static void tick(void *state)
 {
+	struct holds *holds = state;
 	uint64_t unheld = holds->gate ? holds->gate->unheld : 0;
 	GHashTableIter iterator;
 	gpointer has_waited;
@@ -127,4 +88,39 @@ void holds_tick(struct holds *holds)
 			g_hash_table_iter_replace(&iterator, GINT_TO_POINTER(true));
 		}
 	}
+}
+
+/* The probes stay on for a moment more, and nobody will answer them. */
+static void release_all(void *state)
+{
+	holds_release(state, &(struct event_header){ .time_ns = UINT64_MAX });
+}
+
+static void clear(void *state)
+{
+	struct holds *holds = state;
+
+	release_all(holds);
+	if (holds->gate)
+		munmap((void *)holds->gate, sizeof(*holds->gate));
+	g_hash_table_destroy(holds->gated);
+	g_hash_table_destroy(holds->awaited);
+	g_free(holds);
+}
+
+struct holds *holds_new(struct recording *recording, const char *late_loss, const char *late_detail)
+{
+	static const struct source hooks = { .on_event = on_event, .on_process = on_process, .tick = tick, .finish = release_all, .clear = clear };
+	struct holds *holds = g_new0(struct holds, 1);
+	void *gate = mmap(NULL, sizeof(*holds->gate), PROT_READ | PROT_WRITE, MAP_SHARED,
+			  keeper_map(recording->keeper, "hold_gates"), 0);
+
+	holds->recording = recording;
+	holds->late_loss = late_loss;
+	holds->late_detail = late_detail;
+	holds->gate = gate == MAP_FAILED ? NULL : gate;
+	holds->gated = g_hash_table_new(NULL, NULL);
+	holds->awaited = g_hash_table_new(NULL, NULL);
+	sources_add(recording, &hooks, holds);
+	return holds;
 }

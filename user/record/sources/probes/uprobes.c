@@ -7,12 +7,11 @@
 #include <unistd.h>
 
 #include "base/log.h"
-#include "record/launch/startup.h"
 #include "record/sources/probes/traits.h"
-#include "record/stacks/address_space.h"
 
 #define EVERY_PROCESS (-1)
 #define NO_LINK (-1)
+#define LOADER_HOOK "_dl_debug_state"
 /* The kernel's own code for an instruction that it cannot probe. */
 #define ENOTSUPP 524
 
@@ -34,6 +33,7 @@ struct uprobes {
 	struct recording *recording;
 	const struct uprobes_client *client;
 	void *context;
+	struct holds *holds; /* may be NULL */
 	GPtrArray *modules;
 	GHashTable *by_file; /* "device:inode", from stat or from a mapping, to a module or NULL */
 	GPtrArray *expected;
@@ -51,32 +51,6 @@ static void module_free(gpointer data)
 	elf_file_close(module->public.file);
 	g_free(module->public.path);
 	g_free(module);
-}
-
-struct uprobes *uprobes_new(struct recording *recording, const struct uprobes_client *client,
-			    void *context)
-{
-	struct uprobes *uprobes = g_new(struct uprobes, 1);
-
-	*uprobes = (struct uprobes){
-		.recording = recording,
-		.client = client,
-		.context = context,
-		.modules = g_ptr_array_new_with_free_func(module_free),
-		.by_file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.expected = g_ptr_array_new_with_free_func(g_free),
-	};
-	return uprobes;
-}
-
-void uprobes_free(struct uprobes *uprobes)
-{
-	if (!uprobes)
-		return;
-	g_ptr_array_unref(uprobes->expected);
-	g_hash_table_destroy(uprobes->by_file);
-	g_ptr_array_unref(uprobes->modules);
-	g_free(uprobes);
 }
 
 const GPtrArray *uprobes_modules(const struct uprobes *uprobes)
@@ -299,11 +273,22 @@ static struct holding *module_of_file(struct uprobes *uprobes, int fd, const cha
 	return module;
 }
 
+static void probe_loader(struct uprobes *uprobes, struct probed_module *module)
+{
+	const struct probe probe = { .program = LOADER_PROGRAM,
+				     .name = LOADER_HOOK,
+				     .address = symtab_lookup(module->file, LOADER_HOOK).start,
+				     .counts_nothing = true };
+
+	if (probe.address)
+		uprobes_add(uprobes, module, &probe);
+}
+
 /* Tells the client of a new module, which `pid` has or will have. */
 static void introduce(struct uprobes *uprobes, struct holding *module, pid_t pid)
 {
 	module->public.is_unbound =
-		!uprobes->client->spares_strangers &&
+		!uprobes->client->binds_every_probe &&
 		uprobes->recording->plan->kind != KEEPER_GRANTED &&
 		(uprobes->recording->config->mode == MODE_SYSTEM ||
 		 (uprobes->client->unbinds &&
@@ -311,6 +296,8 @@ static void introduce(struct uprobes *uprobes, struct holding *module, pid_t pid
 		 (uprobes->unbinds_own_files && !path_is_systems(module->public.path)));
 	if (pid || module->public.is_unbound)
 		hold(uprobes, module, pid);
+	if (uprobes->holds && uprobes->recording->config->mode != MODE_SYSTEM && path_is_loaders(module->public.path))
+		probe_loader(uprobes, &module->public);
 	uprobes->client->on_module(uprobes->context, &module->public);
 }
 
@@ -320,9 +307,8 @@ static void count_late(struct uprobes *uprobes, pid_t pid, guint attached)
 		return;
 	if (uprobes->client->on_late)
 		uprobes->client->on_late(uprobes->context, pid);
-	else if (uprobes->client->late_loss)
-		recording_count_loss(uprobes->recording, uprobes->client->late_loss, 1,
-				     uprobes->client->late_detail);
+	if (uprobes->holds)
+		holds_on_late(uprobes->holds, pid);
 }
 
 static struct holding *take_mapping(struct uprobes *uprobes, pid_t pid,
@@ -336,8 +322,7 @@ static struct holding *take_mapping(struct uprobes *uprobes, pid_t pid,
 	if (!module) {
 		module = module_of_file(uprobes,
 					keeper_open_mapped(uprobes->recording->keeper, pid,
-							   mapping->start, mapping->end,
-							   mapping->inode, mapping->path),
+							   mapping),
 					mapping->path);
 		if (!module)
 			return NULL;
@@ -357,10 +342,17 @@ static bool is_wanted(const struct uprobes *uprobes, const char *path)
 	return !uprobes->client->wants || uprobes->client->wants(uprobes->context, path);
 }
 
-void uprobes_on_mapping(struct uprobes *uprobes, struct process *process,
-			const struct code_mapping *mapping)
+static bool is_wanted_mapping(const struct uprobes *uprobes, const struct code_mapping *mapping)
 {
-	if (mapping->inode && is_wanted(uprobes, mapping->path))
+	return mapping->inode && is_wanted(uprobes, mapping->path);
+}
+
+static void on_mapping(void *state, struct process *process, const struct code_mapping *mapping)
+{
+	struct uprobes *uprobes = state;
+
+	if (is_wanted_mapping(uprobes, mapping) &&
+	    !(uprobes->client->ignores && uprobes->client->ignores(uprobes->context, process)))
 		take_mapping(uprobes, process->pid, mapping);
 }
 
@@ -375,19 +367,20 @@ static void visit_mappings(struct visit *visit, void (*take)(const struct code_m
 {
 	struct keeper *keeper = visit->uprobes->recording->keeper;
 
-	address_space_read_maps(keeper_open_proc(keeper, visit->process->pid, "maps"), take, visit);
+	procfs_each_mapping(keeper_open_proc(keeper, visit->process->pid, "maps"), take, visit);
 }
 
 static void take_found_mapping(const struct code_mapping *mapping, void *context)
 {
 	struct visit *visit = context;
 
-	uprobes_on_mapping(visit->uprobes, visit->process, mapping);
+	if (is_wanted_mapping(visit->uprobes, mapping))
+		take_mapping(visit->uprobes, visit->process->pid, mapping);
 }
 
-void uprobes_on_process(struct uprobes *uprobes, struct process *process, struct process *parent,
-			enum process_change change)
+static void on_process(void *state, struct process *process, struct process *parent, enum process_change change)
 {
+	struct uprobes *uprobes = state;
 	guint attached = 0;
 
 	if (change == PROCESS_FOUND)
@@ -463,7 +456,7 @@ static bool may_have_children(const struct uprobes *uprobes, const GPtrArray *pa
 {
 	bool found = false;
 
-	if (uprobes->client->spares_strangers || uprobes->recording->config->rank.variable)
+	if (uprobes->client->binds_every_probe || uprobes->recording->config->rank.variable)
 		return false;
 	for (guint i = 0; i < paths->len && !found; i++) {
 		struct elf_file *file = elf_file_open(paths->pdata[i]);
@@ -474,14 +467,15 @@ static bool may_have_children(const struct uprobes *uprobes, const GPtrArray *pa
 	return found;
 }
 
-void uprobes_ready(struct uprobes *uprobes)
+static void ready(void *state)
 {
+	struct uprobes *uprobes = state;
 	const struct collect_config *config = uprobes->recording->config;
 	bool is_launch = config->mode == MODE_WRAP && !config->delay_ns;
 	guint known = uprobes->modules->len;
 
 	if (is_launch) {
-		g_autoptr(GPtrArray) paths = startup_files(config->app[0], config->environment);
+		const GPtrArray *paths = config->startup_files;
 
 		uprobes->unbinds_own_files = may_have_children(uprobes, paths);
 		for (guint i = 0; i < paths->len; i++) {
@@ -496,4 +490,33 @@ void uprobes_ready(struct uprobes *uprobes)
 			  is_launch ? uprobes->recording->app_pid : 0);
 	uprobes->first_modules = uprobes->modules->len;
 	uprobes->is_ready = true;
+}
+
+static void clear(void *state)
+{
+	struct uprobes *uprobes = state;
+
+	g_ptr_array_unref(uprobes->expected);
+	g_hash_table_destroy(uprobes->by_file);
+	g_ptr_array_unref(uprobes->modules);
+	g_free(uprobes);
+}
+
+struct uprobes *uprobes_new(struct recording *recording, const struct uprobes_client *client,
+			    void *context, struct holds *holds)
+{
+	static const struct source hooks = { .ready = ready, .on_process = on_process, .on_mapping = on_mapping, .clear = clear };
+	struct uprobes *uprobes = g_new(struct uprobes, 1);
+
+	*uprobes = (struct uprobes){
+		.recording = recording,
+		.client = client,
+		.context = context,
+		.holds = holds,
+		.modules = g_ptr_array_new_with_free_func(module_free),
+		.by_file = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.expected = g_ptr_array_new_with_free_func(g_free),
+	};
+	sources_add(recording, &hooks, uprobes);
+	return uprobes;
 }

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "record/core/source.h"
+#include "record/sources/probes/hold.h"
 #include "record/stacks/symbols/symtab.h"
 
 struct uprobes;
@@ -25,14 +25,13 @@ struct uprobes_client {
 	bool (*wants)(void *context, const char *path);
 	/* Once for each file. A wrapped app's program and libraries come before they run. */
 	void (*on_module)(void *context, struct probed_module *module);
-	/* Whether a module is left unbound whatever the mode, so as never to be late. May be NULL.
-	 */
+	/* The rest may be NULL. Whether a module is left unbound in any mode, so as never to be late. */
 	bool (*unbinds)(void *context, const struct probed_module *module);
-	/* The loss to count when a process could run a module before its probes; may be NULL. */
-	const char *late_loss, *late_detail;
-	/* Called in place of counting that loss; may be NULL. */
+	/* Whether what this process maps from now on needs no probes. */
+	bool (*ignores)(void *context, const struct process *process);
+	/* The process could run a module before its probes were in place. */
 	void (*on_late)(void *context, pid_t pid);
-	bool spares_strangers; /* binds every probe */
+	bool binds_every_probe;
 };
 
 struct probe {
@@ -45,17 +44,14 @@ struct probe {
 	bool counts_nothing; /* so nothing is lost if it comes late */
 };
 
-/* Call these from the source's start, ready, on_process, on_mapping and clear. */
+/*
+ * For a source's `start`. It follows the processes by itself, and is freed with the sources. With
+ * `holds`, a process waits for its probes after each dlopen.
+ */
 struct uprobes *uprobes_new(struct recording *recording, const struct uprobes_client *client,
-			    void *context);
-void uprobes_ready(struct uprobes *uprobes);
-void uprobes_on_process(struct uprobes *uprobes, struct process *process, struct process *parent,
-			enum process_change change);
-void uprobes_on_mapping(struct uprobes *uprobes, struct process *process,
-			const struct code_mapping *mapping);
-void uprobes_free(struct uprobes *uprobes);
+			    void *context, struct holds *holds);
 
-/* Before uprobes_ready: has a file probed before any process maps it. */
+/* Also for `start`: has a file probed before any process maps it. */
 void uprobes_expect(struct uprobes *uprobes, const char *path);
 
 /* Every module so far, as struct probed_module. Those of a wrapped app are all known at once. */

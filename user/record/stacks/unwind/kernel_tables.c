@@ -53,18 +53,17 @@ static void copy_new_rules(struct kernel_tables *tables)
 		rules[tables->rule_count] = *rules_get(tables->rules, tables->rule_count);
 }
 
-struct kernel_tables *kernel_tables_open(int (*find_map)(void *context, const char *name),
-					 void *context, const struct rules *rules)
+struct kernel_tables *kernel_tables_open(struct keeper *keeper, const struct rules *rules)
 {
 	struct kernel_tables *tables = g_new0(struct kernel_tables, 1);
 
 	tables->rules = rules;
 	tables->next_chunk = CHUNK_FIRST_REAL;
 	tables->generation = FIRST_GENERATION;
-	tables->images = find_map(context, "unwind_images");
+	tables->images = keeper_map(keeper, "unwind_images");
 	for (int i = 0; i < ARRAYS; i++) {
 		void *mapped = mmap(NULL, arrays[i].size, PROT_READ | PROT_WRITE, MAP_SHARED,
-				    find_map(context, arrays[i].name), 0);
+				    keeper_map(keeper, arrays[i].name), 0);
 		int cause = errno;
 
 		if (mapped == MAP_FAILED) {

@@ -3,13 +3,13 @@
 
 #include <glib.h>
 
+#include "record/keeper/keeper.h"
 #include "record/stacks/unwind/rules.h"
 
 struct kernel_tables;
 
-/* NULL, with errno set, if a map cannot be had. `find_map` returns a descriptor that it keeps. */
-struct kernel_tables *kernel_tables_open(int (*find_map)(void *context, const char *name),
-					 void *context, const struct rules *rules);
+/* NULL, with errno set, if a map cannot be had. */
+struct kernel_tables *kernel_tables_open(struct keeper *keeper, const struct rules *rules);
 void kernel_tables_close(struct kernel_tables *tables);
 
 /* The first of that many new chunk numbers, or CHUNK_NO_ROOM. */

@@ -1,0 +1,91 @@
+#include "record/collector/stages.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "record/collector/description.h"
+#include "record/core/source.h"
+#include "record/stacks/preload.h"
+#include "record/threads/lifecycle.h"
+
+int recording_start(struct recording *recording, struct error *err)
+{
+	const struct stacks_setup setup = { .writer = recording->writer,
+					    .keeper = recording->keeper,
+					    .head_start = recording->head_start,
+					    .depth = (unsigned int)recording->config->depth,
+					    .symbol_path = recording->config->symbol_path };
+	int rc;
+
+	recording->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (recording->epoll_fd < 0)
+		return fail(err, -errno, "cannot wait for events: %s; raise `ulimit -n`",
+			    strerror(errno));
+	clocks_init(&recording->clocks);
+	threads_init(&recording->threads);
+	recording->queue = queue_new();
+	read_online_cpus(recording->online_cpus);
+	recording->start_ns = recording_now(recording);
+	describe_recording(recording);
+
+	rc = stacks_new(&setup, &recording->stacks, err);
+	if (rc)
+		return rc;
+	sources_start(recording);
+	if (recording->backend)
+		rc = recording->backend->start(recording, err);
+	keeper_settle(recording->keeper);
+	if (rc)
+		return rc;
+	sources_ready(recording);
+	return session_flush(recording->writer, err);
+}
+
+static void take_totals(struct recording *recording)
+{
+	if (recording->backend)
+		recording->backend->snapshot(recording);
+	sources_tick(recording);
+}
+
+int recording_tick(struct recording *recording, struct error *err)
+{
+	bool ends_segment;
+	int rc;
+
+	take_totals(recording);
+	threads_write(recording);
+	ends_segment = session_segment_is_full(recording->writer);
+	stacks_flush(recording->stacks, ends_segment);
+	rc = session_flush(recording->writer, err);
+	return !rc && ends_segment ? session_next_segment(recording->writer, err) : rc;
+}
+
+void recording_finish(struct recording *recording)
+{
+	recording->closing_ns = recording_now(recording);
+	take_totals(recording);
+	/* Ahead of what the sources have left, which is shed if the disk is full. */
+	session_flush(recording->writer, &(struct error){ 0 });
+	sources_finish(recording);
+	session_set(recording->writer, "end_ns", "%" PRId64,
+		    recording_time(recording, recording_now(recording)));
+	session_set(recording->writer, "clamped_ns", "%" PRIu64, recording->threads.clamped_ns);
+	threads_write(recording);
+	stacks_flush(recording->stacks, true);
+}
+
+void recording_clear(struct recording *recording)
+{
+	if (recording->backend_state)
+		recording->backend->free(g_steal_pointer(&recording->backend_state));
+	g_clear_pointer(&recording->stacks, stacks_free);
+	g_clear_pointer(&recording->head_start, head_start_free);
+	threads_clear(&recording->threads);
+	if (recording->queue)
+		close(recording->epoll_fd);
+	g_clear_pointer(&recording->queue, queue_free);
+}
