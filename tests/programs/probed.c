@@ -186,6 +186,8 @@ int main(int argc, char **argv)
 {
 	const char *scenario = argc > 1 ? argv[1] : "";
 
+	truth("pid", getpid());
+	truth("tiny", (int64_t)(uintptr_t)tiny);
 	ready();
 	wait_for_go();
 	if (strcmp(scenario, "count") == 0)

@@ -1,4 +1,4 @@
-"""Adds up JUnit files into one line. A run that left no file counts as a failure."""
+"""Adds up JUnit files into one line. A run that left no results counts as a failure."""
 
 import sys
 from collections import Counter
@@ -16,9 +16,12 @@ def main(paths: list[str]) -> int:
     counts: Counter[str] = Counter()
     for path in paths:
         try:
-            counts.update(map(outcome, ElementTree.parse(path).iter("testcase")))
-        except (OSError, ElementTree.ParseError) as error:
-            print(f"no results: {error}")
+            cases = list(ElementTree.parse(path).iter("testcase"))
+        except (OSError, ElementTree.ParseError):
+            cases = []
+        counts.update(map(outcome, cases))
+        if not cases:
+            print(f"no results in {path}")
             counts["failed"] += 1
     print(f"{counts['passed']} passed, {counts['failed']} failed, {counts['skipped']} skipped")
     return 1 if counts["failed"] else 0

@@ -115,6 +115,6 @@ def test_doctor_tells_root_from_a_user_without_privileges(unspool, public_path):
     needs.root()
     as_root = unspool.run("doctor").stdout
     as_nobody = unspool.spawn(shutil.copy(UNSPOOL, public_path), "doctor", cwd="/", **NOBODY)
-    assert as_nobody.wait() in (0, 1)
+    assert as_nobody.wait() == 0
     assert "BTF" in as_root and "sudo" not in as_root
     assert "sudo" in as_nobody.stdout

@@ -28,13 +28,12 @@ def significant(result):
 
 
 def steady_run(unspool, *app):
-    """A run during which no hypervisor stopped the CPU, so that its times are the program's own."""
+    """A run during which, by the program's own clocks, no hypervisor stopped its CPU."""
     for _ in range(20):
         session = unspool.collect(*app, options=FINE)
-        stolen_ns = session.value("SELECT running_ns FROM threads") - session.truth["cpu_ns"]
-        if stolen_ns < 6 * MS:
+        if session.truth["stolen_ns"] < 5 * MS:
             return session
-    pytest.fail(f"{stolen_ns} ns more running than the CPU clock has, and so in 20 runs")
+    pytest.fail(f"the program's CPU was stopped in each of 20 runs, last {session.truth}")
 
 
 def test_a_slower_function_is_first_and_fails_the_gate(unspool, tmp_path):

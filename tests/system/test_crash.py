@@ -100,21 +100,13 @@ def test_after_sigkill_nothing_stays_in_the_kernel(unspool, program, victim):
 
 
 def test_an_export_that_is_killed_leaves_nothing(unspool, tmp_path):
-    def has_written():
-        with suppress(OSError):
-            files = Path(f"/proc/{export.pid}/fd").iterdir()
-            return any(str(out) in os.readlink(fd) and fd.stat().st_size for fd in files)
-
     recording, out = synthetic(tmp_path / "long.db", cycles=10_000), tmp_path / "out"
     out.mkdir()
-    export = unspool.launch("export", recording, "-o", out / "trace.json")
-    wait_until(lambda: has_written() or export.status is not None, "the first bytes")
-    export.kill()
-    # It may have won the race.
-    assert [json.loads(path.read_text()) and path.name for path in out.iterdir()] in (
-        [],
-        ["trace.json"],
-    )
+    kill_at_third_write = ["strace", "-fy", "-etrace=write", "-einject=write:signal=KILL:when=3"]
+    words = ["export", recording, "-o", out / "trace.json"]
+    export = unspool.run(*words, prefix=kill_at_third_write, status=-signal.SIGKILL)
+    assert f"<{out}/" in export.stderr
+    assert not list(out.iterdir())
 
 
 @pytest.mark.slow

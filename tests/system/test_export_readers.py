@@ -102,7 +102,8 @@ def test_go_pprof_reads_pprof(unspool, session, weight):
         f"SELECT sum(total_ns) FROM stack_times WHERE {WEIGHTS[weight]}"
         " AND stack_id IN (SELECT stack_id FROM stack_frames WHERE function = 'main')"
     )
-    assert not under_main or re.search(rf" {under_main}ns +[\d.]+% +main$", top, re.M)
+    shown = re.findall(r" (\d+)ns +[\d.]+% +main$", top, re.M)
+    assert shown == ([str(under_main)] if under_main else [])
 
 
 def test_go_pprof_can_pick_a_state(unspool, session):

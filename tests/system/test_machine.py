@@ -31,15 +31,15 @@ def test_with_a_cpu_offline_the_online_one_is_sampled(unspool, program):
     assert {sample.cpu for sample in session.samples_in("work")} == {0}
 
 
-def test_a_cpu_that_returns_is_sampled_again_or_the_loss_is_shown(unspool, program):
+def test_a_cpu_that_returns_is_timed_but_not_sampled_and_the_loss_is_shown(unspool, program):
     collector = unspool.start(
         "sh", "-c", f"read go; exec taskset -c 1 {program('spin_sleep')} 2500"
     )
     with changed(SECOND_CPU, 0):
         time.sleep(0.2)
     session = collector.finish()
-    losses = " ".join(f"{row.what} {row.detail}" for row in session.query("SELECT * FROM losses"))
-    assert session.samples_in("work") or "CPU" in losses
+    assert session.value("SELECT count FROM losses WHERE what = 'cpu_hotplug'") == 1
+    assert not session.samples_in("work")
     assert session.thread("spin_sleep").running_ns >= 2400 * MS
 
 

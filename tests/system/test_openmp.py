@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -183,10 +184,20 @@ def test_another_tool_is_not_displaced(unspool):
     check_uneven(session)
 
 
-def test_a_runtime_that_was_probed_late_is_admitted(unspool):
+def late_probes(session):
+    return session.value("SELECT total(count) FROM losses WHERE what = 'openmp_late_probes'")
+
+
+def test_a_runtime_that_is_in_use_when_it_is_probed_is_flagged(unspool):
     session = unspool.collect("env", app("gcc"), "uneven", options=PASSIVE)
-    late = session.query("SELECT * FROM losses WHERE what = 'openmp_late_probes'")
-    assert regions(session) and (late or len(regions(session)) == 10)
+    assert regions(session) and late_probes(session) == 1
+
+
+def test_a_runtime_that_is_probed_long_before_its_use_loses_nothing(unspool):
+    collector = unspool.start("env", app("gcc"), "uneven", options=PASSIVE).wait_ready()
+    time.sleep(2.5)  # a first region within a second of the probes is flagged
+    session = collector.finish()
+    assert len(regions(session)) == 10 and late_probes(session) == 0
 
 
 def test_off(unspool):

@@ -1,6 +1,7 @@
 """--probe: exact counts, and an app that behaves as it would without."""
 
 import os
+import platform
 import resource
 import subprocess
 
@@ -9,8 +10,11 @@ import pytest
 from support import needs
 from support.calls import counts, totals
 from support.paths import BUILD, PROGRAMS
+from support.process import wait_until
 from support.programs import program
 from support.session import MS
+
+BREAKPOINT = b"\xa0\x00\x20\xd4" if platform.machine() == "aarch64" else b"\xcc"
 
 
 def probing(*patterns):
@@ -148,12 +152,26 @@ def test_library_loaded_later_is_probed_before_it_runs(unspool):
     assert not lost(session, "late_probes")
 
 
-def test_program_started_by_a_script_is_exact_by_its_path_and_else_flagged(unspool):
+def test_program_started_by_a_script_is_exact_by_its_path(unspool):
     app = program("probed")
-    script = ["sh", "-c", f"{app} count; true"]
-    assert counts(unspool.collect(*script, options=probing(f"{app}:tiny"))) == {"tiny": 1000}
-    session = unspool.collect(*script, options=probing("tiny"))
-    assert counts(session) == {"tiny": 1000} or lost(session, "late_probes")
+    session = unspool.collect("sh", "-c", f"{app} count; true", options=probing(f"{app}:tiny"))
+    assert counts(session) == {"tiny": 1000}
+    assert not lost(session, "late_probes")
+
+
+def test_program_started_by_a_script_is_flagged_if_it_has_to_be_found(unspool):
+    """It waits for its probe, so it loses no call, but unspool cannot know that."""
+
+    def is_probed():
+        with open(f"/proc/{collector.truth['pid']}/mem", "rb", buffering=0) as memory:
+            return os.pread(memory.fileno(), 4, collector.truth["tiny"]).startswith(BREAKPOINT)
+
+    script = f"{program('probed')} count; true"
+    collector = unspool.start("sh", "-c", script, options=probing("tiny")).wait_ready()
+    wait_until(is_probed, "the breakpoint")
+    session = collector.finish()
+    assert counts(session) == {"tiny": 1000}
+    assert lost(session, "late_probes") == 1
 
 
 def test_2000_matches_with_few_descriptors(unspool, tmp_path):

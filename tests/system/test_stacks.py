@@ -152,7 +152,9 @@ def test_library_replaced_at_the_same_address(unspool, build_id):
     session = unspool.collect(program("stacks/plugin_host"), first, second, options=OFTEN)
     assert session.truth["same_address"] > 0
     for function, caller in [("first_work", "run_first"), ("other_work", "run_second")]:
-        for stack in stacks_through(session, function):
+        stacks = stacks_through(session, function)
+        assert any(stack.status == "complete" for stack in stacks)
+        for stack in stacks:
             # With no build ID the kernel cannot tell these two apart, and its walk is discarded.
             if (build_id, stack.status) == ("none", "broken"):
                 assert callers(stack, function) == [], stack
