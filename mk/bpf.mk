@@ -1,18 +1,15 @@
 # The BPF programs are compiled as one unit, and reach the loader as a skeleton header.
 
-CLANG ?= clang
-LLVM_STRIP ?= llvm-strip
-BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
-
 BPF_SOURCES := $(sort $(wildcard bpf/*.bpf.c))
 BPF_CFLAGS := -target bpf -mcpu=v3 -std=gnu17 -O2 -g -D__TARGET_ARCH_$(ARCH) -Iinclude -Ivmlinux \
-	-Wall -Wextra -Werror -Wno-unused-parameter
+	-Wall -Wextra -Wno-unused-parameter
+BPF_UNIT := printf '\#include "%s"\n' $(BPF_SOURCES)
 SKELETON := $(BUILD)/generated/programs.skel.h
 
 $(BUILD)/bpf/programs.o: $(wildcard bpf/* vmlinux/*.h include/*.h include/unwind/*.h)
 	@echo "  BPF     $@"
 	@mkdir -p $(@D)
-	@printf '#include "%s"\n' $(BPF_SOURCES) | $(CLANG) $(BPF_CFLAGS) -x c -c -o $@ -
+	@$(call compile,$(BPF_UNIT) | $(CLANG) $(BPF_CFLAGS) -x c -c -o $@ -)
 	@$(LLVM_STRIP) -g $@
 
 $(SKELETON): $(BUILD)/bpf/programs.o

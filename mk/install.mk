@@ -19,6 +19,17 @@ $(call $(1),644,README.md LICENSE,share/doc/unspool)
 $(call $(1),644,docs/*.md docs/*.png,share/doc/unspool/docs)
 endef
 
+# Not part of `all`: these run the program, which a cross build cannot.
+.PHONY: man completions
+man: $(BUILD)/unspool
+	@$< help --man $(BUILD)/man
+
+completions: $(BUILD)/unspool
+	@mkdir -p $(BUILD)/completions
+	@$< auto-completion bash > $(BUILD)/completions/unspool
+	@$< auto-completion zsh > $(BUILD)/completions/_unspool
+	@$< auto-completion fish > $(BUILD)/completions/unspool.fish
+
 ZSH_FUNCTIONS = $(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
 LINKS := bin/unspool-analyze share/bash-completion/completions/unspool-analyze
 OWN_FOLDERS := lib/unspool include/mstx share/doc/unspool/docs share/doc/unspool

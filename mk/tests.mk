@@ -21,7 +21,8 @@ fuzzers: $(FUZZERS)
 $(BUILD)/fuzz/%: tests/fuzz/%_fuzz.c $(wildcard tests/fuzz/*.h) $(PRODUCT_OBJECTS)
 	@echo "  LINK    $@"
 	@mkdir -p $(@D)
-	@$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -fsanitize=fuzzer -o $@ $< $(PRODUCT_OBJECTS) $(USER_LIBS)
+	@$(call compile,$(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) -fsanitize=fuzzer -o $@ $< \
+		$(PRODUCT_OBJECTS) $(USER_LIBS))
 
 guest-%:
 	@scripts/guest --kernel $* --fetch
@@ -29,11 +30,17 @@ guest-%:
 test:
 	@scripts/test
 
+# `make bench` runs every benchmark; `make bench ONLY='switch pigz' QUICK=1` checks that two run.
+.PHONY: bench
+bench: all
+	@scripts/install-packages test bench
+	@BUILD=$(BUILD) PYTHONPATH=tests /usr/bin/python3 -m bench $(if $(QUICK),--quick) $(ONLY)
+
 # For scripts/lint.
 generated: $(SKELETON) $(BUILD)/generated/syscall_names.h
 
 print-user-flags:
-	@printf '%s\n' $(USER_CPPFLAGS) -std=gnu17
+	@printf '%s\n' $(USER_CPPFLAGS) -std=gnu17 $(WARNINGS)
 
 print-bpf-flags:
 	@printf '%s\n' $(BPF_CFLAGS)

@@ -82,6 +82,7 @@ __attribute__((noinline)) uint64_t write_wide_text(struct mark_call call, const 
 	if (!text)
 		return write_text(call, NULL);
 	call.payload_bytes = 0;
+	bytes[0] = 0; /* else gcc takes an empty text for a read of what was never written */
 	while (*text) {
 		size_t length =
 			call.payload_bytes + encode((uint32_t)*text++, bytes + call.payload_bytes);

@@ -1,2 +1,0 @@
-# Trace import, advisor, compare and cluster.
-LIBRARIES += yajl xlsxwriter
