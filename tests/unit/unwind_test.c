@@ -6,7 +6,9 @@
 
 #include "record/stacks/symbols/cursor.h"
 #include "record/stacks/unwind/table.h"
+#if !UNWIND_ARM64
 #include "record/stacks/unwind/x86_flow.h"
+#endif
 #include "unwind/step.h"
 
 #define LIBRARIES 120

@@ -42,7 +42,7 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
 
 #else
 
-#include <Zydis/Zydis.h>
+#include "record/stacks/unwind/x86_decode.h"
 
 static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
 {
@@ -72,15 +72,13 @@ static enum instruction_kind kind_of(const ZydisDecodedInstruction *decoded)
 bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
 			struct instruction *instruction)
 {
-	ZydisDecodedInstruction decoded;
-	ZydisDecoder decoder;
+	struct x86_instruction x86;
 
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &decoded)))
+	if (!x86_decode(bytes, size, &x86))
 		return false;
-	*instruction = (struct instruction){ .kind = kind_of(&decoded), .length = decoded.length };
-	if (decoded.raw.imm[0].is_relative)
-		instruction->target = address + decoded.length + decoded.raw.imm[0].value.u;
+	*instruction = (struct instruction){ .kind = kind_of(&x86.decoded),
+					     .length = x86.decoded.length,
+					     .target = x86_target(&x86.decoded, address) };
 	return true;
 }
 

@@ -5,7 +5,9 @@
 #include "record/stacks/symbols/ranges.h"
 #include "record/stacks/symbols/symtab.h"
 #include "record/stacks/unwind/go_rules.h"
+#if !UNWIND_ARM64
 #include "record/stacks/unwind/x86_flow.h"
+#endif
 
 #define PLT_ENTRY_BYTES 16
 #define MAX_PATTERN_BYTES 32
@@ -139,6 +141,22 @@ static void add_stubs(struct gaps *gaps)
 	}
 }
 
+/* musl is built without unwind tables. It is known by its entry point. */
+static bool holds_musl(const struct elf_file *file)
+{
+	return !elf_file_segment(file, PT_INTERP) &&
+	       has_bytes(file, file->header.e_entry, BYTES("\x48\x31\xed\x48\x89\xe7\x48\x8d\x35"));
+}
+
+/* Old linkers gave a library the start of its code as an entry point. */
+static bool can_be_run(const struct elf_file *file)
+{
+	return file->header.e_entry &&
+	       (file->header.e_type == ET_EXEC || elf_file_segment(file, PT_INTERP) ||
+		file->header.e_entry != section_range(file, ".text").start || holds_musl(file));
+}
+
+#if !UNWIND_ARM64
 /* lld leaves the addresses to the relocations; other linkers write them in place too. */
 static void follow_constructors(const struct elf_file *file, struct x86_flow *flow,
 				const char *name)
@@ -166,21 +184,6 @@ static void follow_constructors(const struct elf_file *file, struct x86_flow *fl
 			x86_flow_follow(flow, (uint64_t)relocation.r_addend, X86_FRAME_AT_ENTRY);
 }
 
-/* musl is built without unwind tables. It is known by its entry point. */
-static bool holds_musl(const struct elf_file *file)
-{
-	return !elf_file_segment(file, PT_INTERP) &&
-	       has_bytes(file, file->header.e_entry, BYTES("\x48\x31\xed\x48\x89\xe7\x48\x8d\x35"));
-}
-
-/* Old linkers gave a library the start of its code as an entry point. */
-static bool can_be_run(const struct elf_file *file)
-{
-	return file->header.e_entry &&
-	       (file->header.e_type == ET_EXEC || elf_file_segment(file, PT_INTERP) ||
-		file->header.e_entry != section_range(file, ".text").start || holds_musl(file));
-}
-
 static void follow_function(const struct elf_symbol *symbol, void *flow)
 {
 	if (symbol->type == STT_FUNC)
@@ -194,7 +197,7 @@ static bool has_plain_assembly(const struct elf_file *file)
 	       elf_file_may_export(file, "__gmpn_addmul_1");
 }
 
-static void add_x86_start_up_code(struct gaps *gaps, const struct cfi *cfi)
+static void add_start_up_code(struct gaps *gaps, const struct cfi *cfi)
 {
 	static const char *const sections[] = { ".init", ".fini" };
 	const struct elf_file *file = gaps->file;
@@ -219,7 +222,7 @@ static void add_x86_start_up_code(struct gaps *gaps, const struct cfi *cfi)
 	x86_flow_each(flow, add_rule, gaps->inferred);
 	x86_flow_free(flow);
 }
-
+#else
 /* _init and _fini: a hint; stp x29, x30, [sp, -16]!; and at the end ldp, maybe a hint, and ret. */
 static void add_arm64_section(struct gaps *gaps, struct address_range code)
 {
@@ -269,7 +272,7 @@ static void add_arm64_leaf(const struct elf_symbol *symbol, void *context)
 	add_span(gaps, symbol->range.start, symbol->range.end, rule_frameless(0));
 }
 
-static void add_arm64_start_up_code(struct gaps *gaps)
+static void add_start_up_code(struct gaps *gaps, G_GNUC_UNUSED const struct cfi *cfi)
 {
 	uint64_t entry = gaps->file->header.e_entry;
 
@@ -281,6 +284,7 @@ static void add_arm64_start_up_code(struct gaps *gaps)
 	add_arm64_section(gaps, section_range(gaps->file, ".init"));
 	add_arm64_section(gaps, section_range(gaps->file, ".fini"));
 }
+#endif
 
 static void widen_to_builtin(const struct elf_symbol *symbol, void *context)
 {
@@ -312,10 +316,7 @@ struct gaps *gaps_new(const struct elf_file *file, struct cfi *cfi)
 	gaps->file = file;
 	gaps->inferred = g_array_new(false, false, sizeof(struct inferred));
 	gaps->go = go_table_open(file);
-	if (UNWIND_ARM64)
-		add_arm64_start_up_code(gaps);
-	else
-		add_x86_start_up_code(gaps, cfi);
+	add_start_up_code(gaps, cfi);
 	add_stubs(gaps);
 	add_v8_builtins(gaps, cfi);
 	ranges_sort(gaps->inferred);

@@ -1,22 +1,28 @@
-/* Splits x86-64 code into instructions. It knows their shapes, and not what they do. */
+/* Decodes x86-64 instructions, for the unwinder and for the probes. */
 #pragma once
 
+#include <Zydis/Zydis.h>
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
-#define X86_TWO_BYTE 0x100 /* added to an opcode that follows 0f */
-#define X86_OTHER 0x200	   /* stands for every longer or vector opcode */
-
 struct x86_instruction {
-	size_t length;
-	unsigned int opcode;
-	bool wide;	      /* 64-bit operands */
-	unsigned int mode;    /* of the operand `rm`: 3 is a register, the rest are memory */
-	unsigned int reg, rm; /* in the hardware's numbering; `rm` is the base of an address */
-	bool is_indexed, is_pc_relative;
-	int64_t displacement, immediate;
+	ZydisDecodedInstruction decoded;
+	ZydisDecoder decoder;
+	ZydisDecoderContext context; /* from which the operands are decoded, if they are wanted */
 };
 
-/* Returns false if the bytes end first. */
-bool x86_decode(const uint8_t *code, size_t size, struct x86_instruction *instruction);
+/* Returns false if the bytes are not an instruction. */
+static inline bool x86_decode(const uint8_t *code, size_t size, struct x86_instruction *instruction)
+{
+	ZydisDecoderInit(&instruction->decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(
+		&instruction->decoder, &instruction->context, code, size, &instruction->decoded));
+}
+
+/* Where the direct call or jump at `address` goes. 0 for any other instruction. */
+static inline uint64_t x86_target(const ZydisDecodedInstruction *decoded, uint64_t address)
+{
+	return decoded->raw.imm[0].is_relative
+		       ? address + decoded->length + decoded->raw.imm[0].value.u
+		       : 0;
+}

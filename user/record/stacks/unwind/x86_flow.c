@@ -9,6 +9,11 @@
 struct place {
 	struct address_range range;
 	struct x86_frame frame; /* before the instruction */
+	bool is_computed_jump;
+};
+
+struct call {
+	uint64_t callee, next;
 };
 
 struct x86_flow {
@@ -45,13 +50,17 @@ void x86_flow_free(struct x86_flow *flow)
 	g_free(flow);
 }
 
+/* A byte that starts no instruction is given as a ud2 of its own, which a sweep can step over. */
 static bool decode_at(const struct x86_flow *flow, uint64_t address,
 		      struct x86_instruction *instruction)
 {
 	size_t size;
 	const uint8_t *code = elf_file_at(flow->file, address, &size);
 
-	return x86_decode(code, size, instruction);
+	if (size && !x86_decode(code, size, instruction))
+		instruction->decoded =
+			(ZydisDecodedInstruction){ .mnemonic = ZYDIS_MNEMONIC_UD2, .length = 1 };
+	return size;
 }
 
 static const struct place *place_at(const struct x86_flow *flow, uint64_t address)
@@ -62,42 +71,42 @@ static const struct place *place_at(const struct x86_flow *flow, uint64_t addres
 	return number ? &g_array_index(flow->places, struct place, number - 1) : NULL;
 }
 
+static bool has_room(const struct x86_flow *flow)
+{
+	return flow->places->len < MAX_INSTRUCTIONS;
+}
+
 static bool is_entry(const struct x86_flow *flow, uint64_t address)
 {
 	return g_hash_table_contains(flow->entries, GSIZE_TO_POINTER(address));
 }
 
-static bool is_branch(unsigned int opcode)
+/* What the direct call at `address` calls. 0 for any other instruction. */
+static uint64_t callee_of(const ZydisDecodedInstruction *decoded, uint64_t address)
 {
-	return opcode >> 4 == 7 || opcode >> 4 == (X86_TWO_BYTE + 0x80) >> 4 || opcode == 0xe9 ||
-	       opcode == 0xeb || (opcode >= 0xe0 && opcode <= 0xe3);
+	return decoded->mnemonic == ZYDIS_MNEMONIC_CALL ? x86_target(decoded, address) : 0;
 }
 
-static bool is_computed_jump(const struct x86_instruction *instruction)
+static bool is_computed_jump(const ZydisDecodedInstruction *decoded)
 {
-	return instruction->opcode == 0xff && (instruction->reg & 7) == 4;
+	return decoded->mnemonic == ZYDIS_MNEMONIC_JMP && !decoded->raw.imm[0].is_relative;
 }
 
-static bool goes_on(const struct x86_instruction *instruction)
+static bool goes_on(const ZydisDecodedInstruction *decoded)
 {
-	switch (instruction->opcode) {
-	case 0xc2:
-	case 0xc3:
-	case 0xcc:
-	case 0xe9:
-	case 0xeb:
-	case 0xf4:
-	case X86_TWO_BYTE + 0x0b:
-		return false;
-	default:
-		return !is_computed_jump(instruction);
-	}
+	const ZydisMnemonic name = decoded->mnemonic;
+
+	return name != ZYDIS_MNEMONIC_RET && name != ZYDIS_MNEMONIC_JMP &&
+	       name != ZYDIS_MNEMONIC_INT3 && name != ZYDIS_MNEMONIC_HLT &&
+	       name != ZYDIS_MNEMONIC_UD2;
 }
 
-static bool is_padding(const struct x86_instruction *instruction)
+/* Zero bytes decode as an `add`. */
+static bool is_padding(const ZydisDecodedInstruction *decoded)
 {
-	return !instruction->opcode || instruction->opcode == 0x90 || instruction->opcode == 0xcc ||
-	       instruction->opcode == X86_TWO_BYTE + 0x1f;
+	return decoded->mnemonic == ZYDIS_MNEMONIC_NOP ||
+	       decoded->mnemonic == ZYDIS_MNEMONIC_INT3 ||
+	       (decoded->mnemonic == ZYDIS_MNEMONIC_ADD && !decoded->opcode);
 }
 
 static void follow_later(struct x86_flow *flow, uint64_t address, struct x86_frame frame)
@@ -111,29 +120,30 @@ static void follow_later(struct x86_flow *flow, uint64_t address, struct x86_fra
 static void follow_run(struct x86_flow *flow, struct place place)
 {
 	struct x86_instruction instruction;
+	const ZydisDecodedInstruction *decoded = &instruction.decoded;
 
-	while (flow->places->len < MAX_INSTRUCTIONS && !place_at(flow, place.range.start) &&
+	while (has_room(flow) && !place_at(flow, place.range.start) &&
 	       !cfi_function_at(flow->cfi, place.range.start) &&
 	       decode_at(flow, place.range.start, &instruction)) {
-		uint64_t target;
+		uint64_t target = x86_target(decoded, place.range.start);
 
 		if (is_entry(flow, place.range.start) && !place.frame.is_first)
 			place.frame = X86_FRAME_AT_ENTRY;
-		place.range.end = place.range.start + instruction.length;
+		place.range.end = place.range.start + decoded->length;
+		place.is_computed_jump = is_computed_jump(decoded);
 		g_array_append_val(flow->places, place);
 		g_hash_table_insert(flow->reached, GSIZE_TO_POINTER(place.range.start),
 				    GSIZE_TO_POINTER(flow->places->len));
 		x86_frame_apply(&place.frame, &instruction);
-		target = place.range.end + (uint64_t)instruction.immediate;
-		if (instruction.opcode == 0xe8) {
+		if (callee_of(decoded, place.range.start)) {
 			g_hash_table_add(flow->entries, GSIZE_TO_POINTER(target));
 			follow_later(flow, target, X86_FRAME_AT_ENTRY);
 			if (g_hash_table_contains(flow->never_return, GSIZE_TO_POINTER(target)))
 				break;
-		} else if (is_branch(instruction.opcode)) {
+		} else if (target) {
 			follow_later(flow, target, place.frame);
 		}
-		if (!goes_on(&instruction) || is_entry(flow, place.range.end))
+		if (!goes_on(decoded) || is_entry(flow, place.range.end))
 			break;
 		place.range.start = place.range.end;
 	}
@@ -157,47 +167,50 @@ static void note_symbol(const struct elf_symbol *symbol, void *context)
 		g_hash_table_add(context, GSIZE_TO_POINTER(symbol->range.start));
 }
 
-/* Functions are what is named, called, or has its address taken. */
-static void find_entries(struct x86_flow *flow, struct address_range section)
+/* Functions are what is named, called, or has its address taken. Returns the direct calls. */
+static GArray *find_entries(struct x86_flow *flow, struct address_range section)
 {
+	GArray *calls = g_array_new(false, false, sizeof(struct call));
 	struct x86_instruction instruction;
+	const ZydisDecodedInstruction *decoded = &instruction.decoded;
 
 	symtab_each(flow->file, SHT_DYNSYM, note_symbol, flow->entries);
 	symtab_each(flow->file, SHT_SYMTAB, note_symbol, flow->entries);
-	for (uint64_t at = section.start; at < section.end && decode_at(flow, at, &instruction);) {
-		uint64_t target = at += instruction.length;
+	for (uint64_t at = section.start; at < section.end && decode_at(flow, at, &instruction);
+	     at += decoded->length) {
+		struct call call = { callee_of(decoded, at), at + decoded->length };
+		uint64_t target = call.callee;
 
-		if (instruction.opcode == 0xe8)
-			target += (uint64_t)instruction.immediate;
-		else if (instruction.opcode == 0x8d && instruction.is_pc_relative)
-			target += (uint64_t)instruction.displacement;
-		else
-			continue;
+		if (call.callee)
+			g_array_append_val(calls, call);
+		else if (decoded->mnemonic == ZYDIS_MNEMONIC_LEA &&
+			 decoded->attributes & ZYDIS_ATTRIB_IS_RELATIVE)
+			target = at + decoded->length + (uint64_t)decoded->raw.disp.value;
 		if (range_has(&section, target))
 			g_hash_table_add(flow->entries, GSIZE_TO_POINTER(target));
 	}
+	return calls;
 }
 
 /* A function whose call is the last thing in another one cannot return. */
-static void find_dead_ends(struct x86_flow *flow, struct address_range section)
+static void find_dead_ends(struct x86_flow *flow, const GArray *calls, uint64_t end)
 {
-	struct x86_instruction instruction;
-	uint64_t called = 0;
+	for (guint i = 0; i < calls->len; i++) {
+		const struct call *call = &g_array_index(calls, struct call, i);
+		struct x86_instruction instruction;
+		uint64_t at = call->next;
 
-	for (uint64_t at = section.start; at < section.end && decode_at(flow, at, &instruction);
-	     at += instruction.length) {
-		if (called && is_entry(flow, at))
-			g_hash_table_add(flow->never_return, GSIZE_TO_POINTER(called));
-		if (instruction.opcode == 0xe8)
-			called = at + instruction.length + (uint64_t)instruction.immediate;
-		else if (!is_padding(&instruction))
-			called = 0;
+		while (at < end && !is_entry(flow, at) && decode_at(flow, at, &instruction) &&
+		       is_padding(&instruction.decoded))
+			at += instruction.decoded.length;
+		if (is_entry(flow, at))
+			g_hash_table_add(flow->never_return, GSIZE_TO_POINTER(call->callee));
 	}
 }
 
 static void follow_entries(struct x86_flow *flow, struct address_range section)
 {
-	for (uint64_t at = section.start; at < section.end; at++)
+	for (uint64_t at = section.start; at < section.end && has_room(flow); at++)
 		if (is_entry(flow, at))
 			x86_flow_follow(flow, at, X86_FRAME_AT_ENTRY);
 }
@@ -206,13 +219,17 @@ static void follow_entries(struct x86_flow *flow, struct address_range section)
 static bool has_prologue(const struct x86_flow *flow, uint64_t address)
 {
 	struct x86_instruction instruction;
+	const ZydisDecodedInstruction *decoded = &instruction.decoded;
 
 	for (int i = 0; i < MAX_BEFORE_PROLOGUE && decode_at(flow, address, &instruction); i++) {
-		if (instruction.opcode >= 0x50 && instruction.opcode <= 0x57)
-			return instruction.rm == 3 || instruction.rm == 5 || instruction.rm >= 12;
-		if (!goes_on(&instruction) || instruction.opcode == 0xe8)
+		if (decoded->mnemonic == ZYDIS_MNEMONIC_PUSH && decoded->opcode >> 3 == 0x50 >> 3) {
+			unsigned int pushed = (decoded->opcode & 7) | decoded->raw.rex.B << 3;
+
+			return pushed == 3 || pushed == 5 || pushed >= 12;
+		}
+		if (!goes_on(decoded) || callee_of(decoded, address))
 			break;
-		address += instruction.length;
+		address += decoded->length;
 	}
 	return false;
 }
@@ -220,25 +237,31 @@ static bool has_prologue(const struct x86_flow *flow, uint64_t address)
 /* What nothing leads to is a case of the function's last `switch`, or else another function. */
 void x86_flow_cover(struct x86_flow *flow, struct address_range section)
 {
+	g_autoptr(GArray) calls = find_entries(flow, section);
 	struct x86_frame at_switch = X86_FRAME_AT_ENTRY;
-	struct x86_instruction instruction;
 
-	find_entries(flow, section);
-	find_dead_ends(flow, section);
+	find_dead_ends(flow, calls, section.end);
 	follow_entries(flow, section);
-	for (uint64_t at = section.start; at < section.end && decode_at(flow, at, &instruction);
-	     at += instruction.length) {
+	for (uint64_t at = section.start; at < section.end && has_room(flow);) {
 		const struct address_range *known = cfi_function_at(flow->cfi, at);
+		const struct place *place = place_at(flow, at);
+		struct x86_instruction instruction;
 
-		if (known || is_entry(flow, at) || (!place_at(flow, at) && has_prologue(flow, at)))
+		if (known || is_entry(flow, at) || (!place && has_prologue(flow, at)))
 			at_switch = X86_FRAME_AT_ENTRY;
-		if (known)
-			instruction.length = known->end - at;
-		else if (!is_padding(&instruction))
-			x86_flow_follow(flow, at, at_switch);
-		if (is_computed_jump(&instruction) && place_at(flow, at) &&
-		    place_at(flow, at)->frame.sp != X86_FRAME_AT_ENTRY.sp)
-			at_switch = place_at(flow, at)->frame;
+		if (known) {
+			at = known->end;
+		} else if (place) {
+			if (place->is_computed_jump && place->frame.sp != X86_FRAME_AT_ENTRY.sp)
+				at_switch = place->frame;
+			at = place->range.end;
+		} else if (!decode_at(flow, at, &instruction)) {
+			break;
+		} else if (is_padding(&instruction.decoded)) {
+			at += instruction.decoded.length;
+		} else {
+			x86_flow_follow(flow, at, at_switch); /* the next round finds its place */
+		}
 	}
 }
 

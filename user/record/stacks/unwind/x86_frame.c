@@ -1,12 +1,11 @@
 #include "record/stacks/unwind/x86_frame.h"
 
-enum {
-	RBX = 3,
-	RSP = 4,
-	RBP = 5,
-	NO_REGISTER = 16
-};
+#include <glib.h>
 
+#define RBX ZYDIS_REGISTER_RBX
+#define RSP ZYDIS_REGISTER_RSP
+#define RBP ZYDIS_REGISTER_RBP
+#define NO_REGISTER ZYDIS_REGISTER_NONE
 #define MAX_FRAME_BYTES (1 << 30)
 
 static void set_sp(struct x86_frame *frame, int32_t base, int64_t raised)
@@ -18,7 +17,7 @@ static void set_sp(struct x86_frame *frame, int32_t base, int64_t raised)
 	frame->sp = base && depth > 0 && depth < MAX_FRAME_BYTES ? (int32_t)depth : 0;
 }
 
-static void push(struct x86_frame *frame, unsigned int source)
+static void push(struct x86_frame *frame, ZydisRegister source)
 {
 	set_sp(frame, frame->sp, -8);
 	if (source == RBP && !frame->saved_fp)
@@ -27,7 +26,7 @@ static void push(struct x86_frame *frame, unsigned int source)
 		frame->saved_bx = frame->sp;
 }
 
-static void pop(struct x86_frame *frame, unsigned int target)
+static void pop(struct x86_frame *frame, ZydisRegister target)
 {
 	if (target == RBP && frame->saved_fp == frame->sp)
 		frame->saved_fp = frame->fp = 0;
@@ -36,7 +35,7 @@ static void pop(struct x86_frame *frame, unsigned int target)
 	set_sp(frame, frame->sp, 8);
 }
 
-static void move(struct x86_frame *frame, unsigned int target, unsigned int source, int64_t plus)
+static void move(struct x86_frame *frame, ZydisRegister target, ZydisRegister source, int64_t plus)
 {
 	if (target == RBP && source == RSP && !plus)
 		frame->fp = frame->sp;
@@ -44,70 +43,53 @@ static void move(struct x86_frame *frame, unsigned int target, unsigned int sour
 		set_sp(frame, source == RSP ? frame->sp : source == RBP ? frame->fp : 0, plus);
 }
 
-static void compute(struct x86_frame *frame, const struct x86_instruction *instruction)
+static ZydisRegister register_of(const ZydisDecodedOperand *operand)
 {
-	enum {
-		ADD = 0,
-		SUBTRACT = 5,
-		COMPARE = 7
-	};
-	unsigned int direct = instruction->mode == 3 ? instruction->rm : NO_REGISTER;
-	unsigned int operation = instruction->reg & 7;
-
-	switch (instruction->opcode) {
-	case 0x81:
-	case 0x83:
-		if (operation == ADD || operation == SUBTRACT)
-			move(frame, direct, direct,
-			     operation == ADD ? instruction->immediate : -instruction->immediate);
-		else if (operation != COMPARE)
-			move(frame, direct, NO_REGISTER, 0);
-		break;
-	case 0x89:
-		move(frame, direct, instruction->reg, 0);
-		break;
-	case 0x8b:
-		move(frame, instruction->reg, direct, 0);
-		break;
-	case 0x8d:
-		move(frame, instruction->reg,
-		     instruction->is_indexed || instruction->is_pc_relative ? NO_REGISTER
-									    : instruction->rm,
-		     instruction->displacement);
-		break;
-	case 0x01:
-	case 0x21:
-	case 0x29:
-		move(frame, direct, NO_REGISTER, 0);
-		break;
-	case 0x03:
-	case 0x23:
-	case 0x2b:
-		move(frame, instruction->reg, NO_REGISTER, 0);
-		break;
-	default:
-		break;
-	}
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? operand->reg.value : NO_REGISTER;
 }
 
 void x86_frame_apply(struct x86_frame *frame, const struct x86_instruction *instruction)
 {
-	unsigned int opcode = instruction->opcode;
+	const ZydisDecodedInstruction *decoded = &instruction->decoded;
+	ZydisDecodedOperand operands[2] = { 0 };
+	const ZydisDecodedOperand *from = &operands[1];
+	ZydisRegister first;
 
-	if (opcode >= 0x50 && opcode <= 0x57) {
-		push(frame, instruction->rm);
-	} else if (opcode >= 0x58 && opcode <= 0x5f) {
-		pop(frame, instruction->rm);
-	} else if (opcode == 0x68 || opcode == 0x6a || opcode == 0x9c ||
-		   (opcode == 0xff && (instruction->reg & 7) == 6)) {
-		push(frame, NO_REGISTER);
-	} else if (opcode == 0x8f || opcode == 0x9d) {
-		pop(frame, NO_REGISTER);
-	} else if (opcode == 0xc9) {
+	ZydisDecoderDecodeOperands(&instruction->decoder, &instruction->context, decoded, operands,
+				   MIN(decoded->operand_count_visible, 2));
+	first = register_of(&operands[0]);
+	switch (decoded->mnemonic) {
+	case ZYDIS_MNEMONIC_PUSH:
+	case ZYDIS_MNEMONIC_PUSHFQ:
+		push(frame, first);
+		break;
+	case ZYDIS_MNEMONIC_POP:
+	case ZYDIS_MNEMONIC_POPFQ:
+		pop(frame, first);
+		break;
+	case ZYDIS_MNEMONIC_LEAVE:
 		move(frame, RSP, RBP, 0);
 		pop(frame, RBP);
-	} else if (instruction->wide) {
-		compute(frame, instruction);
+		break;
+	case ZYDIS_MNEMONIC_MOV:
+		move(frame, first, register_of(from), 0);
+		break;
+	case ZYDIS_MNEMONIC_LEA:
+		move(frame, first, from->mem.index ? NO_REGISTER : from->mem.base,
+		     from->mem.disp.value);
+		break;
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_SUB:
+		if (from->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+			move(frame, first, NO_REGISTER, 0);
+		else if (decoded->mnemonic == ZYDIS_MNEMONIC_ADD)
+			move(frame, first, first, from->imm.value.s);
+		else
+			move(frame, first, first, -from->imm.value.s);
+		break;
+	default:
+		if (operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+			move(frame, first, NO_REGISTER, 0);
 	}
 }
 
