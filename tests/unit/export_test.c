@@ -1,7 +1,6 @@
 #include <criterion/criterion.h>
 
 #include "export/formats/protobuf.h"
-#include "export/json_numbers.h"
 #include "export/page/cube.h"
 #include "export/stacks/tree.h"
 
@@ -27,17 +26,6 @@ Test(export, a_nested_message_gets_a_longer_length_when_it_needs_one)
 	cr_assert_eq(out->len, 3 + 303 + 11);
 	cr_assert_arr_eq(out->str, "\x0a\xba\x02\x12\xac\x02xx", 8);
 	cr_assert_str_eq(out->str + 306, "\x18\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01");
-}
-
-Test(export, json_numbers_cover_their_range)
-{
-	g_autoptr(GString) out = g_string_new(NULL);
-
-	json_append_int(out, "", INT64_MIN);
-	json_append_int(out, ",", 0);
-	json_append_double(out, ",", 0.25);
-	json_append_double(out, ",", __builtin_inf());
-	cr_assert_str_eq(out->str, "-9223372036854775808,0,0.25,0");
 }
 
 Test(export, a_full_cube_keeps_every_sum_and_its_largest_names)

@@ -1,6 +1,7 @@
 /* Reads the views' files. */
 #include "analyze/view.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,30 +12,50 @@
 
 #define VIEWS_FOLDER "analyze/views/"
 
-/* Its script lasts as long as the program, as do the strings taken from it. */
-static struct view_section *read_section(const char *origin, const char *text)
+static unsigned int read_formats(const char *words)
 {
-	const struct script *script = script_built_in(origin, text);
+	static const char *const names[] = { "text", "csv", "json", "xlsx", "html" };
+	unsigned int formats = 0;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		formats |= strstr(words, names[i]) ? 1U << i : 0;
+	return formats;
+}
+
+static enum table_layout read_layout(const char *name)
+{
+	for (int i = 0; table_layout_names[i]; i++)
+		if (!strcmp(name, table_layout_names[i]))
+			return (enum table_layout)i;
+	g_error("no layout is called %s", name);
+}
+
+/* The section points into its script, which is added to `scripts`. */
+static struct section *read_section(const char *origin, const char *text, GPtrArray *scripts)
+{
+	struct script *script = script_built_in(origin, text);
 	const char *heading = script_field(script, "section", "");
-	const char *layout = script_field(script, "layout", "");
+	const char *booleans = script_field(script, "booleans", NULL);
 	const char *stacks = script_field(script, "stacks", NULL);
 	const char *rows = script_field(script, "rows", "0");
 	const char *blank = strchr(heading, ' ');
-	const struct view_section section = {
+	const struct section section = {
 		.name = g_strndup(heading, strcspn(heading, " ")),
 		.title = blank ? blank + 1 : NULL,
 		.note = script_field(script, "note", NULL),
-		.layout = !strcmp(layout, "lines")    ? LAYOUT_LINES
-			  : !strcmp(layout, "fields") ? LAYOUT_FIELDS
-						      : LAYOUT_TABLE,
+		.sql = script->sql,
+		.formats = read_formats(script_field(script, "formats", "")),
+		.layout = read_layout(script_field(script, "layout", "table")),
 		.stacks = !stacks		    ? STACKS_BRIEF
 			  : !strcmp(stacks, "full") ? STACKS_FULL
 						    : STACKS_AS_IDS,
 		.rows = g_ascii_strtoll(rows, NULL, 10),
 		.cut_quietly = g_str_has_suffix(rows, "quietly"),
-		.script = script,
+		.booleans = booleans ? g_strsplit(booleans, " ", -1) : NULL,
+		.parent = script_field(script, "parent", NULL),
 	};
 
+	g_ptr_array_add(scripts, script);
 	return g_memdup2(&section, sizeof(section));
 }
 
@@ -43,7 +64,7 @@ static struct view *read_view(const struct embedded_file *file)
 	g_auto(GStrv) texts =
 		g_regex_split_simple("\n(?=-- section: )", file->text, G_REGEX_RAW, 0);
 	const struct script *script = script_built_in(file->path, texts[0]);
-	const char *name = file->path + strlen(VIEWS_FOLDER);
+	const char *name = strrchr(file->path, '/') + 1;
 	struct view view = {
 		.name = g_strndup(name, strcspn(name, ".")),
 		.description = script_field(script, "view", ""),
@@ -55,10 +76,11 @@ static struct view *read_view(const struct embedded_file *file)
 		.csv_section = script_field(script, "csv", NULL),
 		.script = script,
 		.sections = g_ptr_array_new(),
+		.section_scripts = g_ptr_array_new(),
 	};
 
 	for (char **text = texts + 1; *text; text++) {
-		struct view_section *section = read_section(file->path, *text);
+		struct section *section = read_section(file->path, *text, view.section_scripts);
 
 		if (!strcmp(section->name, "refusal"))
 			view.refusal = section;
@@ -66,6 +88,15 @@ static struct view *read_view(const struct embedded_file *file)
 			g_ptr_array_add(view.sections, section);
 	}
 	return g_memdup2(&view, sizeof(view));
+}
+
+const struct view *view_load(const char *path)
+{
+	static GData *loaded;
+
+	if (!g_datalist_get_data(&loaded, path))
+		g_datalist_set_data(&loaded, path, read_view(embedded_find(path)));
+	return g_datalist_get_data(&loaded, path);
 }
 
 static int by_position(const void *a, const void *b)
@@ -96,10 +127,10 @@ const struct view *view_find(const char *name)
 	return NULL;
 }
 
-const struct view_section *view_find_section(const struct view *view, const char *name)
+const struct section *view_find_section(const struct view *view, const char *name)
 {
 	for (guint i = 0; i < view->sections->len; i++) {
-		const struct view_section *section = view->sections->pdata[i];
+		const struct section *section = view->sections->pdata[i];
 
 		if (!strcmp(section->name, name))
 			return section;
@@ -107,8 +138,22 @@ const struct view_section *view_find_section(const struct view *view, const char
 	return NULL;
 }
 
-int view_prepare(struct model *model, const struct view *view, const struct view_section *section,
-		 const char *operand, sqlite3_stmt **rows, struct error *err)
+static int check_refusal(sqlite3 *db, const struct section *refusal, const char *operand,
+			 struct error *err)
+{
+	g_autoptr(sqlite3_stmt) reasons = NULL;
+	int rc = sql_prepare(db, refusal->sql, &reasons, err);
+
+	if (rc < 0)
+		return rc;
+	sqlite3_bind_text(reasons, sqlite3_bind_parameter_index(reasons, ":operand"), operand, -1,
+			  SQLITE_STATIC);
+	rc = sql_step(reasons, err);
+	return rc > 0 ? fail(err, -ENODATA, "%s", sql_column_text(reasons, 0)) : rc;
+}
+
+int view_open(struct model *model, const struct view *view, const char *operand,
+	      struct document *document, struct error *err)
 {
 	int rc = parts_require(model, script_field(view->script, "needs", NULL), err);
 
@@ -116,10 +161,15 @@ int view_prepare(struct model *model, const struct view *view, const struct view
 		rc = advisor_add_findings(model, err);
 	if (rc == 0)
 		rc = part_run_once(model, view, view->script->sql, err);
-	if (rc == 0)
-		rc = sql_prepare(model->db, section->script->sql, rows, err);
-	if (rc == 0 && operand)
-		sqlite3_bind_text(*rows, sqlite3_bind_parameter_index(*rows, ":operand"), operand,
-				  -1, SQLITE_TRANSIENT);
+	if (rc == 0 && view->refusal)
+		rc = check_refusal(model->db, view->refusal, operand, err);
+	*document = (struct document){
+		.db = model->db,
+		.name = view->name,
+		.sections = view->sections,
+		.operand = operand,
+		.title = script_field(view->script, "title", NULL),
+		.more = script_field(view->script, "more", "--top 0 shows all"),
+	};
 	return rc;
 }

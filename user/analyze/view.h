@@ -13,7 +13,7 @@
  *
  *   -- section: name Its title   the title is optional
  *   -- note: A remark beside the title
- *   -- layout: fields            or lines; see output/table.h
+ *   -- layout: fields            or lines; see output/section.h
  *   -- stacks: full              or none; by default a stack is one line
  *   -- rows: 20                  how many a reader sees unless asking for more; "20 quietly"
  *                                does not mention the rest
@@ -22,23 +22,22 @@
  * A section called `refusal` is not shown: if it has a row, the view fails with that text.
  * Only `view` and `section` are required. CSV holds one table, so put the main section first.
  * Narrow the model before running any view on it.
+ *
+ * The other commands describe their results in the same form, and may also use:
+ *
+ *   -- title: The heading of the page
+ *   -- more: How to see the rows that text leaves out
+ *
+ *   -- section: name
+ *   -- formats: text csv json xlsx html   those that have the section; by default, all
+ *   -- parent: name              it lies within each row of that section, and sees its :COLUMN
+ *   -- booleans: COLUMN...       those that JSON gives as true or false
  */
 #pragma once
 
 #include "analyze/script.h"
 #include "model/model.h"
-#include "output/table.h"
-
-struct view_section {
-	char *name;
-	const char *title; /* may be NULL, as may note */
-	const char *note;
-	enum table_layout layout;
-	enum table_stacks stacks;
-	int64_t rows; /* 0 for all */
-	bool cut_quietly;
-	const struct script *script;
-};
+#include "output/document.h"
 
 struct view {
 	char *name;
@@ -48,21 +47,25 @@ struct view {
 	const char *unmeasured_by;
 	const char *empty;
 	const char *csv_section;
-	const struct script *script;  /* what comes before the first section */
-	struct view_section *refusal; /* may be NULL */
-	GPtrArray *sections;	      /* of struct view_section */
+	const struct script *script; /* what comes before the first section */
+	struct section *refusal;     /* may be NULL */
+	GPtrArray *sections;	     /* of struct section */
+	GPtrArray *section_scripts;  /* hold their strings */
 };
 
 /* In the help's order, NULL-terminated. Views last as long as the program. */
 const struct view *const *view_list(void);
 
+/* Any embedded file of that form. */
+const struct view *view_load(const char *path);
+
 /* NULL if there is none. */
 const struct view *view_find(const char *name);
-const struct view_section *view_find_section(const struct view *view, const char *name);
+const struct section *view_find_section(const struct view *view, const char *name);
 
-/* A section's query with no limit on its rows, ready to step. `operand` may be NULL. */
-int view_prepare(struct model *model, const struct view *view, const struct view_section *section,
-		 const char *operand, sqlite3_stmt **rows, struct error *err);
+/* Makes what the view needs, and sets up `document`. If the view refuses, that is -ENODATA. */
+int view_open(struct model *model, const struct view *view, const char *operand,
+	      struct document *document, struct error *err);
 
 #define VIEW_ALL_SECTIONS "all"
 

@@ -1,12 +1,13 @@
 #include <string.h>
 
-#include "analyze/advisor/output.h"
 #include "analyze/findings.h"
+#include "analyze/view.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/analysis.h"
 #include "cli/input.h"
 #include "output/progress.h"
+#include "output/terminal.h"
 
 struct advisor_config {
 	struct analysis_config analysis;
@@ -60,10 +61,35 @@ static const struct option_group advisor_groups[] = {
 	{ 0 },
 };
 
+static void print_rules(const GPtrArray *rules, FILE *out)
+{
+	const struct terminal terminal = terminal_of(out);
+
+	for (guint i = 0; i < rules->len; i++) {
+		const struct rule *rule = rules->pdata[i];
+		g_autofree char *heading = g_strdup_printf(
+			"%s (%s): %s", rule->name, script_field(rule->script, "group", "all"),
+			script_field(rule->script, "title", ""));
+
+		terminal_write_wrapped(&terminal, TONE_STRONG, 0, heading);
+		for (guint j = 0; j < rule->script->parameters->len; j++) {
+			const struct script_parameter *parameter =
+				rule->script->parameters->pdata[j];
+			g_autofree char *line = g_strdup_printf("%s=%s  %s", parameter->name,
+								parameter->value, parameter->help);
+
+			fputs("   ", out);
+			terminal_write_wrapped(&terminal, TONE_PLAIN, 3, line);
+		}
+	}
+}
+
 static int advise(const struct advisor_config *config, const GPtrArray *rules, struct error *err)
 {
 	g_autofree char *output = g_canonicalize_filename(config->analysis.output ?: ".", NULL);
 	g_autoptr(Model) model = NULL;
+	g_autofree char *subtitle = NULL;
+	struct document document;
 	int rc = input_open(&config->input, &model, err);
 
 	if (rc >= 0)
@@ -74,12 +100,11 @@ static int advise(const struct advisor_config *config, const GPtrArray *rules, s
 	rc = advisor_find(model, rules, err);
 	progress_end();
 	if (rc >= 0)
-		rc = advisor_write_files(model, output, err);
-	if (rc >= 0)
-		rc = advisor_print(model->db, stdout, err);
-	if (rc >= 0)
-		analysis_print_written("advisor.html, advisor.xlsx and advisor.json", output);
-	return rc;
+		rc = view_open(model, view_load("analyze/advisor/result.sql"), NULL, &document,
+			       err);
+	document.subtitle = subtitle = g_strdup_printf(
+		"%s. Costliest first; a cost is an estimate, summed over threads.", model->input);
+	return rc < 0 ? rc : analysis_write(&document, output, "advisor", err);
 }
 
 static int compare_too(const struct advisor_config *config)
@@ -111,7 +136,7 @@ static int run_rules(const struct command *self, const struct advisor_config *co
 	if (strcmp(group, "all") != 0)
 		rules_keep_group(rules, group);
 	if (config->list) {
-		advisor_print_rules(rules, stdout);
+		print_rules(rules, stdout);
 		return EXIT_DONE;
 	}
 	if (config->language != 0)

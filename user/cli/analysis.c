@@ -1,6 +1,7 @@
 #include "cli/analysis.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -48,9 +49,31 @@ int analysis_make_output(const char *directory, struct error *err)
 	return 0;
 }
 
-void analysis_print_written(const char *files, const char *directory)
+int analysis_print(const struct document *document, const char *files, const char *directory,
+		   struct error *err)
 {
 	g_autofree char *printable = text_printable(directory);
+	const int64_t rows = document_write(document, TABLE_TEXT, stdout, err);
 
-	printf("Wrote %s in %s\n", files, printable);
+	if (rows >= 0)
+		printf("\nWrote %s in %s\n", files, printable);
+	return (int)MIN(rows, 0);
+}
+
+int analysis_write(const struct document *document, const char *directory, const char *name,
+		   struct error *err)
+{
+	static const char *const suffixes[] = {
+		[TABLE_JSON] = "json", [TABLE_XLSX] = "xlsx", [TABLE_HTML] = "html"
+	};
+	g_autofree char *files = g_strdup_printf("%s.html, %s.xlsx and %s.json", name, name, name);
+	int rc = 0;
+
+	for (enum table_format format = TABLE_JSON; rc >= 0 && format <= TABLE_HTML; format++) {
+		g_autofree char *path =
+			g_strdup_printf("%s/%s.%s", directory, name, suffixes[format]);
+
+		rc = document_save(document, format, AT_FDCWD, path, err);
+	}
+	return rc < 0 ? rc : analysis_print(document, files, directory, err);
 }

@@ -56,10 +56,13 @@ static int print_tables(struct model *model, struct error *err)
 	const struct view *view = view_find("kupl");
 	g_autoptr(sqlite3_stmt) rows = NULL;
 	g_autoptr(sqlite3_stmt) remarks = NULL;
-	int rc = view_prepare(model, view, view_find_section(view, "messages"), NULL, &rows, err);
+	struct document document;
+	int rc = view_open(model, view, NULL, &document, err);
 	int64_t processes = sql_int(model->db, "SELECT count(DISTINCT pid) FROM kupl_total", 0);
 	int64_t pid = 0;
 
+	if (rc == 0)
+		rc = sql_prepare(model->db, view_find_section(view, "messages")->sql, &rows, err);
 	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {
 		if (pid != sqlite3_column_int64(rows, PID)) {
 			if (pid)
@@ -76,7 +79,7 @@ static int print_tables(struct model *model, struct error *err)
 	if (rc < 0 || !pid)
 		return rc;
 	log_result(END_LINE);
-	rc = view_prepare(model, view, view_find_section(view, "remarks"), NULL, &remarks, err);
+	rc = sql_prepare(model->db, view_find_section(view, "remarks")->sql, &remarks, err);
 	while (rc >= 0 && (rc = sql_step(remarks, err)) > 0)
 		log_result("%s", cell(remarks, 0));
 	return rc;

@@ -4,8 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "analyze/compare/output.h"
+#include "analyze/compare/flame.h"
 #include "analyze/step.h"
+#include "analyze/view.h"
 #include "cli/analysis.h"
 #include "output/progress.h"
 
@@ -130,6 +131,25 @@ static int open_side(const char *path, int64_t step, struct model **model, struc
 	return rc < 0 || step == NO_STEP ? rc : step_narrow(*model, step, err);
 }
 
+static int write_result(struct model *current, struct model *base, const char *directory,
+			struct error *err)
+{
+	g_autofree char *subtitle =
+		g_strdup_printf("%s, against the baseline %s", current->input, base->input);
+	struct call_tree *tree = call_tree_new();
+	struct document document;
+	int rc = view_open(current, view_load("analyze/compare/result.sql"), NULL, &document, err);
+
+	document.subtitle = subtitle;
+	document.flame_graph = call_tree_root(tree);
+	if (rc >= 0)
+		rc = compare_flame_graph(current, base, tree, err);
+	if (rc >= 0)
+		rc = analysis_write(&document, directory, "compare", err);
+	call_tree_free(tree);
+	return rc;
+}
+
 /* Returns whether there was a regression, or an error. */
 static int compare(const struct compare_config *config, struct error *err)
 {
@@ -146,14 +166,9 @@ static int compare(const struct compare_config *config, struct error *err)
 	if (rc >= 0)
 		rc = compare_models(current, base, &config->settings, err);
 	if (rc >= 0)
-		rc = compare_write_files(current, base, output, err);
+		rc = write_result(current, base, output, err);
 	progress_end();
-	if (rc >= 0)
-		rc = compare_print(current->db, base->db, stdout, err);
-	if (rc < 0)
-		return rc;
-	analysis_print_written("compare.html, compare.xlsx and compare.json", output);
-	return compare_regressed(current->db);
+	return rc < 0 ? rc : compare_regressed(current->db);
 }
 
 static int run_parsed(const struct command *self, const struct compare_config *config)

@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "export/session_exports.h"
-#include "output/table.h"
+#include "output/document.h"
 
 enum {
 	TYPE_TEXT,
@@ -146,6 +146,7 @@ static int treat_all(const struct command *self, const struct offline_config *co
 {
 	g_autoptr(GPtrArray) sessions = sessions_at(config->output);
 	g_autoptr(sqlite3) list = NULL;
+	g_autoptr(sqlite3_stmt) rows = NULL;
 	int status = EXIT_DONE;
 	struct error err;
 
@@ -157,8 +158,8 @@ static int treat_all(const struct command *self, const struct offline_config *co
 	for (guint i = 0; i < sessions->len; i++)
 		if (treat(config, sessions->pdata[i], list, &err) < 0)
 			status = command_failed(self, &err);
-	if (table_write_sql(list, "SELECT * FROM listed", &(struct table_style){ .verbatim = true },
-			    stdout, &err) < 0)
+	if (sql_prepare(list, "SELECT * FROM listed", &rows, &err) < 0 ||
+	    document_write_rows(rows, TABLE_TEXT, stdout, &err) < 0)
 		return command_failed(self, &err);
 	return status;
 }

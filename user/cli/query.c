@@ -1,7 +1,7 @@
 #include "analyze/user_query.h"
 #include "cli/input.h"
+#include "output/document.h"
 #include "output/progress.h"
-#include "output/table.h"
 
 struct query_config {
 	struct input_config input;
@@ -27,11 +27,8 @@ static const struct option_group query_groups[] = {
 
 static int write_result(const struct query_config *config, const char *sql, struct error *err)
 {
-	struct table_style style = { .format = (enum table_format)config->format,
-				     .verbatim = true };
 	g_autoptr(Model) model = NULL;
 	g_autoptr(sqlite3_stmt) rows = NULL;
-	int64_t count;
 	int rc = input_open(&config->input, &model, err);
 
 	if (rc < 0)
@@ -41,10 +38,7 @@ static int write_result(const struct query_config *config, const char *sql, stru
 	if (rc < 0)
 		return rc;
 	progress_show("Running the query");
-	count = table_write(rows, &style, stdout, err);
-	if (count >= 0 && style.format == TABLE_JSON)
-		putchar('\n');
-	return count < 0 ? (int)count : 0;
+	return document_write_rows(rows, (enum table_format)config->format, stdout, err);
 }
 
 static int run_query(const struct command *self, char **args)

@@ -79,7 +79,7 @@ static int unknown_section(const struct command *self, const struct view *view, 
 
 	for (guint i = 0; i < view->sections->len; i++)
 		g_string_append_printf(names, "%s, ",
-				       ((struct view_section *)view->sections->pdata[i])->name);
+				       ((struct section *)view->sections->pdata[i])->name);
 	return command_misused(self,
 			       "the view %s has no section '%s'; use one of %s" VIEW_ALL_SECTIONS,
 			       view->name, name, names->str);

@@ -31,7 +31,8 @@ enum column_kind column_kind(const char *name)
 		{ "rank", COLUMN_NUMBER },	   { "line", COLUMN_NUMBER },
 		{ "result", COLUMN_NUMBER },	   { "address", COLUMN_ADDRESS },
 		{ "function", COLUMN_FUNCTION },   { "bar", COLUMN_BAR },
-		{ "estimated", COLUMN_ESTIMATED },
+		{ "estimated", COLUMN_ESTIMATED }, { "tone", COLUMN_HINT },
+		{ "section_key", COLUMN_HINT },
 	};
 
 	if (g_strv_contains(instants, name))
@@ -50,9 +51,8 @@ char *column_title(const char *name)
 	guint count = g_strv_length(words);
 	char *title;
 
-	if (count > 1 && g_strv_contains((const char *[]){ "ns", "pct", NULL }, words[count - 1]))
-		g_clear_pointer(&words[count - 1], g_free);
-	else if (column_kind(name) == COLUMN_STACK)
+	if (g_str_has_suffix(name, "_ns") || g_str_has_suffix(name, "_pct") ||
+	    column_kind(name) == COLUMN_STACK)
 		g_clear_pointer(&words[count - 1], g_free);
 	for (char **word = words; *word; word++) {
 		size_t capitals = g_strv_contains(acronyms, *word) ? strlen(*word)

@@ -15,8 +15,8 @@ enum column_kind {
 	COLUMN_FUNCTION,  /* function, *_function: shortened to fit */
 	COLUMN_STACK,	  /* stack_id, *_stack_id: can be expanded */
 	COLUMN_BAR,	  /* bar: a percentage to draw; left out of CSV and JSON */
-	COLUMN_ESTIMATED, /* estimated: puts "~" before the row's durations; X_estimated: before
-			     X_ns */
+	COLUMN_ESTIMATED, /* estimated, X_estimated: puts "~" before all durations, or X_ns */
+	COLUMN_HINT,	  /* tone, which colours the row, and section_key: neither is shown */
 };
 
 enum column_kind column_kind(const char *name);
@@ -24,6 +24,5 @@ enum column_kind column_kind(const char *name);
 /* "max_wait_ns" gives "Max wait". The caller frees it. */
 char *column_title(const char *name);
 
-/* A value as people read it, not yet escaped. NULL is "-", for not measured. The caller frees it.
- */
+/* A value as people read it, not yet escaped; "-" for NULL. The caller frees it. */
 char *column_text(enum column_kind kind, sqlite3_value *value, int64_t origin_ns);

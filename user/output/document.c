@@ -1,102 +1,97 @@
 #include "output/document.h"
 
-#include <string.h>
-
 #include "base/embedded.h"
-#include "model/sql.h"
-#include "output/column.h"
-#include "output/escape.h"
-#include "output/format.h"
+#include "base/output_file.h"
 #include "output/html.h"
+#include "output/table/workbook.h"
 
-#define MAX_CELL_WIDTH 200
+const char *const table_format_names[] = { "text", "csv", "json", NULL };
 
-void document_element(FILE *out, const char *tag, const char *css_class, const char *text)
+static table_writer *const writers[] = {
+	[TABLE_TEXT] = table_write_text, [TABLE_CSV] = table_write_csv,
+	[TABLE_JSON] = table_write_json, [TABLE_XLSX] = table_write_sheet,
+	[TABLE_HTML] = table_write_html, [TABLE_PAGE] = table_write_page,
+};
+
+static void begin(struct table_output *output)
 {
-	fprintf(out, css_class ? "<%s class=\"%s\">" : "<%s>", tag, css_class);
-	markup_write_text(out, text);
-	fprintf(out, "</%s>\n", tag);
-}
+	const struct document *document = output->document;
 
-void document_begin(FILE *out, const char *title, const char *subtitle)
-{
-	html_page_begin(out, title, embedded_find("output/document.css")->text);
-	document_element(out, "h1", NULL, title);
-	document_element(out, "p", "muted", subtitle);
-}
-
-void document_end(FILE *out)
-{
-	html_page_end(out);
-}
-
-static const char *class_of(sqlite3_stmt *rows, int column)
-{
-	const enum column_kind kind = column_kind(sqlite3_column_name(rows, column));
-	const int type = sqlite3_column_type(rows, column);
-
-	if (kind == COLUMN_FUNCTION)
-		return NULL;
-	return kind != COLUMN_PLAIN || type == SQLITE_INTEGER || type == SQLITE_FLOAT ? "number"
-										      : NULL;
-}
-
-static void write_row(FILE *out, sqlite3_stmt *rows, int columns)
-{
-	fputs("<tr class=\"", out);
-	if (columns < sqlite3_column_count(rows))
-		markup_write_text(out, sql_column_text(rows, columns));
-	fputs("\">", out);
-	for (int i = 0; i < columns; i++) {
-		const char *css_class = class_of(rows, i);
-		const enum column_kind kind = column_kind(sqlite3_column_name(rows, i));
-		g_autofree char *text = column_text(kind, sqlite3_column_value(rows, i), 0);
-		g_autofree char *fitted =
-			kind == COLUMN_FUNCTION ? format_function(text, MAX_CELL_WIDTH) : NULL;
-
-		document_element(out, "td", css_class, fitted ? fitted : text);
+	if (output->format == TABLE_JSON) {
+		json_object(output->json, NULL);
+	} else if (output->format == TABLE_XLSX) {
+		workbook_open(output);
+	} else if (output->format == TABLE_HTML) {
+		html_page_begin(output->out, document->title,
+				embedded_find("output/page/document.css")->text);
+		html_element(output->out, "h1", NULL, document->title);
+		html_element(output->out, "p", "muted", document->subtitle);
 	}
-	fputs("</tr>\n", out);
 }
 
-static void write_headings(FILE *out, sqlite3_stmt *rows, int columns)
+static void end(struct table_output *output)
 {
-	fputs("<thead><tr>", out);
-	for (int i = 0; i < columns; i++) {
-		g_autofree char *title = column_title(sqlite3_column_name(rows, i));
-
-		document_element(out, "th", class_of(rows, i), title);
-	}
-	fputs("</tr></thead>\n", out);
+	if (output->format == TABLE_JSON && output->rc == 0)
+		json_end(output->json);
+	else if (output->format == TABLE_XLSX)
+		workbook_finish(output);
+	else if (output->format == TABLE_HTML)
+		html_page_end(output->out);
+	json_finish(output->json);
 }
 
-int document_table(FILE *out, sqlite3 *db, const char *title, const char *sql, int64_t max_rows,
-		   struct error *err)
+int64_t document_write(const struct document *document, enum table_format format, FILE *out,
+		       struct error *err)
 {
-	g_autoptr(sqlite3_stmt) rows = NULL;
-	int rc = sql_prepare(db, sql, &rows, err);
-	int64_t count = 0;
-	int columns;
+	struct json json = { .out = out, .readable = true };
+	struct table_output output = { document, format, writers[format], out, &json, .err = err };
 
-	if (rc < 0 || (rc = sql_step(rows, err)) <= 0)
-		return rc;
-	columns = sqlite3_column_count(rows);
-	columns -= strcmp(sqlite3_column_name(rows, columns - 1), "tone") == 0;
-	if (title) {
-		fputs("<section class=\"card\">\n", out);
-		document_element(out, "h2", NULL, title);
-	}
-	fputs("<div class=\"scroll\"><table>\n", out);
-	write_headings(out, rows, columns);
-	for (; rc > 0; rc = sql_step(rows, err))
-		if (count++ < max_rows)
-			write_row(out, rows, columns);
-	fputs("</table></div>\n", out);
-	if (count > max_rows)
-		fprintf(out,
-			"<p class=\"muted\">%lld more rows are in the files beside this page.</p>\n",
-			(long long)(count - max_rows));
-	if (title)
-		fputs("</section>\n", out);
-	return rc;
+	begin(&output);
+	table_write_sections(&output, NULL, NULL);
+	end(&output);
+	return output.rc < 0 ? output.rc : output.rows;
+}
+
+struct saving {
+	const struct document *document;
+	enum table_format format;
+};
+
+static int write_file(FILE *out, void *context, struct error *err)
+{
+	const struct saving *saving = context;
+	const int64_t rows = document_write(saving->document, saving->format, out, err);
+
+	return (int)MIN(rows, 0);
+}
+
+int document_save(const struct document *document, enum table_format format, int dir_fd,
+		  const char *path, struct error *err)
+{
+	struct output_target target = { .dir_fd = dir_fd, .path = path };
+
+	return output_write(&target, write_file, &(struct saving){ document, format }, err);
+}
+
+int document_add_to_json(const struct document *document, enum table_format format,
+			 struct json *json, struct error *err)
+{
+	struct table_output output = { document,  format, writers[format],
+				       json->out, json,	  .err = err };
+
+	table_write_sections(&output, NULL, NULL);
+	return output.rc;
+}
+
+int document_write_rows(sqlite3_stmt *rows, enum table_format format, FILE *out, struct error *err)
+{
+	const struct section section = { 0 };
+	const struct document document = { sqlite3_db_handle(rows), .only = &section,
+					   .verbatim = true };
+	struct json json = { .out = out, .readable = true };
+	struct table_output output = { &document, format, writers[format], out, &json, .err = err };
+
+	table_write(&output, &section, rows, NULL);
+	json_finish(&json);
+	return output.rc;
 }

@@ -1,21 +1,26 @@
-/* A self-contained HTML page of headings and tables, with no script. */
+/* Writes a document in any format. Each query is stepped to its end in bounded memory. */
 #pragma once
 
-#include <sqlite3.h>
-#include <stdint.h>
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/json.h"
+#include "output/section.h"
 
-void document_begin(FILE *out, const char *title, const char *subtitle);
-void document_end(FILE *out);
+/* Of the formats that go to standard output, for an option's choices. */
+extern const char *const table_format_names[];
 
-/* <tag class="css_class">text</tag>, escaped. The class may be NULL. */
-void document_element(FILE *out, const char *tag, const char *css_class, const char *text);
+/* Returns the number of rows written, or an error. Not for TABLE_PAGE. */
+int64_t document_write(const struct document *document, enum table_format format, FILE *out,
+		       struct error *err);
 
-/*
- * The rows of a query, at most max_rows and a count of the rest; nothing if there are none. With a
- * title it is a card of its own. A last column called `tone` gives its row's class.
- */
-int document_table(FILE *out, sqlite3 *db, const char *title, const char *sql, int64_t max_rows,
-		   struct error *err);
+/* The same into a file, which appears whole or not at all. */
+int document_save(const struct document *document, enum table_format format, int dir_fd,
+		  const char *path, struct error *err);
+
+/* Adds the sections to an open object for TABLE_JSON, or to an open array for TABLE_PAGE. */
+int document_add_to_json(const struct document *document, enum table_format format,
+			 struct json *json, struct error *err);
+
+/* One query's rows, verbatim, as text, CSV or a JSON array. The caller finalizes `rows`. */
+int document_write_rows(sqlite3_stmt *rows, enum table_format format, FILE *out, struct error *err);

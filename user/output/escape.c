@@ -18,29 +18,6 @@ static bool is_control(gunichar c)
 	return c < 0x20 || (c >= 0x7f && c < 0xa0);
 }
 
-void json_append_string(GString *out, const char *text)
-{
-	if (!text) {
-		g_string_append(out, "null");
-		return;
-	}
-	g_string_append_c(out, '"');
-	while (*text) {
-		gunichar c = text_next_character(&text);
-
-		if (c == '"' || c == '\\')
-			g_string_append_c(out, '\\');
-		if (c == '\n')
-			g_string_append(out, "\\n");
-		else if (is_control(c) || c == '<' || c == '>' || c == '&' || c == 0x2028 ||
-			 c == 0x2029)
-			g_string_append_printf(out, "\\u%04x", c);
-		else
-			append_character(out, c);
-	}
-	g_string_append_c(out, '"');
-}
-
 /* Spreadsheets skip leading blanks. A plain negative number is harmless, and should stay one. */
 static bool looks_like_formula(const char *text)
 {
@@ -98,25 +75,10 @@ void markup_append_text(GString *out, const char *text)
 	}
 }
 
-static void write_escaped(FILE *out, void (*append)(GString *, const char *), const char *text)
+void markup_write_text(FILE *out, const char *text)
 {
 	g_autoptr(GString) escaped = g_string_sized_new(127);
 
-	append(escaped, text);
+	markup_append_text(escaped, text);
 	fwrite(escaped->str, 1, escaped->len, out);
-}
-
-void json_write_string(FILE *out, const char *text)
-{
-	write_escaped(out, json_append_string, text);
-}
-
-void csv_write_field(FILE *out, const char *text)
-{
-	write_escaped(out, csv_append_field, text);
-}
-
-void markup_write_text(FILE *out, const char *text)
-{
-	write_escaped(out, markup_append_text, text);
 }

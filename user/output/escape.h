@@ -4,14 +4,8 @@
 #include <glib.h>
 #include <stdio.h>
 
-/* A quoted string, or null for NULL. It holds no <, > or &, so it can stand in a script element. */
-void json_append_string(GString *out, const char *text);
-void json_write_string(FILE *out, const char *text);
-
-/* One field, quoted if need be. An apostrophe precedes what a spreadsheet would take for a formula.
- */
+/* One field, quoted if need be. What a spreadsheet would take for a formula gets a ' before it. */
 void csv_append_field(GString *out, const char *text);
-void csv_write_field(FILE *out, const char *text);
 
 /* For HTML and XML, as content or within an attribute's quotes. */
 void markup_append_text(GString *out, const char *text);

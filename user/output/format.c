@@ -80,8 +80,8 @@ int format_width(const char *printable)
 	return width;
 }
 
-/* A path is known by its end, and code without a symbol by its offset. */
-static int telling_tail(const char *printable)
+/* The end of a path says the most, as does the offset in "libc.so.6+0x1234". */
+static int tail_to_keep(const char *printable)
 {
 	const char *offset = g_strrstr(printable, "+0x");
 
@@ -95,7 +95,7 @@ char *format_fitted(const char *printable, int width)
 	const char *head_end = printable;
 	const char *tail = printable + strlen(printable);
 	int room = width - 1;
-	int tail_room = MIN(telling_tail(printable), room / 3 * 2);
+	int tail_room = MIN(tail_to_keep(printable), room / 3 * 2);
 
 	if (format_width(printable) <= width)
 		return g_strdup(printable);
@@ -108,6 +108,13 @@ char *format_fitted(const char *printable, int width)
 		room -= character_width(tail);
 	}
 	return g_strdup_printf("%.*s…%s", (int)(head_end - printable), printable, tail);
+}
+
+char *format_printable(const char *text, int width)
+{
+	g_autofree char *printable = text_printable(text ?: "");
+
+	return format_fitted(printable, width);
 }
 
 static const char *closing_bracket(const char *open, char close)
@@ -123,7 +130,8 @@ static const char *closing_bracket(const char *open, char close)
 }
 
 /*
- * Other brackets are a name themselves, as in "(anonymous namespace)::f", "operator()" and Rust's
+ * Brackets that follow no name are part of one, as in "(anonymous namespace)::f", "operator()" and
+ * Rust's
  * "<T as Trait>::f".
  */
 static bool follows_name(const char *before, char open)

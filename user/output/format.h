@@ -15,8 +15,11 @@ char *format_percent(double percent);
  */
 char *format_function(const char *name, int width);
 
-/* Printable text in at most `width` columns, less its end if need be, or a path's middle. */
+/* Printable text in at most `width` columns. What is cut is its end, or a path's middle. */
 char *format_fitted(const char *printable, int width);
+
+/* The same for any text, which is made printable first. NULL gives "". */
+char *format_printable(const char *text, int width);
 
 /* The columns that printable text takes on a terminal. */
 int format_width(const char *printable);

@@ -24,3 +24,10 @@ void html_page_end(FILE *out)
 {
 	fputs("</body>\n</html>\n", out);
 }
+
+void html_element(FILE *out, const char *tag, const char *css_class, const char *text)
+{
+	fprintf(out, css_class ? "<%s class=\"%s\">" : "<%s>", tag, css_class);
+	markup_write_text(out, text);
+	fprintf(out, "</%s>\n", tag);
+}

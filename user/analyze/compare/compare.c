@@ -86,7 +86,7 @@ static int measure_all(struct model *current, struct model *base,
 	return rc;
 }
 
-/* A name keeps the shape that follows it. */
+/* With --use_input_shape a name is "NAME [SHAPE]", and the shape stays. */
 static int rename_measures(sqlite3 *db, const char *from, const char *to, struct error *err)
 {
 	return sql_run_format(db, err,
@@ -95,12 +95,26 @@ static int rename_measures(sqlite3 *db, const char *from, const char *to, struct
 			      to, from, from, from);
 }
 
+static int note_losses(struct model *current, struct model *base, struct error *err)
+{
+	static const char sql[] = "SELECT group_concat(what || ': ' || count, ', ') FROM losses";
+	g_autofree char *base_losses = sql_text(base->db, sql);
+	g_autofree char *new_losses = sql_text(current->db, sql);
+
+	return sql_run_format(current->db, err,
+			      "CREATE TEMP TABLE side (name, losses);"
+			      "INSERT INTO side VALUES ('baseline', %Q), ('new run', %Q)",
+			      base_losses, new_losses);
+}
+
 int compare_models(struct model *current, struct model *base,
 		   const struct compare_settings *settings, struct error *err)
 {
 	const GPtrArray *renames = settings->renames;
 	int rc = measure_all(current, base, settings, err);
 
+	if (rc >= 0)
+		rc = note_losses(current, base, err);
 	for (guint i = 0; rc >= 0 && renames && i + 1 < renames->len; i += 2)
 		rc = rename_measures(current->db, renames->pdata[i], renames->pdata[i + 1], err);
 	if (rc >= 0)

@@ -1,5 +1,4 @@
-/* What changed between two runs. The files of analyze/compare/measures/ say what is measured on
- * each. */
+/* What changed between two runs. measures/ says what is measured, and result.sql what is shown. */
 #pragma once
 
 #include <stdbool.h>
@@ -29,8 +28,9 @@ struct compare_settings {
 /*
  * Fills TEMP tables of `current`, each in the order to show:
  *   overall, change   section, name, base_ns, new_ns, change_ns, change_pct, base_count, new_count,
- *                     noise_ns, significant, regression
+ *                     noise_ns, significant, regression, verdict, tone
  *   memory_change     name, base_bytes, new_bytes, change_bytes, change_pct
+ *   side              name, losses
  */
 int compare_models(struct model *current, struct model *base,
 		   const struct compare_settings *settings, struct error *err);

@@ -3,16 +3,13 @@
 #include <string.h>
 
 #include "analyze/part.h"
-#include "output/call_tree.h"
-#include "output/document.h"
-#include "output/flamegraph.h"
 
 static void add_time(struct call_node *leaf, int64_t ns, bool is_base)
 {
 	call_node_add(leaf, is_base ? 0 : ns, is_base ? ns : 0);
 }
 
-/* Each stack's frames come root first. Time waiting for a CPU says nothing of the program. */
+/* Frames come root first. Runnable time is left out, as it depends on other programs. */
 static int add_stacks(struct call_tree *tree, sqlite3 *db, bool is_base, struct error *err)
 {
 	struct call_node *node = call_tree_root(tree);
@@ -45,7 +42,7 @@ struct open_range {
 	int64_t end_ns;
 };
 
-/* The innermost open range that has room for one from start_ns to end_ns, or NULL. */
+/* The innermost open range that contains start_ns to end_ns, or NULL. */
 static struct call_node *enclosing(GArray *open, int64_t start_ns, int64_t end_ns)
 {
 	while (open->len) {
@@ -102,25 +99,10 @@ static int add_run(struct call_tree *tree, struct model *model, bool is_base, st
 	return rc < 0 ? rc : add_ranges(tree, model->db, is_base, err);
 }
 
-int compare_write_flame_graph(struct model *current, struct model *base, FILE *out,
-			      struct error *err)
+int compare_flame_graph(struct model *current, struct model *base, struct call_tree *tree,
+			struct error *err)
 {
-	const struct flamegraph_options options = {
-		.title = "The new run, coloured by its change from the baseline",
-		.differential = true,
-		.inline_in_html = true,
-	};
-	struct call_tree *tree = call_tree_new();
-	int rc = add_run(tree, base, true, err);
+	const int rc = add_run(tree, base, true, err);
 
-	if (rc >= 0)
-		rc = add_run(tree, current, false, err);
-	if (rc >= 0 && call_tree_root(tree)->total_ns > 0) {
-		fputs("<section class=\"card\">\n", out);
-		document_element(out, "h2", NULL, "Differential flame graph");
-		flamegraph_write(out, call_tree_root(tree), &options);
-		fputs("</section>\n", out);
-	}
-	call_tree_free(tree);
-	return rc;
+	return rc < 0 ? rc : add_run(tree, current, false, err);
 }

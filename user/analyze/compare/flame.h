@@ -1,10 +1,9 @@
 /* The differential flame graph. */
 #pragma once
 
-#include <stdio.h>
-
 #include "model/model.h"
+#include "output/call_tree.h"
 
-/* Writes it as a card of the page; nothing if neither run has stacks or ranges. */
-int compare_write_flame_graph(struct model *current, struct model *base, FILE *out,
-			      struct error *err);
+/* Adds both runs' stacks to the tree, or for a trace its ranges. */
+int compare_flame_graph(struct model *current, struct model *base, struct call_tree *tree,
+			struct error *err);

@@ -74,10 +74,16 @@ SELECT section, name, base_ns, new_ns, change_ns, change_pct, base_count, new_co
 	position
 FROM noisy, setting WHERE shown;
 
-CREATE TEMP TABLE overall AS SELECT * FROM judged WHERE section = 'overall' ORDER BY position;
+CREATE TEMP VIEW worded AS
+SELECT *, CASE WHEN regression THEN 'regression' WHEN NOT significant THEN 'noise'
+	WHEN change_ns > 0 THEN 'longer' ELSE 'shorter' END AS verdict,
+	iif(significant, iif(change_ns > 0, 'worse', 'better'), 'muted') AS tone
+FROM judged;
+
+CREATE TEMP TABLE overall AS SELECT * FROM worded WHERE section = 'overall' ORDER BY position;
 
 CREATE TEMP TABLE change AS
-SELECT judged.* FROM judged, setting
+SELECT worded.* FROM worded, setting
 WHERE section != 'overall' AND (significant OR NOT only_significant)
 ORDER BY abs(change_ns) DESC, position;
 

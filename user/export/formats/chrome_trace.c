@@ -1,45 +1,21 @@
 #include "export/formats/chrome_trace.h"
 
+#include "base/json.h"
 #include "export/exporter.h"
-#include "export/json_numbers.h"
 #include "export/stacks/tree.h"
 #include "export/timeline/timeline.h"
-#include "output/escape.h"
 
 enum {
 	MAX_STACK_NODES = 1000000
 };
 
 struct chrome_trace {
-	FILE *out;
+	struct json json;
 	int64_t base_ns;
-	GString *event;
-	const char *separator;
 	int64_t flows;
 	struct chrome_trace_part part;
 	struct stack_tree stacks;
 };
-
-static void append_text(GString *event, const char *before, const char *text)
-{
-	g_string_append(event, before);
-	json_append_string(event, text);
-}
-
-/* Exact to the nanosecond. */
-static void append_microseconds(GString *event, const char *before, int64_t ns)
-{
-	const int64_t size = ABS(ns);
-
-	g_string_append(event, before);
-	json_append_int(event, ns < 0 ? "-" : "", size / 1000);
-	if (size % 1000)
-		json_append_int(event,
-				size % 1000 >= 100  ? "."
-				: size % 1000 >= 10 ? ".0"
-						    : ".00",
-				size % 1000);
-}
 
 /* The format has one track a thread, so any other gets a tid that no thread has. */
 static int64_t tid_of(const struct track *track)
@@ -48,33 +24,53 @@ static int64_t tid_of(const struct track *track)
 							: track->tid;
 }
 
-static GString *begin_event(struct chrome_trace *trace, char phase, const char *name,
-			    const struct timeline_process *process)
+static struct json *begin_event(struct chrome_trace *trace, const char *phase, const char *name,
+				const struct timeline_process *process)
 {
-	GString *event = g_string_assign(trace->event, trace->separator);
+	struct json *json = &trace->json;
 
-	trace->separator = ",\n";
-	g_string_append(event, "{\"ph\":\"");
-	g_string_append_c(event, phase);
-	append_text(event, "\",\"name\":", name);
-	json_append_int(event, ",\"pid\":", process->pid + trace->part.pid_offset);
-	return event;
+	json_break_line(json);
+	json_object(json, NULL);
+	json_string(json, "ph", phase);
+	json_string(json, "name", name);
+	json_int(json, "pid", process->pid + trace->part.pid_offset);
+	return json;
 }
 
-static GString *begin_timed_event(struct chrome_trace *trace, char phase, const char *name,
-				  const struct track *track, int64_t time_ns)
+static struct json *begin_track_event(struct chrome_trace *trace, const char *phase,
+				      const char *name, const struct track *track)
 {
-	GString *event = begin_event(trace, phase, name, track->process);
+	struct json *json = begin_event(trace, phase, name, track->process);
 
-	json_append_int(event, ",\"tid\":", tid_of(track));
-	append_microseconds(event, ",\"ts\":", time_ns + trace->part.shift_ns - trace->base_ns);
-	return event;
+	json_int(json, "tid", tid_of(track));
+	return json;
 }
 
-static void end_event(struct chrome_trace *trace, const char *rest)
+/* Times are in microseconds. */
+static void write_time(struct chrome_trace *trace, int64_t time_ns)
 {
-	g_string_append(trace->event, rest);
-	fwrite(trace->event->str, 1, trace->event->len, trace->out);
+	json_thousandths(&trace->json, "ts", time_ns + trace->part.shift_ns - trace->base_ns);
+}
+
+static void write_stack(struct chrome_trace *trace, const char *key, int64_t stack_id)
+{
+	if (trace->part.stacks && stack_id)
+		json_int(&trace->json, key, stack_tree_add(&trace->stacks, stack_id) + 1);
+}
+
+static void end_event(struct json *json, const struct slice_argument *arguments, int count)
+{
+	if (count)
+		json_object(json, "args");
+	for (int i = 0; i < count; i++) {
+		if (arguments[i].text)
+			json_string(json, arguments[i].name, arguments[i].text);
+		else
+			json_int(json, arguments[i].name, arguments[i].number);
+	}
+	if (count)
+		json_end(json);
+	json_end(json);
 }
 
 static void write_process(void *context, const struct timeline_process *process)
@@ -84,8 +80,8 @@ static void write_process(void *context, const struct timeline_process *process)
 	g_autofree char *name =
 		g_strconcat(prefix ? prefix : "", prefix ? " " : "", process->name, NULL);
 
-	append_text(begin_event(trace, 'M', "process_name", process), ",\"args\":{\"name\":", name);
-	end_event(trace, "}}");
+	end_event(begin_event(trace, "M", "process_name", process),
+		  &(struct slice_argument){ "name", name, 0 }, 1);
 }
 
 static void write_track(void *context, const struct track *track)
@@ -95,109 +91,97 @@ static void write_track(void *context, const struct track *track)
 	g_autofree char *name = thread ? g_strdup_printf("%s %" G_GINT64_FORMAT ": %s",
 							 thread->name, thread->tid, track->name)
 				       : g_strdup(track->name);
-	GString *event;
+	/* Keeps a thread's tracks together. */
+	const int64_t order = thread ? 2 * (int64_t)thread->id + 1 : 2 * (int64_t)track->id;
 
 	if (track->unit)
 		return;
-	event = begin_event(trace, 'M', "thread_name", track->process);
-	json_append_int(event, ",\"tid\":", tid_of(track));
-	append_text(event, ",\"args\":{\"name\":", name);
-	end_event(trace, "}}");
-
-	/* Keeps a thread's tracks together. */
-	event = begin_event(trace, 'M', "thread_sort_index", track->process);
-	json_append_int(event, ",\"tid\":", tid_of(track));
-	json_append_int(event, ",\"args\":{\"sort_index\":",
-			thread ? 2 * (int64_t)thread->id + 1 : 2 * (int64_t)track->id);
-	end_event(trace, "}}");
+	end_event(begin_track_event(trace, "M", "thread_name", track),
+		  &(struct slice_argument){ "name", name, 0 }, 1);
+	end_event(begin_track_event(trace, "M", "thread_sort_index", track),
+		  &(struct slice_argument){ "sort_index", NULL, order }, 1);
 }
 
-static void append_stack(struct chrome_trace *trace, const char *before, int64_t stack_id)
+/* Each end of the arrow binds to the slice that is open on its track. */
+static void write_wake_up(struct chrome_trace *trace, const struct slice *slice, bool is_end)
 {
-	if (trace->part.stacks && stack_id)
-		json_append_int(trace->event, before, stack_tree_add(&trace->stacks, stack_id) + 1);
-}
+	struct json *json = begin_track_event(trace, is_end ? "f" : "s", "wake-up",
+					      is_end ? slice->track : slice->waker);
 
-/* Each end binds to the slice that is open on its track. */
-static void write_wake_up(struct chrome_trace *trace, const struct slice *slice)
-{
-	trace->flows++;
-	json_append_int(begin_timed_event(trace, 's', "wake-up", slice->waker, slice->start_ns),
-			",\"cat\":\"wake\",\"id\":", trace->flows);
-	end_event(trace, "}");
-	json_append_int(begin_timed_event(trace, 'f', "wake-up", slice->track, slice->start_ns),
-			",\"cat\":\"wake\",\"bp\":\"e\",\"id\":", trace->flows);
-	end_event(trace, "}");
+	write_time(trace, slice->start_ns);
+	json_string(json, "cat", "wake");
+	if (is_end)
+		json_string(json, "bp", "e");
+	json_int(json, "id", trace->flows);
+	json_end(json);
 }
 
 static void write_slice(void *context, const struct slice *slice)
 {
 	struct chrome_trace *trace = context;
-	GString *event = begin_timed_event(trace, slice->instant ? 'i' : 'X', slice->name,
-					   slice->track, slice->start_ns);
+	struct json *json =
+		begin_track_event(trace, slice->instant ? "i" : "X", slice->name, slice->track);
 
+	write_time(trace, slice->start_ns);
 	if (slice->instant)
-		g_string_append(event, ",\"s\":\"t\"");
+		json_string(json, "s", "t");
 	else
-		append_microseconds(event, ",\"dur\":", slice->end_ns - slice->start_ns);
-	append_text(event, ",\"cat\":", slice->category);
-	append_stack(trace, ",\"sf\":", slice->stack_id);
-	/* The stack at a slice's end is the only other that the format has room for. */
-	append_stack(trace, ",\"esf\":", slice->waker_stack_id);
-	for (int i = 0; i < slice->argument_count; i++) {
-		const struct slice_argument *argument = &slice->arguments[i];
-
-		append_text(event, i ? "," : ",\"args\":{", argument->name);
-		if (argument->text)
-			append_text(event, ":", argument->text);
-		else
-			json_append_int(event, ":", argument->number);
+		json_thousandths(json, "dur", slice->end_ns - slice->start_ns);
+	json_string(json, "cat", slice->category);
+	write_stack(trace, "sf", slice->stack_id);
+	/* The format allows one more stack, meant for the slice's end. It holds the waker's. */
+	write_stack(trace, "esf", slice->waker_stack_id);
+	end_event(json, slice->arguments, slice->argument_count);
+	if (slice->waker) {
+		trace->flows++;
+		write_wake_up(trace, slice, false);
+		write_wake_up(trace, slice, true);
 	}
-	end_event(trace, slice->argument_count ? "}}" : "}");
-	if (slice->waker)
-		write_wake_up(trace, slice);
 }
 
 static void write_sample(void *context, const struct timeline_sample *sample)
 {
 	struct chrome_trace *trace = context;
-	GString *event;
+	struct json *json;
 
 	if (!trace->part.stacks || !sample->stack_id)
 		return;
-	event = begin_timed_event(trace, 'P', "cpu-clock", sample->thread, sample->time_ns);
-	append_stack(trace, ",\"sf\":", sample->stack_id);
-	json_append_int(event, ",\"cat\":\"sample\",\"args\":{\"weight_ns\":", sample->weight_ns);
-	end_event(trace, "}}");
+	json = begin_track_event(trace, "P", "cpu-clock", sample->thread);
+	write_time(trace, sample->time_ns);
+	write_stack(trace, "sf", sample->stack_id);
+	json_string(json, "cat", "sample");
+	end_event(json, &(struct slice_argument){ "weight_ns", NULL, sample->weight_ns }, 1);
 }
 
 static void write_counter(void *context, const struct track *track, int64_t time_ns, double value)
 {
 	struct chrome_trace *trace = context;
-	GString *event = begin_event(trace, 'C', track->name, track->process);
+	struct json *json = begin_event(trace, "C", track->name, track->process);
 
-	append_microseconds(event, ",\"ts\":", time_ns + trace->part.shift_ns - trace->base_ns);
-	append_text(event, ",\"args\":{", *track->unit ? track->unit : "value");
-	json_append_double(event, ":", value);
-	end_event(trace, "}}");
+	write_time(trace, time_ns);
+	json_object(json, "args");
+	json_double(json, *track->unit ? track->unit : "value", value);
+	json_end(json);
+	json_end(json);
 }
 
 struct chrome_trace *chrome_trace_begin(FILE *out, int64_t base_ns)
 {
 	struct chrome_trace *trace = g_new(struct chrome_trace, 1);
 
-	*trace = (struct chrome_trace){
-		.out = out, .base_ns = base_ns, .event = g_string_new(NULL), .separator = "\n"
-	};
-	fprintf(out, "{\"baseTimeNanoseconds\":%" G_GINT64_FORMAT ",\"traceEvents\":[", base_ns);
+	*trace = (struct chrome_trace){ .json.out = out, .base_ns = base_ns };
+	json_object(&trace->json, NULL);
+	json_int(&trace->json, "baseTimeNanoseconds", base_ns);
+	json_array(&trace->json, "traceEvents");
 	return trace;
 }
 
 int chrome_trace_add(struct chrome_trace *trace, sqlite3 *db, const struct chrome_trace_part *part,
 		     struct error *err)
 {
-	const struct timeline_sink sink = { trace,	 trace->out,   write_process, write_track,
-					    write_slice, write_sample, write_counter };
+	const struct timeline_sink sink = { trace,	  trace->json.out, write_process,
+					    write_track,  write_slice,	   write_sample,
+					    write_counter };
 	int rc = part->stacks ? stack_tree_open(&trace->stacks, db, MAX_STACK_NODES, err) : 0;
 
 	trace->part = *part;
@@ -209,22 +193,27 @@ int chrome_trace_add(struct chrome_trace *trace, sqlite3 *db, const struct chrom
 void chrome_trace_end(struct chrome_trace *trace)
 {
 	const GPtrArray *nodes = trace->stacks.nodes;
+	struct json *json = &trace->json;
 
-	fputs("\n],\"stackFrames\":{", trace->out);
+	json_end(json);
+	json_object(json, "stackFrames");
 	for (guint i = 0; nodes && i < nodes->len; i++) {
 		const struct stack_node *node = nodes->pdata[i];
-		GString *entry = g_string_assign(trace->event, i ? ",\n" : "\n");
+		char id[sizeof("-2147483648")];
 
-		json_append_int(entry, "\"", node->index + 1);
-		append_text(entry, "\":{\"name\":", node->frame->function);
-		append_text(entry, ",\"category\":", node->frame->module);
+		g_snprintf(id, sizeof(id), "%d", node->index + 1);
+		json_break_line(json);
+		json_object(json, id);
+		json_string(json, "name", node->frame->function);
+		json_string(json, "category", node->frame->module);
 		if (node->parent >= 0)
-			json_append_int(entry, ",\"parent\":", node->parent + 1);
-		end_event(trace, "}");
+			json_int(json, "parent", node->parent + 1);
+		json_end(json);
 	}
-	fputs("\n}}\n", trace->out);
+	json_end(json);
+	json_end(json);
+	json_finish(json);
 	stack_tree_close(&trace->stacks);
-	g_string_free(trace->event, TRUE);
 	g_free(trace);
 }
 

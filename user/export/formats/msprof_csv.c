@@ -4,7 +4,7 @@
 
 #include "base/embedded.h"
 #include "export/exporter.h"
-#include "output/table.h"
+#include "output/document.h"
 
 #define FOLDER "export/formats/msprof/"
 #define EXTENSION ".sql"
@@ -31,19 +31,11 @@ int msprof_csv_names(sqlite3 *db, char ***names, struct error *err)
 	return 0;
 }
 
-int msprof_csv_write(sqlite3 *db, const char *name, FILE *out, struct error *err)
-{
-	static const struct table_style style = { .format = TABLE_CSV, .verbatim = true };
-	g_autofree char *path = g_strconcat(FOLDER, name, EXTENSION, NULL);
-	g_autoptr(sqlite3_stmt) rows = NULL;
-	int64_t rc = sql_prepare_file(db, path, &rows, err);
-
-	if (rc == 0)
-		rc = table_write(rows, &style, out, err);
-	return (int)MIN(rc, 0);
-}
-
 int export_msprof_table(const struct export_request *request, FILE *out, struct error *err)
 {
-	return msprof_csv_write(request->model->db, request->table, out, err);
+	g_autofree char *path = g_strconcat(FOLDER, request->table, EXTENSION, NULL);
+	g_autoptr(sqlite3_stmt) rows = NULL;
+	const int rc = sql_prepare_file(request->model->db, path, &rows, err);
+
+	return rc < 0 ? rc : document_write_rows(rows, TABLE_CSV, out, err);
 }

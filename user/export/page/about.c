@@ -15,14 +15,12 @@ static int write_list(struct page *page, const char *name, struct error *err)
 
 	page_begin_list(page, name);
 	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {
-		page_begin_item(page);
-		for (int column = 0; column < sqlite3_column_count(rows); column++) {
-			fputc(column ? ',' : '[', page->out);
-			page_write_text(page, sql_column_text(rows, column));
-		}
-		fputc(']', page->out);
+		json_array(&page->json, NULL);
+		for (int column = 0; column < sqlite3_column_count(rows); column++)
+			page_write_text(page, NULL, sql_column_text(rows, column));
+		json_end(&page->json);
 	}
-	page_end_list(page);
+	json_end(&page->json);
 	return rc;
 }
 
@@ -35,11 +33,8 @@ int page_write_about(struct page *page, struct error *err)
 	if (rc == 0)
 		rc = advisor_add_findings(page->model, err);
 
-	fputs("\"title\":", page->out);
-	page_write_text(page, subject);
-	fputs(",\"command\":", page->out);
-	page_write_text(page, command);
-	fputs(",\n", page->out);
+	page_write_text(page, "title", subject);
+	page_write_text(page, "command", command);
 	for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(lists); i++)
 		rc = write_list(page, lists[i], err);
 	return rc;

@@ -1,5 +1,4 @@
 /* Host counters, as series of points with the lowest, the mean and the highest value. */
-#include "export/json_numbers.h"
 #include "export/page/page.h"
 #include "export/timeline/counter_names.h"
 
@@ -115,24 +114,27 @@ static int add_values(struct page *page, GHashTable *by_key, int64_t slot_ns, st
 
 static void write_series(struct page *page, const struct series *series)
 {
-	g_autoptr(GString) points = g_string_new(NULL);
+	struct json *json = &page->json;
 
+	json_object(json, NULL);
+	page_write_text(page, "name", series->title);
+	json_string(json, "unit", series->unit);
+	page_begin_list(page, "points");
 	for (int i = 0; i < MAX_POINTS_A_SERIES; i++) {
 		const struct point *point = &series->points[i];
 
 		if (!point->held_ns)
 			continue;
-		json_append_int(points, points->len ? ",[" : "[", point->start_ns);
-		json_append_int(points, ",", point->held_ns);
-		json_append_double(points, ",", point->sum / (double)point->held_ns);
-		json_append_double(points, ",", point->min);
-		json_append_double(points, ",", point->max);
-		g_string_append_c(points, ']');
+		json_array(json, NULL);
+		json_int(json, NULL, point->start_ns);
+		json_int(json, NULL, point->held_ns);
+		json_double(json, NULL, point->sum / (double)point->held_ns);
+		json_double(json, NULL, point->min);
+		json_double(json, NULL, point->max);
+		json_end(json);
 	}
-	page_begin_item(page);
-	fputs("{\"name\":", page->out);
-	page_write_text(page, series->title);
-	fprintf(page->out, ",\"unit\":\"%s\",\"points\":[%s]}\n", series->unit, points->str);
+	json_end(json);
+	json_end(json);
 }
 
 int page_write_counters(struct page *page, struct error *err)
@@ -150,6 +152,6 @@ int page_write_counters(struct page *page, struct error *err)
 		hold(list->pdata[i], page->duration_ns, slot_ns);
 		write_series(page, list->pdata[i]);
 	}
-	page_end_list(page);
+	json_end(&page->json);
 	return rc;
 }

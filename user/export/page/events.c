@@ -130,7 +130,7 @@ static int write_list(struct page *page, const struct event_list *list, struct e
 	page_begin_list(page, list->name);
 	while ((rc = sql_step(rows, err)) > 0)
 		list->write(page, rows);
-	page_end_list(page);
+	json_end(&page->json);
 	if (list->things)
 		page_note_cut(page, "the longest", MIN(count, list->limit), count, list->things);
 	return rc;

@@ -1,13 +1,11 @@
 #include "export/page/page.h"
 
-#include "base/text.h"
-#include "export/json_numbers.h"
-#include "output/escape.h"
 #include "output/format.h"
 
 enum {
 	MAX_STACK_NODES = 100000,
 	MAX_STRING_BYTES = 2500000,
+	MAX_TEXT_WIDTH = 2000,
 };
 
 /* The first strings. */
@@ -18,73 +16,41 @@ enum {
 
 void page_begin_list(struct page *page, const char *name)
 {
-	fprintf(page->out, "\"%s\":[", name);
-	page->separator = "";
-}
-
-void page_begin_item(struct page *page)
-{
-	fputs(page->separator, page->out);
-	page->separator = ",";
+	json_break_line(&page->json);
+	json_array(&page->json, name);
 }
 
 void page_write_row(struct page *page, const int64_t *values, size_t count)
 {
-	g_string_truncate(page->row, 0);
+	json_array(&page->json, NULL);
 	for (size_t i = 0; i < count; i++)
-		json_append_int(page->row, i ? "," : "[", values[i]);
-	g_string_append_c(page->row, ']');
-	page_begin_item(page);
-	fwrite(page->row->str, 1, page->row->len, page->out);
+		json_int(&page->json, NULL, values[i]);
+	json_end(&page->json);
 }
 
-void page_end_list(struct page *page)
+void page_write_text(struct page *page, const char *key, const char *text)
 {
-	fputs("],\n", page->out);
-}
+	g_autofree char *fitted = format_printable(text, MAX_TEXT_WIDTH);
 
-void page_write_text(struct page *page, const char *text)
-{
-	enum {
-		MAX_WIDTH = 2000
-	};
-	g_autofree char *printable = text_printable(text ? text : "");
-	g_autofree char *fitted = format_fitted(printable, MAX_WIDTH);
-
-	json_write_string(page->out, fitted);
-}
-
-void page_write_texts(struct page *page, const char *name, const GPtrArray *texts)
-{
-	page_begin_list(page, name);
-	for (guint i = 0; i < texts->len; i++) {
-		page_begin_item(page);
-		page_write_text(page, texts->pdata[i]);
-	}
-	page_end_list(page);
+	json_string(&page->json, key, fitted);
 }
 
 int64_t page_string(struct page *page, const char *text)
 {
-	g_autofree char *printable = NULL, *fitted = NULL;
-	GString *quoted;
+	const guint count = g_hash_table_size(page->string_indexes);
+	g_autofree char *fitted = NULL;
 	gpointer index;
 
 	if (g_hash_table_lookup_extended(page->string_indexes, text, NULL, &index))
 		return GPOINTER_TO_UINT(index);
-	if (page->string_bytes > MAX_STRING_BYTES) {
-		page->strings_left_out++;
+	if (page->strings.text->len > MAX_STRING_BYTES) {
+		page->has_lost_strings = true;
 		return LEFT_OUT_STRING;
 	}
-	printable = text_printable(text);
-	fitted = format_fitted(printable, PAGE_NAME_WIDTH);
-	quoted = g_string_new(NULL);
-	json_append_string(quoted, fitted);
-	page->string_bytes += quoted->len + 1;
-	g_hash_table_insert(page->string_indexes, g_strdup(text),
-			    GUINT_TO_POINTER(page->strings->len));
-	g_ptr_array_add(page->strings, g_string_free(quoted, FALSE));
-	return page->strings->len - 1;
+	fitted = format_printable(text, PAGE_NAME_WIDTH);
+	json_string(&page->strings, NULL, fitted);
+	g_hash_table_insert(page->string_indexes, g_strdup(text), GUINT_TO_POINTER(count));
+	return count;
 }
 
 int32_t page_own_thread(const struct page *page, int64_t id)
@@ -129,42 +95,41 @@ int page_open(struct page *page, struct model *model, FILE *out, struct error *e
 
 	*page = (struct page){
 		.model = model,
-		.out = out,
+		.json = { .out = out },
 		.start_ns = model_int(model->db, "start_ns", 0),
 		.thread_indexes = g_hash_table_new(NULL, NULL),
 		.string_indexes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.strings = g_ptr_array_new_with_free_func(g_free),
 		.notes = g_ptr_array_new_with_free_func(g_free),
-		.row = g_string_new(NULL),
 	};
 	page->duration_ns = MAX(1, model_int(model->db, "end_ns", page->start_ns) - page->start_ns);
+	json_array(&page->strings, NULL);
 	page_string(page, "");
 	page_string(page, "[left out]");
 	rc = stack_tree_open(&page->stacks, model->db, MAX_STACK_NODES, err);
 	if (rc == 0)
 		stack_tree_add(&page->stacks,
 			       0); /* the script counts on "[no stack]" being first */
-	fputc('{', out);
+	json_object(&page->json, NULL);
 	return rc;
 }
 
 void page_close(struct page *page)
 {
-	page_begin_list(page, "strings");
-	for (guint i = 0; i < page->strings->len; i++) {
-		page_begin_item(page);
-		fputs(page->strings->pdata[i], page->out);
-	}
-	page_end_list(page);
-	if (page->strings_left_out)
+	if (page->has_lost_strings)
 		page_note(page,
 			  "The names of the lightest items did not fit, and read [left out].");
-	page_write_texts(page, "summarised", page->notes);
-	fprintf(page->out, "\"duration\":%" G_GINT64_FORMAT "}", page->duration_ns);
+	json_end(&page->strings);
+	json_literal(&page->json, "strings", page->strings.text->str);
+	page_begin_list(page, "summarised");
+	for (guint i = 0; i < page->notes->len; i++)
+		page_write_text(page, NULL, page->notes->pdata[i]);
+	json_end(&page->json);
+	json_int(&page->json, "duration", page->duration_ns);
+	json_end(&page->json);
+	json_finish(&page->json);
 	stack_tree_close(&page->stacks);
 	g_hash_table_unref(page->thread_indexes);
 	g_hash_table_unref(page->string_indexes);
-	g_ptr_array_unref(page->strings);
+	g_string_free(page->strings.text, TRUE);
 	g_ptr_array_unref(page->notes);
-	g_string_free(page->row, TRUE);
 }

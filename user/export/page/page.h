@@ -4,28 +4,26 @@
  */
 #pragma once
 
+#include "base/json.h"
 #include "export/stacks/tree.h"
 
 #define PAGE_NAME_WIDTH 300
 
 struct page {
 	struct model *model;
-	FILE *out;
+	struct json json;
 	int64_t start_ns, duration_ns;
 	struct stack_tree stacks;
 	GHashTable *thread_indexes; /* by the model's id */
 	int32_t thread_count; /* also the index of the row that stands for all other threads */
 	bool has_other_threads;
 	GHashTable *string_indexes;
-	GPtrArray *strings;
-	size_t string_bytes;
-	int64_t strings_left_out;
+	struct json strings; /* an array, kept until the end */
+	bool has_lost_strings;
 	GPtrArray *notes; /* sentences that say what was left out */
-	GString *row;
-	const char *separator; /* before the next item */
 };
 
-/* Each writes one or more members of the JSON object, with a comma after each. */
+/* Each writes one or more members of the JSON object. */
 typedef int page_writer(struct page *page, struct error *err);
 
 page_writer page_write_about;
@@ -42,15 +40,12 @@ page_writer page_write_totals;
 int page_open(struct page *page, struct model *model, FILE *out, struct error *err);
 void page_close(struct page *page);
 
-/* A member whose value is a list, of rows of numbers or of items that the caller writes. */
+/* An array on a line of its own; json_end() closes it. */
 void page_begin_list(struct page *page, const char *name);
-void page_begin_item(struct page *page);
 void page_write_row(struct page *page, const int64_t *values, size_t count);
-void page_end_list(struct page *page);
 
 /* A JSON string, with control characters made visible. */
-void page_write_text(struct page *page, const char *text);
-void page_write_texts(struct page *page, const char *name, const GPtrArray *texts);
+void page_write_text(struct page *page, const char *key, const char *text);
 
 /* Indexes for rows. */
 int64_t page_string(struct page *page, const char *text);

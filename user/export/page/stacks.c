@@ -1,6 +1,5 @@
 /* The stacks that the rest of the page refers to, as one tree. */
 #include "analyze/part.h"
-#include "export/json_numbers.h"
 #include "export/page/page.h"
 #include "output/format.h"
 
@@ -22,24 +21,28 @@ static void write_frame(struct page *page, const struct frame *frame)
 int page_write_stacks(struct page *page, struct error *err)
 {
 	g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
-	g_autoptr(GString) pairs = g_string_new(NULL);
 	const GPtrArray *nodes = page->stacks.nodes;
 
 	page_begin_list(page, "frames");
 	for (guint i = 0; i < nodes->len; i++) {
 		const struct stack_node *node = nodes->pdata[i];
-		gpointer index;
 
-		if (!g_hash_table_lookup_extended(indexes, node->frame, NULL, &index)) {
-			index = GUINT_TO_POINTER(g_hash_table_size(indexes));
-			g_hash_table_insert(indexes, (void *)node->frame, index);
+		if (!g_hash_table_contains(indexes, node->frame)) {
+			g_hash_table_insert(indexes, (void *)node->frame,
+					    GUINT_TO_POINTER(g_hash_table_size(indexes)));
 			write_frame(page, node->frame);
 		}
-		json_append_int(pairs, i ? "," : "", node->parent);
-		json_append_int(pairs, ",", GPOINTER_TO_UINT(index));
 	}
-	page_end_list(page);
-	fprintf(page->out, "\"nodes\":[%s],\n", pairs->str);
+	json_end(&page->json);
+	page_begin_list(page, "nodes");
+	for (guint i = 0; i < nodes->len; i++) {
+		const struct stack_node *node = nodes->pdata[i];
+
+		json_int(&page->json, NULL, node->parent);
+		json_int(&page->json, NULL,
+			 GPOINTER_TO_UINT(g_hash_table_lookup(indexes, node->frame)));
+	}
+	json_end(&page->json);
 	page_note_cut(page, "the callers in",
 		      g_hash_table_size(page->stacks.by_stack) - page->stacks.shortened,
 		      g_hash_table_size(page->stacks.by_stack),
@@ -62,6 +65,6 @@ int page_write_spinning(struct page *page, struct error *err)
 		if (leaf)
 			page_write_row(page, &(int64_t){ leaf->index }, 1);
 	}
-	page_end_list(page);
+	json_end(&page->json);
 	return rc;
 }

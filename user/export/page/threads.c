@@ -32,7 +32,7 @@ int page_write_threads(struct page *page, struct error *err)
 				    GSIZE_TO_POINTER(sqlite3_column_int64(rows, 0)),
 				    GINT_TO_POINTER(++page->thread_count));
 	}
-	page_end_list(page);
+	json_end(&page->json);
 	return rc;
 }
 
@@ -44,9 +44,8 @@ int page_write_other_threads(struct page *page, G_GNUC_UNUSED struct error *err)
 	page_note_cut(page, "the busiest", page->thread_count, all,
 		      "threads. The rest share a row");
 	if (page->has_other_threads || all > page->thread_count)
-		fprintf(page->out, "\"otherThreads\":%" G_GINT64_FORMAT ",\n",
-			all - page->thread_count);
+		json_int(&page->json, "otherThreads", all - page->thread_count);
 	else
-		fputs("\"otherThreads\":null,\n", page->out);
+		json_string(&page->json, "otherThreads", NULL);
 	return 0;
 }

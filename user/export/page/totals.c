@@ -94,7 +94,7 @@ static void write_cells(struct page *page, const struct totals *totals, const ch
 		/* The script takes the last three as 0 if they are left out. */
 		page_write_row(page, values, G_N_ELEMENTS(values) - (cell->count ? 0 : 3));
 	}
-	fputc(']', page->out);
+	json_end(&page->json);
 }
 
 /* What the page shows while nothing is selected. */
@@ -108,7 +108,6 @@ static int write_whole(struct page *page, const struct totals *totals, struct er
 	rc = fill(page, totals, true, &cube, err);
 	cube_fold(&cube, totals->cells / 2);
 	write_cells(page, totals, "whole", &cube);
-	fputc(',', page->out);
 	page_note(page, "%s the lightest %s are added up as " CUBE_OTHER_NAME ".",
 		  cube.folded ? "Throughout," : "While something is selected,", totals->things);
 	cube_clear(&cube);
@@ -137,11 +136,11 @@ static int write_totals(struct page *page, const struct totals *totals, struct e
 
 	cube_init(&cube, limits, page->duration_ns);
 	rc = fill(page, totals, false, &cube, err);
-	fprintf(page->out, "\"%s\":{", totals->name);
+	json_object(&page->json, totals->name);
 	if (rc == 0 && cube.folded)
 		rc = write_whole(page, totals, err);
 	write_cells(page, totals, "cells", &cube);
-	fputc('}', page->out);
+	json_end(&page->json);
 	note_resolution(page, totals, &cube);
 	cube_clear(&cube);
 	return rc;
@@ -151,11 +150,9 @@ int page_write_totals(struct page *page, struct error *err)
 {
 	int rc = 0;
 
-	fputs("\"totals\":{", page->out);
-	for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(all_totals); i++) {
-		fputs(i ? ",\n" : "", page->out);
+	json_object(&page->json, "totals");
+	for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(all_totals); i++)
 		rc = write_totals(page, &all_totals[i], err);
-	}
-	fputs("},\n", page->out);
+	json_end(&page->json);
 	return rc;
 }

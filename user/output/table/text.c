@@ -1,13 +1,14 @@
 /* Tables for people to read. */
-#include <glib.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "output/format.h"
 #include "output/frames.h"
-#include "output/table_writer.h"
+#include "output/table/table.h"
 #include "output/terminal.h"
+
+#define INDENT "   "
 
 enum {
 	MEASURED_ROWS = 1000, /* the rows that decide the columns' widths */
@@ -21,7 +22,7 @@ struct text_column {
 	char *title;
 	int width; /* 0 leaves the column out */
 	bool numeric;
-	bool spare; /* the first to go when room is short, and not missed */
+	bool spare; /* it says little, so it is dropped first, with no remark */
 };
 
 struct text_table {
@@ -31,33 +32,19 @@ struct text_table {
 	bool dropped_columns;
 };
 
-static const char *name_of(const struct table *table, int column)
-{
-	return sqlite3_column_name(table->rows, column);
-}
-
 /* A copy of the current row: an array of sqlite3_value. */
 static GPtrArray *copy_row(const struct table *table)
 {
 	GPtrArray *row = g_ptr_array_new_with_free_func((GDestroyNotify)sqlite3_value_free);
 
 	for (int i = 0; i < table->columns; i++)
-		g_ptr_array_add(row, sqlite3_value_dup(sqlite3_column_value(table->rows, i)));
+		g_ptr_array_add(row, sqlite3_value_dup(table->row[i]));
 	return row;
 }
 
-static bool is_estimate(const struct table *table, const GPtrArray *row, int column)
+static sqlite3_value *const *row_at(const GPtrArray *rows, guint index)
 {
-	if (table->kinds[column] != COLUMN_DURATION || !sqlite3_value_int64(row->pdata[column]))
-		return false;
-	for (int i = 0; i < table->columns; i++) {
-		const char *flag = name_of(table, i);
-
-		if (table->kinds[i] == COLUMN_ESTIMATED &&
-		    !strncmp(flag, name_of(table, column), strlen(flag) - strlen("estimated")))
-			return sqlite3_value_int(row->pdata[i]);
-	}
-	return table->style->estimated;
+	return (sqlite3_value *const *)((const GPtrArray *)rows->pdata[index])->pdata;
 }
 
 static char *draw_bar(double percent)
@@ -72,29 +59,28 @@ static char *draw_bar(double percent)
 	return g_string_free(bar, FALSE);
 }
 
-static char *cell_text(const struct table *table, const GPtrArray *row, int column)
+static char *cell_text(const struct table *table, sqlite3_value *const *row, int column)
 {
-	sqlite3_value *value = row->pdata[column];
+	sqlite3_value *value = row[column];
 	g_autofree char *text = NULL;
 
-	if (table->style->verbatim) {
+	if (table->document->verbatim) {
 		const char *raw = (const char *)sqlite3_value_text(value);
 
 		return text_printable(raw ? raw : "NULL");
 	}
 	if (table->kinds[column] == COLUMN_BAR)
 		return draw_bar(sqlite3_value_double(value));
-	text = column_text(table->kinds[column], value, table->style->origin_ns);
-	if (table->kinds[column] == COLUMN_FUNCTION)
-		return format_function(text, WIDE_FUNCTION);
-	return is_estimate(table, row, column) ? g_strconcat("~", text, NULL)
-					       : text_printable(text);
+	text = table_cell(table, row, column);
+	return table->kinds[column] == COLUMN_FUNCTION ? format_function(text, WIDE_FUNCTION)
+						       : text_printable(text);
 }
 
 static bool is_cell(const struct table *table, int column)
 {
-	return table->kinds[column] != COLUMN_ESTIMATED &&
-	       (table->kinds[column] != COLUMN_STACK || table->style->stacks == STACKS_AS_IDS);
+	if (table->kinds[column] == COLUMN_STACK)
+		return table->section->stacks == STACKS_AS_IDS;
+	return table_shows(table, column) || table->kinds[column] == COLUMN_BAR;
 }
 
 static bool is_time(enum column_kind kind)
@@ -105,30 +91,29 @@ static bool is_time(enum column_kind kind)
 static bool is_spare(const struct table *table, const GPtrArray *rows, int index)
 {
 	const char *const context[] = { "pid", "file", "cycle", NULL };
-	sqlite3_value *first = ((GPtrArray *)rows->pdata[0])->pdata[index];
-	bool spare = g_strv_contains(context, name_of(table, index));
+	sqlite3_value *first = row_at(rows, 0)[index];
+	bool spare = g_strv_contains(context, table_column_name(table, index));
 
 	for (guint i = 1; spare && i < rows->len; i++)
 		spare = !g_strcmp0((const char *)sqlite3_value_text(first),
-				   (const char *)sqlite3_value_text(
-					   ((GPtrArray *)rows->pdata[i])->pdata[index]));
+				   (const char *)sqlite3_value_text(row_at(rows, i)[index]));
 	return spare || table->kinds[index] == COLUMN_ADDRESS;
 }
 
-/* A column with nothing in it is left out, but for a time: that it was not measured is news. */
+/* An empty column is left out. One of times stays, to show that they were not measured. */
 static void measure_column(struct text_table *text, const GPtrArray *rows, int index)
 {
 	const struct table *table = text->table;
 	struct text_column *column = &text->columns[index];
-	bool wanted = table->style->verbatim || is_time(table->kinds[index]) ||
+	bool wanted = table->document->verbatim || is_time(table->kinds[index]) ||
 		      rows->len == MEASURED_ROWS;
 
 	column->numeric = table->kinds[index] != COLUMN_BAR;
 	column->spare = is_spare(table, rows, index);
 	column->width = MAX(format_width(column->title), 1);
 	for (guint i = 0; i < rows->len && is_cell(table, index); i++) {
-		const GPtrArray *row = rows->pdata[i];
-		int type = sqlite3_value_type(row->pdata[index]);
+		sqlite3_value *const *row = row_at(rows, i);
+		int type = sqlite3_value_type(row[index]);
 		g_autofree char *cell = cell_text(table, row, index);
 
 		wanted |= type != SQLITE_NULL && *cell;
@@ -153,8 +138,7 @@ static int total_width(const struct text_table *text, int longest_text)
 	return total;
 }
 
-/* Drops spare columns, bars and then the last columns if it must, and narrows the widest text to
- * fit. */
+/* Drops spare columns, then bars, then the last columns, and narrows the widest text. */
 static void fit_columns(struct text_table *text)
 {
 	const struct table *table = text->table;
@@ -183,7 +167,7 @@ static void write_cell(const struct text_table *text, int index, const char *cel
 		       int *pending)
 {
 	const struct text_column *column = &text->columns[index];
-	bool may_cut = text->terminal.width && !column->numeric && !text->table->style->verbatim;
+	bool may_cut = text->terminal.width && !column->numeric && !text->table->document->verbatim;
 	int width = may_cut ? column->width : G_MAXINT;
 	g_autofree char *fitted = text->table->kinds[index] == COLUMN_FUNCTION
 					  ? format_function(cell, width)
@@ -199,26 +183,27 @@ static void write_cell(const struct text_table *text, int index, const char *cel
 	*pending += column->numeric ? 0 : slack;
 }
 
-static void write_stacks(const struct text_table *text, const GPtrArray *row)
+static void write_stacks(const struct text_table *text, sqlite3_value *const *row)
 {
 	const struct table *table = text->table;
 
 	for (int i = 0; i < table->columns; i++) {
 		if (table->kinds[i] == COLUMN_STACK && !is_cell(table, i)) {
-			g_autoptr(GArray) frames =
-				frames_read(sqlite3_db_handle(table->rows), row->pdata[i]);
-			g_autofree char *label = g_strndup(
-				name_of(table, i), strlen(name_of(table, i)) - strlen("stack_id"));
+			g_autoptr(GArray) frames = frames_read(table->document->db, row[i]);
+			g_autofree char *label =
+				g_strndup(table_column_name(table, i),
+					  strlen(table_column_name(table, i)) - strlen("stack_id"));
 			g_autofree char *words =
 				g_strconcat(g_strdelimit(label, "_", ' '), "in", NULL);
 
 			frames_write(&text->terminal, words, frames,
-				     table->style->stacks == STACKS_FULL);
+				     table->section->stacks == STACKS_FULL ||
+					     table->document->full_stacks);
 		}
 	}
 }
 
-static void write_cells(const struct text_table *text, const GPtrArray *row)
+static void write_cells(const struct text_table *text, sqlite3_value *const *row)
 {
 	int pending = 0;
 
@@ -234,7 +219,7 @@ static void write_cells(const struct text_table *text, const GPtrArray *row)
 	fputc('\n', text->terminal.out);
 }
 
-static void write_fields(const struct text_table *text, const GPtrArray *row)
+static void write_fields(const struct text_table *text, sqlite3_value *const *row)
 {
 	int widest = 0;
 
@@ -253,37 +238,57 @@ static void write_fields(const struct text_table *text, const GPtrArray *row)
 	}
 }
 
-static const char *text_in(const struct table *table, const GPtrArray *row, const char *name)
-{
-	for (int i = 0; i < table->columns; i++)
-		if (!strcmp(name_of(table, i), name) && sqlite3_value_text(row->pdata[i]))
-			return (const char *)sqlite3_value_text(row->pdata[i]);
-	return "";
-}
-
-static void write_sentence(const struct text_table *text, const GPtrArray *row)
+static void write_sentence(const struct text_table *text, sqlite3_value *const *row)
 {
 	static const char *const tones[] = {
 		[TONE_PLAIN] = "",	  [TONE_STRONG] = "strong",   [TONE_FAINT] = "faint",
 		[TONE_ACCENT] = "accent", [TONE_WARNING] = "warning", [TONE_ALARM] = "alarm",
 	};
-	const char *bullet = text->table->style->title ? "  • " : "";
+	const char *bullet = text->table->section->title ? "  • "
+			     : text->table->parent	 ? INDENT
+							 : "";
 	enum tone tone = TONE_PLAIN;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tones); i++)
-		if (!strcmp(tones[i], text_in(text->table, row, "tone")))
+		if (!strcmp(tones[i], table_text(text->table, row, "tone")))
 			tone = (enum tone)i;
 	fputs(bullet, text->terminal.out);
 	terminal_write_wrapped(&text->terminal, tone, format_width(bullet),
-			       text_in(text->table, row, "text"));
+			       table_text(text->table, row, "text"));
 }
 
-static void write_row(const struct text_table *text, const GPtrArray *row)
+static void write_indented(const struct text_table *text, enum tone tone, const char *words)
 {
-	if (text->table->style->layout == LAYOUT_LINES)
+	fputs(INDENT, text->terminal.out);
+	terminal_write_wrapped(&text->terminal, tone, strlen(INDENT), words);
+}
+
+static void write_finding(const struct text_table *text, sqlite3_value *const *row)
+{
+	const struct table *table = text->table;
+	const char *advice = table_text(table, row, "advice");
+	g_autofree char *what_to_do = g_strconcat("What to do: ", advice, NULL);
+	g_autofree char *cost = table_named_cell(table, row, "cost_ns");
+	g_autofree char *heading = g_strdup_printf(
+		"%s. %s: about %s  [%s]", table_text(table, row, "position"),
+		table_text(table, row, "title"), cost, table_text(table, row, "rule"));
+
+	table_separate(table);
+	terminal_write_wrapped(&text->terminal, TONE_STRONG, 0, heading);
+	write_indented(text, TONE_PLAIN, table_text(table, row, "summary"));
+	table_write_sections(table->output, table, row);
+	if (*advice)
+		write_indented(text, TONE_ACCENT, what_to_do);
+}
+
+static void write_row(const struct text_table *text, sqlite3_value *const *row)
+{
+	if (text->table->section->layout == LAYOUT_LINES)
 		write_sentence(text, row);
-	else if (text->table->style->layout == LAYOUT_FIELDS)
+	else if (text->table->section->layout == LAYOUT_FIELDS)
 		write_fields(text, row);
+	else if (text->table->section->layout == LAYOUT_FINDINGS)
+		write_finding(text, row);
 	else
 		write_cells(text, row);
 	write_stacks(text, row);
@@ -291,20 +296,19 @@ static void write_row(const struct text_table *text, const GPtrArray *row)
 
 static void write_heading(const struct text_table *text)
 {
-	const struct table_style *style = text->table->style;
-	g_autofree char *title = text_printable(style->title ? style->title : "");
+	const struct section *section = text->table->section;
+	g_autofree char *title = text_printable(section->title ?: "");
 	int column = *title ? format_width(title) + GAP : 0;
 
-	if (style->spaced)
-		fputc('\n', text->terminal.out);
+	table_separate(text->table);
 	terminal_write(&text->terminal, TONE_STRONG, title);
-	if (style->note) {
+	if (section->note) {
 		fputs(*title ? "  " : "", text->terminal.out);
-		terminal_write_wrapped(&text->terminal, TONE_FAINT, column, style->note);
+		terminal_write_wrapped(&text->terminal, TONE_FAINT, column, section->note);
 	} else if (*title) {
 		fputc('\n', text->terminal.out);
 	}
-	if (style->layout == LAYOUT_TABLE)
+	if (section->layout == LAYOUT_TABLE)
 		write_cells(text, NULL);
 }
 
@@ -318,15 +322,11 @@ static void write_omissions(const struct text_table *text)
 {
 	struct table *table = text->table;
 
-	if (table->status == SQLITE_ROW && table->style->more) {
-		g_autofree char *count = NULL;
-		g_autofree char *remark = NULL;
-		int64_t more = 1;
+	if (table->is_cut && !table->section->cut_quietly) {
+		g_autofree char *count = format_count(table_count_rest(table));
+		g_autofree char *remark =
+			g_strdup_printf("… and %s more; %s", count, table->document->more);
 
-		while ((table->status = sqlite3_step(table->rows)) == SQLITE_ROW)
-			more++;
-		count = format_count(more);
-		remark = g_strdup_printf("… and %s more; %s", count, table->style->more);
 		write_remark(text, remark);
 	}
 	if (text->dropped_columns)
@@ -338,14 +338,15 @@ static void lay_out(struct text_table *text, const GPtrArray *rows)
 	const struct table *table = text->table;
 
 	for (int i = 0; i < table->columns; i++) {
-		const char *name = table->kinds[i] == COLUMN_BAR ? "" : name_of(table, i);
+		const char *name = table->kinds[i] == COLUMN_BAR ? "" : table_column_name(table, i);
 		g_autofree char *title =
-			table->style->verbatim ? g_strdup(name) : column_title(name);
+			table->document->verbatim ? g_strdup(name) : column_title(name);
 
 		text->columns[i].title = text_printable(title);
 		measure_column(text, rows, i);
 	}
-	if (text->terminal.width && table->style->layout == LAYOUT_TABLE && !table->style->verbatim)
+	if (text->terminal.width && table->section->layout == LAYOUT_TABLE &&
+	    !table->document->verbatim)
 		fit_columns(text);
 }
 
@@ -361,14 +362,12 @@ void table_write_text(struct table *table)
 		return;
 	text.columns = g_new0(struct text_column, table->columns);
 	lay_out(&text, rows);
-	write_heading(&text);
+	if (table->section->layout != LAYOUT_FINDINGS)
+		write_heading(&text);
 	for (guint i = 0; i < rows->len; i++)
-		write_row(&text, rows->pdata[i]);
-	while (rows->len == MEASURED_ROWS && table_next(table)) {
-		g_autoptr(GPtrArray) row = copy_row(table);
-
-		write_row(&text, row);
-	}
+		write_row(&text, row_at(rows, i));
+	while (table_next(table))
+		write_row(&text, table->row);
 	write_omissions(&text);
 	for (int i = 0; i < table->columns; i++)
 		g_free(text.columns[i].title);

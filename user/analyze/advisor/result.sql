@@ -1,0 +1,50 @@
+-- title: What to change
+
+-- section: findings Findings
+-- layout: findings
+SELECT position, rule, title, cost_ns, summary, advice FROM advice ORDER BY position;
+
+-- section: evidence
+-- parent: findings
+-- formats: text
+-- layout: lines
+SELECT '- ' || text || coalesce(', in ' || short_name(function), '') || coalesce(' (' ||
+	replace(file, rtrim(file, replace(file, '/', '')), '') || coalesce(':' || line, '') || ')', '')
+	AS text, 'faint' AS tone
+FROM advice_evidence WHERE position = :position ORDER BY rowid;
+
+-- section: evidence
+-- parent: findings
+-- formats: html
+SELECT text AS evidence, coalesce(function, '') AS function,
+	coalesce(file || coalesce(':' || line, ''), '') AS source
+FROM advice_evidence WHERE position = :position ORDER BY rowid;
+
+-- section: evidence
+-- parent: findings
+-- formats: json
+-- stacks: none
+SELECT text, cost_ns, function, file, line, stack_id
+FROM advice_evidence WHERE position = :position ORDER BY rowid;
+
+-- section: evidence Evidence
+-- formats: xlsx
+SELECT position, rule, text AS evidence, e.cost_ns, function, file, line
+FROM advice_evidence e JOIN advice USING (position) ORDER BY e.rowid;
+
+-- section: losses Losses
+-- formats: json xlsx
+SELECT * FROM losses;
+
+-- section: remarks
+-- formats: text html
+-- layout: lines
+SELECT 'No findings: no rule''s threshold was reached.' AS text, '' AS tone
+WHERE NOT EXISTS (SELECT 1 FROM advice)
+UNION ALL
+SELECT 'Incomplete data: ' || what || ' (' || count_text(count) || ')' ||
+	coalesce(': ' || nullif(detail, ''), ''), 'warning'
+FROM losses
+UNION ALL
+SELECT 'Narrowed to ' || value || '; figures cut to fit a span are estimates.', 'faint'
+FROM session WHERE key = 'narrowed';

@@ -1,1 +1,0 @@
-SELECT what, count, detail FROM losses
