@@ -49,15 +49,11 @@ int analysis_make_output(const char *directory, struct error *err)
 	return 0;
 }
 
-int analysis_print(const struct document *document, const char *files, const char *directory,
-		   struct error *err)
+void analysis_print_written(const char *files, const char *directory)
 {
 	g_autofree char *printable = text_printable(directory);
-	const int64_t rows = document_write(document, TABLE_TEXT, stdout, err);
 
-	if (rows >= 0)
-		printf("\nWrote %s in %s\n", files, printable);
-	return (int)MIN(rows, 0);
+	printf("\nWrote %s in %s\n", files, printable);
 }
 
 int analysis_write(const struct document *document, const char *directory, const char *name,
@@ -67,7 +63,7 @@ int analysis_write(const struct document *document, const char *directory, const
 		[TABLE_JSON] = "json", [TABLE_XLSX] = "xlsx", [TABLE_HTML] = "html"
 	};
 	g_autofree char *files = g_strdup_printf("%s.html, %s.xlsx and %s.json", name, name, name);
-	int rc = 0;
+	int64_t rc = 0;
 
 	for (enum table_format format = TABLE_JSON; rc >= 0 && format <= TABLE_HTML; format++) {
 		g_autofree char *path =
@@ -75,5 +71,9 @@ int analysis_write(const struct document *document, const char *directory, const
 
 		rc = document_save(document, format, AT_FDCWD, path, err);
 	}
-	return rc < 0 ? rc : analysis_print(document, files, directory, err);
+	if (rc >= 0)
+		rc = document_write(document, TABLE_TEXT, stdout, err);
+	if (rc >= 0)
+		analysis_print_written(files, directory);
+	return (int)MIN(rc, 0);
 }

@@ -20,9 +20,8 @@ bool analysis_take_input(const struct command *command, char **operands,
 /* Makes the directory, with its parents, and checks that it can be written. */
 int analysis_make_output(const char *directory, struct error *err);
 
-/* Prints the document, and then that these files were written. */
-int analysis_print(const struct document *document, const char *files, const char *directory,
-		   struct error *err);
+/* The last line of standard output. */
+void analysis_print_written(const char *files, const char *directory);
 
 /* Writes NAME.json, NAME.html and NAME.xlsx, and prints the document. */
 int analysis_write(const struct document *document, const char *directory, const char *name,

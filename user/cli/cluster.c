@@ -242,7 +242,7 @@ static bool wants_timeline(const struct cluster_config *config, sqlite3 *job)
 }
 
 static int write_files(const struct cluster_config *config, const struct job_request *request,
-		       const struct document *document, const char *output, struct error *err)
+		       struct model *job, const char *output, struct error *err)
 {
 	g_autofree char *parent = g_path_get_dirname(output);
 	int rc = analysis_make_output(parent, err);
@@ -250,9 +250,9 @@ static int write_files(const struct cluster_config *config, const struct job_req
 
 	if (fd < 0)
 		return fd;
-	rc = cluster_write_files(document, fd, err);
-	if (rc >= 0 && wants_timeline(config, document->db))
-		rc = cluster_timeline_write(document->db, request, fd, err);
+	rc = cluster_write(job, request, fd, stdout, err);
+	if (rc >= 0 && wants_timeline(config, job->db))
+		rc = cluster_timeline_write(job->db, request, fd, err);
 	else
 		unlinkat(fd, CLUSTER_TIMELINE_NAME, 0); /* an earlier run's would mislead */
 	close(fd);
@@ -271,19 +271,14 @@ static int analyze(const struct cluster_config *config, struct error *err)
 	};
 	g_autofree char *output = output_path(config, request.path);
 	g_autoptr(Model) job = NULL;
-	struct cluster_result result = { 0 };
 	int rc = job_analyze(&request, &job, err);
 
 	progress_end();
 	cluster_warn(job->db);
 	if (rc >= 0)
-		rc = cluster_result_open(&result, job, &request, err);
+		rc = write_files(config, &request, job, output, err);
 	if (rc >= 0)
-		rc = write_files(config, &request, &result.document, output, err);
-	if (rc >= 0)
-		rc = analysis_print(&result.document, "cluster.html, cluster_analysis.db and more",
-				    output, err);
-	cluster_result_clear(&result);
+		analysis_print_written("cluster.html, cluster_analysis.db and more", output);
 	return rc;
 }
 

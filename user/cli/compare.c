@@ -136,18 +136,15 @@ static int write_result(struct model *current, struct model *base, const char *d
 {
 	g_autofree char *subtitle =
 		g_strdup_printf("%s, against the baseline %s", current->input, base->input);
-	struct call_tree *tree = call_tree_new();
+	g_autoptr(CallTree) tree = call_tree_new();
 	struct document document;
 	int rc = view_open(current, view_load("analyze/compare/result.sql"), NULL, &document, err);
 
 	document.subtitle = subtitle;
-	document.flame_graph = call_tree_root(tree);
+	document.flame_graph = &tree->root;
 	if (rc >= 0)
 		rc = compare_flame_graph(current, base, tree, err);
-	if (rc >= 0)
-		rc = analysis_write(&document, directory, "compare", err);
-	call_tree_free(tree);
-	return rc;
+	return rc < 0 ? rc : analysis_write(&document, directory, "compare", err);
 }
 
 /* Returns whether there was a regression, or an error. */

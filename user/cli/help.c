@@ -32,7 +32,8 @@ void help_print_entry(FILE *out, const char *term, const char *text)
 	print_entry(out, term, text, SUMMARY_COLUMN);
 }
 
-char *help_describe_option(const struct option_spec *spec)
+/* An option's help, with its choices where it does not name them. */
+static char *describe_option(const struct option_spec *spec)
 {
 	for (const char *const *choice = spec->choices; choice && *choice; choice++) {
 		if (!strstr(spec->help, *choice) &&
@@ -45,17 +46,7 @@ char *help_describe_option(const struct option_spec *spec)
 	return g_strdup(spec->help);
 }
 
-static void print_option(FILE *out, const struct option_spec *spec)
-{
-	g_auto(GStrv) spellings = option_spellings(spec);
-	g_autofree char *names = g_strjoinv(", ", spellings);
-	g_autofree char *term = g_strjoin(" ", names, spec->value, NULL);
-	g_autofree char *text = help_describe_option(spec);
-
-	print_entry(out, term, text, TEXT_COLUMN);
-}
-
-void help_print_options(FILE *out, const struct option_group *groups)
+void help_visit_options(const struct option_group *groups, help_visitor *visit, void *context)
 {
 	const char *heading = "";
 
@@ -63,12 +54,28 @@ void help_print_options(FILE *out, const struct option_group *groups)
 		const char *title = group->title ? group->title : *heading ? heading : "Options";
 
 		for (const struct option_spec *spec = group->options; spec->name; spec++) {
+			g_auto(GStrv) spellings = option_spellings(spec);
+			g_autofree char *names = g_strjoinv(", ", spellings);
+			g_autofree char *term = g_strjoin(" ", names, spec->value, NULL);
+			g_autofree char *text = NULL;
+
 			if (!spec->help)
 				continue;
-			if (strcmp(title, heading) != 0)
-				fprintf(out, "\n%s:\n", title);
+			text = describe_option(spec);
+			visit(context, strcmp(title, heading) != 0 ? title : NULL, term, text);
 			heading = title;
-			print_option(out, spec);
 		}
 	}
+}
+
+static void print_option(void *out, const char *heading, const char *term, const char *text)
+{
+	if (heading)
+		fprintf(out, "\n%s:\n", heading);
+	print_entry(out, term, text, TEXT_COLUMN);
+}
+
+void help_print_options(FILE *out, const struct option_group *groups)
+{
+	help_visit_options(groups, print_option, out);
 }

@@ -39,35 +39,13 @@ static GString *new_page(const char *name, const char *summary)
 	return page;
 }
 
-static void add_option(GString *page, const struct option_spec *spec)
+static void add_option(void *page, const char *heading, const char *term, const char *text)
 {
-	g_auto(GStrv) spellings = option_spellings(spec);
-	g_autofree char *names = g_strjoinv(", ", spellings);
-	g_autofree char *term = g_strjoin(" ", names, spec->value, NULL);
-	g_autofree char *text = help_describe_option(spec);
-
+	if (heading && !g_str_equal(heading, "Options"))
+		g_string_append_printf(page, ".SS %s\n", heading);
 	g_string_append(page, ".TP\n.B\n");
 	add_text(page, term);
 	add_text(page, text);
-}
-
-static void add_options(GString *page, const struct command *command)
-{
-	const char *heading = "Options";
-
-	if (command_groups(command)->options)
-		g_string_append(page, ".SH OPTIONS\n");
-	for (const struct option_group *group = command_groups(command); group->options; group++) {
-		for (const struct option_spec *spec = group->options; spec->name; spec++) {
-			if (!spec->help)
-				continue;
-			if (group->title && !g_str_equal(group->title, heading)) {
-				heading = group->title;
-				g_string_append_printf(page, ".SS %s\n", heading);
-			}
-			add_option(page, spec);
-		}
-	}
 }
 
 static void add_lines(GString *page, const char *heading, const char *prefix, const char *text)
@@ -110,7 +88,9 @@ static GString *command_page(const struct command *command, const char *name)
 	GString *page = new_page(name, command->summary);
 
 	add_lines(page, "SYNOPSIS", prefix, command->usage);
-	add_options(page, command);
+	if (command_groups(command)->options)
+		g_string_append(page, ".SH OPTIONS\n");
+	help_visit_options(command_groups(command), add_option, page);
 	if (command->print_details)
 		add_details(page, command);
 	if (command->examples)

@@ -14,7 +14,7 @@ extern const char *const stack_weight_names[];
 struct export_request {
 	struct model *model;
 	enum stack_weight weight;
-	const char *table; /* for export_msprof_table: one of msprof_csv_names() */
+	sqlite3_stmt *rows; /* for the exporter of one query */
 };
 
 typedef int exporter(const struct export_request *request, FILE *out, struct error *err);
@@ -25,7 +25,6 @@ exporter export_csv;
 exporter export_flamegraph;
 exporter export_folded;
 exporter export_html;
-exporter export_msprof_table;
 exporter export_perfetto;
 exporter export_pprof;
 

@@ -5,12 +5,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/embedded.h"
 #include "base/log.h"
 #include "export/export.h"
-#include "export/formats/msprof_csv.h"
+#include "output/document.h"
 #include "session/room.h"
 
 #define MSPROF_FOLDER "mindstudio_profiler_output"
+#define MSPROF_QUERIES "export/formats/msprof/" /* NAME.sql for each CSV file */
 
 struct exporting {
 	struct export_request request;
@@ -57,16 +59,34 @@ static int write_msprof_file(struct exporting *exporting, int dir_fd, const char
 			  write == export_chrome_trace ? "json" : "text", err);
 }
 
+static int export_rows(const struct export_request *request, FILE *out, struct error *err)
+{
+	return document_write_rows(request->rows, TABLE_CSV, out, err);
+}
+
+/* A file that would have no rows is left out. */
+static int write_msprof_table(struct exporting *exporting, int dir_fd, const char *path,
+			      struct error *err)
+{
+	const char *name = path + strlen(MSPROF_QUERIES);
+	g_autofree char *stem = g_strndup(name, strcspn(name, "."));
+	g_autoptr(sqlite3_stmt) rows = NULL;
+	int rc = sql_prepare_file(exporting->request.model->db, path, &rows, err);
+
+	if (rc < 0 || (rc = sql_step(rows, err)) <= 0)
+		return rc;
+	sqlite3_reset(rows);
+	exporting->request.rows = rows;
+	return write_msprof_file(exporting, dir_fd, stem, "csv", export_rows, err);
+}
+
 static int write_msprof_files(struct exporting *exporting, int dir_fd, struct error *err)
 {
-	g_auto(GStrv) tables = NULL;
-	int rc = msprof_csv_names(exporting->request.model->db, &tables, err);
+	const struct embedded_file *file = NULL;
+	int rc = 0;
 
-	for (size_t i = 0; rc == 0 && tables[i]; i++) {
-		exporting->request.table = tables[i];
-		rc = write_msprof_file(exporting, dir_fd, tables[i], "csv", export_msprof_table,
-				       err);
-	}
+	while (rc == 0 && (file = embedded_next(MSPROF_QUERIES, file)))
+		rc = write_msprof_table(exporting, dir_fd, file->path, err);
 	if (rc == 0 && sql_int(exporting->request.model->db, "SELECT 1 FROM mark", 0))
 		rc = write_msprof_file(exporting, dir_fd, "msprof_tx", "json", export_chrome_marks,
 				       err);

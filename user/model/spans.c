@@ -3,47 +3,17 @@
 #include <errno.h>
 
 #include "base/clock.h"
-#include "base/search.h"
+#include "model/span_list.h"
 #include "model/state_clock.h"
 
 /* From three years up, a time counts from the epoch, not from the start of the recording. */
 #define EPOCH_INSTANTS_FROM 100000000000000000LL
 
-struct span {
-	int64_t start, end;
-	int64_t before; /* the length of all earlier spans */
-};
-
-static const struct span *span_at(const GArray *spans, guint index)
-{
-	return &g_array_index(spans, struct span, index);
-}
-
-/* The first span that ends after the instant; spans->len if none does. */
-static guint find_span(const GArray *spans, int64_t instant)
-{
-	return FIRST_ABOVE(spans, struct span, end, instant);
-}
-
-static const struct span *nearest_span(const GArray *spans, int64_t instant)
-{
-	guint index = find_span(spans, instant);
-
-	return span_at(spans, MIN(index, spans->len - 1));
-}
-
-static int64_t kept_before(const GArray *spans, int64_t instant)
-{
-	const struct span *span = nearest_span(spans, instant);
-
-	return span->before + (CLAMP(instant, span->start, span->end) - span->start);
-}
-
 static void kept_ns(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
 {
 	const GArray *spans = sqlite3_user_data(context);
-	int64_t kept = kept_before(spans, sqlite3_value_int64(args[1])) -
-		       kept_before(spans, sqlite3_value_int64(args[0]));
+	int64_t kept = spans_length_until(spans, sqlite3_value_int64(args[1])) -
+		       spans_length_until(spans, sqlite3_value_int64(args[0]));
 
 	sqlite3_result_int64(context, MAX(kept, 0));
 }
@@ -51,7 +21,7 @@ static void kept_ns(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_v
 static void kept_at(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
 {
 	int64_t instant = sqlite3_value_int64(args[0]);
-	const struct span *span = nearest_span(sqlite3_user_data(context), instant);
+	const struct span *span = span_nearest(sqlite3_user_data(context), instant);
 
 	sqlite3_result_int(context, instant >= span->start && instant < span->end);
 }
@@ -59,7 +29,7 @@ static void kept_at(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_v
 static void kept_from(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
 {
 	int64_t instant = sqlite3_value_int64(args[0]);
-	const struct span *span = nearest_span(sqlite3_user_data(context), instant);
+	const struct span *span = span_nearest(sqlite3_user_data(context), instant);
 
 	if (sqlite3_value_type(args[0]) != SQLITE_NULL)
 		sqlite3_result_int64(context, CLAMP(instant, span->start, span->end));
@@ -69,7 +39,7 @@ static void kept_until(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite
 {
 	const GArray *spans = sqlite3_user_data(context);
 	int64_t instant = sqlite3_value_int64(args[0]);
-	const struct span *span = nearest_span(spans, instant);
+	const struct span *span = span_nearest(spans, instant);
 
 	if (span->start >= instant && span != span_at(spans, 0))
 		span--;
@@ -80,15 +50,10 @@ static void kept_until(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite
 static void kept_span_at(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
 {
 	const GArray *spans = sqlite3_user_data(context);
-	guint index = find_span(spans, sqlite3_value_int64(args[0]));
+	guint index = span_after(spans, sqlite3_value_int64(args[0]));
 
 	if (index < spans->len)
 		sqlite3_result_int64(context, span_at(spans, index)->start);
-}
-
-static void release_spans(void *spans)
-{
-	g_array_unref(spans);
 }
 
 static int install_functions(sqlite3 *db, GArray *spans, struct error *err)
@@ -107,7 +72,7 @@ static int install_functions(sqlite3 *db, GArray *spans, struct error *err)
 		if (sqlite3_create_function_v2(db, functions[i].name, functions[i].arguments,
 					       SQLITE_UTF8 | SQLITE_DETERMINISTIC,
 					       g_array_ref(spans), functions[i].call, NULL, NULL,
-					       release_spans) != SQLITE_OK)
+					       (GDestroyNotify)g_array_unref) != SQLITE_OK)
 			return sql_fail(db, err);
 	return 0;
 }
@@ -134,7 +99,7 @@ static int install_interval(const struct state_clock *clock, const struct clock_
 	int64_t split[CLOCK_STATES] = { 0 }, spread = 0;
 	struct state_times kept;
 
-	for (guint i = find_span(spans, interval->start);
+	for (guint i = span_after(spans, interval->start);
 	     i < spans->len && span_at(spans, i)->start < interval->end; i++)
 		spread +=
 			state_clock_split(clock, MAX(span_at(spans, i)->start, interval->start),
@@ -179,20 +144,6 @@ static int install_intervals(sqlite3 *db, const GArray *spans, struct error *err
 	return rc;
 }
 
-/* Spans come in order of start. Those that touch become one. */
-static void add_span(GArray *spans, int64_t start, int64_t end)
-{
-	struct span *last = spans->len ? &g_array_index(spans, struct span, spans->len - 1) : NULL;
-	struct span span = { start, end, last ? last->before + last->end - last->start : 0 };
-
-	if (end <= start)
-		return;
-	if (last && start <= last->end)
-		last->end = MAX(last->end, end);
-	else
-		g_array_append_val(spans, span);
-}
-
 /* The chosen threads' own ranges, or if they have none of that name, anybody's. */
 static int add_ranges(sqlite3 *db, const char *name, int64_t from, int64_t to, GArray *spans,
 		      struct error *err)
@@ -215,7 +166,7 @@ static int add_ranges(sqlite3 *db, const char *name, int64_t from, int64_t to, G
 		int64_t end = sqlite3_column_int64(ranges, 1);
 
 		found = true;
-		add_span(spans, MAX(start, from), MIN(end, to));
+		spans_add(spans, MAX(start, from), MIN(end, to));
 	}
 	if (rc == 0 && !found)
 		return fail(err, -ENOENT,
@@ -240,10 +191,10 @@ static int keep_covered(sqlite3 *db, GArray **spans, struct error *err)
 			wanted = *spans;
 			*spans = g_array_new(false, false, sizeof(struct span));
 		}
-		for (guint i = find_span(wanted, start);
+		for (guint i = span_after(wanted, start);
 		     i < wanted->len && span_at(wanted, i)->start < end; i++)
-			add_span(*spans, MAX(start, span_at(wanted, i)->start),
-				 MIN(end, span_at(wanted, i)->end));
+			spans_add(*spans, MAX(start, span_at(wanted, i)->start),
+				  MIN(end, span_at(wanted, i)->end));
 	}
 	return rc;
 }
@@ -262,11 +213,11 @@ int spans_install(sqlite3 *db, const struct model_filter *filter, struct error *
 	int rc = 0;
 
 	if (!filter_cuts_time(filter))
-		add_span(spans, INT64_MIN / 4, INT64_MAX / 2);
+		spans_add(spans, INT64_MIN / 4, INT64_MAX / 2);
 	else if (filter->range)
 		rc = add_ranges(db, filter->range, from, to, spans, err);
 	else
-		add_span(spans, from, to);
+		spans_add(spans, from, to);
 	if (rc == 0)
 		rc = keep_covered(db, &spans, err);
 	if (rc < 0)

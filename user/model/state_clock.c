@@ -1,35 +1,6 @@
 #include "model/state_clock.h"
 
-#include "base/search.h"
-
-struct exact_span {
-	int64_t start, end;
-	int64_t before; /* the length of all earlier ones */
-};
-
-static int64_t length_until(const GArray *spans, int64_t time)
-{
-	const guint begun = FIRST_ABOVE(spans, struct exact_span, start, time);
-	const struct exact_span *span;
-
-	if (!begun)
-		return 0;
-	span = &g_array_index(spans, struct exact_span, begun - 1);
-	return span->before + (MIN(time, span->end) - span->start);
-}
-
-static void add_span(GArray *spans, int64_t start, int64_t end)
-{
-	struct exact_span span = { start, end, 0 };
-
-	if (spans->len) {
-		const struct exact_span *last =
-			&g_array_index(spans, struct exact_span, spans->len - 1);
-
-		span.before = last->before + (last->end - last->start);
-	}
-	g_array_append_val(spans, span);
-}
+#include "model/span_list.h"
 
 /* Fills in each state's exact time up to an instant, and returns their sum. */
 static int64_t exact_until(const struct state_clock *clock, int64_t time,
@@ -38,7 +9,7 @@ static int64_t exact_until(const struct state_clock *clock, int64_t time,
 	int64_t sum = 0;
 
 	for (int state = 0; state < CLOCK_STATES; state++) {
-		totals[state] = length_until(clock->exact[state], time);
+		totals[state] = spans_length_until(clock->exact[state], time);
 		sum += totals[state];
 	}
 	return sum;
@@ -78,7 +49,7 @@ int state_clock_init(struct state_clock *clock, sqlite3 *db, const char *prefix,
 		.state_names = g_ptr_array_new_with_free_func(g_free),
 	};
 	for (int state = 0; state < CLOCK_STATES; state++)
-		clock->exact[state] = g_array_new(FALSE, FALSE, sizeof(struct exact_span));
+		clock->exact[state] = g_array_new(FALSE, FALSE, sizeof(struct span));
 	g_ptr_array_add(clock->state_names, g_strdup("running"));
 	g_ptr_array_add(clock->state_names, g_strdup("runnable"));
 	g_ptr_array_add(clock->state_names, g_strdup("other"));
@@ -94,8 +65,8 @@ int state_clock_init(struct state_clock *clock, sqlite3 *db, const char *prefix,
 			" start_ns FROM %scovered_span) WHERE since_ns < start_ns ORDER BY 1",
 			prefix);
 	while (rc >= 0 && (rc = sql_step(gaps, err)) > 0)
-		add_span(clock->exact[STATE_LEFT_OUT], sqlite3_column_int64(gaps, 0),
-			 sqlite3_column_int64(gaps, 1));
+		spans_add(clock->exact[STATE_LEFT_OUT], sqlite3_column_int64(gaps, 0),
+			  sqlite3_column_int64(gaps, 1));
 	return rc;
 }
 
@@ -166,8 +137,7 @@ static void add_exact(struct state_clock *clock, int state, int64_t *now, int64_
 		const int64_t length = MIN(MIN(end, interval->end) - start, *left);
 
 		*left -= length;
-		if (length)
-			add_span(clock->exact[state], start, start + length);
+		spans_add(clock->exact[state], start, start + length);
 	}
 	*now = MAX(*now, end);
 }

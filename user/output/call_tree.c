@@ -1,13 +1,5 @@
 #include "output/call_tree.h"
 
-#include <glib.h>
-
-struct call_tree {
-	struct call_node root;
-	GHashTable *nodes; /* a set, by parent and name */
-	GStringChunk *names;
-};
-
 /* Names are interned, so their addresses stand for them. */
 static guint node_hash(gconstpointer key)
 {
@@ -35,16 +27,9 @@ struct call_tree *call_tree_new(void)
 
 void call_tree_free(struct call_tree *tree)
 {
-	if (!tree)
-		return;
 	g_hash_table_unref(tree->nodes);
 	g_string_chunk_free(tree->names);
 	g_free(tree);
-}
-
-struct call_node *call_tree_root(struct call_tree *tree)
-{
-	return &tree->root;
 }
 
 struct call_node *call_tree_child(struct call_tree *tree, struct call_node *parent,

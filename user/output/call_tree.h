@@ -1,6 +1,7 @@
 /* Stacks merged from their roots, by name: what a flame graph draws. */
 #pragma once
 
+#include <glib.h>
 #include <stdint.h>
 
 enum call_kind {
@@ -18,13 +19,17 @@ struct call_node {
 	struct call_node *parent, *first_child, *next_sibling;
 };
 
-struct call_tree;
+struct call_tree {
+	struct call_node root; /* named "all" */
+	GHashTable *nodes;     /* a set, by parent and name */
+	GStringChunk *names;
+};
+
+typedef struct call_tree CallTree; /* for g_autoptr */
 
 struct call_tree *call_tree_new(void);
 void call_tree_free(struct call_tree *tree);
-
-/* The node named "all". */
-struct call_node *call_tree_root(struct call_tree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 
 /* Finds or makes a child. The name is copied. */
 struct call_node *call_tree_child(struct call_tree *tree, struct call_node *parent,

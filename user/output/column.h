@@ -16,7 +16,7 @@ enum column_kind {
 	COLUMN_STACK,	  /* stack_id, *_stack_id: can be expanded */
 	COLUMN_BAR,	  /* bar: a percentage to draw; left out of CSV and JSON */
 	COLUMN_ESTIMATED, /* estimated, X_estimated: puts "~" before all durations, or X_ns */
-	COLUMN_HINT,	  /* tone, which colours the row, and section_key: neither is shown */
+	COLUMN_HINT, /* tone, which colours the row, and section_key, to select by: not shown */
 };
 
 enum column_kind column_kind(const char *name);

@@ -26,25 +26,17 @@ static void clear_query(void *query)
 	g_free(((struct query *)query)->table);
 }
 
-static void free_script(void *script)
-{
-	script_free(script);
-}
-
-static int add_queries(struct gathering *gathering, struct error *err)
+static void add_queries(struct gathering *gathering)
 {
 	const GPtrArray *recipes = gathering->request->recipes;
 	const struct embedded_file *file = NULL;
 
 	while ((file = embedded_next(COMMON, file))) {
 		const char *name = file->path + strlen(COMMON);
-		struct script *script;
-		struct query query = { 0 };
+		struct script *script = script_built_in(file->path, file->text);
+		struct query query = { script, script, NULL, false };
 
-		if (script_parse(file->path, file->text, &script, err) < 0)
-			return -EINVAL;
 		g_ptr_array_add(gathering->common, script);
-		query.script = query.declarer = script;
 		query.table =
 			g_strdup_printf("%s%.*s", gathering->prefix, (int)strcspn(name, "."), name);
 		g_array_append_val(gathering->queries, query);
@@ -58,10 +50,9 @@ static int add_queries(struct gathering *gathering, struct error *err)
 		query.table = g_strconcat(GATHERED_PREFIX, recipe->name, NULL);
 		g_array_append_val(gathering->queries, query);
 	}
-	return 0;
 }
 
-/* The first input to yield a rank has it. */
+/* A rank belongs to the first input that yields it. Returns whether that is the current one. */
 static bool claim_rank(void *context, int64_t *rank)
 {
 	struct gathering *gathering = context;
@@ -203,7 +194,7 @@ static int read_inputs(struct gathering *gathering, const char *path, struct err
 int gather_job(const struct job_request *request, bool is_baseline, sqlite3 *db, struct error *err)
 {
 	g_autoptr(GArray) queries = g_array_new(FALSE, FALSE, sizeof(struct query));
-	g_autoptr(GPtrArray) common = g_ptr_array_new_with_free_func(free_script);
+	g_autoptr(GPtrArray) common = g_ptr_array_new_with_free_func((GDestroyNotify)script_free);
 	g_autoptr(GHashTable) sources =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	struct gathering gathering = {
@@ -214,11 +205,8 @@ int gather_job(const struct job_request *request, bool is_baseline, sqlite3 *db,
 		.common = common,
 		.sources = sources,
 	};
-	int rc;
 
 	g_array_set_clear_func(queries, clear_query);
-	rc = add_queries(&gathering, err);
-	return rc < 0 ? rc
-		      : read_inputs(&gathering, is_baseline ? request->baseline : request->path,
-				    err);
+	add_queries(&gathering);
+	return read_inputs(&gathering, is_baseline ? request->baseline : request->path, err);
 }

@@ -23,12 +23,12 @@ static bool is_recording(const char *path, const char *name)
 			g_str_has_suffix(name, ".db")) &&
 		       !g_strv_contains(results, name) && !g_str_has_prefix(name, "profiler_info");
 	trace = trace_in_directory(path);
-	/* A session that has lost its files must still be named. */
+	/* A damaged session counts too, by its name, so that it is reported. */
 	return trace || model_is_session(path) || g_str_has_prefix(name, "PROF_") ||
 	       g_pattern_match_simple("unspool-*_*-*-*_*-*-*", name);
 }
 
-/* Analysing a session changes its directory, but not raw/. */
+/* The age is that of raw/, as analysing a session touches its directory. */
 static void add_found(GArray *found, const char *path)
 {
 	g_autofree char *raw = g_build_filename(path, "raw", NULL);
@@ -46,7 +46,7 @@ static void scan(const char *directory, GArray *found, GPtrArray *deeper)
 	g_autoptr(GDir) dir = g_dir_open(directory, 0, NULL);
 	const char *name;
 
-	/* It may be a rank's, and reading it will say what is wrong. */
+	/* An unreadable directory may be a rank's. Opening it later reports the error. */
 	if (!dir)
 		add_found(found, directory);
 	while (dir && (name = g_dir_read_name(dir))) {

@@ -26,39 +26,6 @@ void cluster_warn(sqlite3 *job)
 		log_warning("%d more problems are in problems.csv", count - MAX_WARNINGS);
 }
 
-int cluster_result_open(struct cluster_result *result, struct model *job,
-			const struct job_request *request, struct error *err)
-{
-	const struct view *view = view_load("analyze/cluster/result.sql");
-	const int rc = view_open(job, view, NULL, &result->document, err);
-
-	result->sections = g_ptr_array_copy(view->sections, NULL, NULL);
-	result->owned = g_ptr_array_new_with_free_func(g_free);
-	for (guint i = 0; i < request->recipes->len; i++) {
-		const struct recipe *recipe = request->recipes->pdata[i];
-		char *sql = g_strdup_printf(SELECT_ALL, recipe->name);
-		struct section *section = g_new(struct section, 1);
-
-		*section = (struct section){ .name = recipe->name,
-					     .title = recipe_title(recipe),
-					     .sql = sql,
-					     .formats = i < TERMINAL_RECIPES ? 0 : 1U << TABLE_HTML,
-					     .rows = TERMINAL_ROWS };
-		g_ptr_array_insert(result->sections, (int)result->sections->len - 1, section);
-		g_ptr_array_add(result->owned, section);
-		g_ptr_array_add(result->owned, sql);
-	}
-	result->document.sections = result->sections;
-	result->document.subtitle = request->path;
-	return rc;
-}
-
-void cluster_result_clear(struct cluster_result *result)
-{
-	g_clear_pointer(&result->sections, g_ptr_array_unref);
-	g_clear_pointer(&result->owned, g_ptr_array_unref);
-}
-
 static int write_database(FILE *out, void *job, struct error *err)
 {
 	sqlite3_int64 size;
@@ -86,7 +53,7 @@ static int save_table(sqlite3 *job, const char *table, int directory_fd, struct 
 	return rc < 0 ? rc : output_write(&target, write_csv, rows, err);
 }
 
-int cluster_write_files(const struct document *document, int directory_fd, struct error *err)
+static int write_files(const struct document *document, int directory_fd, struct error *err)
 {
 	struct output_target database = { .dir_fd = directory_fd, .path = "cluster_analysis.db" };
 	g_autoptr(sqlite3_stmt) tables = NULL;
@@ -99,4 +66,33 @@ int cluster_write_files(const struct document *document, int directory_fd, struc
 	while (rc >= 0 && (rc = sql_step(tables, err)) > 0)
 		rc = save_table(document->db, sql_column_text(tables, 0), directory_fd, err);
 	return rc;
+}
+
+int cluster_write(struct model *job, const struct job_request *request, int directory_fd, FILE *out,
+		  struct error *err)
+{
+	const struct view *view = view_load("analyze/cluster/result.sql");
+	g_autoptr(GPtrArray) sections = g_ptr_array_copy(view->sections, NULL, NULL);
+	g_autofree struct section *added = g_new(struct section, request->recipes->len);
+	g_autoptr(GPtrArray) queries = g_ptr_array_new_with_free_func(g_free);
+	struct document document;
+	int64_t rc = view_open(job, view, NULL, &document, err);
+
+	for (guint i = 0; i < request->recipes->len; i++) {
+		const struct recipe *recipe = request->recipes->pdata[i];
+
+		g_ptr_array_add(queries, g_strdup_printf(SELECT_ALL, recipe->name));
+		added[i] = (struct section){ .title = recipe_title(recipe),
+					     .sql = queries->pdata[i],
+					     .formats = i < TERMINAL_RECIPES ? 0 : 1U << TABLE_HTML,
+					     .rows = TERMINAL_ROWS };
+		g_ptr_array_insert(sections, (int)sections->len - 1, &added[i]);
+	}
+	document.sections = sections;
+	document.subtitle = request->path;
+	if (rc >= 0)
+		rc = write_files(&document, directory_fd, err);
+	if (rc >= 0)
+		rc = document_write(&document, TABLE_TEXT, out, err);
+	return (int)MIN(rc, 0);
 }

@@ -14,11 +14,6 @@ struct readers {
 	GCond finished;
 };
 
-static void free_rows(void *rows)
-{
-	rows_free(rows);
-}
-
 static int run_queries(const struct read_plan *plan, struct reading *reading)
 {
 	g_autoptr(Model) model = NULL;
@@ -85,7 +80,8 @@ int readers_run(const struct read_plan *plan, struct error *err)
 			struct reading *reading = g_new0(struct reading, 1);
 
 			reading->path = plan->inputs->pdata[started++];
-			reading->results = g_ptr_array_new_with_free_func(free_rows);
+			reading->results =
+				g_ptr_array_new_with_free_func((GDestroyNotify)rows_free);
 			g_queue_push_tail(&pending, reading);
 			g_thread_pool_push(pool, reading, NULL);
 		}

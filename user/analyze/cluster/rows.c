@@ -34,11 +34,6 @@ static int on_row(void *context, sqlite3_stmt *select, G_GNUC_UNUSED struct erro
 	return 0;
 }
 
-static void free_value(void *value)
-{
-	sqlite3_value_free(value);
-}
-
 int rows_from_script(const struct script *script, const struct script *declarer,
 		     struct model *model, struct rows **out, struct error *err)
 {
@@ -47,7 +42,8 @@ int rows_from_script(const struct script *script, const struct script *declarer,
 	int rc;
 
 	*rows = (struct rows){ g_ptr_array_new_with_free_func(g_free),
-			       g_ptr_array_new_with_free_func(free_value), -1 };
+			       g_ptr_array_new_with_free_func((GDestroyNotify)sqlite3_value_free),
+			       -1 };
 	rc = script_run(script, declarer, model, &sink, err);
 	if (rc >= 0 && !rows->columns->len)
 		return fail(err, -EINVAL, "%s yields nothing; end it with a SELECT",

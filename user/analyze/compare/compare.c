@@ -43,15 +43,11 @@ static int measure(const struct embedded_file *file, struct model *const sides[2
 		   sqlite3_stmt *insert, const struct compare_settings *settings, struct error *err)
 {
 	const struct script_sink sink = { .row = on_row, .context = insert };
-	struct script_parameter *by_shape;
-	struct script *script;
-	const char *group;
-	int rc = script_parse(file->path, file->text, &script, err);
+	struct script *script = script_built_in(file->path, file->text);
+	struct script_parameter *by_shape = script_parameter(script, "by_shape");
+	const char *group = script_field(script, "group", "");
+	int rc = 0;
 
-	if (rc < 0)
-		return rc;
-	group = script_field(script, "group", "");
-	by_shape = script_parameter(script, "by_shape");
 	if (by_shape && settings->by_shape)
 		rc = script_parameter_set(by_shape, "1", err);
 	sqlite3_bind_int(insert, 2, is_enabled(settings, group));

@@ -12,7 +12,7 @@ static void add_time(struct call_node *leaf, int64_t ns, bool is_base)
 /* Frames come root first. Runnable time is left out, as it depends on other programs. */
 static int add_stacks(struct call_tree *tree, sqlite3 *db, bool is_base, struct error *err)
 {
-	struct call_node *node = call_tree_root(tree);
+	struct call_node *node = &tree->root;
 	g_autoptr(sqlite3_stmt) frames = NULL;
 	int rc = sql_prepare(db,
 			     "SELECT function, kernel, position, state, total_ns FROM ("
@@ -32,7 +32,7 @@ static int add_stacks(struct call_tree *tree, sqlite3 *db, bool is_base, struct 
 		if (strcmp(state, "running") != 0)
 			node = call_tree_child(tree, node, state, CALL_STATE);
 		add_time(node, sqlite3_column_int64(frames, 4), is_base);
-		node = call_tree_root(tree);
+		node = &tree->root;
 	}
 	return rc;
 }
@@ -80,8 +80,8 @@ static int add_ranges(struct call_tree *tree, sqlite3 *db, bool is_base, struct 
 		if (parent)
 			add_time(parent, start_ns - range.end_ns, is_base);
 		else
-			parent = call_tree_child(tree, call_tree_root(tree),
-						 sql_column_text(ranges, 4), CALL_THREAD);
+			parent = call_tree_child(tree, &tree->root, sql_column_text(ranges, 4),
+						 CALL_THREAD);
 		range.node = call_tree_child(tree, parent, sql_column_text(ranges, 3), CALL_USER);
 		add_time(range.node, range.end_ns - start_ns, is_base);
 		g_array_append_val(open, range);

@@ -7,38 +7,24 @@ enum {
 	MAX_NODES = 1000000
 };
 
-struct builder {
-	struct call_tree *tree;
-	int nodes;
-};
-
-static struct call_node *descend(struct builder *builder, struct call_node *node, const char *name,
-				 enum call_kind kind)
-{
-	node = call_tree_child(builder->tree, node, name, kind);
-	builder->nodes += node->total_ns == 0;
-	return node;
-}
-
 static void add_row(const struct profile_row *row, void *context)
 {
-	struct builder *builder = context;
+	struct call_tree *tree = context;
 	g_autofree char *state = profile_state_frame(row);
-	struct call_node *node =
-		descend(builder, call_tree_root(builder->tree), row->thread, CALL_THREAD);
+	struct call_node *node = call_tree_child(tree, &tree->root, row->thread, CALL_THREAD);
 
 	for (guint i = row->frames->len; i-- > 0;) {
 		const struct frame *frame = row->frames->pdata[i];
 
-		if (builder->nodes >= MAX_NODES) {
-			node = descend(builder, node, "[summarised]", CALL_THREAD);
+		if (g_hash_table_size(tree->nodes) >= MAX_NODES) {
+			node = call_tree_child(tree, node, "[summarised]", CALL_THREAD);
 			break;
 		}
-		node = descend(builder, node, frame->function,
-			       frame->kernel ? CALL_KERNEL : CALL_USER);
+		node = call_tree_child(tree, node, frame->function,
+				       frame->kernel ? CALL_KERNEL : CALL_USER);
 	}
 	if (state)
-		node = descend(builder, node, state, CALL_STATE);
+		node = call_tree_child(tree, node, state, CALL_STATE);
 	call_node_add(node, row->total_ns, 0);
 }
 
@@ -64,13 +50,12 @@ static void draw(const struct export_request *request, const struct call_node *r
 int export_flamegraph(const struct export_request *request, FILE *out, struct error *err)
 {
 	g_autoptr(stack_reader) stacks = NULL;
-	struct builder builder = { .tree = call_tree_new() };
+	g_autoptr(CallTree) tree = call_tree_new();
 	int rc = stack_reader_open(request->model->db, &stacks, err);
 
 	if (rc == 0)
-		rc = profile_walk(request, stacks, add_row, &builder, err);
+		rc = profile_walk(request, stacks, add_row, tree, err);
 	if (rc == 0)
-		draw(request, call_tree_root(builder.tree), out);
-	call_tree_free(builder.tree);
+		draw(request, &tree->root, out);
 	return rc;
 }

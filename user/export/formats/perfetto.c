@@ -132,7 +132,7 @@ static void put_argument(struct perfetto *trace, const struct slice_argument *ar
 	proto_end(trace->packet, annotation);
 }
 
-/* As text too, since only recent viewers show an event's callstack, and it has but one. */
+/* Stacks are also given as text: old viewers show no callstack, and an event can have only one. */
 static void put_stack_text(struct perfetto *trace, const char *name, int64_t stack_id)
 {
 	const gsize annotation = begin_annotation(trace, name);

@@ -64,7 +64,7 @@ struct pprof {
 	FILE *out;
 	z_stream zip;
 	GString *message; /* not yet compressed */
-	GString *texts;	  /* new entries of the string table, which may not split a message */
+	GString *texts;	  /* new strings, kept apart as they cannot go inside a message */
 	GHashTable *strings, *mappings;
 };
 

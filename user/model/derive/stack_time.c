@@ -4,9 +4,15 @@
  */
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/search.h"
 #include "model/derive/steps.h"
 #include "model/derive/timeline.h"
+
+struct interval {
+	int64_t start, end;
+	struct state_times times;
+};
 
 struct slice {
 	int state;
@@ -17,7 +23,7 @@ struct slice {
 
 struct deriver {
 	struct timeline timeline;
-	sqlite3_stmt *insert;
+	sqlite3_stmt *intervals, *insert;
 	GArray *slices; /* of the current interval */
 	/*
 	 * A wait is totalled in the interval where it ended, but may have begun in an earlier one.
@@ -84,7 +90,8 @@ static void add_stretches(struct deriver *deriver, struct interval *rest)
 	     i < timeline->stretches->len; i++) {
 		const struct stretch *stretch =
 			&g_array_index(timeline->stretches, struct stretch, i);
-		int64_t *left = stretch->state == STATE_RUNNABLE ? &rest->runnable : &rest->waiting;
+		int64_t *left = stretch->state == STATE_RUNNABLE ? &rest->times.runnable
+								 : &rest->times.waiting;
 		struct slice slice = {
 			.state = stretch->state,
 			.stack = stretch->stack,
@@ -133,7 +140,7 @@ static int least_unplaced(const struct deriver *deriver)
 /* The largest total is the likeliest to have begun earlier, so it is placed last. */
 static void add_short_waits(struct deriver *deriver, const struct interval *rest)
 {
-	int64_t amounts[MAX_STATES] = { 0 }, left = rest->waiting;
+	int64_t amounts[MAX_STATES] = { 0 }, left = rest->times.waiting;
 	int state;
 
 	while (left > 0 && (state = least_unplaced(deriver)) >= 0) {
@@ -203,6 +210,44 @@ static int insert_slices(struct deriver *deriver, const struct interval *interva
 	return rc;
 }
 
+static int derive_piece(struct deriver *deriver, struct interval rest, struct error *err)
+{
+	add_stretches(deriver, &rest);
+	add_short_waits(deriver, &rest);
+	spread(deriver, &rest, STATE_RUNNABLE, rest.times.runnable);
+	spread(deriver, &rest, STATE_RUNNING, rest.times.running);
+	return insert_slices(deriver, &rest, err);
+}
+
+/* An interval of more than a second is taken a second at a time, last first. */
+static int derive_interval(struct deriver *deriver, sqlite3_stmt *row, struct error *err)
+{
+	struct state_clock *clock = &deriver->timeline.clock;
+	const int64_t start = sqlite3_column_int64(row, 0);
+	int64_t end = sqlite3_column_int64(row, 1);
+	const struct state_times totals = { sqlite3_column_int64(row, 2),
+					    sqlite3_column_int64(row, 3),
+					    sqlite3_column_int64(row, 4) };
+	int rc;
+
+	if ((uint64_t)end - (uint64_t)start > MAX_INTERVAL_NS)
+		return 0;
+	take_sums(deriver, start);
+	if (end - start <= NS_PER_S)
+		return derive_piece(deriver, (struct interval){ start, end, totals }, err);
+	rc = state_clock_read(clock, deriver->timeline.thread_id, start, end, err);
+	while (rc == 0 && end > start) {
+		const int64_t from = start + (end - start - 1) / NS_PER_S * NS_PER_S;
+		int64_t split[CLOCK_STATES] = { 0 };
+
+		state_clock_split(clock, from, end, split, NULL);
+		rc = derive_piece(deriver, (struct interval){ from, end, state_times_of(split) },
+				  err);
+		end = from;
+	}
+	return rc;
+}
+
 static int derive_thread(struct deriver *deriver, int64_t thread_id, struct error *err)
 {
 	const struct timeline *timeline = &deriver->timeline;
@@ -214,16 +259,9 @@ static int derive_thread(struct deriver *deriver, int64_t thread_id, struct erro
 	deriver->usual_state =
 		sums ? g_array_index(timeline->wait_sums, struct wait_sum, sums - 1).state
 		     : STATE_OTHER;
-	for (guint i = timeline->intervals->len; rc == 0 && i > 0; i--) {
-		struct interval rest = g_array_index(timeline->intervals, struct interval, i - 1);
-
-		add_stretches(deriver, &rest);
-		take_sums(deriver, rest.totals_from);
-		add_short_waits(deriver, &rest);
-		spread(deriver, &rest, STATE_RUNNABLE, rest.runnable);
-		spread(deriver, &rest, STATE_RUNNING, rest.running);
-		rc = insert_slices(deriver, &rest, err);
-	}
+	sqlite3_bind_int64(deriver->intervals, 1, thread_id);
+	while (rc >= 0 && (rc = sql_step(deriver->intervals, err)) > 0)
+		rc = derive_interval(deriver, deriver->intervals, err);
 	return rc;
 }
 
@@ -243,11 +281,17 @@ int derive_stack_time(sqlite3 *db, struct error *err)
 			&deriver.insert, err);
 	if (rc == 0)
 		rc = sql_prepare(db,
+				 "SELECT start_ns, end_ns, running_ns, runnable_ns, waiting_ns "
+				 "FROM thread_time WHERE thread_id = ? ORDER BY start_ns DESC",
+				 &deriver.intervals, err);
+	if (rc == 0)
+		rc = sql_prepare(db,
 				 "SELECT thread_id FROM thread_time EXCEPT "
 				 "SELECT thread_id FROM stack_time",
 				 &threads, err);
 	while (rc >= 0 && (rc = sql_step(threads, err)) > 0)
 		rc = derive_thread(&deriver, sqlite3_column_int64(threads, 0), err);
+	sqlite3_finalize(deriver.intervals);
 	sqlite3_finalize(deriver.insert);
 	timeline_clear(&deriver.timeline);
 	return rc;

@@ -1,7 +1,5 @@
 #include "model/derive/timeline.h"
 
-#include "base/clock.h"
-
 static void observe(struct timeline *timeline, int state, int64_t time, int64_t stack,
 		    int64_t weight)
 {
@@ -67,62 +65,6 @@ static void take_wait_total(struct timeline *timeline, sqlite3_stmt *row)
 		g_array_append_val(timeline->wait_sums, sum);
 }
 
-static void take_interval(struct timeline *timeline, sqlite3_stmt *row)
-{
-	const struct interval interval = {
-		sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
-		sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3),
-		sqlite3_column_int64(row, 4), sqlite3_column_int64(row, 0),
-	};
-
-	if ((uint64_t)interval.end - (uint64_t)interval.start <= MAX_INTERVAL_NS)
-		g_array_append_val(timeline->intervals, interval);
-}
-
-static int64_t take_up_to(int64_t *amount, int64_t most)
-{
-	const int64_t part = CLAMP(*amount, 0, most);
-
-	*amount -= part;
-	return part;
-}
-
-/* Seconds are taken off the front, and the last piece keeps what is left. */
-static int add_by_seconds(struct timeline *timeline, struct interval rest, struct error *err)
-{
-	int rc = 0;
-
-	if (rest.end - rest.start > NS_PER_S)
-		rc = state_clock_read(&timeline->clock, timeline->thread_id, rest.start, rest.end,
-				      err);
-	for (; rc == 0 && rest.end - rest.start > NS_PER_S; rest.start += NS_PER_S) {
-		struct interval piece = { rest.start, rest.start + NS_PER_S,
-					  .totals_from = INT64_MAX };
-		int64_t split[CLOCK_STATES] = { 0 };
-		struct state_times times;
-
-		state_clock_split(&timeline->clock, piece.start, piece.end, split, NULL);
-		times = state_times_of(split);
-		piece.running = take_up_to(&rest.running, times.running);
-		piece.runnable = take_up_to(&rest.runnable, times.runnable);
-		piece.waiting = take_up_to(&rest.waiting, times.waiting);
-		g_array_append_val(timeline->intervals, piece);
-	}
-	g_array_append_val(timeline->intervals, rest);
-	return rc;
-}
-
-static int split_long_intervals(struct timeline *timeline, struct error *err)
-{
-	g_autoptr(GArray) whole = timeline->intervals;
-	int rc = 0;
-
-	timeline->intervals = g_array_sized_new(false, false, sizeof(struct interval), whole->len);
-	for (guint i = 0; rc == 0 && i < whole->len; i++)
-		rc = add_by_seconds(timeline, g_array_index(whole, struct interval, i), err);
-	return rc;
-}
-
 static const struct {
 	const char *sql;
 	void (*take)(struct timeline *timeline, sqlite3_stmt *row);
@@ -136,9 +78,6 @@ static const struct {
 	{ "SELECT time_ns, total_ns, short_ns, kind FROM wait_total WHERE thread_id = ? "
 	  "ORDER BY time_ns",
 	  take_wait_total },
-	{ "SELECT start_ns, end_ns, running_ns, runnable_ns, waiting_ns FROM thread_time "
-	  "WHERE thread_id = ? ORDER BY start_ns",
-	  take_interval },
 };
 
 int timeline_init(struct timeline *timeline, sqlite3 *db, struct error *err)
@@ -147,7 +86,6 @@ int timeline_init(struct timeline *timeline, sqlite3 *db, struct error *err)
 
 	G_STATIC_ASSERT(G_N_ELEMENTS(readers) == G_N_ELEMENTS(timeline->queries));
 	*timeline = (struct timeline){
-		.intervals = g_array_new(false, false, sizeof(struct interval)),
 		.stretches = g_array_new(false, false, sizeof(struct stretch)),
 		.wait_sums = g_array_new(false, false, sizeof(struct wait_sum)),
 	};
@@ -162,7 +100,6 @@ int timeline_init(struct timeline *timeline, sqlite3 *db, struct error *err)
 
 void timeline_clear(struct timeline *timeline)
 {
-	g_array_unref(timeline->intervals);
 	g_array_unref(timeline->stretches);
 	g_array_unref(timeline->wait_sums);
 	state_clock_clear(&timeline->clock);
@@ -177,7 +114,6 @@ int timeline_read(struct timeline *timeline, int64_t thread_id, struct error *er
 	int rc = 0;
 
 	timeline->thread_id = thread_id;
-	g_array_set_size(timeline->intervals, 0);
 	g_array_set_size(timeline->stretches, 0);
 	g_array_set_size(timeline->wait_sums, 0);
 	for (int state = 0; state < MAX_STATES; state++)
@@ -187,5 +123,5 @@ int timeline_read(struct timeline *timeline, int64_t thread_id, struct error *er
 		while ((rc = sql_step(timeline->queries[i], err)) > 0)
 			readers[i].take(timeline, timeline->queries[i]);
 	}
-	return rc < 0 ? rc : split_long_intervals(timeline, err);
+	return rc;
 }

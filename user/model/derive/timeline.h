@@ -1,14 +1,7 @@
-/* What is known of one thread, for working out its rows of stack_time. */
+/* A thread's stacks and wait totals, from which its rows of stack_time are worked out. */
 #pragma once
 
 #include "model/state_clock.h"
-
-struct interval {
-	int64_t start, end;
-	int64_t running, runnable, waiting;
-	int64_t totals_from; /* time_ns of its wait totals; if it is split, only the last piece has
-				them */
-};
 
 /* A wait or a stay in the run queue with a stack of its own. A thread's do not overlap. */
 struct stretch {
@@ -34,12 +27,11 @@ struct wait_sum {
 /* Every array is in order of time. */
 struct timeline {
 	int64_t thread_id;
-	GArray *intervals; /* none longer than a second */
 	GArray *stretches;
 	GArray *wait_sums;
 	GArray *observations[MAX_STATES];
 	struct state_clock clock; /* numbers the states, and splits long intervals */
-	sqlite3_stmt *queries[4];
+	sqlite3_stmt *queries[3];
 };
 
 /* The caller clears the timeline, even on failure. */

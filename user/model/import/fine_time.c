@@ -1,5 +1,7 @@
 #include "model/import/fine_time.h"
 
+#include <glib.h>
+
 /* Leaves room to add or subtract two times. */
 #define LIMIT_NS 4000000000000000000LL
 #define EXPONENT_LIMIT 1000
@@ -10,14 +12,9 @@ struct decimal {
 	long whole_digits;		 /* how many come before the point, after the exponent */
 };
 
-static bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
 static const char *skip_digits(const char *at, const char *end)
 {
-	while (at < end && is_digit(*at))
+	while (at < end && g_ascii_isdigit(*at))
 		at++;
 	return at;
 }

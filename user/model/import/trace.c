@@ -1,10 +1,10 @@
 #include "model/import/trace.h"
-#include "model/import/importer.h"
 
 #include <errno.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "model/import/importer.h"
 #include "model/import/trace_rows.h"
 
 #define MAX_BASE_TIME_NS 4000000000000000000LL
@@ -182,11 +182,10 @@ static int import_path(sqlite3 *db, const char *path, bool overlay, struct error
 	return rc;
 }
 
-static bool recognizes(const char *path, const char *head, size_t size)
+static bool recognizes(const char *path, G_GNUC_UNUSED const char *head, size_t size)
 {
 	g_autofree char *inner = size ? NULL : trace_in_directory(path);
 
-	(void)head;
 	return size ? trace_is_json(path) : inner != NULL;
 }
 

@@ -37,8 +37,8 @@ enum trace_property {
 /* Numbers and strings are both kept as their text, which is empty for an absent field. */
 struct trace_event {
 	GString *fields[TRACE_FIELDS];
-	GString *numbers; /* unless the phase rules out a counter: "key\0number\0" for each in args
-			   */
+	/* If it may be a counter, "key\0number\0" for each number in its args. */
+	GString *numbers;
 };
 
 struct trace_sink {

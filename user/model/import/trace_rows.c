@@ -34,7 +34,7 @@ struct trace_rows {
 };
 
 struct text {
-	const char *start; /* NULL is SQL's */
+	const char *start; /* NULL is stored as NULL */
 	size_t length;
 };
 
@@ -53,7 +53,7 @@ int trace_rows_new(sqlite3 *db, struct tracks *tracks, struct trace_rows **out, 
 	rows->tracks = tracks;
 	rows->marks_before = sql_int(db, "SELECT max(rowid) FROM mark", 0);
 	rows->counters_before = sql_int(db, "SELECT max(rowid) FROM counter", 0);
-	/* Edges come in any order and number, so SQLite sorts them, on disk if need be. */
+	/* B and E events may come in any order, so SQLite sorts them, on disk if need be. */
 	rc = sql_run(db, "CREATE TEMP TABLE trace_edge (thread_id, ns, fine, category, name)", err);
 	if (rc >= 0)
 		rc = sql_prepare(db, "INSERT INTO trace_edge VALUES (?, ?, ?, ?, ?)",
@@ -194,7 +194,7 @@ static int add_complete(struct trace_rows *rows, const struct trace_event *event
 	return add_event_mark(rows, event, "range", start_ns, end_ns, err);
 }
 
-/* An edge that ends a range has no name. */
+/* An edge is a B or an E event. Only a B is stored with a name. */
 static int add_edge(struct trace_rows *rows, const struct trace_event *event, bool begins,
 		    struct fine_time time, struct error *err)
 {
