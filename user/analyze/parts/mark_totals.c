@@ -24,6 +24,8 @@ struct total {
 	struct split_error error;
 	int64_t slowest_thread;
 	struct instance slowest;
+	int64_t slowest_states[CLOCK_STATES];
+	struct split_error slowest_error;
 };
 
 struct tally {
@@ -121,6 +123,10 @@ static void add_instance(const struct state_clock *clock, const struct instance 
 		total->longest = length;
 		total->slowest = *instance;
 		total->slowest_thread = clock->thread_id;
+		total->slowest_error = (struct split_error){ 0 };
+		memset(total->slowest_states, 0, sizeof(total->slowest_states));
+		state_clock_split(clock, instance->start, instance->end, total->slowest_states,
+				  &total->slowest_error);
 	}
 }
 
@@ -144,15 +150,11 @@ static void bind_percentiles(sqlite3_stmt *insert, int first, GArray *lengths)
 	}
 }
 
-/* The clock must have read the slowest instance's thread. */
 static int write_total(struct tally *tally, struct total *total, struct error *err)
 {
 	sqlite3_stmt *insert = tally->insert_total;
-	int64_t slowest[CLOCK_STATES] = { 0 };
-	struct split_error error = { 0 };
 	int rc;
 
-	state_clock_split(&tally->clock, total->slowest.start, total->slowest.end, slowest, &error);
 	sqlite3_clear_bindings(insert);
 	sqlite3_bind_text(insert, 1, total->domain, -1, SQLITE_STATIC);
 	sqlite3_bind_text(insert, 2, total->name, -1, SQLITE_STATIC);
@@ -164,7 +166,7 @@ static int write_total(struct tally *tally, struct total *total, struct error *e
 	sql_bind_id(insert, 12, total->slowest_thread);
 	sqlite3_bind_int64(insert, 13, total->slowest.start);
 	sqlite3_bind_int64(insert, 14, total->slowest.end);
-	sqlite3_bind_int(insert, 15, error.total_ns > total->longest / EXACT_ENOUGH);
+	sqlite3_bind_int(insert, 15, total->slowest_error.total_ns > total->longest / EXACT_ENOUGH);
 	rc = sql_step(insert, err);
 	insert = tally->insert_state;
 	for (int state = 0; rc == 0 && state < STATE_LEFT_OUT; state++) {
@@ -173,7 +175,7 @@ static int write_total(struct tally *tally, struct total *total, struct error *e
 		sqlite3_bind_text(insert, 1, state_clock_name(&tally->clock, state), -1,
 				  SQLITE_STATIC);
 		sqlite3_bind_int64(insert, 2, total->states[state]);
-		sqlite3_bind_int64(insert, 3, slowest[state]);
+		sqlite3_bind_int64(insert, 3, total->slowest_states[state]);
 		rc = sql_step(insert, err);
 	}
 	return rc;
@@ -189,16 +191,9 @@ static int write_instants(sqlite3_stmt *insert, const struct total *total, struc
 	return sql_step(insert, err);
 }
 
-static gint compare_slowest_threads(gconstpointer a, gconstpointer b)
-{
-	return compare_lengths(&((const struct total *)a)->slowest_thread,
-			       &((const struct total *)b)->slowest_thread);
-}
-
 static int write_totals(struct tally *tally, struct error *err)
 {
-	g_autoptr(GList) totals =
-		g_list_sort(g_hash_table_get_keys(tally->totals), compare_slowest_threads);
+	g_autoptr(GList) totals = g_hash_table_get_keys(tally->totals);
 	int rc = 0;
 
 	for (const GList *link = totals; rc == 0 && link; link = link->next) {
@@ -206,9 +201,6 @@ static int write_totals(struct tally *tally, struct error *err)
 
 		if (total->instants)
 			rc = write_instants(tally->insert_instants, total, err);
-		if (rc == 0 && total->slowest_thread != tally->clock.thread_id)
-			rc = state_clock_read(&tally->clock, total->slowest_thread, INT64_MIN,
-					      INT64_MAX, err);
 		if (rc == 0 && (total->open || total->lengths->len))
 			rc = write_total(tally, total, err);
 	}

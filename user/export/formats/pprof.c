@@ -9,6 +9,7 @@
 #include "export/formats/protobuf.h"
 #include "export/stacks/profile.h"
 
+/* The numbers of fields, as MESSAGE_FIELD. */
 enum {
 	PROFILE_SAMPLE_TYPE = 1,
 	PROFILE_SAMPLE = 2,
@@ -20,36 +21,22 @@ enum {
 	PROFILE_DURATION_NANOS = 10,
 	PROFILE_PERIOD_TYPE = 11,
 	PROFILE_PERIOD = 12,
-};
-enum {
 	VALUE_TYPE_TYPE = 1,
-	VALUE_TYPE_UNIT = 2
-};
-enum {
+	VALUE_TYPE_UNIT = 2,
 	SAMPLE_LOCATIONS = 1,
 	SAMPLE_VALUE = 2,
-	SAMPLE_LABEL = 3
-};
-enum {
+	SAMPLE_LABEL = 3,
 	LABEL_KEY = 1,
-	LABEL_STRING = 2
-};
-enum {
+	LABEL_STRING = 2,
 	MAPPING_ID = 1,
 	MAPPING_FILE = 5,
 	MAPPING_HAS_FUNCTIONS = 7,
-	MAPPING_HAS_INLINES = 10
-};
-enum {
+	MAPPING_HAS_INLINES = 10,
 	LOCATION_ID = 1,
 	LOCATION_MAPPING = 2,
-	LOCATION_LINE = 4
-};
-enum {
+	LOCATION_LINE = 4,
 	LINE_FUNCTION = 1,
-	LINE_NUMBER = 2
-};
-enum {
+	LINE_NUMBER = 2,
 	FUNCTION_ID = 1,
 	FUNCTION_NAME = 2,
 	FUNCTION_FILE = 4

@@ -238,6 +238,13 @@ static void write_fields(const struct text_table *text, sqlite3_value *const *ro
 	}
 }
 
+static void write_after(const struct text_table *text, const char *prefix, enum tone tone,
+			const char *words)
+{
+	fputs(prefix, text->terminal.out);
+	terminal_write_wrapped(&text->terminal, tone, format_width(prefix), words);
+}
+
 static void write_sentence(const struct text_table *text, sqlite3_value *const *row)
 {
 	static const char *const tones[] = {
@@ -252,15 +259,7 @@ static void write_sentence(const struct text_table *text, sqlite3_value *const *
 	for (size_t i = 0; i < G_N_ELEMENTS(tones); i++)
 		if (!strcmp(tones[i], table_text(text->table, row, "tone")))
 			tone = (enum tone)i;
-	fputs(bullet, text->terminal.out);
-	terminal_write_wrapped(&text->terminal, tone, format_width(bullet),
-			       table_text(text->table, row, "text"));
-}
-
-static void write_indented(const struct text_table *text, enum tone tone, const char *words)
-{
-	fputs(INDENT, text->terminal.out);
-	terminal_write_wrapped(&text->terminal, tone, strlen(INDENT), words);
+	write_after(text, bullet, tone, table_text(text->table, row, "text"));
 }
 
 static void write_finding(const struct text_table *text, sqlite3_value *const *row)
@@ -275,10 +274,10 @@ static void write_finding(const struct text_table *text, sqlite3_value *const *r
 
 	table_separate(table);
 	terminal_write_wrapped(&text->terminal, TONE_STRONG, 0, heading);
-	write_indented(text, TONE_PLAIN, table_text(table, row, "summary"));
+	write_after(text, INDENT, TONE_PLAIN, table_text(table, row, "summary"));
 	table_write_sections(table->output, table, row);
 	if (*advice)
-		write_indented(text, TONE_ACCENT, what_to_do);
+		write_after(text, INDENT, TONE_ACCENT, what_to_do);
 }
 
 static void write_row(const struct text_table *text, sqlite3_value *const *row)
@@ -312,12 +311,6 @@ static void write_heading(const struct text_table *text)
 		write_cells(text, NULL);
 }
 
-static void write_remark(const struct text_table *text, const char *remark)
-{
-	fputs("  ", text->terminal.out);
-	terminal_write_wrapped(&text->terminal, TONE_FAINT, GAP, remark);
-}
-
 static void write_omissions(const struct text_table *text)
 {
 	struct table *table = text->table;
@@ -327,10 +320,11 @@ static void write_omissions(const struct text_table *text)
 		g_autofree char *remark =
 			g_strdup_printf("… and %s more; %s", count, table->document->more);
 
-		write_remark(text, remark);
+		write_after(text, "  ", TONE_FAINT, remark);
 	}
 	if (text->dropped_columns)
-		write_remark(text, "(a wider terminal, or a pipe, shows more columns)");
+		write_after(text, "  ", TONE_FAINT,
+			    "(a wider terminal, or a pipe, shows more columns)");
 }
 
 static void lay_out(struct text_table *text, const GPtrArray *rows)
