@@ -209,17 +209,16 @@ static void read_at(const struct state_clock *clock, int64_t time, struct readin
 	const guint begun = FIRST_ABOVE(clock->intervals, struct clock_interval, start, time);
 	const struct clock_interval *in = begun ? interval_at(clock, begun - 1) : NULL;
 	const int64_t exact = exact_until(clock, time, reading->totals);
-	int64_t whole, off_cpu, waiting;
+	int64_t whole, room, passed, off_cpu, waiting;
 
 	reading->interval = in;
 	reading->spread = 0;
 	if (!in)
 		return;
 	whole = state_times_sum(in->spread);
-	reading->spread = time >= in->end
-				  ? whole
-				  : share_of(whole, time - in->start - (exact - in->exact_before),
-					     in->end - in->start - in->exact);
+	room = in->end - in->start - in->exact;
+	passed = MIN(time, in->end) - in->start - MIN(exact - in->exact_before, in->exact);
+	reading->spread = time >= in->end ? whole : share_of(whole, CLAMP(passed, 0, room), room);
 	off_cpu = share_of(reading->spread, whole - in->spread.running, whole);
 	waiting = share_of(off_cpu, in->spread.waiting, whole - in->spread.running);
 	reading->totals[STATE_RUNNING] += in->spread_before.running + reading->spread - off_cpu;
