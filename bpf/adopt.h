@@ -10,7 +10,7 @@
 
 __u32 last_serial = 0;
 
-/* Between a half and one and a half periods, so that no rhythm of the program hides from it. */
+/* A random half to one and a half periods, so that sampling falls in step with no loop. */
 static __always_inline __s64 jittered_period(void)
 {
 	return settings.wait_period_ns / 2 + bpf_get_prandom_u32() % settings.wait_period_ns;
@@ -24,7 +24,9 @@ static __always_inline void send_birth(struct thread *thread)
 		   SEND_LATER);
 }
 
-/* Gives zeroed totals their identity. The serial number comes last, and lets the hooks in. */
+/*
+ * Fills in the thread's identity. The serial number is set last, as the hooks ignore it until then.
+ */
 static __noinline void begin_thread(struct thread *thread, struct task_struct *task, __u32 phase)
 {
 	struct thread_identity *identity = &thread->totals.identity;
@@ -60,7 +62,7 @@ static __always_inline struct thread *new_thread(struct task_struct *task)
 		count_loss(LOSS_THREAD);
 		return NULL;
 	}
-	/* A snapshot and a hook may both come for one task. */
+	/* An iterator and a hook may adopt one task at the same time. Only the first gets it. */
 	return __sync_val_compare_and_swap(&thread->is_claimed, 0, 1) ? NULL : thread;
 }
 
@@ -71,7 +73,7 @@ static __always_inline __u32 observed_phase(struct task_struct *task)
 	return task->__state == TASK_RUNNING ? PHASE_RUNNABLE : PHASE_WAITING;
 }
 
-/* Takes a thread that is already under way to be in the phase that it shows now. */
+/* For a thread that was running before we came: takes its phase from the task's present state. */
 static __always_inline void guess_phase(struct thread *thread, struct task_struct *task,
 					__u32 phase)
 {

@@ -1,4 +1,4 @@
-/* What all the programs share: the settings, the way out, and the count of what was lost. */
+/* What all the programs share: the settings, the ring buffers, and the counts of losses. */
 #pragma once
 
 #include "vmlinux.h"
@@ -44,10 +44,9 @@ static __always_inline void count_loss(enum loss_kind kind)
 EACH_RING(DEFINE_RING)
 
 enum urgency {
-	SEND_LATER, /* the collector comes by on its own, or when the ring is filling */
+	SEND_LATER, /* the collector polls, and is woken when the ring is filling */
 	SEND_NOW,
-	SEND_IF_ROOM, /* bulk data: refused once the ring is half full, to leave room for the rest
-		       */
+	SEND_IF_ROOM, /* bulk data: refused once the ring is half full */
 };
 
 static __always_inline bool send_to(void *ring, void *event, __u64 size, enum urgency urgency)

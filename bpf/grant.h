@@ -42,13 +42,13 @@ static __always_inline bool may_follow(struct task_struct *task)
 
 	if (!settings.grant.confines)
 		return true;
-	/* A pointer becomes a number by being copied. */
+	/* The verifier lets a pointer be passed as a number once it has been copied. */
 	bpf_probe_read_kernel(&address, sizeof(address), &task);
 	return belongs_to_user(address);
 }
 
-/* An exec changes the credentials some time before its hook can let the thread go. */
-static __always_inline bool is_escaping(struct task_struct *task)
+/* An exec changes the credentials some time before its hook can stop tracing the thread. */
+static __always_inline bool has_gained_privileges(struct task_struct *task)
 {
 	return settings.grant.confines && BPF_CORE_READ_BITFIELD(task, in_execve) &&
 	       !may_follow(task);

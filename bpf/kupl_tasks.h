@@ -29,20 +29,20 @@ static __always_inline __u64 kupl_image(void)
 }
 
 /* Holds the thread until there is a probe with this cookie at the address. */
-static __noinline enum kupl_verdict kupl_await_probe(struct pt_regs *regs, __u32 serial,
-						     __u64 address, __u64 cookie)
+static __noinline enum kupl_probe_status kupl_await_probe(struct pt_regs *regs, __u32 serial,
+							  __u64 address, __u64 cookie)
 {
 	struct kupl_place_event event = {
 		.header = { .type = EVENT_PROBE, .subtype = PROBE_KUPL_PLACE, .thread = serial },
 		.place = { kupl_image(), address & UNWIND_CODE_MASK, cookie },
 	};
-	const __u8 *verdict = bpf_map_lookup_elem(&kupl_places, &event.place);
+	const __u8 *status = bpf_map_lookup_elem(&kupl_places, &event.place);
 
-	if (verdict)
-		return *verdict;
+	if (status)
+		return *status;
 	send_and_hold(regs, &event.header, sizeof(event));
-	verdict = bpf_map_lookup_elem(&kupl_places, &event.place);
-	return verdict ? *verdict : KUPL_UNKNOWN;
+	status = bpf_map_lookup_elem(&kupl_places, &event.place);
+	return status ? *status : KUPL_UNKNOWN;
 }
 
 /* Returns 0 if the name cannot be kept. */
@@ -55,7 +55,10 @@ static __noinline __u32 kupl_number_name(__u32 serial, __u64 address)
 	__u64 hash = 0;
 	__u32 number;
 
-	/* Only the first of these can bring in a page that the app has yet to touch. */
+	/*
+	 * Copy one byte first: only bpf_copy_from_user can fault in a page that the app has not
+	 * touched.
+	 */
 	if (bpf_copy_from_user(event.text, 1, (const void *)address) ||
 	    bpf_probe_read_user_str(event.text, sizeof(event.text), (const void *)address) < 2)
 		return 0;

@@ -6,7 +6,7 @@
 
 #define MAX_BATCH (1 << 20)
 
-_Static_assert(sizeof(struct mark_probe_event) <= sizeof(struct probe_room), "must fit");
+_Static_assert(sizeof(struct mark_probe_event) <= sizeof(struct probe_scratch), "must fit");
 
 /* The structures of mstx/ms_tools_ext.h, which BPF code cannot include. */
 struct mstx_range {
@@ -113,7 +113,7 @@ static long send_registration(__u32 index, struct mark_batch *batch)
 	return !is_read;
 }
 
-/* Nobody gave out handles, so a reference by one means nothing. */
+/* Without a tool, the library gave out no handles, so a reference by handle means nothing. */
 static long send_unregistration(__u32 index, struct mark_batch *batch)
 {
 	struct mstx_reference reference;
@@ -168,7 +168,7 @@ int BPF_KPROBE(on_mstx_call, __u64 argument1, __u64 argument2, __u64 argument3, 
 	if (!thread)
 		return 0;
 	/* By thread and not by CPU, since a sleepable program may be preempted. */
-	event = room_of(thread, ROOM_FOR_MARKS);
+	event = scratch_of(thread, SCRATCH_FOR_MARKS);
 	if (!event) {
 		count_loss(LOSS_MARK);
 		return 0;

@@ -69,7 +69,7 @@ static __always_inline struct file *file_of(struct task_struct *task, __u32 fd)
 	return file;
 }
 
-/* Sends an EVENT_OBJECT for the thread, using `object` as room. */
+/* Sends an EVENT_OBJECT for the thread, building it in `object`. */
 static __noinline bool send_object(struct object_event *object, __u32 serial,
 				   struct task_struct *task, __u32 fd)
 {

@@ -47,17 +47,17 @@ static __always_inline void add_call_time(struct call_sum *sum, __u64 length_ns)
 }
 
 /*
- * Whether a thread may hit probes this often: once in `period_ns`, after a burst. `paid_ns` is its
- * account, which starts afresh after a refusal.
+ * A token bucket: allows one hit each `period_ns`, after a burst. `budget_ns` is its state, which
+ * is reset by a refusal.
  */
-static __always_inline bool is_within_budget(__u64 *paid_ns, __u64 period_ns, __u64 burst)
+static __always_inline bool is_within_budget(__u64 *budget_ns, __u64 period_ns, __u64 burst)
 {
 	__u64 now = bpf_ktime_get_ns();
 
-	*paid_ns = (*paid_ns > now ? *paid_ns : now) + period_ns;
-	if (*paid_ns - now <= burst * period_ns)
+	*budget_ns = (*budget_ns > now ? *budget_ns : now) + period_ns;
+	if (*budget_ns - now <= burst * period_ns)
 		return true;
-	*paid_ns = 0;
+	*budget_ns = 0;
 	return false;
 }
 
@@ -84,7 +84,10 @@ static long hold_round(__u32 index, struct hold *hold)
 {
 	char byte;
 
-	/* A kernel that is not preemptible lets the collector have this CPU in here. */
+	/*
+	 * This call may sleep, which lets the collector have this CPU on a kernel without
+	 * preemption.
+	 */
 	bpf_copy_from_user_task(&byte, 1, hold->user_address, bpf_get_current_task_btf(), 0);
 	return hold->gate->released_ns >= hold->since_ns ||
 	       bpf_ktime_get_ns() - hold->since_ns > HOLD_LIMIT_NS;

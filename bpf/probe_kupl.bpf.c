@@ -23,7 +23,7 @@ struct kupl_thread {
 	struct kupl_frame frames[KUPL_MAX_FRAMES];
 };
 
-_Static_assert(sizeof(struct kupl_thread) <= sizeof(struct probe_room), "must fit");
+_Static_assert(sizeof(struct kupl_thread) <= sizeof(struct probe_scratch), "must fit");
 
 MAP_OF(kupl_sums, BPF_MAP_TYPE_HASH, struct call_key, struct call_sum, 1, BPF_F_NO_PREALLOC);
 MAP_OF(kupl_switches, BPF_MAP_TYPE_ARRAY, __u32, struct kupl_switches, 1, 0);
@@ -117,19 +117,19 @@ static __always_inline void kupl_begin_call(struct pt_regs *regs, struct kupl_th
 					    struct kupl_frame *frame)
 {
 	bool is_users = frame->step == KUPL_AT_USER_FUNCTION;
-	enum kupl_verdict verdict = kupl_await_probe(
+	enum kupl_probe_status status = kupl_await_probe(
 		regs, own->serial, return_address_of(regs),
 		KUPL_COOKIE(is_users ? KUPL_AFTER_USER_FUNCTION : KUPL_AFTER_CALL, 0));
 	const struct kupl_frame *top = kupl_live_top(own, frame->stack_pointer);
 
 	if (!is_users) {
 		kupl_learn(regs, own->serial, frame->message);
-	} else if (verdict < KUPL_PROBED || (top && top->step == KUPL_AT_USER_FUNCTION &&
-					     top->stack_pointer == frame->stack_pointer)) {
+	} else if (status < KUPL_PROBED || (top && top->step == KUPL_AT_USER_FUNCTION &&
+					    top->stack_pointer == frame->stack_pointer)) {
 		return; /* KUPL did not call it, or another task's function jumped to it */
 	} else if (frame->message == KUPL_TASK_EXECUTE) {
 		frame->name = kupl_name_of_task(PT_REGS_IP(regs), PT_REGS_PARM1(regs));
-		frame->is_counted = verdict != KUPL_PROBED_WITH_SYMBOLS;
+		frame->is_counted = status != KUPL_PROBED_WITH_SYMBOLS;
 	}
 	if (frame->is_counted)
 		kupl_count(own->serial, frame->message);
@@ -156,7 +156,7 @@ static __always_inline void kupl_after_call(struct kupl_thread *own, __u64 stack
 	}
 }
 
-/* Only the scheduler runs tasks, so one that it is not adding, it has got. */
+/* A task that runs while the scheduler is not adding one must have been taken from the queue. */
 static __always_inline void kupl_leave_scheduler(struct kupl_thread *own, __u64 stack_pointer,
 						 bool ignores_polling, __u64 now)
 {
@@ -227,7 +227,7 @@ int on_kupl(struct pt_regs *regs)
 
 	if (!thread || !switches)
 		return 0;
-	own = room_of(thread, ROOM_FOR_KUPL);
+	own = scratch_of(thread, SCRATCH_FOR_KUPL);
 	if (!own) {
 		count_loss(LOSS_PROBE);
 		return 0;

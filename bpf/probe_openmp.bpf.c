@@ -5,7 +5,9 @@
 #include "probe.h"
 #include "stack.h"
 
-/* A region is four probes on its opener: so 2,000 regions at once, and then 500 a second. */
+/*
+ * A region hits four probes on its opener, so this allows 2,000 regions at once, then 500 a second.
+ */
 #define OPENMP_PROBE_PERIOD_NS 500000
 #define OPENMP_PROBE_BURST 8192
 
@@ -13,8 +15,8 @@ MAP_OF(openmp_known, BPF_MAP_TYPE_LRU_HASH, struct known_code, __u8, 1, 0);
 
 static __always_inline bool openmp_may_go_on(struct probed_thread *thread, __u32 step)
 {
-	return is_within_budget(step >= OPENMP_BARRIER ? &thread->barriers_paid_ns
-						       : &thread->regions_paid_ns,
+	return is_within_budget(step >= OPENMP_BARRIER ? &thread->barrier_budget_ns
+						       : &thread->region_budget_ns,
 				OPENMP_PROBE_PERIOD_NS, OPENMP_PROBE_BURST);
 }
 
@@ -25,7 +27,7 @@ static __always_inline void openmp_read_call(struct pt_regs *regs, struct openmp
 	__u64 third = PT_REGS_PARM3(regs), fourth = PT_REGS_PARM4(regs);
 	__u64 fifth = PT_REGS_PARM5(regs), here = PT_REGS_IP(regs);
 
-	/* Or the compiler would pick a register by its address, which the verifier refuses. */
+	/* Keeps the compiler from picking a register by its address, which the verifier refuses. */
 	asm volatile("" : "+r"(first), "+r"(second), "+r"(third), "+r"(fourth), "+r"(here));
 	event->return_address = return_address_of(regs) & UNWIND_CODE_MASK;
 	if (event->step == OPENMP_LLVM_OPEN) {
@@ -55,9 +57,9 @@ static __always_inline void openmp_await_probes(struct pt_regs *regs, struct tas
 		code.function = event->function;
 	if (bpf_map_lookup_elem(&openmp_known, &code))
 		return;
-	event->news = OPENMP_NEEDS_PROBES;
+	event->kind = OPENMP_NEEDS_PROBES;
 	send_and_hold(regs, &event->header, sizeof(*event));
-	event->news = OPENMP_PASSED;
+	event->kind = OPENMP_PASSED;
 	bpf_map_update_elem(&openmp_known, &code, &present, BPF_ANY);
 }
 
@@ -74,7 +76,7 @@ int on_openmp(struct pt_regs *regs)
 		return 0;
 	event.header.thread = thread->serial;
 	if (!openmp_may_go_on(thread, event.step)) {
-		event.news = OPENMP_TOO_OFTEN;
+		event.kind = OPENMP_TOO_OFTEN;
 		send_event(&event.header, sizeof(event), SEND_NOW);
 		return 0;
 	}

@@ -8,30 +8,30 @@
 
 struct probed_thread {
 	__u32 serial, pid;
-	__u64 regions_paid_ns, barriers_paid_ns; /* its accounts with the OpenMP probes */
-	bool has_room;
+	__u64 region_budget_ns, barrier_budget_ns; /* see is_within_budget() */
+	bool has_scratch;
 };
 
-enum probe_room_use {
-	ROOM_FOR_MARKS,
-	ROOM_FOR_KUPL,
-	ROOM_USES,
+enum probe_scratch_use {
+	SCRATCH_FOR_MARKS,
+	SCRATCH_FOR_KUPL,
+	SCRATCH_USES,
 };
 
-struct probe_room_key {
+struct probe_scratch_key {
 	__u32 serial, use;
 };
 
-/* A page, with the kernel's own share. */
-struct probe_room {
+/* With the kernel's header for a map element, this fills one page. */
+struct probe_scratch {
 	__u64 words[496];
 };
 
 /* By the address of the task. */
 MAP_OF(probed_threads, BPF_MAP_TYPE_HASH, __u64, struct probed_thread, 1, BPF_F_NO_PREALLOC);
-MAP_OF(probe_room, BPF_MAP_TYPE_HASH, struct probe_room_key, struct probe_room, 1,
+MAP_OF(probe_scratch, BPF_MAP_TYPE_HASH, struct probe_scratch_key, struct probe_scratch, 1,
        BPF_F_NO_PREALLOC);
-MAP_OF(empty_room, BPF_MAP_TYPE_ARRAY, __u32, struct probe_room, 1, 0);
+MAP_OF(empty_scratch, BPF_MAP_TYPE_ARRAY, __u32, struct probe_scratch, 1, 0);
 
 static __always_inline void begin_probed_thread(struct task_struct *task, __u32 serial, __u32 pid)
 {
@@ -53,8 +53,9 @@ static __always_inline void end_probed_thread(struct task_struct *task)
 
 	if (!thread)
 		return;
-	for (__u32 use = 0; use < ROOM_USES && thread->has_room; use++)
-		bpf_map_delete_elem(&probe_room, &(struct probe_room_key){ thread->serial, use });
+	for (__u32 use = 0; use < SCRATCH_USES && thread->has_scratch; use++)
+		bpf_map_delete_elem(&probe_scratch,
+				    &(struct probe_scratch_key){ thread->serial, use });
 	bpf_map_delete_elem(&probed_threads, &task);
 }
 
@@ -67,18 +68,18 @@ static __always_inline struct probed_thread *probed_thread(void)
 }
 
 /* Memory of the thread's own, zeroed when it first asks. NULL if there is none left. */
-static __always_inline void *room_of(struct probed_thread *thread, enum probe_room_use use)
+static __always_inline void *scratch_of(struct probed_thread *thread, enum probe_scratch_use use)
 {
-	struct probe_room_key key = { thread->serial, use };
-	void *room = bpf_map_lookup_elem(&probe_room, &key);
+	struct probe_scratch_key key = { thread->serial, use };
+	void *scratch = bpf_map_lookup_elem(&probe_scratch, &key);
 	const void *empty;
 
-	if (room)
-		return room;
-	empty = bpf_map_lookup_elem(&empty_room, &(__u32){ 0 });
+	if (scratch)
+		return scratch;
+	empty = bpf_map_lookup_elem(&empty_scratch, &(__u32){ 0 });
 	if (!empty)
 		return NULL;
-	thread->has_room = true;
-	bpf_map_update_elem(&probe_room, &key, empty, BPF_NOEXIST);
-	return bpf_map_lookup_elem(&probe_room, &key);
+	thread->has_scratch = true;
+	bpf_map_update_elem(&probe_scratch, &key, empty, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&probe_scratch, &key);
 }

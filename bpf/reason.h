@@ -10,8 +10,7 @@
 #define FUTEX_LOCK_PI2 13
 #define FUTEX_TID_MASK 0x3fffffff
 
-/* The values of a contended word in glibc's mutex and write-locked rwlock, and their owner fields.
- */
+/* glibc's mutex and write-locked rwlock: the value of a contended word, and the owner's field. */
 #define MUTEX_CONTENDED 2
 #define MUTEX_OWNER_OFFSET 8
 #define RWLOCK_CONTENDED 3

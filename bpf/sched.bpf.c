@@ -4,14 +4,14 @@
  */
 #include "adopt.h"
 #include "object.h"
-#include "placing.h"
 #include "reason.h"
+#include "short_waits.h"
 #include "stack.h"
 #include "wait_totals.h"
 
-/* The first wait on each futex gets a stack, which tells its kind: this many at once, then few. */
-#define INTRODUCTION_BURST 32ULL
-#define INTRODUCTION_GAP_NS 20000000ULL
+/* The first wait on each futex gets a stack, which tells its kind. These limit the rate of that. */
+#define FIRST_WAIT_BURST 32ULL
+#define FIRST_WAIT_GAP_NS 20000000ULL
 
 /*
  * The task that this CPU was last seen to switch to, or NEEDS_LOOKUP if that thread is due a stack.
@@ -27,15 +27,15 @@ static __always_inline int *switched_to(void)
 	return bpf_map_lookup_elem(&last_switch, &zero);
 }
 
-MAP_OF(placed_until, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, __u64, 1, 0);
+MAP_OF(short_wait_budget, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, __u64, 1, 0);
 
-static __always_inline bool may_place(__u64 now)
+static __always_inline bool may_record_short_wait(__u64 now)
 {
 	__u32 zero = 0;
 	__u64 *until_ns =
-		settings.placing_gap_ns ? bpf_map_lookup_elem(&placed_until, &zero) : NULL;
+		settings.short_wait_gap_ns ? bpf_map_lookup_elem(&short_wait_budget, &zero) : NULL;
 
-	return until_ns && placing_allows(until_ns, settings.placing_gap_ns, now);
+	return until_ns && short_wait_allowed(until_ns, settings.short_wait_gap_ns, now);
 }
 
 static __always_inline void send_off_cpu(struct thread *thread)
@@ -74,16 +74,16 @@ static __always_inline void begin_wait(struct thread *thread, struct task_struct
 {
 	struct wait_reason *reason = &thread->totals.reason;
 	__u64 owner_at = read_reason(thread, task, state);
-	__s64 until_noticed = (__s64)threshold_of(reason->call_class);
+	__s64 until_recorded = (__s64)threshold_of(reason->call_class);
 
-	/* Now, since the owner is cleared before the wake-up. */
+	/* Read the owner now, since it is cleared before the wake-up. */
 	if (owner_at) {
 		bpf_probe_read_user(&reason->owner_tid, sizeof(__u32), (const void *)owner_at);
 		reason->owner_tid &= FUTEX_TID_MASK;
 	}
-	if (thread->wait_until_sample_ns < until_noticed)
-		until_noticed = thread->wait_until_sample_ns;
-	thread->notice_ns = now + until_noticed;
+	if (thread->wait_until_sample_ns < until_recorded)
+		until_recorded = thread->wait_until_sample_ns;
+	thread->record_after_ns = now + until_recorded;
 	thread->run_delay_ns = run_delay(task);
 	thread->totals.phase = PHASE_WAITING;
 }
@@ -130,14 +130,14 @@ static __always_inline __u64 sample_weight(__s64 *until_sample_ns, __u64 length_
 	return whole_periods_ns + settings.wait_period_ns;
 }
 
-static __always_inline bool may_introduce(struct thread *thread, __u64 now)
+static __always_inline bool may_sample_first_wait(struct thread *thread, __u64 now)
 {
 	if (!thread->totals.reason.address ||
-	    thread->introductions_ns > now + INTRODUCTION_BURST * INTRODUCTION_GAP_NS)
+	    thread->first_wait_budget_ns > now + FIRST_WAIT_BURST * FIRST_WAIT_GAP_NS)
 		return false;
-	if (thread->introductions_ns < now)
-		thread->introductions_ns = now;
-	thread->introductions_ns += INTRODUCTION_GAP_NS;
+	if (thread->first_wait_budget_ns < now)
+		thread->first_wait_budget_ns = now;
+	thread->first_wait_budget_ns += FIRST_WAIT_GAP_NS;
 	return true;
 }
 
@@ -152,7 +152,7 @@ static __always_inline __u64 end_of_wait(struct thread *thread, __u64 now)
 }
 
 /* What is decided about a stretch off the CPU as it ends. */
-struct verdicts {
+struct off_cpu_decision {
 	__u64 woken_ns;
 	__u64 wait_weight_ns;
 	__u64 queue_weight_ns;
@@ -160,75 +160,76 @@ struct verdicts {
 	bool wants_stack;
 };
 
-static __always_inline void record_off_cpu(struct thread *thread, const struct verdicts *verdicts,
-					   __u64 now)
+static __always_inline void record_off_cpu(struct thread *thread,
+					   const struct off_cpu_decision *decision, __u64 now)
 {
 	struct off_cpu_event *event = &thread->off_cpu;
 
 	event->header.type = EVENT_OFF_CPU;
 	event->header.thread = thread_serial(thread);
 	event->start_ns = thread->totals.since_ns;
-	event->woken_ns = verdicts->woken_ns;
+	event->woken_ns = decision->woken_ns;
 	event->end_ns = now;
-	event->wait_weight_ns = verdicts->wait_weight_ns;
-	event->queue_weight_ns = verdicts->queue_weight_ns;
+	event->wait_weight_ns = decision->wait_weight_ns;
+	event->queue_weight_ns = decision->queue_weight_ns;
 	event->cpu = thread->last_cpu;
-	event->flags = verdicts->flags;
+	event->flags = decision->flags;
 	event->reason = thread->totals.reason;
 	if (thread->waker_ns != thread->totals.woken_ns || thread->waker_ns < thread->resumed_ns)
 		event->waker.kind = WAKER_UNKNOWN;
-	if (!settings.stack_at_switch_out || !verdicts->wants_stack)
+	if (!settings.stack_at_switch_out || !decision->wants_stack)
 		event->stack_key = 0;
 
-	if (settings.stack_at_switch_out || !verdicts->wants_stack || thread->is_new)
+	if (settings.stack_at_switch_out || !decision->wants_stack || thread->is_new)
 		send_off_cpu(thread);
 	else
 		thread->is_pending = true;
 }
 
-static __always_inline void close_wait(struct thread *thread, struct verdicts *verdicts, __u64 now)
+static __always_inline void close_wait(struct thread *thread, struct off_cpu_decision *decision,
+				       __u64 now)
 {
 	__u64 wait_ns;
 	bool is_short;
 
-	verdicts->woken_ns = end_of_wait(thread, now);
-	wait_ns = verdicts->woken_ns - thread->totals.since_ns;
+	decision->woken_ns = end_of_wait(thread, now);
+	wait_ns = decision->woken_ns - thread->totals.since_ns;
 	is_short = wait_ns < threshold_of(thread->totals.reason.call_class);
 	thread->totals.phase_ns[PHASE_WAITING] += wait_ns;
 	if (total_wait(thread, wait_ns, is_short) && is_short)
-		verdicts->wants_stack = may_introduce(thread, now);
+		decision->wants_stack = may_sample_first_wait(thread, now);
 	if (is_short) {
-		verdicts->flags = OFF_CPU_WAITED;
-		verdicts->wait_weight_ns = sample_weight(&thread->wait_until_sample_ns, wait_ns);
+		decision->flags = OFF_CPU_WAITED;
+		decision->wait_weight_ns = sample_weight(&thread->wait_until_sample_ns, wait_ns);
 	} else {
-		verdicts->flags = OFF_CPU_WAITED | OFF_CPU_LISTED;
-		verdicts->wants_stack = true;
+		decision->flags = OFF_CPU_WAITED | OFF_CPU_LISTED;
+		decision->wants_stack = true;
 	}
 }
 
 static __always_inline void enter_cpu(struct thread *thread, __u64 now)
 {
 	struct thread_event *totals = &thread->totals;
-	struct verdicts verdicts = { .woken_ns = totals->since_ns };
+	struct off_cpu_decision decision = { .woken_ns = totals->since_ns };
 	__u64 queued_ns;
 	bool is_long;
 
 	if (totals->phase == PHASE_WAITING)
-		close_wait(thread, &verdicts, now);
+		close_wait(thread, &decision, now);
 	else if (totals->phase == PHASE_RUNNING)
 		note_resync(thread);
-	queued_ns = now - verdicts.woken_ns;
+	queued_ns = now - decision.woken_ns;
 	totals->phase_ns[PHASE_RUNNABLE] += queued_ns;
-	verdicts.queue_weight_ns = sample_weight(&thread->queue_until_sample_ns, queued_ns);
-	if (verdicts.wait_weight_ns | verdicts.queue_weight_ns)
-		verdicts.wants_stack = true;
+	decision.queue_weight_ns = sample_weight(&thread->queue_until_sample_ns, queued_ns);
+	if (decision.wait_weight_ns | decision.queue_weight_ns)
+		decision.wants_stack = true;
 	is_long = queued_ns >= threshold_of(CLASS_SYSCALL);
-	if (is_long && !verdicts.flags)
-		verdicts.flags = OFF_CPU_LISTED;
+	if (is_long && !decision.flags)
+		decision.flags = OFF_CPU_LISTED;
 
 	note_cpu(thread);
-	if (verdicts.wants_stack || is_long || settings.trace_sched || may_place(now))
-		record_off_cpu(thread, &verdicts, now);
+	if (decision.wants_stack || is_long || settings.trace_sched || may_record_short_wait(now))
+		record_off_cpu(thread, &decision, now);
 	totals->phase = PHASE_RUNNING;
 	totals->since_ns = now;
 	thread->resumed_ns = now;
@@ -273,8 +274,10 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 		return 0;
 	*switch_seen = next->pid;
 	if (!leaving) {
-		/* Or the compiler would test both pointers with one OR, which older verifiers
-		 * refuse. */
+		/*
+		 * Keeps the compiler from testing both pointers with one OR, which older verifiers
+		 * refuse.
+		 */
 		barrier_var(entering);
 		if (!entering)
 			return 0;
@@ -305,7 +308,7 @@ static __always_inline void describe_waker(void *ctx, struct thread *thread, boo
 	const struct thread *traced = thread_of(task);
 	bool is_interrupt;
 
-	/* A pointer becomes a number by way of a map. */
+	/* The verifier allows arithmetic on a pointer once it has been through a map. */
 	*(void *volatile *)&thread->waker_stack_address = ctx;
 	is_interrupt =
 		!task->pid || in_interrupt(task, *(volatile __u64 *)&thread->waker_stack_address);
@@ -323,7 +326,7 @@ static __always_inline void describe_waker(void *ctx, struct thread *thread, boo
 		waker->tid = visible_tid(task);
 		bpf_get_current_comm(waker->name, sizeof(waker->name));
 	}
-	/* The user stack of a bystander or a stranger is none of our business. */
+	/* Take no user stack of an untraced thread, or of one that was merely interrupted. */
 	if (wants_stack && settings.stack_depth)
 		waker->stack_key = stack_capture(ctx, traced && !is_interrupt ? waker->pid : 0,
 						 STACK_AT_WAKING);
@@ -333,17 +336,17 @@ SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
 	struct thread *thread = thread_of(task);
-	bool is_noticed;
+	bool is_recorded;
 	__u64 now;
 
 	if (!thread)
 		return 0;
 	now = bpf_ktime_get_ns();
 	thread->totals.woken_ns = now;
-	is_noticed = thread->totals.phase == PHASE_WAITING && now >= thread->notice_ns;
-	if ((is_noticed || settings.trace_sched || settings.placing_gap_ns) &&
+	is_recorded = thread->totals.phase == PHASE_WAITING && now >= thread->record_after_ns;
+	if ((is_recorded || settings.trace_sched || settings.short_wait_gap_ns) &&
 	    !thread->is_pending) {
-		describe_waker(ctx, thread, is_noticed);
+		describe_waker(ctx, thread, is_recorded);
 		thread->waker_ns = now;
 	}
 	return 0;

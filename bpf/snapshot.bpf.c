@@ -8,15 +8,15 @@
 
 #define MAX_READ_ATTEMPTS 64
 
-struct snapshot_room {
+struct snapshot_scratch {
 	struct thread_event totals;
 	struct object_event object;
 };
 
-MAP_OF(snapshot_ask, BPF_MAP_TYPE_ARRAY, __u32, struct snapshot_request, 1, 0);
-MAP_OF(snapshot_room, BPF_MAP_TYPE_ARRAY, __u32, struct snapshot_room, 1, 0);
+MAP_OF(snapshot_request, BPF_MAP_TYPE_ARRAY, __u32, struct snapshot_request, 1, 0);
+MAP_OF(snapshot_scratch, BPF_MAP_TYPE_ARRAY, __u32, struct snapshot_scratch, 1, 0);
 
-/* A thread may have switched between the look at it and the hooks' taking over. */
+/* The thread may have switched between the guess of its phase and the hooks' taking over. */
 static __always_inline void check_guess(struct thread *thread, struct task_struct *task)
 {
 	__u32 phase = observed_phase(task);
@@ -74,7 +74,8 @@ struct wait_report {
 
 static __always_inline void report_wait(struct thread *thread, struct task_struct *task,
 					const struct snapshot_request *request,
-					struct snapshot_room *room, struct wait_report *report)
+					struct snapshot_scratch *scratch,
+					struct wait_report *report)
 {
 	__u64 start_ns = thread->totals.since_ns;
 
@@ -92,7 +93,7 @@ static __always_inline void report_wait(struct thread *thread, struct task_struc
 	report->start_ns = start_ns;
 	if (settings.stack_depth)
 		report->stack_key = stack_capture_blocked(task, thread_pid(thread));
-	report->has_object = send_waited_object(&room->object, thread_serial(thread), task,
+	report->has_object = send_waited_object(&scratch->object, thread_serial(thread), task,
 						thread->totals.reason.syscall);
 }
 
@@ -100,8 +101,8 @@ SEC("iter.s/task")
 int take_snapshot(struct bpf_iter__task *ctx)
 {
 	__u32 zero = 0;
-	const struct snapshot_request *request = bpf_map_lookup_elem(&snapshot_ask, &zero);
-	struct snapshot_room *room = bpf_map_lookup_elem(&snapshot_room, &zero);
+	const struct snapshot_request *request = bpf_map_lookup_elem(&snapshot_request, &zero);
+	struct snapshot_scratch *scratch = bpf_map_lookup_elem(&snapshot_scratch, &zero);
 	struct task_struct *task = ctx->task;
 	struct wait_report report = {};
 	struct thread_event *totals;
@@ -109,7 +110,7 @@ int take_snapshot(struct bpf_iter__task *ctx)
 
 	if (!observer.started_ns)
 		learn_observer();
-	if (!task || !request || !room)
+	if (!task || !request || !scratch)
 		return 0;
 	thread = thread_of(task);
 	if (!thread || thread->totals.header.subtype == THREAD_ENDED)
@@ -117,8 +118,8 @@ int take_snapshot(struct bpf_iter__task *ctx)
 	if (thread->is_guessed)
 		check_guess(thread, task);
 
-	report_wait(thread, task, request, room, &report);
-	totals = &room->totals;
+	report_wait(thread, task, request, scratch, &report);
+	totals = &scratch->totals;
 	if (!copy_totals(thread, totals))
 		count_loss(LOSS_RESYNC);
 	if (totals->header.subtype == THREAD_ENDED)

@@ -100,7 +100,7 @@ __noinline int stack_finish(struct stack_scratch *scratch)
 	return 0;
 }
 
-/* Leaves no ranges if the collector has not told of this image, or has reused their room. */
+/* Leaves no ranges if the collector has not loaded this image's tables, or has overwritten them. */
 __noinline int stack_load_image(struct stack_scratch *scratch)
 {
 	const struct unwind_image *image;
@@ -242,8 +242,8 @@ static __always_inline __u64 stack_capture_blocked(struct task_struct *task, __u
 }
 
 /*
- * Names a process's image, after an exec or at attach, so that its tables are ready before its
- * first stack. Python's frames cannot be added to a stack afterwards.
+ * Tells the collector of a process's image, after an exec or at attach, so that its tables are
+ * ready before its first stack. Python's frames cannot be added to a stack afterwards.
  */
 static __always_inline void stack_announce(struct task_struct *task, __u32 pid)
 {

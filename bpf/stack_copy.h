@@ -24,7 +24,10 @@ static long stack_digest_words(__u32 round, struct unwind_memory *memory)
 	return 0;
 }
 
-/* Whole copies of a deep stack would fill the ring before the collector could load its tables. */
+/*
+ * A page that was sent before goes as its digest alone. Whole copies of a deep stack would fill the
+ * ring before the collector could load its tables.
+ */
 __noinline int stack_send_page(struct stack_scratch *scratch)
 {
 	struct unwind_memory memory = { .scratch = scratch };

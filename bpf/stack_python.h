@@ -87,7 +87,10 @@ static __always_inline bool python_send_code(struct unwind_memory *memory, __u64
 	code->id = id;
 	code->minor_version = layout->minor_version;
 	code->first_line = python_field(scratch, layout->code_first_line);
-	/* A page is away for a moment as it is copied after a fork. The next stack tries again. */
+	/*
+	 * A page is unreadable for a moment as it is copied after a fork. The next stack tries
+	 * again.
+	 */
 	if (!python_read_string(memory, code->name, python_field(scratch, layout->code_name)) ||
 	    !python_read_string(memory, code->file, python_field(scratch, layout->code_file)))
 		return false;

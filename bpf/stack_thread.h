@@ -19,7 +19,7 @@ static __always_inline __u64 stack_image_of(struct task_struct *task)
 			 fields->self_exec_id);
 }
 
-/* While exec loads the new image, the registers are still the old one's: see also below. */
+/* False while exec loads the new image, as the registers are still the old one's. */
 static __always_inline bool stack_has_user_side(struct task_struct *task)
 {
 	struct task_struct___stack *fields = stack_task(task);

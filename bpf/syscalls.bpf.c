@@ -1,5 +1,4 @@
-/* Times calls that need not block. These hooks slow every task, so they are on only if asked for.
- */
+/* Times calls that need not block. These hooks slow every task, so they are off by default. */
 #include "object.h"
 #include "reason.h"
 #include "stack.h"

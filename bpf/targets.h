@@ -28,27 +28,27 @@ static __always_inline bool name_matches(struct task_struct *leader)
 	return places & (settings.name.accepts | ~((1U << (THREAD_NAME_BYTES - 1)) - 1));
 }
 
-enum verdict {
+enum match {
 	ASK_PARENT,
 	WANTED,
 	UNWANTED
 };
 
 /* Global, so that the verifier reads it once and not for each ancestor. */
-__noinline int judge_process(__u64 leader_address)
+__noinline int match_process(__u64 leader_address)
 {
 	struct task_struct *leader = (struct task_struct *)leader_address;
 	__u32 pid = visible_tid(leader);
-	const __u8 *standing;
+	const __u8 *origin;
 
 	if (!pid || pid == settings.own_pid)
 		return UNWANTED;
 	if (settings.target_kind == TARGET_NAME)
 		return name_matches(leader) ? WANTED : ASK_PARENT;
-	standing = bpf_map_lookup_elem(&target_pids, &pid);
-	/* A later process with a target's number is a stranger. */
-	if (standing &&
-	    (*standing == TARGET_ADDED || BPF_CORE_READ(leader, start_time) <= observer.started_ns))
+	origin = bpf_map_lookup_elem(&target_pids, &pid);
+	/* A later process that reuses a target's pid is not a target. */
+	if (origin &&
+	    (*origin == TARGET_ADDED || BPF_CORE_READ(leader, start_time) <= observer.started_ns))
 		return WANTED;
 	return ASK_PARENT;
 }
@@ -58,10 +58,10 @@ static __always_inline bool descends_from_target(struct task_struct *task)
 	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
 
 	for (int i = 0; i < MAX_ANCESTORS; i++) {
-		int verdict = judge_process((__u64)leader);
+		int match = match_process((__u64)leader);
 
-		if (verdict != ASK_PARENT)
-			return verdict == WANTED;
+		if (match != ASK_PARENT)
+			return match == WANTED;
 		leader = BPF_CORE_READ(leader, real_parent, group_leader);
 	}
 	return false;

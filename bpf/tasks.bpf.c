@@ -5,7 +5,7 @@
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
-MAP_OF(exec_room, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct exec_event, 1, 0);
+MAP_OF(exec_scratch, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct exec_event, 1, 0);
 
 SEC("tp_btf/task_newtask")
 int BPF_PROG(on_new_task, struct task_struct *task)
@@ -63,7 +63,7 @@ static __always_inline void renumber(struct thread *thread, struct task_struct *
 static __always_inline void send_cmdline(struct thread *thread, struct task_struct *task)
 {
 	__u32 zero = 0;
-	struct exec_event *event = bpf_map_lookup_elem(&exec_room, &zero);
+	struct exec_event *event = bpf_map_lookup_elem(&exec_scratch, &zero);
 	__u64 start = task->mm->arg_start;
 	__u64 size = task->mm->arg_end - start;
 
@@ -81,8 +81,8 @@ static __always_inline void send_cmdline(struct thread *thread, struct task_stru
 		count_loss(LOSS_EXEC);
 }
 
-/* The task has become a program that the user may not look into. */
-static __always_inline void let_go(struct task_struct *task)
+/* The task has exec'ed a program that the user may not debug. */
+static __always_inline void stop_tracing(struct task_struct *task)
 {
 	struct thread *thread = bpf_task_storage_get(&threads, task, NULL, 0);
 
@@ -100,7 +100,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int former_tid)
 	struct thread *thread = thread_of(task);
 
 	if (!may_follow(task)) {
-		let_go(task);
+		stop_tracing(task);
 		return 0;
 	}
 	if (!thread) {

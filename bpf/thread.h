@@ -16,16 +16,15 @@ struct thread {
 	__u8 last_slot;
 	__u32 last_cpu;
 	__u8 next_victim;
-	__u8 interrupted_kind; /* of its last wait in a call, which restart_syscall would go on with
-				*/
+	__u8 interrupted_kind; /* of its last wait in a call, for restart_syscall */
 	__u8 interrupted_class;
 	__u64 resumed_ns;
-	__u64 run_delay_ns; /* the scheduler's total of time queued, as the wait began */
-	__u64 notice_ns;    /* if the wait lasts until then, it is listed or sampled */
+	__u64 run_delay_ns;    /* the scheduler's total of time queued, as the wait began */
+	__u64 record_after_ns; /* if the wait lasts until then, it is listed or sampled */
 	__s64 wait_until_sample_ns;
 	__s64 queue_until_sample_ns;
-	__u64 introductions_ns; /* limits the stacks taken of first waits */
-	__u64 waker_ns;		/* the wake-up that off_cpu.waker describes */
+	__u64 first_wait_budget_ns; /* limits the stacks taken of first waits */
+	__u64 waker_ns;		    /* the wake-up that off_cpu.waker describes */
 
 	__u64 syscall_start_ns; /* 0 outside a hooked call */
 	__s32 syscall;
@@ -54,12 +53,13 @@ MAP_OF(unsent_ends, BPF_MAP_TYPE_HASH, __u32, struct thread_event, 16384, BPF_F_
 
 static __always_inline struct thread *thread_of(struct task_struct *task)
 {
-	/* Most strangers have no storage at all, which is found out without a call. */
+	/* Most untraced tasks have no storage at all, which saves the helper call. */
 	struct thread *thread =
 		task->bpf_storage ? bpf_task_storage_get(&threads, task, NULL, 0) : NULL;
 
 	/* Without a serial number, another CPU is still setting it up. */
-	return thread && thread->totals.header.thread && !is_escaping(task) ? thread : NULL;
+	return thread && thread->totals.header.thread && !has_gained_privileges(task) ? thread
+										      : NULL;
 }
 
 static __always_inline struct thread *current_thread(void)

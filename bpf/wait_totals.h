@@ -7,7 +7,7 @@ static __always_inline bool slot_is_for(const struct wait_slot *slot,
 					const struct wait_reason *reason)
 {
 	return slot->address == reason->address && slot->syscall == reason->syscall &&
-	       slot->kind == reason->kind && slot->tenancy;
+	       slot->kind == reason->kind && slot->generation;
 }
 
 static __always_inline void add_wait(struct wait_sum *sum, __u64 wait_ns, bool is_short)
@@ -45,7 +45,7 @@ __noinline int find_wait_slot(struct thread *thread)
 
 	victim = thread->next_victim & (WAIT_SLOTS - 1);
 	slot = &thread->totals.slots[victim];
-	if (slot->tenancy) {
+	if (slot->generation) {
 		evicted.header.thread = thread_serial(thread);
 		evicted.header.subtype = victim;
 		evicted.slot = *slot;
@@ -55,7 +55,7 @@ __noinline int find_wait_slot(struct thread *thread)
 	slot->address = reason->address;
 	slot->syscall = reason->syscall;
 	slot->kind = reason->kind;
-	slot->tenancy++;
+	slot->generation++;
 	slot->sum = (struct wait_sum){};
 	thread->last_slot = victim;
 	thread->next_victim = victim + 1;

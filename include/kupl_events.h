@@ -32,7 +32,7 @@ enum kupl_step {
 	KUPL_AT_USER_FUNCTION, /* a task's or a parallel loop's */
 	KUPL_AFTER_CALL,
 	KUPL_AFTER_USER_FUNCTION,
-	/* The rest take symbols. */
+	/* The rest need a library with symbols. */
 	KUPL_AT_TASK_INVOKE,
 	KUPL_AT_ULT_INVOKE,
 	KUPL_AT_POLL,
@@ -51,7 +51,7 @@ struct kupl_place {
 	__u64 cookie;
 };
 
-enum kupl_verdict {
+enum kupl_probe_status {
 	KUPL_UNKNOWN,
 	KUPL_IGNORED, /* a user's function that KUPL did not call */
 	KUPL_PROBED,

@@ -30,14 +30,14 @@ struct call_sum {
 	__u64 total_ns, min_ns, max_ns;
 };
 
-/* A thread that is held in a probe goes on once the collector has come as far as its event. */
+/* A thread that is held in a probe goes on once the collector has handled its event. */
 struct hold_gate {
 	__u64 released_ns;
 	__u64 abandoned_ns; /* when a thread last gave up; none waits until the next release */
 	__u64 unheld;	    /* how many went on without a release */
 };
 
-/* What a probe on an OpenMP runtime stands at: its cookie, and its event's `step`. */
+/* Where in an OpenMP runtime a probe is: its cookie, and its event's `step`. */
 enum openmp_step {
 	OPENMP_GCC_OPEN = 1,
 	OPENMP_GCC_START, /* the old form, which returns at once */
@@ -51,7 +51,7 @@ enum openmp_step {
 	OPENMP_TASK,
 };
 
-enum openmp_news {
+enum openmp_event_kind {
 	OPENMP_PASSED,
 	OPENMP_NEEDS_PROBES, /* on its function and its return address; the thread is held */
 	OPENMP_TOO_OFTEN,
@@ -59,7 +59,7 @@ enum openmp_news {
 
 struct openmp_event {
 	struct event_header header;
-	__u32 step, news;
+	__u32 step, kind;
 	__u64 function, data;
 	__u64 return_address;
 	__u64 stack_pointer; /* as the call began */

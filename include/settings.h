@@ -31,7 +31,7 @@ enum target_kind {
 };
 
 /* The values of the map target_pids. */
-enum target_standing {
+enum target_origin {
 	TARGET_GIVEN, /* if it was there at the start */
 	TARGET_ADDED, /* until it is removed */
 };
@@ -62,10 +62,10 @@ struct settings {
 	struct name_pattern name;
 	struct grant_settings grant;
 
-	__u64 threshold_ns[8]; /* by enum call_class */
-	__u64 wait_period_ns;  /* of short waits, between two of their stacks */
-	__u64 placing_gap_ns;  /* on one CPU; see placing.h. 0 for none */
-	__u32 hooked_classes;  /* a bit for each class that the syscall hooks record */
+	__u64 threshold_ns[8];	 /* by enum call_class */
+	__u64 wait_period_ns;	 /* of short waits, between two of their stacks */
+	__u64 short_wait_gap_ns; /* on one CPU; see short_waits.h. 0 for none */
+	__u32 hooked_classes;	 /* a bit for each class that the syscall hooks record */
 	__u8 trace_sched;
 	__u8 has_uprobes;	  /* the loader sets this */
 	__u8 stack_at_switch_out; /* the kernel has no hook where a thread resumes */

@@ -46,7 +46,7 @@ struct wait_slot {
 	__u64 address;
 	__s16 syscall;
 	__u16 kind;
-	__u32 tenancy; /* counts the reasons that have had the slot */
+	__u32 generation; /* rises each time the slot is reused */
 	struct wait_sum sum;
 };
 
@@ -81,7 +81,7 @@ enum thread_event_subtype {
 	THREAD_ENDED
 };
 
-/* All counts run from the thread's start, so no lost record can spoil them. */
+/* All counts run from the thread's start, so no lost record can mark_corrupt them. */
 struct thread_event {
 	struct event_header header;
 	struct thread_identity identity;

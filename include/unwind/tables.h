@@ -37,7 +37,10 @@ enum {
 
 /* A process between two execs. */
 struct unwind_image {
-	/* The range before the first has this as its start, until the ring comes round. */
+	/*
+	 * Also the `start` of the range before the first, until that is overwritten. So a walk can
+	 * tell.
+	 */
 	__u64 generation;
 	__u32 first_range, range_count;
 	struct python_layout python;

@@ -32,7 +32,7 @@ struct world {
 	struct recording recording;
 	struct process process;
 	struct thread threads[THREADS];
-	struct mark_book book;
+	struct mark_sink sink;
 	struct arena *arena;
 	struct arena_header *shared;
 	uint32_t ends[USED_CHUNKS + 1];
@@ -71,19 +71,19 @@ static void begin(struct world *world, bool captures)
 	clocks_init(&world->recording.clocks);
 	world->recording.start_ns = recording_now(&world->recording);
 	add_threads(world);
-	world->book.capture.name = captures ? "a*" : NULL;
-	book_init(&world->book, &world->recording);
-	arena_start(world->arena, &world->book);
+	world->sink.capture.name = captures ? "a*" : NULL;
+	sink_init(&world->sink, &world->recording);
+	arena_start(world->arena, &world->sink);
 }
 
 static void end(struct world *world)
 {
 	world->recording.closing_ns = recording_now(&world->recording);
 	arena_finish(world->arena);
-	g_assert(world->book.open_range_bytes == 0 && world->book.regions == 0);
+	g_assert(world->sink.open_range_bytes == 0 && world->sink.regions == 0);
 	sources_clear(&world->recording);
 	arena_free(world->arena);
-	book_clear(&world->book);
+	sink_clear(&world->sink);
 	shmdt(world->shared);
 	session_discard(world->recording.writer);
 	for (int i = 0; i < THREADS; i++)

@@ -62,7 +62,7 @@ static void try_requests(struct keeper *keeper, pid_t stranger)
 	truth("targets_map", keeper_map(keeper, "target_pids"));
 	truth("threads_map", keeper_map(keeper, "threads"));
 	truth("probed_threads_map", keeper_map(keeper, "probed_threads"));
-	truth("scratch_map", keeper_map(keeper, "snapshot_room"));
+	truth("scratch_map", keeper_map(keeper, "snapshot_scratch"));
 	truth("cpu_timer", keeper_timer(keeper, 0));
 	truth("watch_stranger", keeper_watch_task(keeper, &(struct task_watch){ .tid = stranger }));
 	truth("watch_everyone", keeper_watch_task(keeper, &(struct task_watch){ .tid = -1 }));

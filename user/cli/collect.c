@@ -47,7 +47,7 @@ static void show_status(const struct recording *recording)
 		      recording->threads.live, events, size, losses);
 }
 
-/* Through a buffer of its own: a launcher would mix many small writes with other ranks' lines. */
+/* Buffered, since a launcher would mix many small writes with other ranks' lines. */
 static int print_summary(struct model *model, struct error *err)
 {
 	const int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
@@ -61,7 +61,7 @@ static int print_summary(struct model *model, struct error *err)
 	return rc;
 }
 
-/* A job's ranks share a terminal, so the first speaks for them all. */
+/* A job's ranks share a terminal, so only rank 0 prints a summary. */
 static int summarize(const struct collector *collector, struct model *model, struct error *err)
 {
 	const struct rank rank = collector->config->rank;
@@ -137,7 +137,7 @@ static int record(const struct command *self, struct collector *collector)
 
 	if (!collector_set_up(collector, &err) && !collector_record(collector, show_status, &err))
 		return conclude(collector);
-	/* Its members will record alone, meet the same failure, and tell of it. */
+	/* Its members will each record alone, meet the same failure, and report it. */
 	return collector->members ? EXIT_COLLECT_FAILED : failed(self, &collector->app, &err);
 }
 

@@ -93,7 +93,7 @@ static void show_next_steps(enum access_level level)
 
 static int run(const struct command *self, char **args)
 {
-	static const char *const verdicts[] = {
+	static const char *const summaries[] = {
 		[ACCESS_PROC] =
 			"Only marks, host counters and each thread's times from /proc can be recorded.",
 		[ACCESS_PERF] =
@@ -111,7 +111,7 @@ static int run(const struct command *self, char **args)
 	if (*args)
 		return command_misused(self, "doctor takes no '%s'", *args);
 	level = access_best(&(struct error){ 0 });
-	terminal_write_wrapped(&terminal, TONE_STRONG, 0, verdicts[level]);
+	terminal_write_wrapped(&terminal, TONE_STRONG, 0, summaries[level]);
 	putchar('\n');
 	show_kernel(&terminal);
 	show_user(&terminal, level);

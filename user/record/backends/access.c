@@ -34,7 +34,7 @@ enum access_level access_best(struct error *why_not_bpf)
 	return access_reduced();
 }
 
-const char *access_lacks(enum access_level level)
+const char *access_limitations(enum access_level level)
 {
 	if (level == ACCESS_PERF)
 		return "reduced mode, without BPF: no locks, wakers, syscalls or kernel time, short waits "

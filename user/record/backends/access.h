@@ -17,6 +17,6 @@ enum access_level access_best(struct error *why_not_bpf);
 enum access_level access_reduced(void);
 
 /* One sentence on what a reduced level lacks. */
-const char *access_lacks(enum access_level level);
+const char *access_limitations(enum access_level level);
 
 const struct backend *access_backend(enum access_level level);

@@ -15,7 +15,7 @@
 #define SMALL_RING_BYTES (8U << 20)
 #define LARGE_RING_BYTES (16U << 20)
 #define FAST_SAMPLING_RING_BYTES (32U << 20)
-#define CPUS_A_SMALL_RING 4
+#define CPUS_PER_SMALL_RING 4
 
 static uint32_t power_of_two_above(uint64_t value)
 {
@@ -24,7 +24,7 @@ static uint32_t power_of_two_above(uint64_t value)
 
 static void size_rings(const struct collect_config *config, struct settings *settings)
 {
-	uint32_t wanted = ((uint32_t)sysconf(_SC_NPROCESSORS_ONLN) - 1) / CPUS_A_SMALL_RING + 1;
+	uint32_t wanted = ((uint32_t)sysconf(_SC_NPROCESSORS_ONLN) - 1) / CPUS_PER_SMALL_RING + 1;
 	uint32_t rings = wanted == 1 ? 1 : MIN(power_of_two_above(wanted), MAX_RINGS);
 
 	settings->page_size = (uint32_t)getpagesize();
@@ -84,7 +84,8 @@ static int plan_target(const struct collect_config *config, struct attach_plan *
 	return 0;
 }
 
-int make_orders(const struct collect_config *config, struct attach_plan *plan, struct error *err)
+int attach_plan_make(const struct collect_config *config, struct attach_plan *plan,
+		     struct error *err)
 {
 	struct settings *settings = &plan->settings;
 

@@ -6,20 +6,21 @@
 #include <sys/epoll.h>
 
 #include "base/clock.h"
+#include "base/each.h"
 #include "base/log.h"
 #include "record/collector/deadlock_watch.h"
+#include "record/collector/stages.h"
 #include "record/core/source.h"
 #include "record/launch/signals.h"
 #include "record/stacks/preload.h"
-#include "record/collector/stages.h"
 #include "record/threads/dispatch.h"
 
-/* Twice a second, so that a crash costs less than the last second. */
+/* Flush twice a second, so that a crash loses less than the last second. */
 #define TICK_NS (500 * NS_PER_MS)
-/* After being woken, the collector lets more events gather before it can be woken again. */
+/* After a wake-up, sleep this long so that events are handled in batches. */
 #define REST_NS NS_PER_MS
-/* A parent hears of a process's end a moment before its last thread leaves the CPU. */
-#define MAX_CATCHING_UP 1000
+#define MAX_FINAL_DRAINS 1000
+/* The app can be reaped a moment before its last thread leaves the CPU: wait this long for that. */
 #define LAST_SWITCH_NS (250 * NS_PER_MS)
 #define FOR_EVER INT64_MAX
 
@@ -62,7 +63,7 @@ static enum wake_reason wait_for(struct collector *collector, int64_t wait_ns, b
 }
 
 /* Returns false if the run was over first. */
-static bool sit_out_delay(struct collector *collector)
+static bool wait_out_delay(struct collector *collector)
 {
 	int64_t until_ns = clock_ns(CLOCK_MONOTONIC) + collector->config->delay_ns;
 
@@ -90,7 +91,7 @@ static bool tick(struct collector *collector, collector_status *show_status)
 		log_warning("the recording ends here: %s", err.message);
 		return false;
 	}
-	/* A short attach has the summary to tell of it. */
+	/* A short recording ends soon, and its summary reports the deadlock. */
 	if (!collector->config->duration_ns || collector->config->duration_ns > 5 * NS_PER_S)
 		watch_for_deadlock(&collector->recording);
 	if (!collector->config->app)
@@ -149,17 +150,12 @@ static void await_last_switches(struct recording *recording, pid_t app_pid)
 	}
 }
 
-static void tell_of_leftovers(const struct recording *recording, pid_t app_pid)
+static void warn_of_running_children(const struct recording *recording, pid_t app_pid)
 {
 	const struct process *example = NULL;
 	unsigned int count = 0;
-	GHashTableIter iterator;
-	gpointer value;
 
-	g_hash_table_iter_init(&iterator, recording->threads.processes);
-	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
-		const struct process *process = value;
-
+	FOR_EACH_VALUE (const struct process, process, recording->threads.processes) {
 		if (process->live_threads && process->pid != app_pid) {
 			example = process;
 			count++;
@@ -172,13 +168,15 @@ static void tell_of_leftovers(const struct recording *recording, pid_t app_pid)
 			count, count == 1 ? "" : "es", example->name, example->pid);
 }
 
-/* In rounds, which a daemon cannot keep going. A backlog is not to age out the threads' last data.
+/*
+ * Drain a bounded number of times: a daemon that the app left behind would keep us here for ever.
+ * Stop sooner if more data would age out the threads' last records.
  */
-static void catch_up(struct recording *recording)
+static void drain_sources(struct recording *recording)
 {
 	struct error err;
 
-	for (int round = 0; round < MAX_CATCHING_UP && sources_poll(recording, TICK_NS) == 1;
+	for (int round = 0; round < MAX_FINAL_DRAINS && sources_poll(recording, TICK_NS) == 1;
 	     round++) {
 		if (session_segment_is_full(recording->writer) &&
 		    (session_is_ageing(recording->writer) || recording_tick(recording, &err)))
@@ -195,19 +193,19 @@ static void finish(struct collector *collector)
 		members_close(collector->members, recording->writer);
 	if (collector->app.has_ended) {
 		await_last_switches(recording, collector->app.pid);
-		catch_up(recording);
+		drain_sources(recording);
 		session_set(recording->writer, "exit_status", "%d", collector->app.status);
 	}
 	recording_finish(recording);
 	if (collector->app.has_ended && collector->config->mode == MODE_WRAP)
-		tell_of_leftovers(recording, collector->app.pid);
+		warn_of_running_children(recording, collector->app.pid);
 	finish_deadlock_report(recording);
 	recording_clear(recording);
 	/* With the app still running, the keeper may have to pass a signal on. */
 	if (app_is_running(&collector->app))
 		keeper_detach_all(recording->keeper);
 	else
-		keeper_dismiss(recording->keeper);
+		keeper_stop(recording->keeper);
 	collector->session_dir = g_strdup(session_path(recording->writer));
 	if (session_close(g_steal_pointer(&recording->writer), &err))
 		log_warning("the session lacks its last moments: %s", err.message);
@@ -223,21 +221,21 @@ static int begin(struct collector *collector, struct error *err)
 		return fail(err, -EINTR,
 			    "interrupted before the recording began; nothing was written");
 	if (collector->config->mode == MODE_WRAP)
-		head_start_await(collector->recording.head_start);
+		preload_await(collector->recording.preload);
 	if (is_delayed && app->pid)
 		rc = app_release(app, collector->config, err);
-	if (!rc && is_delayed && !sit_out_delay(collector))
+	if (!rc && is_delayed && !wait_out_delay(collector))
 		log_warning(
 			"the run ended within the --delay, so the session is empty; shorten it");
 	else if (!rc)
-		collector->is_begun = true;
+		collector->has_outlasted_delay = true;
 	if (!rc)
 		rc = recording_start(&collector->recording, err);
 	if (rc)
 		return rc;
-	if (collector->recording.lacks)
-		log_warning("%s", collector->recording.lacks);
-	/* Each member says so itself. */
+	if (collector->recording.limitations)
+		log_warning("%s", collector->recording.limitations);
+	/* The ranks that share this collector each print the line themselves. */
 	if (!collector->members)
 		log_progress("Profiling started");
 	return !is_delayed && app->pid ? app_release(app, collector->config, err) : 0;
@@ -249,7 +247,7 @@ int collector_record(struct collector *collector, collector_status *show_status,
 
 	if (rc)
 		return rc;
-	if (collector->is_begun)
+	if (collector->has_outlasted_delay)
 		run(collector, show_status);
 	if (collector->members && !members_have_run(collector->members))
 		return fail(err, -ESRCH, "no rank started its app");

@@ -1,4 +1,4 @@
-/* The course of one `unspool collect`, from forking the app to closing the session. */
+/* One run of `unspool collect`, from forking the app to closing the session. */
 #pragma once
 
 #include "record/core/recording.h"
@@ -12,7 +12,7 @@ struct collector {
 	struct account caller; /* who called sudo */
 	struct account runner; /* --user */
 	bool is_under_sudo;
-	bool is_begun; /* the run outlasted any --delay */
+	bool has_outlasted_delay;
 	struct app app;
 	struct job_members *members; /* in the collector that a job's ranks share; else NULL */
 	struct recording recording;
@@ -29,7 +29,7 @@ void collector_init(struct collector *collector, struct collect_config *config, 
 /* Checks everything, starts the keeper, gives up privileges and makes the session directory. */
 int collector_set_up(struct collector *collector, struct error *err);
 
-/* In place of that, for a rank whose app the process `recorder` is to record. */
+/* The same for a rank whose app is recorded by the shared collector, the process `recorder`. */
 int collector_set_up_member(struct collector *collector, guint given_variables, pid_t recorder,
 			    struct error *err);
 

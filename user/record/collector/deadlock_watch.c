@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/each.h"
 #include "base/log.h"
 
 #define HANGING_NS NS_PER_S
@@ -52,16 +53,11 @@ void watch_for_deadlock(struct recording *recording)
 {
 	uint64_t now = recording_now(recording);
 	unsigned int caught = 0;
-	GHashTableIter iterator;
-	gpointer value;
 
 	if (recording->reporter && waitpid(recording->reporter, NULL, WNOHANG) == 0)
 		return;
 	recording->reporter = 0;
-	g_hash_table_iter_init(&iterator, recording->threads.by_id);
-	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
-		struct thread *thread = value;
-
+	FOR_EACH_VALUE (struct thread, thread, recording->threads.by_id) {
 		if (thread->deadlocked_ns != thread->open_wait_ns &&
 		    is_in_cycle(recording, thread, now)) {
 			thread->deadlocked_ns = thread->open_wait_ns;

@@ -1,4 +1,4 @@
-/* Tells of a deadlock while the program still hangs. */
+/* Reports a deadlock while the program still hangs. */
 #pragma once
 
 #include "record/core/recording.h"

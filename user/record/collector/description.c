@@ -61,8 +61,8 @@ void describe_recording(const struct recording *recording)
 		    config->preset == PRESET_THREADING ? "threading" : "default");
 	session_set(writer, "backend", "%s",
 		    recording->backend ? recording->backend->name : "none");
-	if (recording->lacks)
-		session_set(writer, "backend_lacks", "%s", recording->lacks);
+	if (recording->limitations)
+		session_set(writer, "backend_lacks", "%s", recording->limitations);
 	session_set(writer, "start_ns", "%" PRId64, recording_time(recording, recording->start_ns));
 	session_set(writer, "monotonic_to_epoch_ns", "%" PRId64, recording->clocks.epoch_offset_ns);
 	session_set(writer, "delay_ns", "%" PRId64, config->delay_ns);

@@ -12,7 +12,7 @@
 #include "record/keeper/protocol.h"
 #include "record/launch/signals.h"
 
-/* Each failure means that a collector was just starting or just ending. */
+/* An attempt fails only while a collector is starting or ending. */
 #define MAX_ATTEMPTS 50
 #define RETRY_US 2000
 #define LISTENER_FD 3
@@ -28,7 +28,10 @@ static bool can_share(const struct collect_config *config)
 	return access_best(&(struct error){ 0 }) >= ACCESS_GRANT;
 }
 
-/* It outlives its rank, so it sheds that rank's signals, descriptors and CPU binding. */
+/*
+ * The collector outlives the rank that forked it, so it drops that rank's signals, descriptors and
+ * CPU binding.
+ */
 static void leave_rank(int *listener)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -44,7 +47,7 @@ static void leave_rank(int *listener)
 	sched_setaffinity(0, sizeof(all), &all);
 }
 
-/* Returns true in the collector, which is nobody's child. */
+/* Forks twice, so that no rank is the collector's parent. Returns true in the collector. */
 static bool fork_collector(int *listener)
 {
 	pid_t between = fork();
@@ -99,18 +102,26 @@ enum job_role job_enter(struct collect_config *config, int *socket_fd, struct jo
 		return JOB_ALONE;
 	shared = job_address_of(config, NOT_GIVEN);
 	own = job_address_of(config, config->rank.number);
-	/* A rank whose own collector fails goes on alone, and so finds out why. */
+	/*
+	 * If the collector that this rank forked fails, the rank records alone and reports the
+	 * error.
+	 */
 	for (int attempt = 0; attempt < MAX_ATTEMPTS && listener < 0; attempt++) {
 		bool is_connected;
 
-		/* Two with the same rank are not of one job. */
+		/*
+		 * If another process has this rank's address, it is of another job: record alone.
+		 */
 		*socket_fd = try_binding(&own);
 		if (*socket_fd < 0)
 			break;
 		listener = try_binding(&shared);
 		if (listener >= 0)
 			listen(listener, SOMAXCONN);
-		/* First, so that the collector is sure to have a member to end with. */
+		/*
+		 * Connect before forking: the collector ends when its last member leaves, so it
+		 * needs one.
+		 */
 		is_connected = try_connecting(*socket_fd, &shared);
 		if (listener >= 0 && is_connected && fork_collector(&listener)) {
 			*socket_fd = listener;

@@ -6,17 +6,17 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/procfs.h"
 #include "record/backends/access.h"
 #include "record/collector/attach_plan.h"
 #include "record/collector/collector.h"
+#include "record/collector/stages.h"
 #include "record/core/source.h"
 #include "record/launch/signals.h"
+#include "record/launch/startup.h"
 #include "record/launch/trust.h"
 #include "record/stacks/preload.h"
 #include "session/directory.h"
-#include "base/procfs.h"
-#include "record/collector/stages.h"
-#include "record/launch/startup.h"
 
 /* Our own files must not land on a closed 0, 1 or 2, and the app must find them closed. */
 static void fill_standard_descriptors(void)
@@ -38,7 +38,7 @@ static void raise_file_limit(void)
 	}
 }
 
-/* A thread's number stands for its process. */
+/* The user may give a tid, which is replaced by its pid. */
 static int check_target(pid_t *pid, struct error *err)
 {
 	g_autofree char *status = procfs_read("/proc/%d/status", *pid);
@@ -87,12 +87,12 @@ static int choose_backend(struct collector *collector, struct error *err)
 		return -EPERM;
 	collector->recording.backend = access_backend(level);
 	if (level < ACCESS_GRANT) {
-		collector->recording.lacks = access_lacks(level);
+		collector->recording.limitations = access_limitations(level);
 		collector->plan.kind = KEEPER_WITHOUT_BPF;
 	} else if (level == ACCESS_GRANT) {
 		collector->plan.kind = KEEPER_GRANTED;
 	}
-	return make_orders(config, &collector->plan, err);
+	return attach_plan_make(config, &collector->plan, err);
 }
 
 static bool uses_bpf(const struct collector *collector)
@@ -246,8 +246,7 @@ static void find_startup_files(struct collect_config *config)
 void collector_init(struct collector *collector, struct collect_config *config, GArray *sources)
 {
 	*collector = (struct collector){ .config = config, .sources = sources, .signal_fd = -1 };
-	collector->recording = (struct recording){ .config = config,
-						   .plan = &collector->plan };
+	collector->recording = (struct recording){ .config = config, .plan = &collector->plan };
 	fill_standard_descriptors();
 	collector->is_under_sudo = account_of_sudo_caller(&collector->caller);
 }
@@ -271,15 +270,14 @@ int collector_set_up(struct collector *collector, struct error *err)
 		rc = keeper_start(&collector->plan, &recording->keeper, err);
 	if (rc)
 		return rc;
-	/* Whether it shows addresses is decided at the opening. */
+	/* The kernel decides at open() whether it shows addresses, so open it while privileged. */
 	if (recording->backend && collector->plan.kind == KEEPER_WITH_BPF)
 		kallsyms_fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
 	rc = give_up_privileges_and_create(collector, err);
-	/* Only now, as a thread would keep the capabilities that it began with. */
+	/* Start threads only now: each keeps the capabilities that it began with. */
 	if (!rc)
-		recording->head_start =
-			head_start_new(kallsyms_fd, uses_bpf(collector),
-				       collector->config->symbol_path);
+		recording->preload = preload_new(kallsyms_fd, uses_bpf(collector),
+						 collector->config->symbol_path);
 	else if (kallsyms_fd >= 0)
 		close(kallsyms_fd);
 	if (rc)
@@ -299,7 +297,7 @@ int collector_set_up_member(struct collector *collector, guint given_variables, 
 	if (rc)
 		return rc;
 	collector->signal_fd = signals_open();
-	/* This keeper is only for signals. */
+	/* This keeper only passes signals on to the app. */
 	collector->plan.kind = KEEPER_WITHOUT_BPF;
 	rc = keeper_start(&collector->plan, keeper, err);
 	if (!rc)

@@ -15,7 +15,7 @@ int recording_start(struct recording *recording, struct error *err)
 {
 	const struct stacks_setup setup = { .writer = recording->writer,
 					    .keeper = recording->keeper,
-					    .head_start = recording->head_start,
+					    .preload = recording->preload,
 					    .depth = (unsigned int)recording->config->depth,
 					    .symbol_path = recording->config->symbol_path };
 	int rc;
@@ -37,7 +37,7 @@ int recording_start(struct recording *recording, struct error *err)
 	sources_start(recording);
 	if (recording->backend)
 		rc = recording->backend->start(recording, err);
-	keeper_settle(recording->keeper);
+	keeper_end_setup(recording->keeper);
 	if (rc)
 		return rc;
 	sources_ready(recording);
@@ -68,7 +68,7 @@ void recording_finish(struct recording *recording)
 {
 	recording->closing_ns = recording_now(recording);
 	take_totals(recording);
-	/* Ahead of what the sources have left, which is shed if the disk is full. */
+	/* Flush the totals first: if the disk is full, the sources' last records are dropped. */
 	session_flush(recording->writer, &(struct error){ 0 });
 	sources_finish(recording);
 	session_set(recording->writer, "end_ns", "%" PRId64,
@@ -83,7 +83,7 @@ void recording_clear(struct recording *recording)
 	if (recording->backend_state)
 		recording->backend->free(g_steal_pointer(&recording->backend_state));
 	g_clear_pointer(&recording->stacks, stacks_free);
-	g_clear_pointer(&recording->head_start, head_start_free);
+	g_clear_pointer(&recording->preload, preload_free);
 	threads_clear(&recording->threads);
 	if (recording->queue)
 		close(recording->epoll_fd);

@@ -8,7 +8,7 @@ int recording_start(struct recording *recording, struct error *err);
 /* Brings the session on disk up to date. After a failure, the recording should be finished. */
 int recording_tick(struct recording *recording, struct error *err);
 
-/* Closes every thread's account. The writer is left open. */
+/* Writes every thread's last totals. The writer is left open. */
 void recording_finish(struct recording *recording);
 
 /* Frees all but the writer, the keeper and the sources. It may be called again. */

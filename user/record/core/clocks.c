@@ -24,7 +24,7 @@ void clocks_init(struct clocks *clocks)
 	int64_t narrowest = INT64_MAX;
 
 	clocks->namespace_offset_ns = read_namespace_offset();
-	/* The best of a few, in case one is interrupted. */
+	/* Take the quickest of a few readings, in case one is interrupted. */
 	for (int attempt = 0; attempt < 5; attempt++) {
 		int64_t before = (int64_t)clocks_kernel_now(clocks);
 		int64_t wall = clock_ns(CLOCK_REALTIME);

@@ -46,7 +46,8 @@ struct collect_config {
 	const char *cgroup;
 	const char *user;
 	GPtrArray *environment; /* of "K=V"; never NULL */
-	GPtrArray *startup_files; /* of the app, once the collector is set up; see launch/startup.h */
+	GPtrArray
+		*startup_files; /* of the app, once the collector is set up; see launch/startup.h */
 
 	int64_t duration_ns; /* 0 for no limit */
 	int64_t delay_ns;
@@ -63,7 +64,7 @@ struct collect_config {
 	GArray *events; /* of struct sampled_event, besides the timer; may be NULL */
 	const char *symbol_path;
 	bool trace_sched;
-	bool places_short_waits;   /* see placing.h */
+	bool records_short_waits;  /* see short_waits.h */
 	unsigned int call_classes; /* a bit for each enum call_class */
 	int64_t threshold_ns[CALL_CLASSES];
 	int openmp_impl; /* enum openmp_impl, or NOT_GIVEN */

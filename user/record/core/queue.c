@@ -12,7 +12,7 @@ struct entry {
 struct event_queue {
 	GArray *entries;
 	GByteArray *bytes;
-	GByteArray *spare; /* takes what a release leaves */
+	GByteArray *spare; /* scratch space for compacting `bytes` */
 };
 
 struct event_queue *queue_new(void)

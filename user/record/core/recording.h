@@ -1,28 +1,28 @@
 /* The state of one recording, which backends, threads and sources share. */
 #pragma once
 
+#include "record/core/backend.h"
 #include "record/core/clocks.h"
 #include "record/core/config.h"
+#include "record/core/cpus.h"
 #include "record/core/queue.h"
 #include "record/core/threads.h"
 #include "record/keeper/keeper.h"
 #include "record/stacks/stacks.h"
 #include "session/writer.h"
-#include "record/core/backend.h"
-#include "record/core/cpus.h"
 
 struct recording {
 	const struct collect_config *config;
 	const struct attach_plan *plan;
 	struct session_writer *writer;
 	struct keeper *keeper;	       /* NULL if no thread is traced */
-	const char *lacks;	       /* what a reduced mode cannot record; else NULL */
+	const char *limitations;       /* what a reduced mode cannot record; else NULL */
 	const struct backend *backend; /* NULL if no thread is traced */
 	struct active_source *sources; /* a list; see source.h */
-	struct head_start *head_start;
+	struct preload *preload;
 	pid_t app_pid; /* 0 without an app */
 
-	/* The rest is recording_start's. */
+	/* recording_start sets the rest. */
 	void *backend_state;
 	struct stacks *stacks;
 	struct threads threads;
@@ -30,9 +30,9 @@ struct recording {
 	struct clocks clocks;
 	uint64_t online_cpus[CPU_MASK_WORDS];
 	int epoll_fd;
-	uint64_t start_ns;     /* on the kernel's clock, like those below */
-	uint64_t closing_ns;   /* when the last snapshot began; else 0 */
-	__u64 placed_until_ns; /* for placing.h, without BPF */
+	uint64_t start_ns;	    /* on the kernel's clock, like those below */
+	uint64_t closing_ns;	    /* when the last snapshot began; else 0 */
+	__u64 short_wait_budget_ns; /* for short_waits.h, without BPF */
 	int64_t events;
 	int64_t losses;
 	pid_t reporter; /* a child that is printing a deadlock */
@@ -41,7 +41,7 @@ struct recording {
 /* Drains, and polls the sources, whenever this descriptor is signalled. Edge-triggered. */
 void recording_watch(struct recording *recording, int fd);
 
-/* A source has heard from this thread, which a backend that polls may have missed. */
+/* A source has seen this thread, which a polling backend may have missed. */
 void recording_discover(struct recording *recording, pid_t pid, pid_t tid);
 
 void recording_count_loss(struct recording *recording, const char *what, int64_t count,
@@ -58,7 +58,7 @@ static inline int64_t recording_time(const struct recording *recording, uint64_t
 	return clocks_to_epoch(&recording->clocks, kernel_ns);
 }
 
-/* The hooks stay on for a moment after a thread's account is closed. */
+/* The hooks go on sending for a moment after a thread's last totals were taken. */
 static inline bool thread_was_recorded_at(const struct thread *thread, uint64_t time_ns)
 {
 	return !thread->end_ns || time_ns <= thread->end_ns;

@@ -10,7 +10,6 @@
 #include "record/core/ranks.h"
 #include "thread_events.h"
 
-
 struct process {
 	int64_t id;
 	pid_t pid;
@@ -22,7 +21,7 @@ struct process {
 	unsigned int live_threads;
 	GHashTable *threads;  /* by the tid that the thread itself sees */
 	GHashTable *joinable; /* the word that a join waits on, to the thread's id */
-	uint32_t written_in;  /* a segment; 0 once it has changed */
+	uint32_t written_in;  /* the segment that has its record; 0 once that is stale */
 };
 
 /* How much of the kernel side's running totals is in the session already. */
@@ -44,7 +43,7 @@ struct thread {
 	pid_t inner_tid;
 	uint32_t creator_id;
 	char name[THREAD_NAME_BYTES];
-	char *given_name; /* outranks the kernel's */
+	char *given_name; /* by NVTX; used in place of the kernel's */
 	uint64_t start_ns;
 	uint64_t end_ns; /* 0 while it lives and the recording goes on */
 	bool has_exited;
@@ -52,11 +51,11 @@ struct thread {
 	uint64_t allowed_cpus[CPU_MASK_WORDS];
 	struct ledger ledger;
 
-	char *object;		/* what its next wait or call is about */
+	char *object;		   /* what its next wait or call is about */
 	uint64_t off_cpu_until_ns; /* the end of its last recorded stretch off the CPU */
-	uint64_t open_wait_ns;	/* the start of the long wait that it is in, or 0 */
-	uint32_t awaited_id;	/* the thread that this wait is for, or 0 */
-	uint64_t deadlocked_ns; /* the wait that was last reported as part of a deadlock */
+	uint64_t open_wait_ns;	   /* the start of the long wait that it is in, or 0 */
+	uint32_t awaited_id;	   /* the thread that this wait is for, or 0 */
+	uint64_t deadlocked_ns;	   /* the wait that was last reported as part of a deadlock */
 	uint32_t written_in;
 	unsigned int missed_snapshots;
 	unsigned int ticks_since_end;
@@ -67,7 +66,7 @@ struct threads {
 	GHashTable *processes; /* by pid: the latest to have it */
 	int64_t last_process_id;
 	unsigned int live;
-	uint64_t clamped_ns; /* the sum of their ledgers' */
+	uint64_t clamped_ns; /* summed over all ledgers */
 };
 
 void threads_init(struct threads *threads);

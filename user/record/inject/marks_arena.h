@@ -27,7 +27,7 @@ enum arena_phase {
 
 /* It takes the place of chunk 0. */
 struct arena_header {
-	uint64_t token; /* tells it from a stranger with the same id, in another IPC namespace */
+	uint64_t token; /* tells it from a segment with the same id in another IPC namespace */
 	uint32_t phase;
 	uint32_t counts_ticks; /* calls are dated in ticks, which take half as long to read */
 	_Alignas(64) uint64_t last_serial;
@@ -44,7 +44,7 @@ struct chunk_owner {
 
 struct chunk_header {
 	struct chunk_owner owner;
-	uint32_t end; /* of the last whole call; until it is set, so is not the owner */
+	uint32_t end; /* of the last whole call; the owner is valid once this is set */
 	uint32_t is_sealed;
 };
 

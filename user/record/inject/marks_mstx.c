@@ -1,5 +1,4 @@
-/* The tool's side of mstx. A heap's or region's handle is its address, inverted so as not to be 0.
- */
+/* The tool's side of mstx. A heap's or region's handle is its inverted address, never 0. */
 #define MSTX_NO_IMPL
 #include "mstx/ms_tools_ext.h"
 #include "mstx/mstx_protocol.h"

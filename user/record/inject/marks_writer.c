@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "record/inject/segment.h"
 
-/* A call, a signal handler's call in the middle of it, and another's in that. */
+/* Calls nest this deep: one, a signal handler's inside it, and another handler's inside that. */
 #define LEVELS 3
 
 /* The kernel zeroes this in the child of any kind of fork. */
@@ -57,7 +57,7 @@ static uint64_t current_image(void)
 	return __atomic_load_n(&image->serial, __ATOMIC_ACQUIRE);
 }
 
-/* The first that is free, so that few pages are ever touched. */
+/* Claims the lowest free chunk, so that few pages are ever touched. */
 static struct chunk_header *claim_chunk(void)
 {
 	for (size_t word = 0; word < chunk_count / 64; word++) {
@@ -106,7 +106,7 @@ static __attribute__((noinline)) bool renew(struct cursor *cursor)
 	return true;
 }
 
-/* A call that may follow from another thread's must not be dated before that. */
+/* A call that may be caused by another thread's must not be dated before that one. */
 static uint64_t date(const struct cursor *cursor, const struct mark_call *call)
 {
 	if (!counts_ticks)

@@ -11,7 +11,7 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* Takes in all that it calls, so that a struct mark_call stays in registers. */
+/* Inlines all that it calls, so that a struct mark_call stays in registers. */
 #define FREQUENT __attribute__((flatten))
 
 /* Other models may allocate at a thread's first access. */

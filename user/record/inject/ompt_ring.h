@@ -26,7 +26,7 @@ struct ompt_ring {
 };
 
 /* Each comment says what follows the record. */
-enum ompt_news {
+enum ompt_record_kind {
 	OMPT_OPENED = 1, /* the opener's return addresses */
 	OMPT_ENTERED,
 	OMPT_CLOSED,   /* an ompt_arrival for each member */
@@ -36,7 +36,7 @@ enum ompt_news {
 struct ompt_record {
 	uint64_t time_ns; /* on the kernel's monotonic clock */
 	int32_t pid, tid; /* as the app sees them */
-	uint64_t news;
+	uint64_t kind;
 	uint64_t region; /* no two that are open in a process have the same */
 	uint64_t site;	 /* the address that the opening call returns to */
 };

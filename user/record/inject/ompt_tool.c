@@ -43,7 +43,7 @@ struct site {
 struct opener {
 	struct team teams[MAX_LEVELS];
 	unsigned int level;
-	uint64_t paid_ns, flushed_ns;
+	uint64_t budget_ns, flushed_ns;
 	struct site sites[SITES];
 	union {
 		void *frames[OMPT_MAX_FRAMES + 1];
@@ -56,7 +56,7 @@ static __thread struct opener *own;
 static void flush_site(struct site *site, uint64_t now_ns)
 {
 	struct ompt_record record = { .time_ns = now_ns,
-				      .news = OMPT_UNLISTED,
+				      .kind = OMPT_UNLISTED,
 				      .site = site->address };
 
 	if (site->unlisted[0] && ompt_write(record, site->unlisted, 2))
@@ -91,9 +91,10 @@ static bool may_list(struct opener *opener, const struct site *site, uint64_t no
 {
 	if (!site->is_short)
 		return true;
-	if (opener->paid_ns > now_ns + LISTING_BURST * LISTING_PERIOD_NS)
+	if (opener->budget_ns > now_ns + LISTING_BURST * LISTING_PERIOD_NS)
 		return false;
-	opener->paid_ns = (opener->paid_ns > now_ns ? opener->paid_ns : now_ns) + LISTING_PERIOD_NS;
+	opener->budget_ns =
+		(opener->budget_ns > now_ns ? opener->budget_ns : now_ns) + LISTING_PERIOD_NS;
 	return true;
 }
 
@@ -121,7 +122,7 @@ static inline __attribute__((always_inline)) bool list_team(struct opener *opene
 		depth && depth < OMPT_MAX_FRAMES ? backtrace(opener->frames, (int)depth + 2) : 0;
 	bool has_room = make_room(team, size);
 	struct ompt_record record = { .time_ns = ompt_writer_now(),
-				      .news = OMPT_OPENED,
+				      .kind = OMPT_OPENED,
 				      .region = (uintptr_t)team,
 				      .site = team->site };
 
@@ -156,7 +157,7 @@ static void on_parallel_begin(union ompt_data *task __attribute__((unused)),
 static void close_team(struct opener *opener, const struct team *team, uint64_t now_ns)
 {
 	struct ompt_record record = { .time_ns = now_ns,
-				      .news = OMPT_CLOSED,
+				      .kind = OMPT_CLOSED,
 				      .region = (uintptr_t)team };
 	size_t count = 0;
 
@@ -210,7 +211,7 @@ static void on_implicit_task(int endpoint, union ompt_data *parallel, union ompt
 	task->pointer = &team->members[index];
 	team->members[index].arrival.tid = (uint64_t)gettid();
 	ompt_write((struct ompt_record){ .time_ns = ompt_writer_now(),
-					 .news = OMPT_ENTERED,
+					 .kind = OMPT_ENTERED,
 					 .region = (uintptr_t)team },
 		   NULL, 0);
 }
@@ -266,7 +267,7 @@ static void on_thread_end(union ompt_data *thread __attribute__((unused)))
 	free(opener);
 }
 
-/* The counts that wait to be written are the parent's. */
+/* After a fork, the counts not yet written are the parent's. */
 static void forget_parent(void)
 {
 	if (own)

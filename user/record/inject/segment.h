@@ -1,7 +1,7 @@
 /*
  * An app's side of memory that it shares with the collector: a System V segment, which needs no
  * descriptor or file, cannot be shrunk, and goes with its last user. A variable holds "ID:TOKEN" in
- * hexadecimal. The segment begins with the token, which tells it from a stranger with the same id
+ * hexadecimal. The segment begins with the token, which tells it from a segment with the same id
  * in another IPC namespace.
  */
 #pragma once

@@ -98,7 +98,7 @@ static void welcome(struct job_members *members, const struct recording *recordi
 		used += g_strlcpy(message->variables + used, environment->pdata[i],
 				  sizeof(message->variables) - used) +
 			1;
-	/* Turned away, a rank records on its own. */
+	/* A rank that is refused records on its own. */
 	if (!job_peer_is(fd, members->uid) || used >= sizeof(message->variables) ||
 	    message_send(fd, message, sizeof(*message), -1)) {
 		close(fd);
@@ -110,7 +110,10 @@ static void welcome(struct job_members *members, const struct recording *recordi
 	watch(members, fd, member);
 }
 
-/* A launcher waits for a rank's pipes to close, so only that of a present member may be held. */
+/*
+ * The collector writes to the stderr of a member that is still there. It must not keep one that has
+ * left, since the launcher waits for that rank's pipes to close.
+ */
 static void borrow_standard_error(const struct job_members *members)
 {
 	int fd;
@@ -138,8 +141,9 @@ static int follow(struct recording *recording, struct attach_plan *plan,
 	if (rc)
 		return rc;
 	if (recording->backend_state)
-		return recording->backend->follow_rank(recording, notice->app_pid, notice->rank, err);
-	/* Within the delay: the recording's start will find it. */
+		return recording->backend->follow_rank(recording, notice->app_pid, notice->rank,
+						       err);
+	/* The recording has not started yet (--delay), and will attach to this app when it does. */
 	if (plan->pid_count < MAX_TARGET_PIDS)
 		plan->pids[plan->pid_count++] = notice->app_pid;
 	return 0;
@@ -158,7 +162,7 @@ static void join(struct job_members *members, struct member *member, struct reco
 	message_send(member->socket_fd, &reply, sizeof(reply), -1);
 }
 
-/* Returns whether it was the last, which stays to hear of the session's end. */
+/* Returns true for the last member, which stays connected until the session is complete. */
 static bool leave(struct job_members *members, struct member *member, struct recording *recording)
 {
 	const struct job_reply reply = { 0 };
@@ -174,8 +178,8 @@ static bool leave(struct job_members *members, struct member *member, struct rec
 	return false;
 }
 
-static bool hear(struct job_members *members, struct member *member, struct recording *recording,
-		 struct attach_plan *plan, struct app *last)
+static bool handle_notice(struct job_members *members, struct member *member,
+			  struct recording *recording, struct attach_plan *plan, struct app *last)
 {
 	struct job_notice notice = { 0 };
 	int fd;
@@ -209,7 +213,7 @@ bool members_serve(struct job_members *members, struct recording *recording,
 	if (epoll_wait(members->epoll_fd, &ready, 1, 0) != 1)
 		return false;
 	if (ready.data.ptr)
-		return hear(members, ready.data.ptr, recording, plan, last);
+		return handle_notice(members, ready.data.ptr, recording, plan, last);
 	welcome(members, recording);
 	return !members->present->len;
 }

@@ -17,8 +17,7 @@ struct job_address job_address_of(const struct collect_config *config, int64_t r
 						 "PMIX_NAMESPACE",  "TORCHELASTIC_RUN_ID",
 						 "MASTER_PORT",	    "SUDO_UID",
 						 "ASCEND_WORK_PATH" };
-	/* Pids, shared memory, clocks and paths must mean the same to a member and the collector.
-	 */
+	/* A member and the collector must agree on pids, shared memory, clocks and paths. */
 	static const char *const links[] = { "/proc/self/exe", "/proc/self/cwd",
 					     "/proc/self/ns/pid", "/proc/self/ns/ipc",
 					     "/proc/self/ns/time" };

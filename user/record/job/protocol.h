@@ -17,8 +17,8 @@
 struct job_welcome {
 	pid_t collector_pid;
 	char session_dir[PATH_MAX];
-	char variables[4 *
-		       PATH_MAX]; /* for the app's environment; a NUL after each, then another */
+	/* For the app's environment: a NUL after each, and one more at the end. */
+	char variables[4 * PATH_MAX];
 };
 
 /* From a member: with its standard error before its app starts, and again when that has ended. */
@@ -29,7 +29,7 @@ struct job_notice {
 	int status;
 };
 
-/* The last member to leave gets none, but a hang-up when the session is complete. */
+/* The last member to leave gets no reply: the socket closes when the session is complete. */
 struct job_reply {
 	int result;
 	struct error error;
@@ -40,9 +40,11 @@ struct job_address {
 	socklen_t size;
 };
 
-/* The same for all who would record the same program in the same way, into the same place. It is
- * the collector's if the rank is NOT_GIVEN. */
+/*
+ * Ranks get the same address if they record the same program with the same options and output. With
+ * NOT_GIVEN for the rank, it is the collector's.
+ */
 struct job_address job_address_of(const struct collect_config *config, int64_t rank);
 
-/* Anyone can bind or connect to the address. */
+/* Anyone can bind or connect to an abstract address, so check who the peer is. */
 bool job_peer_is(int socket_fd, uid_t uid);

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "record/keeper/privileges.h"
 #include "base/procfs.h"
+#include "record/keeper/privileges.h"
 
 bool kernel_has_btf(void)
 {
@@ -33,7 +33,7 @@ static bool btf_has_name(const char *name)
 	       memmem(copy, size, name, strlen(name) + 1);
 }
 
-/* The allocator is the newest thing that the programs need. */
+/* bpf_mem_alloc is the newest kernel feature that the programs need. */
 bool kernel_has_bpf_features(void)
 {
 	return btf_has_name("bpf_mem_alloc");

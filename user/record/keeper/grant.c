@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/procfs.h"
 #include "record/keeper/features.h"
 #include "record/keeper/perf_events.h"
 #include "record/keeper/privileges.h"
 #include "record/keeper/target_files.h"
-#include "base/procfs.h"
 
 /* The timer interrupts every CPU, and so other users' programs too. */
 #define SHORTEST_PERIOD_NS NS_PER_MS
@@ -63,8 +63,8 @@ bool grant_may_debug(pid_t tid)
 
 bool grant_shares_map(const char *name, bool is_per_cpu)
 {
-	/* Working space, where a program may keep the kernel's pointers. */
-	if (g_str_has_suffix(name, "_room"))
+	/* Scratch maps may hold kernel pointers. */
+	if (g_str_has_suffix(name, "_scratch"))
 		return false;
 	return !is_per_cpu || strcmp(name, "losses") == 0;
 }

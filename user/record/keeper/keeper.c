@@ -94,7 +94,7 @@ int keeper_wait_ready(struct keeper *keeper, struct error *err)
 	return take_reply(keeper, err);
 }
 
-void keeper_dismiss(struct keeper *keeper)
+void keeper_stop(struct keeper *keeper)
 {
 	if (keeper)
 		shutdown(keeper->socket_fd, SHUT_RDWR);
@@ -104,7 +104,7 @@ void keeper_free(struct keeper *keeper)
 {
 	if (!keeper)
 		return;
-	keeper_dismiss(keeper);
+	keeper_stop(keeper);
 	close(keeper->socket_fd);
 	g_hash_table_destroy(keeper->maps);
 	TEMP_FAILURE_RETRY(waitpid(keeper->pid, NULL, 0));
@@ -164,9 +164,9 @@ int keeper_map(struct keeper *keeper, const char *name)
 	return fd;
 }
 
-int keeper_visit_link(struct keeper *keeper, enum task_visit visit)
+int keeper_iterator_link(struct keeper *keeper, enum task_iterator iterator)
 {
-	return ask(keeper, KEEPER_VISIT, (int)visit, "");
+	return ask(keeper, KEEPER_ITERATOR, (int)iterator, "");
 }
 
 int keeper_timer(struct keeper *keeper, int cpu)
@@ -194,9 +194,9 @@ void keeper_remove_target(struct keeper *keeper, pid_t pid)
 	ask(keeper, KEEPER_REMOVE_TARGET, pid, "");
 }
 
-void keeper_settle(struct keeper *keeper)
+void keeper_end_setup(struct keeper *keeper)
 {
-	ask(keeper, KEEPER_SETTLE, 0, "");
+	ask(keeper, KEEPER_END_SETUP, 0, "");
 }
 
 static bool opens_files(const struct keeper *keeper)
@@ -208,11 +208,13 @@ int keeper_open_mapped(struct keeper *keeper, pid_t pid, const struct code_mappi
 {
 	struct keeper_request request = { .operation = KEEPER_OPEN_MAPPED,
 					  .number = pid,
-					  .mapping = { mapping->start, mapping->end, mapping->inode } };
+					  .mapping = { mapping->start, mapping->end,
+						       mapping->inode } };
 	struct error ignored;
 
 	if (!opens_files(keeper))
-		return open_mapped_file(pid, mapping->start, mapping->end, mapping->inode, mapping->path);
+		return open_mapped_file(pid, mapping->start, mapping->end, mapping->inode,
+					mapping->path);
 	return exchange(keeper, &request, mapping->path, -1, &ignored);
 }
 

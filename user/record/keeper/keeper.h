@@ -8,10 +8,10 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/procfs_maps.h"
 #include "record/keeper/loader.h"
 #include "record/keeper/perf_events.h"
 #include "record/keeper/plan.h"
-#include "base/procfs_maps.h"
 
 struct keeper;
 
@@ -22,7 +22,7 @@ int keeper_start(const struct attach_plan *plan, struct keeper **keeper, struct 
 int keeper_wait_ready(struct keeper *keeper, struct error *err);
 
 /* Tells it to detach everything and end. Maps that were fetched stay readable. */
-void keeper_dismiss(struct keeper *keeper);
+void keeper_stop(struct keeper *keeper);
 
 /* Waits for its end. Takes NULL. */
 void keeper_free(struct keeper *keeper);
@@ -34,7 +34,7 @@ int keeper_socket(const struct keeper *keeper);
 int keeper_map(struct keeper *keeper, const char *name);
 
 /* These return a new descriptor or a negative errno. */
-int keeper_visit_link(struct keeper *keeper, enum task_visit visit);
+int keeper_iterator_link(struct keeper *keeper, enum task_iterator iterator);
 int keeper_timer(struct keeper *keeper, int cpu); /* -ENODEV: offline; -ERANGE: past the last */
 int keeper_watch_task(struct keeper *keeper, const struct task_watch *watch);
 int keeper_open_mapped(struct keeper *keeper, pid_t pid, const struct code_mapping *mapping);
@@ -50,8 +50,8 @@ void keeper_detach_uprobe(struct keeper *keeper, int id);
 int keeper_add_target(struct keeper *keeper, pid_t pid, struct error *err);
 void keeper_remove_target(struct keeper *keeper, pid_t pid);
 
-/* Lets it give up the capabilities that keeper_watch_task takes. */
-void keeper_settle(struct keeper *keeper);
+/* Has it give up the capabilities that keeper_watch_task needs. */
+void keeper_end_setup(struct keeper *keeper);
 
 /* After this, all that it can still do is signal the app. */
 void keeper_detach_all(struct keeper *keeper);

@@ -27,7 +27,7 @@ struct loader {
 	struct programs *programs;
 	GPtrArray *links; /* of struct link; a uprobe's id is its index */
 	bool has_uprobe_links;
-	struct bpf_link *visits[TASK_VISITS];
+	struct bpf_link *iterators[TASK_ITERATORS];
 	GArray *timer_fds; /* by CPU; -1 for one that is offline */
 	GQueue detachers;  /* of GThread. A pool's idle threads would keep their capabilities */
 };
@@ -117,7 +117,7 @@ static void prepare_for_uprobes(struct programs *programs)
 	programs->rodata->settings.has_uprobes = has_uprobes;
 	if (has_uprobes) {
 		bpf_map__set_max_entries(programs->maps.probed_threads, PROBED_THREADS);
-		bpf_map__set_max_entries(programs->maps.probe_room, PROBED_THREADS);
+		bpf_map__set_max_entries(programs->maps.probe_scratch, PROBED_THREADS);
 	}
 }
 
@@ -139,11 +139,10 @@ static bool choose_uprobe_links(struct programs *programs)
 
 static int load(struct loader *loader, const struct attach_plan *plan, struct error *err)
 {
-	/* Or libbpf would look for a type that this kernel lacks in every module, as only root can.
-	 */
+	/* With this path, libbpf does not search the modules' BTF, which only root may read. */
 	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = BTF_PATH);
 	struct programs *programs = programs__open_opts(&options);
-	const __u8 standing = TARGET_GIVEN;
+	const __u8 origin = TARGET_GIVEN;
 	int rc;
 
 	if (!programs)
@@ -172,7 +171,7 @@ static int load(struct loader *loader, const struct attach_plan *plan, struct er
 			strerror(-rc));
 	for (unsigned int i = 0; i < plan->pid_count && !rc; i++)
 		rc = bpf_map_update_elem(bpf_map__fd(programs->maps.target_pids), &plan->pids[i],
-					 &standing, BPF_ANY);
+					 &origin, BPF_ANY);
 	return rc ? fail(err, rc, "cannot note the targets: %s; free some memory", strerror(-rc))
 		  : 0;
 }
@@ -206,13 +205,13 @@ static struct bpf_link *attach_resume_kprobe(const struct bpf_program *program)
 	return link;
 }
 
-static int attach_visit(struct loader *loader, enum task_visit visit,
-			const struct bpf_program *program, struct error *err)
+static int attach_iterator(struct loader *loader, enum task_iterator iterator,
+			   const struct bpf_program *program, struct error *err)
 {
 	if (!bpf_program__autoload(program))
 		return 0;
-	loader->visits[visit] = bpf_program__attach_iter(program, NULL);
-	return keep_link(loader, loader->visits[visit], program, err);
+	loader->iterators[iterator] = bpf_program__attach_iter(program, NULL);
+	return keep_link(loader, loader->iterators[iterator], program, err);
 }
 
 static int attach_hooks(struct loader *loader, struct error *err)
@@ -230,9 +229,9 @@ static int attach_hooks(struct loader *loader, struct error *err)
 	if (!rc && bpf_program__autoload(kprobe))
 		rc = keep_link(loader, attach_resume_kprobe(kprobe), kprobe, err);
 	if (!rc)
-		rc = attach_visit(loader, VISIT_TO_ADOPT, programs->progs.adopt_threads, err);
+		rc = attach_iterator(loader, ITERATOR_ADOPT, programs->progs.adopt_threads, err);
 	return rc ? rc
-		  : attach_visit(loader, VISIT_FOR_SNAPSHOT, programs->progs.take_snapshot, err);
+		  : attach_iterator(loader, ITERATOR_SNAPSHOT, programs->progs.take_snapshot, err);
 }
 
 static int attach_samplers(struct loader *loader, const struct attach_plan *plan, int cpu,
@@ -325,15 +324,15 @@ void loader_stop(struct loader *loader)
 		detach(loader, i);
 	while (loader->detachers.length)
 		g_thread_join(g_queue_pop_head(&loader->detachers));
-	memset(loader->visits, 0, sizeof(loader->visits));
+	memset(loader->iterators, 0, sizeof(loader->iterators));
 	g_array_set_size(loader->timer_fds, 0);
 }
 
 int loader_add_target(struct loader *loader, pid_t pid, struct error *err)
 {
-	const __u8 standing = TARGET_ADDED;
-	int rc = bpf_map_update_elem(bpf_map__fd(loader->programs->maps.target_pids), &pid,
-				     &standing, BPF_ANY);
+	const __u8 origin = TARGET_ADDED;
+	int rc = bpf_map_update_elem(bpf_map__fd(loader->programs->maps.target_pids), &pid, &origin,
+				     BPF_ANY);
 
 	return rc ? fail(err, rc, "cannot follow another rank: %s; wrap the launcher instead",
 			 strerror(-rc))
@@ -363,10 +362,10 @@ bool loader_map_is_per_cpu(const struct loader *loader, const char *name)
 	return map && bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_ARRAY;
 }
 
-int loader_visit_fd(const struct loader *loader, int visit)
+int loader_iterator_fd(const struct loader *loader, int iterator)
 {
-	return (guint)visit < TASK_VISITS && loader->visits[visit]
-		       ? bpf_link__fd(loader->visits[visit])
+	return (guint)iterator < TASK_ITERATORS && loader->iterators[iterator]
+		       ? bpf_link__fd(loader->iterators[iterator])
 		       : -ENOENT;
 }
 
@@ -411,8 +410,8 @@ void loader_detach_uprobe(struct loader *loader, int id)
 {
 	const struct link *link = (guint)id < loader->links->len ? loader->links->pdata[id] : NULL;
 
-	for (int visit = 0; link && link->managed && visit < TASK_VISITS; visit++) {
-		if (link->managed == loader->visits[visit])
+	for (int iterator = 0; link && link->managed && iterator < TASK_ITERATORS; iterator++) {
+		if (link->managed == loader->iterators[iterator])
 			return;
 	}
 	if (link)

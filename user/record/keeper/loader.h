@@ -11,10 +11,10 @@
 struct loader;
 
 /* The iterators over all tasks. */
-enum task_visit {
-	VISIT_TO_ADOPT, /* a wrapped app has no need of it */
-	VISIT_FOR_SNAPSHOT,
-	TASK_VISITS,
+enum task_iterator {
+	ITERATOR_ADOPT, /* not loaded for a wrapped app */
+	ITERATOR_SNAPSHOT,
+	TASK_ITERATORS,
 };
 
 /* Differs between builds whose BPF programs differ. */
@@ -31,7 +31,7 @@ void loader_remove_target(struct loader *loader, pid_t pid);
 /* These return a descriptor that stays the loader's, or a negative errno. */
 int loader_map_fd(const struct loader *loader, const char *name);
 bool loader_map_is_per_cpu(const struct loader *loader, const char *name);
-int loader_visit_fd(const struct loader *loader, int visit);
+int loader_iterator_fd(const struct loader *loader, int iterator);
 int loader_timer_fd(const struct loader *loader, int cpu);
 
 /* If so, a uprobe takes no capability. */

@@ -28,7 +28,7 @@ int main(void)
 	socklen_t size = sizeof(int);
 	int type = 0;
 
-	/* Nothing that the caller has set up is to have a say. */
+	/* Trust nothing that the caller has set up. */
 	clearenv();
 	closefrom(KEEPER_FD + 1);
 	if (getsockopt(KEEPER_FD, SOL_SOCKET, SO_TYPE, &type, &size) || type != SOCK_SEQPACKET) {

@@ -29,7 +29,7 @@ struct plan_extra {
 enum keeper_kind {
 	KEEPER_WITH_BPF,
 	KEEPER_GRANTED,	    /* the same, for an ordinary user: see grant.h */
-	KEEPER_WITHOUT_BPF, /* it opens perf events and files, and witnesses signals */
+	KEEPER_WITHOUT_BPF, /* it opens perf events and files, and sees the group's signals */
 };
 
 struct attach_plan {

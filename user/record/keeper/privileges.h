@@ -38,5 +38,5 @@ int keep_capabilities(uint64_t wanted, struct error *err);
 /* Gives up all capabilities, and the means of gaining any by exec. */
 int drop_privileges(struct error *err);
 
-/* Keeps what a user has handed to unspool from reaching the program that this one executes. */
+/* Keeps the capabilities that a user gave to unspool from being inherited by the app. */
 void withhold_tracing_capabilities(void);

@@ -15,7 +15,7 @@
 
 enum keeper_operation {
 	KEEPER_MAP,	      /* text */
-	KEEPER_VISIT,	      /* an iterator's link; the number is an enum task_visit */
+	KEEPER_ITERATOR,      /* an iterator's link; the number is an enum task_iterator */
 	KEEPER_TIMER,	      /* number: a CPU */
 	KEEPER_OPEN_MAPPED,   /* number: a pid; mapping; text */
 	KEEPER_OPEN_PROC,     /* number: a pid; text */
@@ -25,7 +25,7 @@ enum keeper_operation {
 	KEEPER_WATCH_TASK,    /* watch */
 	KEEPER_ADD_TARGET,    /* number: a pid */
 	KEEPER_REMOVE_TARGET, /* number: a pid */
-	KEEPER_SETTLE,	      /* no task is left to watch */
+	KEEPER_END_SETUP,     /* no KEEPER_WATCH_TASK will follow */
 	KEEPER_DETACH_ALL,
 	KEEPER_SIGNAL_APP,  /* number */
 	KEEPER_TAKE_SIGNAL, /* number: succeeds if the keeper got that signal too */

@@ -20,7 +20,7 @@ struct server {
 	struct loader *loader;
 };
 
-/* What opening the files of other users' processes takes. */
+/* The capabilities needed while recording, mostly to open other users' files. */
 static uint64_t capabilities_to_serve(const struct server *server)
 {
 	const struct attach_plan *plan = server->plan;
@@ -62,7 +62,9 @@ static int set_up(struct server *server, struct error *err)
 	return keep_capabilities(capabilities_to_serve(server), err);
 }
 
-/* Asked both before and after a request is carried out, since a pid can change hands between. */
+/*
+ * Checked both before and after a request is carried out, since its pid may be reused in between.
+ */
 static bool is_allowed(const struct server *server, const struct keeper_request *request)
 {
 	bool is_granted = server->plan->kind == KEEPER_GRANTED;
@@ -77,7 +79,7 @@ static bool is_allowed(const struct server *server, const struct keeper_request 
 		return server->loader && server->plan->adds_targets &&
 		       (!is_granted || grant_may_debug(request->number));
 	case KEEPER_REMOVE_TARGET:
-	case KEEPER_VISIT:
+	case KEEPER_ITERATOR:
 	case KEEPER_DETACH_UPROBE:
 		return server->loader;
 	case KEEPER_TIMER:
@@ -87,7 +89,7 @@ static bool is_allowed(const struct server *server, const struct keeper_request 
 	case KEEPER_WATCH_TASK:
 		return request->watch.tid > 0 &&
 		       (!is_granted || grant_may_debug(request->watch.tid));
-	case KEEPER_SETTLE:
+	case KEEPER_END_SETUP:
 	case KEEPER_DETACH_ALL:
 	case KEEPER_TAKE_SIGNAL:
 		return true;
@@ -99,12 +101,12 @@ static bool is_allowed(const struct server *server, const struct keeper_request 
 static int take_signal(int number)
 {
 	/* A signal to a group reaches its members one after another. */
-	const struct timespec patience = { .tv_nsec = 5 * NS_PER_MS };
+	const struct timespec timeout = { .tv_nsec = 5 * NS_PER_MS };
 	sigset_t set;
 
 	sigemptyset(&set);
 	sigaddset(&set, number);
-	return sigtimedwait(&set, NULL, &patience) == number ? 0 : -ENOENT;
+	return sigtimedwait(&set, NULL, &timeout) == number ? 0 : -ENOENT;
 }
 
 static int copy_of(int fd)
@@ -121,8 +123,8 @@ static int open_for(const struct server *server, const struct keeper_request *re
 	switch (request->operation) {
 	case KEEPER_MAP:
 		return copy_of(loader_map_fd(server->loader, request->text));
-	case KEEPER_VISIT:
-		return copy_of(loader_visit_fd(server->loader, request->number));
+	case KEEPER_ITERATOR:
+		return copy_of(loader_iterator_fd(server->loader, request->number));
 	case KEEPER_TIMER:
 		return copy_of(loader_timer_fd(server->loader, request->number));
 	case KEEPER_OPEN_MAPPED:
@@ -155,7 +157,7 @@ static int act_on(const struct server *server, const struct keeper_request *requ
 	case KEEPER_REMOVE_TARGET:
 		loader_remove_target(server->loader, request->number);
 		return 0;
-	case KEEPER_SETTLE:
+	case KEEPER_END_SETUP:
 		/* Under a grant, each rank that comes needs perf events of its own. */
 		if (server->plan->kind == KEEPER_GRANTED && server->plan->adds_targets)
 			return 0;
@@ -223,7 +225,9 @@ void keeper_serve(int socket_fd, const struct attach_plan *plan)
 	struct server server = { .plan = plan };
 	struct keeper_reply reply = { 0 };
 
-	/* Not "unspool-...": a signal that reaches both processes is taken to be the whole group's.
+	/*
+	 * Not "unspool-...", or `pkill unspool` would hit both processes. The collector would take
+	 * that for a signal to the whole group, and not pass it on.
 	 */
 	prctl(PR_SET_NAME, "bpf-keeper");
 	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);

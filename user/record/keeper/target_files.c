@@ -65,7 +65,7 @@ int open_mapped_file(pid_t pid, uint64_t start, uint64_t end, uint64_t inode, co
 	return fd;
 }
 
-/* A negative size is that of a call that has just failed. */
+/* Pass the result of the read. If that is negative, this returns its errno. */
 static int memory_file(const char *text, ssize_t size)
 {
 	int copy = size < 0 ? -errno : memfd_create("unspool", MFD_CLOEXEC);
@@ -104,7 +104,10 @@ int open_process_file(pid_t pid, const char *name)
 	if (!g_strv_contains(allowed, name))
 		return -EINVAL;
 	g_snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	/* Its path alone, as a descriptor would lead past the directories above it. */
+	/*
+	 * Give only its path: a descriptor would bypass the permissions of the directories above
+	 * it.
+	 */
 	if (g_str_equal(name, "cwd"))
 		return copy_link_to_memory(path);
 	fd = open(path, O_RDONLY | O_CLOEXEC);

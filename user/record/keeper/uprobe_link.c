@@ -41,8 +41,8 @@ int uprobe_link_create(int program_fd, const char *path, const struct uprobe_sit
 }
 
 /*
- * The first kernels with these links bound them to one thread and not to its process. The fix also
- * began to refuse a negative pid, before it finds that a directory cannot be probed.
+ * The first kernels with these links bound them to one thread and not to its process. To detect the
+ * fix, probe a directory with a negative pid: only a fixed kernel refuses the pid first.
  */
 bool uprobe_links_work(void)
 {

@@ -132,7 +132,7 @@ int app_prepare(struct app *app, char **argv, const GPtrArray *environment,
 		return fail(err, -EAGAIN,
 			    "cannot start a process; free memory or raise `ulimit -u`");
 	}
-	/* If it were left ignored, the app's status would be thrown away. */
+	/* With SIGCHLD ignored, the kernel would discard the app's exit status. */
 	(void)signal(SIGCHLD, SIG_DFL);
 	*app = (struct app){ .pid = pid, .socket_fd = ends[0] };
 	rc = take_report(app, err);

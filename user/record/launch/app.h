@@ -17,15 +17,17 @@ struct app {
 	int status; /* as a shell gives it: also 126 or 127 if it could not be started */
 };
 
-/* Forks it, and has it find its program and then hold still. `account` may be NULL. Yama will let
- * the process `debugger` read its memory, unless that is 0. */
+/*
+ * Forks the app, which looks up its program and then waits to be released. `account` may be NULL.
+ * Yama will let the process `debugger` read its memory, unless that is 0.
+ */
 int app_prepare(struct app *app, char **argv, const GPtrArray *environment,
 		const struct account *account, pid_t debugger, struct error *err);
 
 /* Lets it run, and returns once it has exec'ed. */
 int app_release(struct app *app, const struct collect_config *config, struct error *err);
 
-/* Notes its end, if that has come. */
+/* Reaps it if it has ended, and returns whether it has. */
 bool app_poll(struct app *app);
 
 /* An app that was never released ends here, without having run. */

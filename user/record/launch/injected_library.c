@@ -7,7 +7,7 @@
 #include <sys/fsuid.h>
 #include <unistd.h>
 
-/* Only the kernel knows, with its directories, groups and access lists; so ask it as that user. */
+/* Directories, groups and ACLs all count, so ask the kernel as that user. */
 static bool is_readable_by(const char *path, const struct account *account)
 {
 	int count = getgroups(0, NULL);

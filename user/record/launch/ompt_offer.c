@@ -21,7 +21,7 @@ bool ompt_offer_is_wanted(const struct collect_config *config)
 
 void ompt_offer_withdraw(void)
 {
-	/* Without this one, the other is the user's. */
+	/* If we did not set the ring's variable, the tool's is the user's own. */
 	if (!getenv(OMPT_RING_VARIABLE))
 		return;
 	unsetenv(OMPT_RING_VARIABLE);

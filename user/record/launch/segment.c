@@ -24,7 +24,10 @@ void *segment_create(size_t bytes, const struct account *app_account, const char
 									      : shmat(id, NULL, 0);
 	int failure = errno;
 
-	/* Linux lets others attach to it still, for as long as anyone is attached. */
+	/*
+	 * Remove it now, so that it cannot leak. Linux still lets others attach while we are
+	 * attached.
+	 */
 	if (id >= 0)
 		shmctl(id, IPC_RMID, NULL);
 	if (token == MAP_FAILED) {

@@ -36,7 +36,7 @@ int signals_open(void)
 	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-/* The terminal, and whoever signals our whole process group, has reached the app too. */
+/* A signal from the terminal, or to our whole process group, has reached the app too. */
 static bool has_reached_app(const struct signalfd_siginfo *info, const struct app *app,
 			    struct keeper *keeper)
 {
@@ -44,7 +44,10 @@ static bool has_reached_app(const struct signalfd_siginfo *info, const struct ap
 
 	if (info->ssi_code == SI_KERNEL && info->ssi_signo != SIGHUP)
 		went_to_group = true;
-	/* `pkill -f` reaches the keeper as well, and two requests to end do less harm than none. */
+	/*
+	 * SIGTERM is always passed on: `pkill -f` hits the keeper too and so looks like a signal to
+	 * the group, and sending it twice does less harm than not at all.
+	 */
 	return went_to_group && info->ssi_signo != SIGTERM && getpgid(app->pid) == getpgrp();
 }
 

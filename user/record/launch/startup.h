@@ -1,4 +1,4 @@
-/* Foresees the files that a program will have mapped when it starts, without running anything. */
+/* Predicts which files a program will have mapped when it starts, without running it. */
 #pragma once
 
 #include <glib.h>

@@ -23,7 +23,7 @@ static bool others_can_write(const char *path)
 }
 
 /* The nearest of the path and the directories above it that others can write, or NULL. */
-static char *weak_part(char *path)
+static char *writable_ancestor(char *path)
 {
 	while (path && !others_can_write(path)) {
 		char *parent = strcmp(path, "/") == 0 ? NULL : g_path_get_dirname(path);
@@ -36,10 +36,10 @@ static char *weak_part(char *path)
 
 void warn_if_others_can_write(const char *use, const char *path)
 {
-	g_autofree char *weak = weak_part(g_canonicalize_filename(path, NULL));
+	g_autofree char *weak = writable_ancestor(g_canonicalize_filename(path, NULL));
 
 	if (!weak)
-		weak = weak_part(realpath(path, NULL));
+		weak = writable_ancestor(realpath(path, NULL));
 	if (weak)
 		log_warning("root %s '%s', and another user can write '%s'; use sudo from your own "
 			    "account, or a place that only root can write",

@@ -1,7 +1,6 @@
 #pragma once
 
-/* Warns if a user other than root can change what the path leads to. `use` is "runs" or the like.
- */
+/* Warns if anyone but root can change the file. `use` is a verb such as "runs". */
 void warn_if_others_can_write(const char *use, const char *path);
 
 /* The same for each absolute path in the value of "K=V". */

@@ -20,14 +20,16 @@ static bool is_same_code(const struct mapping *a, const struct mapping *b)
 	return a->module == b->module && a->bias == b->bias;
 }
 
-/* Whether each library that was here had its build ID in the same place as the new one. */
-static bool can_tell_apart(const struct mapping *old, const struct mapping *added)
+/*
+ * Whether the kernel can see the change by itself: every library that was mapped here had its build
+ * ID at the address where the new one has it.
+ */
+static bool guard_detects_change(const struct mapping *old, const struct mapping *added)
 {
 	const struct module *a = old->module, *b = added->module;
 
-	return (!old->replaced_after || old->is_told_apart) && a->build_id && b->build_id &&
-	       a->guard && b->guard &&
-	       old->bias + a->guard_address == added->bias + b->guard_address;
+	return (!old->replaced_after || old->has_guard) && a->build_id && b->build_id && a->guard &&
+	       b->guard && old->bias + a->guard_address == added->bias + b->guard_address;
 }
 
 /* Takes a range out of the mapping at that index. Returns how many pieces of it are left. */
@@ -59,7 +61,7 @@ bool address_space_add(GArray *space, struct mapping added, uint64_t generation)
 		module_unref(added.module);
 		return false;
 	}
-	added.is_told_apart = true;
+	added.has_guard = true;
 	for (index -= index > 0; index < space->len;) {
 		const struct mapping *old = &g_array_index(space, struct mapping, index);
 
@@ -68,12 +70,12 @@ bool address_space_add(GArray *space, struct mapping added, uint64_t generation)
 		if (is_same_code(old, &added) && old->range.end >= added.range.start) {
 			added.range.start = MIN(added.range.start, old->range.start);
 			added.range.end = MAX(added.range.end, old->range.end);
-			added.is_told_apart &= !old->replaced_after || old->is_told_apart;
+			added.has_guard &= !old->replaced_after || old->has_guard;
 			added.replaced_after = MAX(added.replaced_after, old->replaced_after);
 			g_array_remove_index(space, index);
 		} else if (old->range.end > added.range.start &&
 			   old->range.start < added.range.end) {
-			added.is_told_apart &= can_tell_apart(old, &added);
+			added.has_guard &= guard_detects_change(old, &added);
 			added.replaced_after = generation;
 			index += cut_out(space, index, added.range);
 		} else {

@@ -7,9 +7,9 @@ struct mapping {
 	struct address_range range;
 	struct module *module;
 	uint64_t bias;
-	/* If it took the place of other code: the last generation that knew nothing of that. */
+	/* If it replaced other code: the last generation of the tables that had the old code. */
 	uint64_t replaced_after;
-	bool is_told_apart; /* the kernel notices that by itself, from the guard */
+	bool has_guard; /* the kernel detects that replacement by itself */
 };
 
 /* A sorted array of mappings, which hold references. */

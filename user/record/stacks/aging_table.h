@@ -1,4 +1,4 @@
-/* A hash table by 64-bit key, which drops what goes unused between two turns. */
+/* A hash table by 64-bit key. Each turn drops the entries that were not used since the last. */
 #pragma once
 
 #include <glib.h>

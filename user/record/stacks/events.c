@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "record/stacks/python/frames.h"
-#include "record/stacks/state.h"
 #include "record/stacks/stacks.h"
+#include "record/stacks/state.h"
 
-/* Enough for the stacks of a long while, and a bound on memory. */
+/* The tables of keys and pages drop their unused entries after growing by this much. */
 #define TURN_BYTES (16 << 20)
 #define TURN_PAGES 1024
 #define KEY_BYTES 64
@@ -44,7 +44,7 @@ static void take_image(struct stacks *stacks, const struct stack_image_event *ev
 		process_update_kernel(stacks->processes, process, event->image, 0);
 }
 
-/* What the kernel has sent before may be dropped at the next turn, so it must send it again. */
+/* The next turn drops unused keys, so have the kernel forget them now and send them again. */
 static void note_growth(struct stacks *stacks, size_t bytes)
 {
 	stacks->added_bytes += bytes;
@@ -140,12 +140,14 @@ static bool is_evaluator(const struct native_frame *frame)
 	       python_runtime_evaluates(frame->module->python, frame->address);
 }
 
-/* Python's frames pair off with evaluators from the root, so the count is of use only if both are whole. */
+/* Python's frames pair off with evaluators from the root, so the count is of use only if both are
+ * whole. */
 static size_t count_evaluators(const struct walk *walk, const struct stack_frames_event *event)
 {
 	size_t count = 0;
 
-	if (!event->python_count || event->flags & STACK_PYTHON_CUT || walk->outcome != UNWIND_COMPLETE)
+	if (!event->python_count || event->flags & STACK_PYTHON_CUT ||
+	    walk->outcome != UNWIND_COMPLETE)
 		return 0;
 	for (size_t i = 0; i < walk->count; i++)
 		count += is_evaluator(&walk->frames[i]);
@@ -195,7 +197,7 @@ static void finish_hand_over(struct stacks *stacks, struct process *process,
 	walk->outcome = UNWIND_BROKEN;
 	if (hand_over && hand_over->registers.known) {
 		if (!walk->count)
-			process_seek_mapping(stacks->processes, process,
+			process_find_mapping(stacks->processes, process,
 					     unwind_address(&hand_over->registers));
 		walk_finish(walk, &hand_over->registers, &hand_over->returns, hand_over->stack);
 	}
@@ -206,7 +208,7 @@ static void finish_hand_over(struct stacks *stacks, struct process *process,
 			"a stack is broken, as there was no room to pass it on before its unwind tables were loaded; later stacks there are whole");
 }
 
-/* Returns false if the kernel's walk is not to be taken for that of the same key another time. */
+/* Returns false if the walk is unreliable, so that its key must not be reused. */
 static bool walk_user_frames(struct stacks *stacks, const struct stack_frames_event *event)
 {
 	struct process *process = processes_find(stacks->processes, (pid_t)event->pid);
@@ -285,7 +287,7 @@ int64_t stacks_resolve_sample(struct stacks *stacks, pid_t pid, const struct sta
 	memcpy(registers.slots, sample->registers, UNWIND_CFA * sizeof(registers.slots[0]));
 	unwind_begin(&registers);
 	registers.known &= sample->is_32_bit ? 0 : sample->known_registers;
-	process_seek_mapping(stacks->processes, process, unwind_address(&registers));
+	process_find_mapping(stacks->processes, process, unwind_address(&registers));
 	walk->space = process->space;
 	walk->count = 0;
 	walk->limit = CLAMP(stacks->setup.depth, 1, MAX_STACK_DEPTH);
@@ -306,7 +308,7 @@ int64_t stacks_resolve_addresses(struct stacks *stacks, pid_t pid, const uint64_
 
 	if (!process || !count)
 		return 0;
-	process_seek_mapping(stacks->processes, process, addresses[0]);
+	process_find_mapping(stacks->processes, process, addresses[0]);
 	walk->space = process->space;
 	walk->count = 0;
 	walk->limit = CLAMP(stacks->setup.depth, 1, MAX_STACK_DEPTH);

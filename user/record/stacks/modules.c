@@ -71,7 +71,7 @@ void modules_free(struct modules *modules)
 	g_free(modules);
 }
 
-/* Every 64-bit process has the same one as this. */
+/* Every 64-bit process has the same vDSO, so use our own. */
 static struct elf_file *open_vdso(const struct code_mapping *mapping)
 {
 	const Elf64_Ehdr *own = GSIZE_TO_POINTER(getauxval(AT_SYSINFO_EHDR));
@@ -81,7 +81,10 @@ static struct elf_file *open_vdso(const struct code_mapping *mapping)
 	return elf_file_of_bytes(own, own->e_shoff + (size_t)own->e_shnum * own->e_shentsize);
 }
 
-/* The start of the build ID, or else where the section headers lie. */
+/*
+ * The guard is a word of the mapped file by which the kernel sees that it is still there: the start
+ * of the build ID, or else the offset of the section headers.
+ */
 static void choose_guard(struct module *module)
 {
 	const struct elf_file *file = module->file;
@@ -217,10 +220,8 @@ struct module *modules_open(struct modules *modules, const struct lineage *linea
 	return module_ref(module);
 }
 
-static gboolean is_idle(void *key, void *module, void *unused)
+static gboolean is_idle(void *key G_GNUC_UNUSED, void *module, void *unused G_GNUC_UNUSED)
 {
-	(void)key;
-	(void)unused;
 	return ((struct module *)module)->references == 1;
 }
 
@@ -270,8 +271,8 @@ static bool is_visible_here(const struct module *module)
 }
 
 /* For a process in a container, whose debug files are not where this one would look. */
-static struct elf_file *find_debug_file_in_root(struct keeper *keeper,
-						const struct module *module, pid_t pid)
+static struct elf_file *find_debug_file_in_root(struct keeper *keeper, const struct module *module,
+						pid_t pid)
 {
 	const struct debug_query query = { .path = module->path,
 					   .build_id = module->build_id,
@@ -279,8 +280,7 @@ static struct elf_file *find_debug_file_in_root(struct keeper *keeper,
 	g_auto(GStrv) paths = debug_file_candidates(&query);
 
 	for (char **path = paths; *path; path++) {
-		struct elf_file *file =
-			elf_file_take(keeper_open_in_root(keeper, pid, *path));
+		struct elf_file *file = elf_file_take(keeper_open_in_root(keeper, pid, *path));
 
 		if (debug_file_matches(&query, file))
 			return file;
@@ -307,8 +307,7 @@ void modules_prepare_symbols(struct modules *modules, struct module *module, pid
 			modules->setup->writer, "modules", 1,
 			"a program or library could not be opened, so stacks end there and it has no names; keep the file in place until the recording ends");
 	if (!debug)
-		module->symbols =
-			head_start_take_library(modules->setup->head_start, module->build_id);
+		module->symbols = preload_take_library(modules->setup->preload, module->build_id);
 	if (!module->symbols)
 		module->symbols = module_symbols_new(
 			module->path, module->file ? elf_file_again(module->file) : NULL, debug,

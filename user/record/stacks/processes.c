@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "record/stacks/symbols/ranges.h"
+#include "base/each.h"
 #include "base/procfs.h"
+#include "record/stacks/symbols/ranges.h"
 
 #define RETRY_NS (200 * NS_PER_MS)
 
@@ -60,7 +61,9 @@ void processes_free(struct processes *processes)
 static struct module *jit_module(struct processes *processes, struct process *process)
 {
 	if (!process->jit) {
-		g_autofree char *status = procfs_read_fd(keeper_open_proc(processes->keeper, process->pid, "status"), SIZE_MAX, NULL);
+		g_autofree char *status =
+			procfs_read_fd(keeper_open_proc(processes->keeper, process->pid, "status"),
+				       SIZE_MAX, NULL);
 
 		process->jit = module_new(MODULE_JIT, "[jit]");
 		process->own_pid = procfs_inner_id(status, process->pid);
@@ -69,7 +72,7 @@ static struct module *jit_module(struct processes *processes, struct process *pr
 }
 
 /* A JVM may write it only as it exits, when its root can no longer be reached through it. */
-static void seek_perf_map(struct processes *processes, struct process *process, bool urgently)
+static void find_perf_map(struct processes *processes, struct process *process, bool urgently)
 {
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct stat status;
@@ -77,9 +80,9 @@ static void seek_perf_map(struct processes *processes, struct process *process, 
 	int fd;
 
 	if (!process->jit || process->jit->perf_map ||
-	    (!urgently && now - process->perf_map_sought_ns < RETRY_NS))
+	    (!urgently && now - process->perf_map_tried_ns < RETRY_NS))
 		return;
-	process->perf_map_sought_ns = now;
+	process->perf_map_tried_ns = now;
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", process->own_pid);
 	fd = keeper_open_in_root(processes->keeper, process->pid, path);
 	if (fd < 0 && urgently && process->own_pid == process->pid)
@@ -93,14 +96,10 @@ static void seek_perf_map(struct processes *processes, struct process *process, 
 		close(fd);
 }
 
-void processes_seek_perf_maps(struct processes *processes, bool urgently)
+void processes_find_perf_maps(struct processes *processes, bool urgently)
 {
-	GHashTableIter each;
-	void *process;
-
-	g_hash_table_iter_init(&each, processes->by_pid);
-	while (g_hash_table_iter_next(&each, NULL, &process))
-		seek_perf_map(processes, process, urgently);
+	FOR_EACH_VALUE (struct process, process, processes->by_pid)
+		find_perf_map(processes, process, urgently);
 }
 
 static void give_to_kernel(struct processes *processes, struct process *process)
@@ -156,12 +155,12 @@ static void read_maps(struct processes *processes, struct process *process, uint
 	struct maps_reading reading = { processes, process, only_address };
 
 	procfs_each_mapping(keeper_open_proc(processes->keeper, process->pid, "maps"),
-				add_listed_mapping, &reading);
+			    add_listed_mapping, &reading);
 	if (!process->generation)
 		give_to_kernel(processes, process);
 }
 
-void process_seek_mapping(struct processes *processes, struct process *process, uint64_t address)
+void process_find_mapping(struct processes *processes, struct process *process, uint64_t address)
 {
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
 
@@ -181,7 +180,7 @@ static void inherit(struct processes *processes, struct process *child,
 		mapping.module = mapping.module == parent->jit ? jit_module(processes, child)
 							       : module_ref(mapping.module);
 		/* The guard's page is not in the child's memory until it is touched. */
-		mapping.is_told_apart = false;
+		mapping.has_guard = false;
 		g_array_append_val(child->space, mapping);
 	}
 	memcpy(&child->lineage.pids[1], parent->lineage.pids,
@@ -199,7 +198,7 @@ void processes_add(struct processes *processes, pid_t pid, int64_t id, pid_t par
 	process->id = id;
 	process->space = address_space_new();
 	process->variables = g_hash_table_new(NULL, NULL);
-	process->born = parent ? time(NULL) - 5 : 0; /* this may be heard of late */
+	process->born = parent ? time(NULL) - 5 : 0; /* its birth may reach us late */
 	if (origin)
 		inherit(processes, process, origin);
 	else if (parent >= 0)
@@ -212,7 +211,7 @@ void processes_remove(struct processes *processes, pid_t pid)
 	struct process *process = g_hash_table_lookup(processes->by_pid, GINT_TO_POINTER(pid));
 
 	if (process)
-		seek_perf_map(processes, process, true);
+		find_perf_map(processes, process, true);
 	g_hash_table_remove(processes->by_pid, GINT_TO_POINTER(pid));
 }
 
@@ -220,7 +219,7 @@ struct process *processes_find(struct processes *processes, pid_t pid)
 {
 	struct process *process = g_hash_table_lookup(processes->by_pid, GINT_TO_POINTER(pid));
 
-	/* What it had may be of an image that it has since left, so none of that is kept. */
+	/* Its mappings may be from before an exec that we missed, so read them all again. */
 	if (process && process->may_lack_mappings) {
 		process->may_lack_mappings = false;
 		process->generation = 0;
@@ -232,17 +231,13 @@ struct process *processes_find(struct processes *processes, pid_t pid)
 
 void processes_distrust_mappings(struct processes *processes)
 {
-	GHashTableIter each;
-	void *process;
-
-	g_hash_table_iter_init(&each, processes->by_pid);
-	while (g_hash_table_iter_next(&each, NULL, &process))
-		((struct process *)process)->may_lack_mappings = true;
+	FOR_EACH_VALUE (struct process, process, processes->by_pid)
+		process->may_lack_mappings = true;
 }
 
 void process_exec(struct processes *processes, struct process *process)
 {
-	seek_perf_map(processes, process, true);
+	find_perf_map(processes, process, true);
 	g_array_set_size(process->space, 0);
 	g_hash_table_remove_all(process->variables);
 	end_jit(process);

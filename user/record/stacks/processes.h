@@ -8,7 +8,7 @@ struct process {
 	struct lineage lineage;
 	int64_t id;
 	GArray *space;
-	uint64_t image;	     /* the kernel's name for it; 0 until it has told */
+	uint64_t image;	     /* the kernel side's id for it; 0 until that is sent */
 	uint64_t generation; /* of what the kernel was last given */
 	bool may_lack_mappings;
 	int64_t maps_read_ns;
@@ -17,7 +17,7 @@ struct process {
 	struct module *jit; /* NULL if it has generated no code */
 	pid_t own_pid;	    /* as it sees it, and so names its perf map */
 	time_t born;	    /* 0 if before the recording */
-	int64_t perf_map_sought_ns;
+	int64_t perf_map_tried_ns;
 };
 
 struct processes;
@@ -33,7 +33,7 @@ void processes_remove(struct processes *processes, pid_t pid);
 struct process *processes_find(struct processes *processes, pid_t pid);
 void processes_distrust_mappings(struct processes *processes);
 /* Looks for the perf maps of those that have generated code. */
-void processes_seek_perf_maps(struct processes *processes, bool urgently);
+void processes_find_perf_maps(struct processes *processes, bool urgently);
 
 void process_exec(struct processes *processes, struct process *process);
 void process_map(struct processes *processes, struct process *process,
@@ -41,5 +41,5 @@ void process_map(struct processes *processes, struct process *process,
 /* Gives the kernel the mappings, unless it says that it has this generation of them. */
 void process_update_kernel(struct processes *processes, struct process *process, uint64_t image,
 			   uint64_t generation);
-/* For code at an address that no record has told of, as after mremap. */
-void process_seek_mapping(struct processes *processes, struct process *process, uint64_t address);
+/* Reads /proc for an address that no mapping record covered, as after mremap. */
+void process_find_mapping(struct processes *processes, struct process *process, uint64_t address);

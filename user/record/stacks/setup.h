@@ -8,7 +8,7 @@
 struct stacks_setup {
 	struct session_writer *writer;
 	struct keeper *keeper; /* may be NULL */
-	struct head_start *head_start;
+	struct preload *preload;
 	unsigned int depth;	 /* the most real user frames; 0 keeps the leaf of samples alone */
 	const char *symbol_path; /* colon-separated directories with debug files; may be NULL */
 };

@@ -140,7 +140,7 @@ void stacks_name_variable(struct stacks *stacks, pid_t pid, uint64_t address)
 
 void stacks_flush(struct stacks *stacks, bool all)
 {
-	processes_seek_perf_maps(stacks->processes, all);
+	processes_find_perf_maps(stacks->processes, all);
 	traces_flush(stacks->traces, all);
 	locations_flush(stacks->locations, all);
 	modules_trim(stacks->modules);

@@ -156,7 +156,7 @@ size_t traces_bytes(const struct traces *traces)
 	return traces->bytes;
 }
 
-/* The kernel's functions are few enough to keep: each holds a reference to itself. */
+/* The kernel's functions are few, so their locations are never released. */
 static uint32_t define_kernel_frame(struct traces *traces, uint64_t address)
 {
 	const struct elf_symbol *symbol = kernel_symbols_find(traces->kernel_symbols, address);
@@ -199,7 +199,7 @@ static void write_trace(struct trace *trace)
 static bool have_kernel_symbols(struct traces *traces, bool wait)
 {
 	if (!traces->kernel_symbols)
-		traces->kernel_symbols = head_start_kernel(traces->setup->head_start, wait);
+		traces->kernel_symbols = preload_kernel(traces->setup->preload, wait);
 	return traces->kernel_symbols;
 }
 

@@ -2,7 +2,7 @@
 
 #include "record/stacks/symbols/ranges.h"
 
-/* Junk for a return address is no caller, but a thread is somewhere even if that is unknown. */
+/* An unmapped return address ends the stack. An unmapped leaf is kept, as an unknown frame. */
 static const struct mapping *add_frame(struct walk *walk, uint64_t address)
 {
 	const struct mapping *mapping = ranges_find(walk->space, address);
@@ -20,8 +20,7 @@ bool walk_adopt(struct walk *walk, const uint64_t *addresses, size_t count, uint
 	for (size_t i = 0; i < count; i++) {
 		const struct mapping *mapping = add_frame(walk, addresses[i]);
 
-		if (!mapping ||
-		    (generation <= mapping->replaced_after && !mapping->is_told_apart)) {
+		if (!mapping || (generation <= mapping->replaced_after && !mapping->has_guard)) {
 			walk->outcome = UNWIND_BROKEN;
 			return false;
 		}

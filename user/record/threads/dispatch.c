@@ -3,13 +3,13 @@
 #include "record/core/perf_records.h"
 #include "record/core/source.h"
 #include "record/threads/ledger.h"
+#include "record/threads/lifecycle.h"
 #include "record/threads/objects.h"
 #include "record/threads/records.h"
 #include "record/threads/syscalls.h"
 #include "record/threads/waits.h"
-#include "record/threads/lifecycle.h"
 
-/* Every process of the machine has such records, and a stranger's go no further than this. */
+/* Perf reports these for every process of the machine. NULL if this one is not traced. */
 static struct process *traced_process(const struct recording *recording, uint32_t pid)
 {
 	struct process *process = process_by_pid(&recording->threads, (pid_t)pid);

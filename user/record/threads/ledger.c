@@ -3,11 +3,12 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "base/each.h"
+#include "record/threads/lifecycle.h"
 #include "record/threads/records.h"
 #include "record/threads/waits.h"
-#include "record/threads/lifecycle.h"
 
-/* The end of a thread may still be in the queue after the first snapshot without it. */
+/* A thread that a snapshot misses may only have its end still queued, so allow several. */
 #define SNAPSHOTS_UNTIL_VANISHED 4
 
 static void totals_until(const struct thread_event *event, uint64_t until_ns,
@@ -116,10 +117,8 @@ void on_thread_event(struct recording *recording, const struct thread_event *eve
 		thread_end(recording, thread, until_ns, has_exited, event->identity.is_replaced);
 }
 
-static void end_if_vanished(gpointer id G_GNUC_UNUSED, gpointer value, gpointer context)
+static void end_if_vanished(struct recording *recording, struct thread *thread)
 {
-	struct recording *recording = context;
-	struct thread *thread = value;
 	struct ledger *ledger = &thread->ledger;
 	int64_t last_ns = recording_time(recording, ledger->until_ns);
 
@@ -142,5 +141,6 @@ static void end_if_vanished(gpointer id G_GNUC_UNUSED, gpointer value, gpointer 
 
 void end_vanished_threads(struct recording *recording)
 {
-	g_hash_table_foreach(recording->threads.by_id, end_if_vanished, recording);
+	FOR_EACH_VALUE (struct thread, thread, recording->threads.by_id)
+		end_if_vanished(recording, thread);
 }

@@ -6,5 +6,5 @@
 /* Takes an EVENT_THREAD. */
 void on_thread_event(struct recording *recording, const struct thread_event *event);
 
-/* After each snapshot. Ends the threads that are gone without a word. */
+/* Call it after each snapshot. Ends the threads that are gone although no end was sent. */
 void end_vanished_threads(struct recording *recording);

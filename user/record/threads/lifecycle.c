@@ -15,7 +15,9 @@ void process_note_exec(struct recording *recording, struct process *process, con
 		       size_t size, bool is_cut)
 {
 	size_t environment_size;
-	g_autofree char *environment = procfs_read_fd(keeper_open_proc(recording->keeper, process->pid, "environ"), MAX_ENVIRONMENT_BYTES, &environment_size);
+	g_autofree char *environment =
+		procfs_read_fd(keeper_open_proc(recording->keeper, process->pid, "environ"),
+			       MAX_ENVIRONMENT_BYTES, &environment_size);
 	GString *line = g_string_new_len(arguments, (gssize)size);
 
 	while (line->len && !line->str[line->len - 1])
@@ -37,7 +39,8 @@ void process_note_exec(struct recording *recording, struct process *process, con
 void process_read_cmdline(struct recording *recording, struct process *process)
 {
 	size_t size;
-	g_autofree char *line = procfs_read_fd(keeper_open_proc(recording->keeper, process->pid, "cmdline"), CMDLINE_BYTES, &size);
+	g_autofree char *line = procfs_read_fd(
+		keeper_open_proc(recording->keeper, process->pid, "cmdline"), CMDLINE_BYTES, &size);
 
 	process_note_exec(recording, process, line, MIN(size, CMDLINE_BYTES), size > CMDLINE_BYTES);
 }
@@ -86,7 +89,8 @@ static struct thread *add_thread(struct recording *recording, const struct threa
 {
 	const struct thread_identity *identity = &event->identity;
 	struct process *process = process_for(recording, identity);
-	struct thread *thread = threads_add(&recording->threads, process, event->header.thread, (pid_t)identity->inner_tid);
+	struct thread *thread = threads_add(&recording->threads, process, event->header.thread,
+					    (pid_t)identity->inner_tid);
 
 	if (!process->start_key) {
 		process->start_key = identity->process_start;
@@ -200,7 +204,7 @@ static gboolean write_or_retire(gpointer id G_GNUC_UNUSED, gpointer value, gpoin
 	uint32_t segment = session_segment(recording->writer);
 	struct thread *thread = value;
 
-	/* One with no time yet was born after the last snapshot. */
+	/* One with no interval was born after the last snapshot, and waits for the next. */
 	if (thread->ledger.interval_ns) {
 		if (thread->process->written_in != segment)
 			write_process(recording->writer, thread->process);

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
+#include "base/each.h"
 #include "record/core/source.h"
 #include "record/core/syscall_table.h"
-#include "record/threads/records.h"
 #include "record/threads/objects.h"
+#include "record/threads/records.h"
 
 static uint32_t joined_thread(const struct thread *thread, uint64_t address)
 {
@@ -48,7 +49,7 @@ static bool is_traced_call(const struct recording *recording, int syscall)
 	       recording->config->call_classes & (1U << syscall_traits(syscall).call_class);
 }
 
-/* Without the syscall hooks, a wait is all that is known of its call. */
+/* Without the syscall hooks, the wait is listed as the call too. */
 static bool stands_for_call(const struct recording *recording, int syscall)
 {
 	return is_traced_call(recording, syscall) && !config_hooks_syscalls(recording->config);
@@ -68,7 +69,7 @@ static void describe_waker(struct recording *recording, const struct waker *wake
 		return;
 	record->waker_kind = is_thread ? "thread" : "interrupt";
 	record->waker_stack_id = recording_stack(recording, waker->stack_key);
-	/* Only its stack can show that a supposed bystander was the waker after all. */
+	/* Without a stack, nothing can show that the interrupted thread was the waker after all. */
 	if (!is_thread && !record->waker_stack_id)
 		return;
 	record->waker_id = waker->thread;
@@ -101,15 +102,17 @@ void on_off_cpu_event(struct recording *recording, struct thread *thread,
 	    (!record.listed && !sources_capture(recording, event->start_ns, event->end_ns)))
 		return;
 	if (event->start_ns < thread->off_cpu_until_ns)
-		recording_count_loss(recording, "order_of_waits", 1,
-				     "these waits began before their thread's previous one had ended, so listed waits overlap");
+		recording_count_loss(
+			recording, "order_of_waits", 1,
+			"these waits began before their thread's previous one had ended, so listed waits overlap");
 	thread->off_cpu_until_ns = event->end_ns;
 	record.stack_id = recording_stack(recording, event->stack_key);
 	if (event->flags & OFF_CPU_WAITED) {
 		record.kind = kind_name(thread, reason->kind, reason->address);
 		record.syscall = syscall_name(reason->syscall);
 		record.address = (int64_t)reason->address;
-		record.object = event->flags & OFF_CPU_HAS_OBJECT ? thread_object(recording, thread) : NULL;
+		record.object =
+			event->flags & OFF_CPU_HAS_OBJECT ? thread_object(recording, thread) : NULL;
 		record.as_syscall = record.listed && stands_for_call(recording, reason->syscall);
 		record.timed = reason->has_timeout;
 		record.owner_id = awaited_thread(thread, reason);
@@ -137,7 +140,7 @@ static gboolean is_same_reason(gconstpointer a, gconstpointer b)
 	       first->kind == second->kind;
 }
 
-/* Sets aside what `now` has more than `before`. */
+/* Adds the difference between `now` and `before` to the waits not yet written. */
 static void take_gain(struct ledger *ledger, const struct wait_slot *now,
 		      const struct wait_sum *before)
 {
@@ -171,19 +174,21 @@ void waits_add(struct thread *thread, const struct wait_reason *reason, uint64_t
 	take_gain(&thread->ledger, &slot, &(struct wait_sum){ 0 });
 }
 
-/* The ledger's slot counts the tenancies that are finished with. */
+/* The ledger's copy of a slot has the last generation that was finished. */
 static void take_slot(struct ledger *ledger, unsigned int index, const struct wait_slot *now,
 		      bool is_finished)
 {
 	struct wait_slot *known = &ledger->slots[index % WAIT_SLOTS];
 
-	/* A snapshot may overtake an eviction, or trail it: the slot is then left for the next. */
-	if (now->tenancy != known->tenancy + 1 && !is_finished)
+	/*
+	 * A snapshot and an eviction can arrive in either order. Skip a slot of another generation.
+	 */
+	if (now->generation != known->generation + 1 && !is_finished)
 		return;
 	take_gain(ledger, now, &known->sum);
 	known->sum = is_finished ? (struct wait_sum){ 0 } : now->sum;
 	if (is_finished)
-		known->tenancy = now->tenancy;
+		known->generation = now->generation;
 }
 
 void on_wait_slot_event(struct thread *thread, const struct wait_slot_event *event)
@@ -211,14 +216,10 @@ void waits_take_totals(struct thread *thread, const struct thread_event *event)
 void waits_write_totals(struct recording *recording, struct thread *thread, int64_t interval_ns)
 {
 	g_autoptr(GHashTable) waits = g_steal_pointer(&thread->ledger.unwritten_waits);
-	GHashTableIter iterator;
-	gpointer key;
 
 	if (!waits)
 		return;
-	g_hash_table_iter_init(&iterator, waits);
-	while (g_hash_table_iter_next(&iterator, &key, NULL)) {
-		const struct wait_slot *slot = key;
+	FOR_EACH_VALUE (const struct wait_slot, slot, waits) {
 		struct wait_total_record record = {
 			.thread_id = thread->id,
 			.time_ns = interval_ns,
@@ -263,7 +264,7 @@ static void write_open_wait(struct recording *recording, struct thread *thread,
 	thread->awaited_id = (uint32_t)record.owner_id;
 }
 
-/* The kernel side closes a wait when the thread runs again, which this one has yet to do. */
+/* The kernel sends a wait when its thread next runs, and the recording ends before that. */
 static void close_woken_wait(struct recording *recording, struct thread *thread,
 			     const struct thread_event *event)
 {

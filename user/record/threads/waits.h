@@ -13,11 +13,11 @@ void on_off_cpu_event(struct recording *recording, struct thread *thread,
 		      const struct off_cpu_event *event);
 void on_wait_slot_event(struct thread *thread, const struct wait_slot_event *event);
 
-/* Sets aside one wait that is not in the kernel side's totals. */
+/* Adds one wait that the kernel's totals lack to those not yet written. */
 void waits_add(struct thread *thread, const struct wait_reason *reason, uint64_t wait_ns,
 	       bool is_short);
 
-/* Sets aside what the totals have gained, for waits_write_totals. */
+/* Notes what the totals have gained, for waits_write_totals. */
 void waits_take_totals(struct thread *thread, const struct thread_event *event);
 void waits_write_totals(struct recording *recording, struct thread *thread, int64_t interval_ns);
 

@@ -9,30 +9,31 @@
 #include "record/backends/bpf/ring.h"
 #include "record/backends/tasks/perf_ring.h"
 #include "record/backends/tasks/task_events.h"
-#include "record/threads/ledger.h"
-#include "record/threads/syscalls.h"
 #include "record/threads/dispatch.h"
+#include "record/threads/ledger.h"
 #include "record/threads/lifecycle.h"
+#include "record/threads/syscalls.h"
 
 #define MAPPING_RING_BYTES ((size_t)256 * 1024)
-/* A shorter wait is left to end by itself, and be listed then. */
+/*
+ * A snapshot reports a wait in progress once it is this old. Younger ones are listed at their end.
+ */
 #define OPEN_WAIT_NS (400 * NS_PER_MS)
 #define NO_OPEN_WAITS INT64_MAX
 /* Few enough that the kernel's buffer takes them whole, and that their stacks fit the ring. */
-#define THREADS_A_READ 16
+#define THREADS_PER_READ 16
 #define OFFLINE_SLACK_NS (20 * NS_PER_MS)
 
 struct bpf_state {
 	struct bpf_ring rings[MAX_RINGS];
-	GArray *mapping_rings; /* of struct perf_ring, one for each CPU */
-	GArray *enabled_at; /* of int64_t: when each of those would have begun, had it never paused
-			     */
-	struct task_events *task_events; /* under a grant, these tell of mappings instead */
-	int visit_links[TASK_VISITS];
+	GArray *mapping_rings;		 /* of struct perf_ring, one for each CPU */
+	GArray *enabled_at;		 /* of int64_t: enabled_at() of each ring, at the start */
+	struct task_events *task_events; /* under a grant, in place of those rings */
+	int iterator_links[TASK_ITERATORS];
 	struct kernel_sums *syscall_totals;
 	uint64_t losses[LOSS_KINDS];
 	bool has_unwatched_cpu;
-	struct thread_event batch[THREADS_A_READ];
+	struct thread_event batch[THREADS_PER_READ];
 };
 
 static int map_rings(struct recording *recording, struct bpf_state *state, struct error *err)
@@ -52,7 +53,9 @@ static int map_rings(struct recording *recording, struct bpf_state *state, struc
 	return 0;
 }
 
-/* This moves on only while the CPU is offline, or the event is otherwise stopped. */
+/*
+ * The time now, less how long the event has been enabled. It grows only while the CPU is offline.
+ */
 static int64_t enabled_at(const struct recording *recording, const struct perf_ring *ring)
 {
 	struct {
@@ -60,7 +63,7 @@ static int64_t enabled_at(const struct recording *recording, const struct perf_r
 	} reading = { 0 };
 	uint64_t before;
 
-	/* Until a reading is quick, as being preempted in it would look like a pause. */
+	/* Repeat a slow reading: being preempted in it would look like a pause. */
 	do {
 		before = recording_now(recording);
 		if (read(ring->fd, &reading, sizeof(reading)) != sizeof(reading))
@@ -124,10 +127,10 @@ static void queue_unsent_ends(struct recording *recording)
 	}
 }
 
-static int visit_tasks(struct recording *recording, enum task_visit visit)
+static int iterate_tasks(struct recording *recording, enum task_iterator iterator)
 {
 	struct bpf_state *state = recording->backend_state;
-	int fd = bpf_iter_create(state->visit_links[visit]);
+	int fd = bpf_iter_create(state->iterator_links[iterator]);
 	ssize_t got;
 
 	if (fd < 0)
@@ -149,9 +152,10 @@ static int take_snapshot(struct recording *recording, const struct snapshot_requ
 {
 	const __u32 zero = 0;
 
-	if (bpf_map_update_elem(keeper_map(recording->keeper, "snapshot_ask"), &zero, request, 0))
+	if (bpf_map_update_elem(keeper_map(recording->keeper, "snapshot_request"), &zero, request,
+				0))
 		return -errno;
-	return visit_tasks(recording, VISIT_FOR_SNAPSHOT);
+	return iterate_tasks(recording, ITERATOR_SNAPSHOT);
 }
 
 static int start(struct recording *recording, struct error *err)
@@ -164,11 +168,11 @@ static int start(struct recording *recording, struct error *err)
 	recording->backend_state = state;
 	state->mapping_rings = g_array_new(FALSE, FALSE, sizeof(struct perf_ring));
 	state->enabled_at = g_array_new(FALSE, FALSE, sizeof(int64_t));
-	for (int visit = 0; visit < TASK_VISITS; visit++)
-		state->visit_links[visit] = keeper_visit_link(recording->keeper, visit);
+	for (int iterator = 0; iterator < TASK_ITERATORS; iterator++)
+		state->iterator_links[iterator] = keeper_iterator_link(recording->keeper, iterator);
 	if (recording->plan->settings.hooked_classes)
-		state->syscall_totals =
-			kernel_sums_new(keeper_map(recording->keeper, "syscall_sums"), sizeof(struct syscall_sum));
+		state->syscall_totals = kernel_sums_new(
+			keeper_map(recording->keeper, "syscall_sums"), sizeof(struct syscall_sum));
 	rc = map_rings(recording, state, err);
 	if (!rc && recording->plan->kind == KEEPER_GRANTED)
 		rc = task_events_open(recording, MAPPING_RING_BYTES, &state->task_events, err);
@@ -179,9 +183,12 @@ static int start(struct recording *recording, struct error *err)
 	if (is_launch && recording->app_pid)
 		threads_expect_launch(recording, recording->app_pid);
 
-	/* Twice, as threads come and go meanwhile. The snapshot mends what was guessed wrong. */
+	/*
+	 * Adopt twice, as threads come and go meanwhile. The snapshot corrects wrongly guessed
+	 * states.
+	 */
 	for (int round = 0; round < 2 && !rc && !is_launch; round++)
-		rc = visit_tasks(recording, VISIT_TO_ADOPT);
+		rc = iterate_tasks(recording, ITERATOR_ADOPT);
 	if (!rc)
 		rc = take_snapshot(recording, &first);
 	return rc ? fail(err, rc, "cannot list the threads: %s; see `unspool doctor`",
@@ -247,7 +254,7 @@ static void snapshot(struct recording *recording)
 		      target_kind != TARGET_PIDS;
 
 	queue_unsent_ends(recording);
-	if ((adopts && visit_tasks(recording, VISIT_TO_ADOPT)) ||
+	if ((adopts && iterate_tasks(recording, ITERATOR_ADOPT)) ||
 	    take_snapshot(recording, &request))
 		recording_count_loss(
 			recording, "snapshots", 1,
@@ -273,9 +280,9 @@ static void free_state(void *data)
 	task_events_close(state->task_events);
 	g_array_unref(state->mapping_rings);
 	g_array_unref(state->enabled_at);
-	for (int visit = 0; visit < TASK_VISITS; visit++) {
-		if (state->visit_links[visit] >= 0)
-			close(state->visit_links[visit]);
+	for (int iterator = 0; iterator < TASK_ITERATORS; iterator++) {
+		if (state->iterator_links[iterator] >= 0)
+			close(state->iterator_links[iterator]);
 	}
 	kernel_sums_free(state->syscall_totals);
 	g_free(state);

@@ -1,4 +1,6 @@
-/* Reads a BPF ring buffer. Unlike libbpf's reader, it tells when a writer held it up. */
+/*
+ * Reads a BPF ring buffer. Unlike libbpf's reader, it reports a record that is still being written.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -16,6 +18,5 @@ struct bpf_ring {
 int bpf_ring_map(struct bpf_ring *ring, int map_fd, size_t size);
 void bpf_ring_unmap(struct bpf_ring *ring);
 
-/* Returns the time before which nothing more is to come: now_ns, unless a record is half written.
- */
+/* Returns the time up to which it is complete: now_ns, unless a record is half written. */
 uint64_t bpf_ring_drain(struct bpf_ring *ring, struct event_queue *queue, uint64_t now_ns);

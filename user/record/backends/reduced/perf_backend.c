@@ -1,9 +1,9 @@
-/* The reduced mode: samples with copies of the stack, and switch records, of the user's own tasks.
- */
+/* The reduced mode: perf's samples, with copies of the stack, and its switch records. */
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/each.h"
 #include "record/backends/reduced/perf_waits.h"
 #include "record/backends/reduced/stack_copies.h"
 #include "record/backends/tasks/task_events.h"
@@ -18,7 +18,7 @@
 
 struct perf_state {
 	struct task_events *events;
-	struct thread_models models;
+	struct thread_trackers trackers;
 	uint64_t gathered_ns;
 	bool awaits_launch;
 };
@@ -26,16 +26,16 @@ struct perf_state {
 static void on_fork(struct recording *recording, struct perf_state *state,
 		    const struct perf_task *record, uint64_t time_ns)
 {
-	const struct thread_model *creator = model_by_tid(&state->models, record->parent_tid);
-	struct thread_model *former = model_by_tid(&state->models, record->tid);
+	const struct thread_tracker *creator = tracker_by_tid(&state->trackers, record->parent_tid);
+	struct thread_tracker *former = tracker_by_tid(&state->trackers, record->tid);
 	struct thread_identity identity;
 	struct thread_identity seen;
-	struct thread_model *model;
+	struct thread_tracker *tracker;
 
 	if (!creator)
 		return;
 	if (former)
-		model_end(recording, &state->models, former, time_ns);
+		tracker_end(recording, &state->trackers, former, time_ns);
 	identity = creator->totals.identity;
 	identity.tid = record->tid;
 	identity.inner_tid =
@@ -52,20 +52,17 @@ static void on_fork(struct recording *recording, struct perf_state *state,
 		identity.process_start = time_ns;
 		memcpy(identity.process_name, identity.name, THREAD_NAME_BYTES);
 	}
-	model = model_begin(recording, &state->models, &identity, PHASE_RUNNABLE);
-	if (!model->totals.allowed_cpus[0])
-		memcpy(model->totals.allowed_cpus, creator->totals.allowed_cpus,
-		       sizeof(model->totals.allowed_cpus));
+	tracker = tracker_begin(recording, &state->trackers, &identity, PHASE_RUNNABLE);
+	if (!tracker->totals.allowed_cpus[0])
+		memcpy(tracker->totals.allowed_cpus, creator->totals.allowed_cpus,
+		       sizeof(tracker->totals.allowed_cpus));
 }
 
 /* A thread that execs takes its leader's tid, after the end of all the others. */
-static struct thread_model *renumber(struct recording *recording, struct perf_state *state,
-				     uint32_t pid, uint64_t time_ns)
+static struct thread_tracker *renumber(struct recording *recording, struct perf_state *state,
+				       uint32_t pid, uint64_t time_ns)
 {
-	g_autoptr(GList) models = g_hash_table_get_values(state->models.by_tid);
-
-	for (const GList *entry = models; entry; entry = entry->next) {
-		struct thread_model *former = entry->data;
+	FOR_EACH_VALUE (struct thread_tracker, former, state->trackers.by_tid) {
 		struct thread_identity identity = former->totals.identity;
 
 		if (identity.pid != pid)
@@ -73,14 +70,14 @@ static struct thread_model *renumber(struct recording *recording, struct perf_st
 		identity.tid = identity.inner_tid = pid;
 		identity.start_ns = time_ns;
 		former->totals.identity.is_replaced = true;
-		model_end(recording, &state->models, former, time_ns);
-		return model_begin(recording, &state->models, &identity, PHASE_RUNNING);
+		tracker_end(recording, &state->trackers, former, time_ns);
+		return tracker_begin(recording, &state->trackers, &identity, PHASE_RUNNING);
 	}
 	return NULL;
 }
 
-static struct thread_model *begin_app(struct recording *recording, struct perf_state *state,
-				      uint64_t time_ns)
+static struct thread_tracker *begin_app(struct recording *recording, struct perf_state *state,
+					uint64_t time_ns)
 {
 	g_autofree char *line = g_strjoinv(" ", recording->config->app);
 	struct thread_identity identity = { .pid = (__u32)recording->app_pid,
@@ -93,66 +90,64 @@ static struct thread_model *begin_app(struct recording *recording, struct perf_s
 
 	state->awaits_launch = false;
 	process_note_exec(recording, process, line, strlen(line), false);
-	return model_begin(recording, &state->models, &identity, PHASE_RUNNING);
+	return tracker_begin(recording, &state->trackers, &identity, PHASE_RUNNING);
 }
 
 static void on_name(struct recording *recording, struct perf_state *state,
 		    const struct perf_name *record, uint64_t time_ns)
 {
-	struct thread_model *model = model_by_tid(&state->models, record->tid);
+	struct thread_tracker *tracker = tracker_by_tid(&state->trackers, record->tid);
 	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
 	struct process *process = process_by_pid(&recording->threads, (pid_t)record->pid);
-	GHashTableIter iterator;
-	gpointer value;
 
 	if (is_exec && state->awaits_launch && (pid_t)record->pid == recording->app_pid) {
-		model = begin_app(recording, state, time_ns);
+		tracker = begin_app(recording, state, time_ns);
 	} else if (is_exec && process) {
-		model = model ? model : renumber(recording, state, record->pid, time_ns);
+		tracker = tracker ? tracker : renumber(recording, state, record->pid, time_ns);
 		process_read_cmdline(recording, process);
 	}
-	if (!model)
+	if (!tracker)
 		return;
-	g_strlcpy(model->totals.identity.name, record->name, THREAD_NAME_BYTES);
-	g_hash_table_iter_init(&iterator, state->models.by_tid);
-	while (record->pid == record->tid && g_hash_table_iter_next(&iterator, NULL, &value)) {
-		struct thread_identity *identity = &((struct thread_model *)value)->totals.identity;
-
-		if (identity->pid == record->pid)
-			g_strlcpy(identity->process_name, record->name, THREAD_NAME_BYTES);
+	g_strlcpy(tracker->totals.identity.name, record->name, THREAD_NAME_BYTES);
+	if (record->pid != record->tid)
+		return;
+	FOR_EACH_VALUE (struct thread_tracker, each, state->trackers.by_tid) {
+		if (each->totals.identity.pid == record->pid)
+			g_strlcpy(each->totals.identity.process_name, record->name,
+				  THREAD_NAME_BYTES);
 	}
 }
 
 /* Any record that a thread makes shows that it runs, even if its switch was lost. */
-static void note_running(struct recording *recording, struct thread_model *model, uint32_t cpu,
+static void note_running(struct recording *recording, struct thread_tracker *tracker, uint32_t cpu,
 			 uint64_t time_ns)
 {
-	if (model->totals.phase != PHASE_RUNNING) {
-		perf_off_cpu_end(recording, model, cpu, time_ns);
-		model_enter(model, PHASE_RUNNING, time_ns);
+	if (tracker->totals.phase != PHASE_RUNNING) {
+		perf_off_cpu_end(recording, tracker, cpu, time_ns);
+		tracker_enter(tracker, PHASE_RUNNING, time_ns);
 	}
-	model_note_cpu(model, cpu);
+	tracker_note_cpu(tracker, cpu);
 }
 
-static void on_switch(struct thread_model *model, const struct perf_switch *record)
+static void on_switch(struct thread_tracker *tracker, const struct perf_switch *record)
 {
 	if (!(record->header.misc & PERF_RECORD_MISC_SWITCH_OUT))
 		return;
-	model->totals.switches++;
+	tracker->totals.switches++;
 	if (record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) {
-		model->totals.preemptions++;
-		model_enter(model, PHASE_RUNNABLE, record->time_ns);
+		tracker->totals.preemptions++;
+		tracker_enter(tracker, PHASE_RUNNABLE, record->time_ns);
 	} else {
-		perf_wait_begin(model, record->time_ns);
+		perf_wait_begin(tracker, record->time_ns);
 	}
 }
 
-static void on_sample(struct recording *recording, const struct thread_model *model,
+static void on_sample(struct recording *recording, const struct thread_tracker *tracker,
 		      const struct perf_sample *record, uint32_t cpu)
 {
 	const struct perf_state *state = recording->backend_state;
 	struct sample_event event = { .header = { .time_ns = record->time_ns,
-						  .thread = model->totals.header.thread,
+						  .thread = tracker->totals.header.thread,
 						  .type = EVENT_SAMPLE },
 				      .stack_key = (__u64)stack_of_sample(recording, record),
 				      .cpu = cpu };
@@ -166,27 +161,28 @@ static void on_perf_record(struct recording *recording, const struct event_heade
 	struct perf_state *state = recording->backend_state;
 	const struct perf_event_header *record = (const void *)(event + 1);
 	uint32_t cpu = event->subtype;
-	struct thread_model *model;
+	struct thread_tracker *tracker;
 
 	if (record->type == PERF_RECORD_FORK) {
 		on_fork(recording, state, (const void *)record, event->time_ns);
 	} else if (record->type == PERF_RECORD_COMM) {
 		on_name(recording, state, (const void *)record, event->time_ns);
 	} else if (record->type == PERF_RECORD_EXIT) {
-		model = model_by_tid(&state->models, ((const struct perf_task *)record)->tid);
-		if (model) {
-			note_running(recording, model, cpu, event->time_ns);
-			model_end(recording, &state->models, model, event->time_ns);
+		tracker = tracker_by_tid(&state->trackers, ((const struct perf_task *)record)->tid);
+		if (tracker) {
+			note_running(recording, tracker, cpu, event->time_ns);
+			tracker_end(recording, &state->trackers, tracker, event->time_ns);
 		}
 	} else if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SAMPLE) {
-		model = model_by_tid(&state->models, ((const struct perf_switch *)record)->tid);
-		if (!model)
+		tracker =
+			tracker_by_tid(&state->trackers, ((const struct perf_switch *)record)->tid);
+		if (!tracker)
 			return;
-		note_running(recording, model, cpu, event->time_ns);
+		note_running(recording, tracker, cpu, event->time_ns);
 		if (record->type == PERF_RECORD_SWITCH)
-			on_switch(model, (const void *)record);
+			on_switch(tracker, (const void *)record);
 		else
-			on_sample(recording, model, (const void *)record, cpu);
+			on_sample(recording, tracker, (const void *)record, cpu);
 	}
 }
 
@@ -200,8 +196,8 @@ static void begin_first_threads(struct recording *recording, struct perf_state *
 		struct task_stat status;
 
 		if (task_read_identity(task, &identity) && procfs_stat(task.pid, task.tid, &status))
-			model_begin(recording, &state->models, &identity,
-				    status.state == 'R' ? PHASE_RUNNING : PHASE_WAITING);
+			tracker_begin(recording, &state->trackers, &identity,
+				      status.state == 'R' ? PHASE_RUNNING : PHASE_WAITING);
 	}
 }
 
@@ -220,7 +216,7 @@ static int start(struct recording *recording, struct error *err)
 	int rc;
 
 	recording->backend_state = state;
-	models_init(&state->models);
+	trackers_init(&state->trackers);
 	state->awaits_launch = recording->plan->settings.target_kind == TARGET_LAUNCH;
 	rc = task_events_open(recording, ring_bytes(recording), &state->events, err);
 	if (rc)
@@ -244,12 +240,9 @@ static uint64_t gather(struct recording *recording)
 static void examine_waits(struct recording *recording, uint64_t min_age_ns)
 {
 	struct perf_state *state = recording->backend_state;
-	GHashTableIter iterator;
-	gpointer model;
 
-	g_hash_table_iter_init(&iterator, state->models.by_tid);
-	while (g_hash_table_iter_next(&iterator, NULL, &model))
-		perf_wait_examine(recording, model, state->gathered_ns, min_age_ns);
+	FOR_EACH_VALUE (struct thread_tracker, tracker, state->trackers.by_tid)
+		perf_wait_examine(recording, tracker, state->gathered_ns, min_age_ns);
 }
 
 static void after_drain(struct recording *recording)
@@ -260,18 +253,13 @@ static void after_drain(struct recording *recording)
 static void snapshot(struct recording *recording)
 {
 	struct perf_state *state = recording->backend_state;
-	GHashTableIter iterator;
-	gpointer value;
 
 	recording_drain(recording);
 	if (recording->closing_ns)
 		examine_waits(recording, 0);
-	g_hash_table_iter_init(&iterator, state->models.by_tid);
-	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
-		struct thread_model *model = value;
-
-		model_report(recording, model, state->gathered_ns);
-		model->totals.reports_wait = false;
+	FOR_EACH_VALUE (struct thread_tracker, tracker, state->trackers.by_tid) {
+		tracker_report(recording, tracker, state->gathered_ns);
+		tracker->totals.reports_wait = false;
 	}
 }
 
@@ -280,7 +268,7 @@ static void free_state(void *data)
 	struct perf_state *state = data;
 
 	task_events_close(state->events);
-	models_clear(&state->models);
+	trackers_clear(&state->trackers);
 	g_free(state);
 }
 

@@ -2,22 +2,22 @@
 
 #include <string.h>
 
-#include "placing.h"
 #include "record/backends/reduced/stack_copies.h"
 #include "record/core/syscall_table.h"
 #include "record/threads/waits.h"
+#include "short_waits.h"
 
 /* The file `syscall` has the number, six arguments, sp and pc; outside a call, -1, sp and pc. */
 #define WORDS_IN_CALL 9
 #define WORDS_OUTSIDE 3
 
-void perf_wait_begin(struct thread_model *model, uint64_t time_ns)
+void perf_wait_begin(struct thread_tracker *tracker, uint64_t time_ns)
 {
-	model_enter(model, PHASE_WAITING, time_ns);
-	model->totals.reason =
+	tracker_enter(tracker, PHASE_WAITING, time_ns);
+	tracker->totals.reason =
 		(struct wait_reason){ .syscall = NO_SYSCALL, .call_class = CLASS_SYSCALL };
-	model->totals.stack_key = 0;
-	model->wait_segment = 0;
+	tracker->totals.stack_key = 0;
+	tracker->wait_segment = 0;
 }
 
 static void take_call(struct wait_reason *reason, char *const *words)
@@ -32,10 +32,10 @@ static void take_call(struct wait_reason *reason, char *const *words)
 		reason->address = g_ascii_strtoull(words[1], NULL, 16);
 }
 
-void perf_wait_examine(struct recording *recording, struct thread_model *model, uint64_t now,
+void perf_wait_examine(struct recording *recording, struct thread_tracker *tracker, uint64_t now,
 		       uint64_t min_age_ns)
 {
-	struct thread_event *totals = &model->totals;
+	struct thread_event *totals = &tracker->totals;
 	struct task_id task = { (pid_t)totals->identity.pid, (pid_t)totals->identity.tid };
 	g_autofree char *before = NULL;
 	g_autofree char *call = NULL;
@@ -45,9 +45,9 @@ void perf_wait_examine(struct recording *recording, struct thread_model *model, 
 	guint count;
 
 	if (totals->phase != PHASE_WAITING || now < totals->since_ns + min_age_ns ||
-	    model->wait_segment == session_segment(recording->writer))
+	    tracker->wait_segment == session_segment(recording->writer))
 		return;
-	model->wait_segment = session_segment(recording->writer);
+	tracker->wait_segment = session_segment(recording->writer);
 	totals->reports_wait = true;
 	totals->stack_key = 0;
 	before = task_read_file(task, "schedstat");
@@ -68,10 +68,10 @@ void perf_wait_examine(struct recording *recording, struct thread_model *model, 
 		take_call(&totals->reason, words);
 }
 
-void perf_off_cpu_end(struct recording *recording, struct thread_model *model, uint32_t cpu,
+void perf_off_cpu_end(struct recording *recording, struct thread_tracker *tracker, uint32_t cpu,
 		      uint64_t time_ns)
 {
-	const struct thread_event *totals = &model->totals;
+	const struct thread_event *totals = &tracker->totals;
 	struct thread *thread = thread_by_id(&recording->threads, totals->header.thread);
 	bool has_waited = totals->phase == PHASE_WAITING;
 	uint64_t length_ns = MAX(time_ns, totals->since_ns) - totals->since_ns;
@@ -90,12 +90,12 @@ void perf_off_cpu_end(struct recording *recording, struct thread_model *model, u
 
 	if (!thread || thread->end_ns)
 		return;
-	if (has_waited && model->wait_segment == session_segment(recording->writer))
+	if (has_waited && tracker->wait_segment == session_segment(recording->writer))
 		event.stack_key = totals->stack_key;
 	if (has_waited)
 		waits_add(thread, &totals->reason, length_ns, !is_listed);
 	if (is_listed || recording->config->trace_sched ||
-	    (recording->config->places_short_waits &&
-	     placing_allows(&recording->placed_until_ns, PLACING_GAP_NS, time_ns)))
+	    (recording->config->records_short_waits &&
+	     short_wait_allowed(&recording->short_wait_budget_ns, SHORT_WAIT_GAP_NS, time_ns)))
 		on_off_cpu_event(recording, thread, &event);
 }

@@ -1,10 +1,10 @@
-/* Where even perf events are denied: each thread's times, by polling the scheduler's own account.
- */
+/* Where even perf events are denied: each thread's times, by polling its schedstat. */
 #include <errno.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "record/backends/reduced/models.h"
+#include "base/each.h"
+#include "record/backends/reduced/trackers.h"
 #include "record/threads/lifecycle.h"
 
 #define SHORTEST_POLL_NS (10 * NS_PER_MS)
@@ -13,7 +13,7 @@
 
 struct proc_state {
 	struct process_family *family;
-	struct thread_models models;
+	struct thread_trackers trackers;
 	unsigned int listing;
 	uint64_t polled_ns;
 	uint64_t next_poll_ns;
@@ -37,32 +37,33 @@ static bool read_account(struct task_id task, struct scheduler_account *account)
 	return true;
 }
 
-/* The account moves in steps, so what does not fit the time gone by is left for the next look. */
-static void take_account(struct thread_model *model, const struct scheduler_account *account,
+/* schedstat advances in steps, so a gain larger than the time gone by is left for the next poll. */
+static void take_account(struct thread_tracker *tracker, const struct scheduler_account *account,
 			 uint64_t now)
 {
-	struct thread_event *totals = &model->totals;
+	struct thread_event *totals = &tracker->totals;
 	uint64_t left_ns = now - totals->since_ns;
 
 	for (int phase = PHASE_RUNNING; phase <= PHASE_RUNNABLE; phase++) {
-		uint64_t gained_ns = MIN(account->ns[phase] - model->scheduler_ns[phase], left_ns);
+		uint64_t gained_ns =
+			MIN(account->ns[phase] - tracker->scheduler_ns[phase], left_ns);
 
-		model->scheduler_ns[phase] += gained_ns;
+		tracker->scheduler_ns[phase] += gained_ns;
 		totals->phase_ns[phase] += gained_ns;
 		left_ns -= gained_ns;
 	}
 	totals->phase_ns[PHASE_WAITING] += left_ns;
-	totals->switches = account->switches - model->scheduler_switches;
+	totals->switches = account->switches - tracker->scheduler_switches;
 	totals->since_ns = now;
 }
 
-static struct thread_model *begin(struct recording *recording, struct proc_state *state,
-				  struct task_id task, const struct scheduler_account *account,
-				  const struct task_stat *status)
+static struct thread_tracker *begin(struct recording *recording, struct proc_state *state,
+				    struct task_id task, const struct scheduler_account *account,
+				    const struct task_stat *status)
 {
 	bool was_there_first = state->listing == 1;
 	struct thread_identity identity = { .start_ns = recording_now(recording) };
-	struct thread_model *model;
+	struct thread_tracker *tracker;
 
 	if (!task_read_identity(task, &identity))
 		return NULL;
@@ -70,64 +71,68 @@ static struct thread_model *begin(struct recording *recording, struct proc_state
 		identity.earlier_minor_faults = status->minor_faults;
 		identity.earlier_major_faults = status->major_faults;
 	} else {
-		/* It was born since the last poll, and early enough to have had all its time. */
+		/*
+		 * It was born since the last poll. Date it early enough for the time that it has
+		 * used.
+		 */
 		identity.start_ns -= account->ns[PHASE_RUNNING] + account->ns[PHASE_RUNNABLE];
 		identity.start_ns =
 			MAX(MIN(identity.start_ns, state->polled_ns), recording->start_ns);
 	}
-	model = model_begin(recording, &state->models, &identity, PHASE_RUNNING);
+	tracker = tracker_begin(recording, &state->trackers, &identity, PHASE_RUNNING);
 	if (was_there_first) {
-		memcpy(model->scheduler_ns, account->ns, sizeof(account->ns));
-		model->scheduler_switches = account->switches;
+		memcpy(tracker->scheduler_ns, account->ns, sizeof(account->ns));
+		tracker->scheduler_switches = account->switches;
 	}
-	return model;
+	return tracker;
 }
 
 static void look_at(struct recording *recording, struct proc_state *state, struct task_id task)
 {
-	struct thread_model *model = model_by_tid(&state->models, (uint32_t)task.tid);
+	struct thread_tracker *tracker = tracker_by_tid(&state->trackers, (uint32_t)task.tid);
 	struct scheduler_account account;
-	struct thread_model *leader;
+	struct thread_tracker *leader;
 	struct task_stat status;
 
 	if (!read_account(task, &account) || !procfs_stat(task.pid, task.tid, &status))
 		return;
-	if (!model)
-		model = begin(recording, state, task, &account, &status);
-	/* An account that has shrunk is another thread's. */
-	if (!model || account.ns[PHASE_RUNNING] < model->scheduler_ns[PHASE_RUNNING] ||
-	    account.ns[PHASE_RUNNABLE] < model->scheduler_ns[PHASE_RUNNABLE])
+	if (!tracker)
+		tracker = begin(recording, state, task, &account, &status);
+	/* If the times have shrunk, the tid has been reused. */
+	if (!tracker || account.ns[PHASE_RUNNING] < tracker->scheduler_ns[PHASE_RUNNING] ||
+	    account.ns[PHASE_RUNNABLE] < tracker->scheduler_ns[PHASE_RUNNABLE])
 		return;
-	take_account(model, &account, recording_now(recording));
-	model_note_cpu(model, status.cpu);
-	model->totals.minor_faults = status.minor_faults;
-	model->totals.major_faults = status.major_faults;
-	g_strlcpy(model->totals.identity.name, status.name, THREAD_NAME_BYTES);
-	leader = model_by_tid(&state->models, (uint32_t)task.pid);
+	take_account(tracker, &account, recording_now(recording));
+	tracker_note_cpu(tracker, status.cpu);
+	tracker->totals.minor_faults = status.minor_faults;
+	tracker->totals.major_faults = status.major_faults;
+	g_strlcpy(tracker->totals.identity.name, status.name, THREAD_NAME_BYTES);
+	leader = tracker_by_tid(&state->trackers, (uint32_t)task.pid);
 	if (leader)
-		memcpy(model->totals.identity.process_name, leader->totals.identity.name,
+		memcpy(tracker->totals.identity.process_name, leader->totals.identity.name,
 		       THREAD_NAME_BYTES);
 	if (status.state != 'Z')
-		model->seen_in = state->listing;
+		tracker->seen_in = state->listing;
 }
 
-static void end(struct recording *recording, struct proc_state *state, struct thread_model *model)
+static void end(struct recording *recording, struct proc_state *state,
+		struct thread_tracker *tracker)
 {
-	model_end(recording, &state->models, model, model->totals.since_ns);
+	tracker_end(recording, &state->trackers, tracker, tracker->totals.since_ns);
 	recording_count_loss(recording, "polled_threads", 1,
 			     "these threads lack their time since the last poll of /proc, and "
 			     "any that lived between two polls are missing; see `unspool doctor`");
 }
 
-static void end_the_missing(struct recording *recording, struct proc_state *state)
+static void end_missing_threads(struct recording *recording, struct proc_state *state)
 {
-	g_autoptr(GList) models = g_hash_table_get_values(state->models.by_tid);
+	g_autoptr(GList) trackers = g_hash_table_get_values(state->trackers.by_tid);
 
-	for (const GList *entry = models; entry; entry = entry->next) {
-		struct thread_model *model = entry->data;
+	for (const GList *entry = trackers; entry; entry = entry->next) {
+		struct thread_tracker *tracker = entry->data;
 
-		if (model->seen_in != state->listing)
-			end(recording, state, model);
+		if (tracker->seen_in != state->listing)
+			end(recording, state, tracker);
 	}
 }
 
@@ -141,7 +146,7 @@ static void poll_threads(struct recording *recording, struct proc_state *state)
 	state->listing++;
 	for (guint i = 0; i < threads->len; i++)
 		look_at(recording, state, g_array_index(threads, struct task_id, i));
-	end_the_missing(recording, state);
+	end_missing_threads(recording, state);
 	cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
 	state->polled_ns = began_ns;
 	state->next_poll_ns =
@@ -160,14 +165,14 @@ static void discover(struct recording *recording, pid_t pid, pid_t tid)
 
 	if (!recording->closing_ns)
 		look_at(recording, state, (struct task_id){ pid, tid });
-	if (model_by_tid(&state->models, (uint32_t)tid))
+	if (tracker_by_tid(&state->trackers, (uint32_t)tid))
 		return;
 	/* It has ended unseen, so it gets a row with no time, and is counted as a loss. */
 	if (process && process->start_key) {
 		identity.process_start = process->start_key;
 		memcpy(identity.process_name, process->name, THREAD_NAME_BYTES);
 	}
-	end(recording, state, model_begin(recording, &state->models, &identity, PHASE_RUNNING));
+	end(recording, state, tracker_begin(recording, &state->trackers, &identity, PHASE_RUNNING));
 }
 
 static int start(struct recording *recording, struct error *err)
@@ -176,7 +181,7 @@ static int start(struct recording *recording, struct error *err)
 
 	recording->backend_state = state;
 	state->family = family_new(recording->plan->pids, recording->plan->pid_count);
-	models_init(&state->models);
+	trackers_init(&state->trackers);
 	if (!g_file_test("/proc/self/schedstat", G_FILE_TEST_EXISTS))
 		return fail(err, -ENOENT,
 			    "neither BPF, perf events nor /proc/PID/schedstat can be used; see "
@@ -200,16 +205,10 @@ static uint64_t gather(struct recording *recording)
 static void snapshot(struct recording *recording)
 {
 	struct proc_state *state = recording->backend_state;
-	GHashTableIter iterator;
-	gpointer value;
 
 	poll_threads(recording, state);
-	g_hash_table_iter_init(&iterator, state->models.by_tid);
-	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
-		struct thread_model *model = value;
-
-		model_report(recording, model, model->totals.since_ns);
-	}
+	FOR_EACH_VALUE (struct thread_tracker, tracker, state->trackers.by_tid)
+		tracker_report(recording, tracker, tracker->totals.since_ns);
 }
 
 static void free_state(void *data)
@@ -217,7 +216,7 @@ static void free_state(void *data)
 	struct proc_state *state = data;
 
 	family_free(state->family);
-	models_clear(&state->models);
+	trackers_clear(&state->trackers);
 	g_free(state);
 }
 

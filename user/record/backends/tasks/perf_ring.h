@@ -19,6 +19,5 @@ struct perf_ring {
 int perf_ring_map(struct perf_ring *ring, int fd, int cpu, size_t size);
 void perf_ring_close(struct perf_ring *ring);
 
-/* Queues each as an EVENT_PERF_RECORD with the CPU as its subtype, followed by perf's own record.
- */
+/* Queues each record after the header of an EVENT_PERF_RECORD, whose subtype is the CPU. */
 void perf_ring_drain(struct perf_ring *ring, struct event_queue *queue);

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 struct process_family {
-	GArray *members;       /* of pid_t */
-	GHashTable *strangers; /* pids that were there at the last look, and are not members */
-	int64_t newest_pid;      /* the machine's, at the last look */
+	GArray *members;    /* of pid_t */
+	GHashTable *others; /* pids that were there at the last look, and are not members */
+	int64_t newest_pid; /* the machine's, at the last look */
 };
 
 bool task_read_identity(struct task_id task, struct thread_identity *identity)
@@ -43,7 +43,7 @@ struct process_family *family_new(const pid_t *pids, unsigned int count)
 
 	family->members =
 		g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(pid_t)), pids, count);
-	family->strangers = g_hash_table_new(NULL, NULL);
+	family->others = g_hash_table_new(NULL, NULL);
 	return family;
 }
 
@@ -52,7 +52,7 @@ void family_free(struct process_family *family)
 	if (!family)
 		return;
 	g_array_unref(family->members);
-	g_hash_table_destroy(family->strangers);
+	g_hash_table_destroy(family->others);
 	g_free(family);
 }
 
@@ -67,7 +67,7 @@ static bool has_machine_forked(struct process_family *family)
 	return !family->newest_pid || family->newest_pid != before;
 }
 
-/* Takes the descendants out of `parents`, which has the parent of each newcomer. */
+/* `parents` has the parent of each new process. Moves the members' descendants to the family. */
 static void adopt_descendants(struct process_family *family, GHashTable *members,
 			      GHashTable *parents)
 {
@@ -86,7 +86,7 @@ static void adopt_descendants(struct process_family *family, GHashTable *members
 			g_hash_table_add(members, child);
 			g_array_append_val(family->members, pid);
 			g_hash_table_iter_remove(&iterator);
-			g_hash_table_remove(family->strangers, child);
+			g_hash_table_remove(family->others, child);
 		}
 	}
 }
@@ -95,11 +95,11 @@ static void adopt_descendants(struct process_family *family, GHashTable *members
 static void look_for_children(struct process_family *family)
 {
 	g_autoptr(GArray) pids = procfs_list(0);
-	g_autoptr(GHashTable) earlier = g_steal_pointer(&family->strangers);
+	g_autoptr(GHashTable) earlier = g_steal_pointer(&family->others);
 	g_autoptr(GHashTable) members = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) parents = g_hash_table_new(NULL, NULL);
 
-	family->strangers = g_hash_table_new(NULL, NULL);
+	family->others = g_hash_table_new(NULL, NULL);
 	for (guint i = 0; i < family->members->len; i++)
 		g_hash_table_add(members,
 				 GINT_TO_POINTER(g_array_index(family->members, pid_t, i)));
@@ -109,7 +109,7 @@ static void look_for_children(struct process_family *family)
 
 		if (g_hash_table_contains(members, GINT_TO_POINTER(pid)) || pid == getpid())
 			continue;
-		g_hash_table_add(family->strangers, GINT_TO_POINTER(pid));
+		g_hash_table_add(family->others, GINT_TO_POINTER(pid));
 		if (!g_hash_table_contains(earlier, GINT_TO_POINTER(pid)) &&
 		    procfs_stat(pid, pid, &status))
 			g_hash_table_insert(parents, GINT_TO_POINTER(pid),

@@ -12,11 +12,10 @@
 #define MAX_LISTINGS 4
 
 struct task_events {
-	GArray *rings; /* of struct perf_ring */
-	GHashTable *
-		indexes; /* from perf's id of an event to its place in the plan, unless that is 0 */
-	GArray *fds;	 /* of int */
-	GArray *threads; /* of struct task_id */
+	GArray *rings;	     /* of struct perf_ring */
+	GHashTable *indexes; /* perf's id of an event to its index in the plan, if not 0 */
+	GArray *fds;	     /* of int */
+	GArray *threads;     /* of struct task_id */
 };
 
 /* A buffer belongs to an idle event on the collector, so that it outlasts every traced thread. */
@@ -93,13 +92,15 @@ static void note_inheritors(void *known, const struct event_header *event,
 }
 
 /* Returns how many threads were new. */
-static int watch_newcomers(struct recording *recording, struct task_events *events,
-			   struct process_family *family, GHashTable *known)
+static int watch_new_threads(struct recording *recording, struct task_events *events,
+			     struct process_family *family, GHashTable *known)
 {
 	g_autoptr(GArray) threads = family_threads(family);
 	guint before = events->threads->len;
 
-	/* One that a watched thread has started has its events already. */
+	/*
+	 * A thread that a watched one has started inherits its events, and must not get them twice.
+	 */
 	task_events_drain(events, recording->queue);
 	queue_peek(recording->queue, note_inheritors, known);
 	for (guint i = 0; i < threads->len; i++) {
@@ -147,7 +148,7 @@ int task_events_open(struct recording *recording, size_t ring_bytes, struct task
 	*events = made;
 	rc = open_rings(recording, made, ring_bytes) ?: 1;
 	for (int listing = 0; listing < MAX_LISTINGS && rc > 0; listing++)
-		rc = watch_newcomers(recording, made, family, known);
+		rc = watch_new_threads(recording, made, family, known);
 	family_free(family);
 	return rc < 0 ? explain(rc, err) : 0;
 }

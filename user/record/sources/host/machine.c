@@ -35,7 +35,7 @@ static void add_modes(struct series_set *set, const char *line, int cpus)
 		[IRQ] = "cpu.irq_pct",	   [SOFTIRQ] = "cpu.softirq_pct",
 		[STEAL] = "cpu.steal_pct",
 	};
-	/* So that a CPU that comes or goes starts new series. */
+	/* The count is part of the key, so a CPU that comes or goes starts new series. */
 	g_autofree char *instance = g_strdup_printf("%d CPUs", cpus);
 	int64_t ticks[MODES];
 
@@ -66,6 +66,29 @@ void machine_read_cpus(struct series_set *set)
 		add_cpu(set, ++at);
 	if (cpus)
 		add_modes(set, text, cpus);
+}
+
+struct machine_load machine_load_read(void)
+{
+	g_autofree char *text = procfs_read("/proc/stat");
+	struct machine_load load = { 0 };
+	int64_t ticks[MODES];
+
+	procfs_numbers(procfs_field(text, "cpu "), ticks, MODES);
+	load.idle = ticks[IDLE] + ticks[IOWAIT];
+	for (int mode = 0; mode < MODES; mode++)
+		load.all += ticks[mode];
+	return load;
+}
+
+void machine_load_record(const struct machine_load *before, struct session_writer *writer)
+{
+	struct machine_load now = machine_load_read();
+	int64_t all = now.all - before->all;
+
+	if (before->all && all > 0)
+		session_set(writer, "machine_busy_pct", "%lld",
+			    (long long)(100 - 100 * (now.idle - before->idle) / all));
 }
 
 void machine_read_memory(struct series_set *set)
@@ -122,8 +145,7 @@ void machine_read_network(struct series_set *set, pid_t pid)
 		RECEIVED = 0,
 		SENT = 8
 	};
-	g_autofree char *text =
-		pid ? procfs_read("/proc/%d/net/dev", pid) : procfs_read("/proc/self/net/dev");
+	g_autofree char *text = procfs_read("/proc/%d/net/dev", pid);
 	g_auto(GStrv) lines = g_strsplit(text ?: "", "\n", 0);
 
 	for (char **line = lines; *line; line++) {
@@ -150,7 +172,7 @@ void machine_record_network_speed(struct session_writer *writer)
 	long long megabits = 0;
 	const char *card;
 
-	/* Only those with a device behind them: bridges and the like make up a speed. */
+	/* Count only physical cards: bridges and the like report an invented speed. */
 	while (cards && (card = g_dir_read_name(cards))) {
 		g_autofree char *text =
 			procfs_read("/sys/class/net/%s/device/net/%s/speed", card, card);

@@ -3,8 +3,8 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "base/procfs.h"
 #include "base/clock.h"
+#include "base/procfs.h"
 
 #define PERCENT 100
 
@@ -33,7 +33,10 @@ struct target {
 	struct keeper *keeper; /* may be NULL */
 	int64_t cpus;
 	GArray *members;
-	/* Added to the members' sum: what left with the dead, less what came with the found. */
+	/*
+	 * Added to the members' sum: the totals of those that ended, less those from before the
+	 * attach.
+	 */
 	double offset[USAGES];
 	int64_t unreadable;
 };
@@ -116,7 +119,8 @@ static void read_traffic(struct target *target, struct member *member)
 	g_autofree char *text = procfs_read("/proc/%d/io", member->pid);
 
 	if (!text && target->keeper)
-		text = procfs_read_fd(keeper_open_proc(target->keeper, member->pid, "io"), SIZE_MAX, NULL);
+		text = procfs_read_fd(keeper_open_proc(target->keeper, member->pid, "io"), SIZE_MAX,
+				      NULL);
 	if (!text) {
 		target->unreadable +=
 			!member->has_traffic && ++member->refusals == REFUSALS_THAT_COUNT;

@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 
-/* A total that stays below what was reported for this long was reset, and is not just late. */
-#define MAX_ROUNDS_IN_DEBT 3
+/* A total that stays below what was reported for this many rounds has been reset. */
+#define MAX_ROUNDS_BEHIND 3
 
 struct counter {
 	const char *name;
@@ -32,7 +32,7 @@ struct series {
 	uint32_t segment; /* in which the value was last written; 0 if it never was */
 	bool is_rate;
 	double reported;
-	int rounds_in_debt;
+	int rounds_behind;
 };
 
 struct series_set {
@@ -148,12 +148,12 @@ void series_rate(struct series_set *set, struct series_key key, double total, in
 	if (series->seen_ns && seconds > 0) {
 		double rate = round((total - series->reported) / seconds);
 
-		series->rounds_in_debt = rate < 0 ? series->rounds_in_debt + 1 : 0;
+		series->rounds_behind = rate < 0 ? series->rounds_behind + 1 : 0;
 		rate = CLAMP(rate, 0, (double)MIN(most, INT64_MAX / 2));
 		series->reported += rate * seconds;
 		put(set, series, series->seen_ns, (int64_t)rate);
 	}
-	if (!series->seen_ns || series->rounds_in_debt > MAX_ROUNDS_IN_DEBT)
+	if (!series->seen_ns || series->rounds_behind > MAX_ROUNDS_BEHIND)
 		series->reported = total;
 	series->seen_ns = set->now_ns;
 }

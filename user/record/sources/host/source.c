@@ -34,7 +34,7 @@ struct host {
 	struct target *target;
 	struct reading readings[READINGS];
 	struct cpu_quota quota;
-	bool quota_was_sought;
+	bool has_looked_for_quota;
 	struct machine_load load_at_start;
 };
 
@@ -101,8 +101,8 @@ static void start(void *state, struct recording *recording)
 	}
 }
 
-static void on_process(void *state, struct process *process,
-		       struct process *parent G_GNUC_UNUSED, enum process_change change)
+static void on_process(void *state, struct process *process, struct process *parent G_GNUC_UNUSED,
+		       enum process_change change)
 {
 	struct host *host = state;
 	struct recording *recording = host->recording;
@@ -111,9 +111,9 @@ static void on_process(void *state, struct process *process,
 		return;
 	if (host->target)
 		target_add(host->target, process->pid, process->id, change == PROCESS_FOUND);
-	if (!host->quota_was_sought && recording->config->mode != MODE_SYSTEM)
+	if (!host->has_looked_for_quota && recording->config->mode != MODE_SYSTEM)
 		cpu_quota_find(&host->quota, process->pid, recording->writer);
-	host->quota_was_sought = true;
+	host->has_looked_for_quota = true;
 }
 
 static void read_target(struct host *host, const struct reading *reading)

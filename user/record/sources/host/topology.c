@@ -49,36 +49,6 @@ void topology_record(struct session_writer *writer)
 	session_set(writer, "memory_bytes", "%ld", get_phys_pages() * getpagesize());
 }
 
-struct machine_load machine_load_read(void)
-{
-	enum {
-		IDLE = 3,
-		IOWAIT,
-		MODES = 8
-	};
-	g_autofree char *text = procfs_read("/proc/stat");
-	struct machine_load load = { 0 };
-	int64_t ticks[MODES];
-
-	if (!text || !g_str_has_prefix(text, "cpu "))
-		return load;
-	procfs_numbers(text + strlen("cpu "), ticks, MODES);
-	load.idle = ticks[IDLE] + ticks[IOWAIT];
-	for (int mode = 0; mode < MODES; mode++)
-		load.all += ticks[mode];
-	return load;
-}
-
-void machine_load_record(const struct machine_load *before, struct session_writer *writer)
-{
-	struct machine_load now = machine_load_read();
-	int64_t all = now.all - before->all;
-
-	if (before->all && all > 0)
-		session_set(writer, "machine_busy_pct", "%lld",
-			    (long long)(100 - 100 * (now.idle - before->idle) / all));
-}
-
 static int64_t throttled_us(const char *cgroup)
 {
 	g_autofree char *text = procfs_read("%s/cpu.stat", cgroup);

@@ -9,15 +9,6 @@
 /* cpu_nodes, cpu_cores, memory_bytes and page_bytes. */
 void topology_record(struct session_writer *writer);
 
-/* The clock ticks of all CPUs since boot, to tell whether other programs were in the way. */
-struct machine_load {
-	int64_t idle, all;
-};
-
-struct machine_load machine_load_read(void);
-/* Sets machine_busy_pct. */
-void machine_load_record(const struct machine_load *before, struct session_writer *writer);
-
 /* The nearest cgroup with a CPU quota, from a process's own upwards. */
 struct cpu_quota {
 	char *cgroup; /* its directory; NULL if there is none */

@@ -71,8 +71,8 @@ static bool probe_inner_functions(struct uprobes *uprobes, struct probed_module 
 	return true;
 }
 
-enum kupl_verdict kupl_probe_library(struct uprobes *uprobes, struct probed_module *module,
-				     const char *symbol_path, bool with_polling)
+enum kupl_probe_status kupl_probe_library(struct uprobes *uprobes, struct probed_module *module,
+					  const char *symbol_path, bool with_polling)
 {
 	static const enum kupl_message signs[] = { KUPL_GRAPH_SUBMIT, KUPL_QUEUE_SUBMIT,
 						   KUPL_PARALLEL_FOR };

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "base/procfs.h"
 #include "record/launch/startup.h"
 #include "record/sources/kupl/library.h"
 #include "record/sources/kupl/messages.h"
@@ -13,7 +14,6 @@
 #include "record/sources/probes/call_totals.h"
 #include "record/sources/probes/cost.h"
 #include "record/sources/probes/pause.h"
-#include "base/procfs.h"
 
 #define LEVEL_VARIABLE "KUPL_PROF_LEVEL"
 #define MAX_PLACES 16384
@@ -35,7 +35,7 @@ struct kupl {
 	struct recording *recording;
 	struct uprobes *uprobes;
 	struct holds *holds;
-	GHashTable *libraries;	 /* of struct probed_module, to its enum kupl_verdict */
+	GHashTable *libraries;	 /* of struct probed_module, to its enum kupl_probe_status */
 	GHashTable *task_names;	 /* by number, each after KUPL_TASK_PREFIX */
 	GHashTable *directories; /* for the ptrace files, by the process's id */
 	struct pause polling;
@@ -44,13 +44,13 @@ struct kupl {
 static void on_module(void *state, struct probed_module *module)
 {
 	struct kupl *kupl = state;
-	enum kupl_verdict verdict =
+	enum kupl_probe_status status =
 		kupl_probe_library(kupl->uprobes, module, kupl->recording->config->symbol_path,
 				   !kupl->polling.until_ns);
 
-	if (verdict != KUPL_IGNORED)
-		g_hash_table_insert(kupl->libraries, module, GINT_TO_POINTER(verdict));
-	if (verdict == KUPL_PROBED)
+	if (status != KUPL_IGNORED)
+		g_hash_table_insert(kupl->libraries, module, GINT_TO_POINTER(status));
+	if (status == KUPL_PROBED)
 		session_set(kupl->recording->writer, "kupl_stripped", "1");
 }
 
@@ -111,7 +111,8 @@ static void start(void *state, struct recording *recording)
 	struct kupl *kupl = state;
 
 	kupl->recording = recording;
-	kupl->holds = holds_new(recording, "kupl_late_probes",
+	kupl->holds = holds_new(
+		recording, "kupl_late_probes",
 		"a new process could use KUPL for a moment before its probes were in place, "
 		"so its first tasks may be missing; wrap that program itself");
 	kupl->uprobes = uprobes_new(recording, &client, kupl, kupl->holds);
@@ -133,41 +134,42 @@ static void note_directory(struct kupl *kupl, const struct process *process)
 	if (kupl->level != LEVEL_TRACE || g_hash_table_contains(kupl->directories, id))
 		return;
 	path = startup_variable(kupl->recording->config->environment, "KUPL_PTRACE_PATH");
-	working = procfs_read_fd(keeper_open_proc(kupl->recording->keeper, process->pid, "cwd"), PATH_MAX, NULL);
+	working = procfs_read_fd(keeper_open_proc(kupl->recording->keeper, process->pid, "cwd"),
+				 PATH_MAX, NULL);
 	g_hash_table_insert(kupl->directories, id,
 			    g_canonicalize_filename(path && *path ? path : "ptrace",
 						    working && *working == '/' ? working : NULL));
 }
 
-/* A user's function is a task only when it returns into KUPL. */
-static enum kupl_verdict probe_place(struct kupl *kupl, struct process *process,
-				     const struct kupl_place *place)
+/* A user's function counts as a task only if it returns into KUPL. */
+static enum kupl_probe_status probe_place(struct kupl *kupl, struct process *process,
+					  const struct kupl_place *place)
 {
 	struct probe probe = { .program = KUPL_PROGRAM,
 			       .name = "a KUPL task or call",
 			       .address = place->address,
 			       .cookie = place->cookie };
 	struct probed_module *module = uprobes_locate(kupl->uprobes, process, &probe.address);
-	enum kupl_verdict verdict = KUPL_PROBED;
+	enum kupl_probe_status status = KUPL_PROBED;
 
 	if (place->cookie == KUPL_COOKIE(KUPL_AFTER_USER_FUNCTION, 0))
-		verdict = GPOINTER_TO_INT(g_hash_table_lookup(kupl->libraries, module));
-	if (!module && verdict)
+		status = GPOINTER_TO_INT(g_hash_table_lookup(kupl->libraries, module));
+	if (!module && status)
 		recording_count_loss(kupl->recording, "kupl_unprobed_code", 1,
 				     "this code is in no file, so its tasks or calls are missing");
-	return module && verdict && uprobes_add(kupl->uprobes, module, &probe) ? verdict
-									       : KUPL_IGNORED;
+	return module && status && uprobes_add(kupl->uprobes, module, &probe) ? status
+									      : KUPL_IGNORED;
 }
 
 static void on_place(struct kupl *kupl, const struct thread *thread,
 		     const struct kupl_place_event *event)
 {
 	if (thread) {
-		const uint8_t verdict = probe_place(kupl, thread->process, &event->place);
+		const uint8_t status = probe_place(kupl, thread->process, &event->place);
 
 		note_directory(kupl, thread->process);
 		bpf_map_update_elem(keeper_map(kupl->recording->keeper, "kupl_places"),
-				    &event->place, &verdict, BPF_ANY);
+				    &event->place, &status, BPF_ANY);
 	}
 	holds_release(kupl->holds, &event->header);
 }

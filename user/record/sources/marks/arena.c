@@ -10,13 +10,15 @@
 #include "record/sources/marks/images.h"
 #include "record/sources/marks/tick_clock.h"
 
-/* A chunk can be seen before the news of its thread's birth. */
-#define OWNER_PATIENCE_NS (300 * NS_PER_MS)
+/* A chunk can be seen before the event of its thread's birth. */
+#define OWNER_TIMEOUT_NS (300 * NS_PER_MS)
 /* For clocks that differ between CPUs. A call from further in the future is not a real one. */
 #define CLOCK_SLACK_NS (100 * NS_PER_MS)
 
-/* Long texts count for more, so that one reading cannot outgrow a segment. */
-#define BYTES_LIKE_A_CALL 32
+/*
+ * Each this many bytes of text count as one more call, so that one poll cannot overfill a segment.
+ */
+#define BYTES_PER_CALL 32
 
 /* A chunk that is being read. All that is here was copied out once, and checked. */
 struct reader {
@@ -27,7 +29,7 @@ struct reader {
 	uint64_t seen_ns;
 	uint32_t position, end;
 	bool is_complete; /* nothing will come after `end` */
-	bool is_spoilt;
+	bool is_corrupt;
 	bool is_overdue;       /* its owner is waited for no longer */
 	struct mark_call next; /* at `position`, if that is before `end` */
 };
@@ -36,7 +38,7 @@ struct arena {
 	char *setting; /* for the app's environment */
 	struct arena_header *shared;
 	size_t chunk_count;
-	struct mark_book *book;
+	struct mark_sink *sink;
 	struct images images;
 	struct tick_clock ticks; /* zeroed unless calls are dated so */
 	GArray *readers;
@@ -44,7 +46,7 @@ struct arena {
 	GPtrArray *waiting; /* a heap of the readers with a call to give, earliest first */
 	uint64_t looked_ns;
 	uint64_t dropped;
-	bool is_finishing, is_shedding;
+	bool is_finishing, is_dropping;
 };
 
 int arena_create(size_t bytes, const struct account *app_account, struct arena **created,
@@ -80,12 +82,12 @@ char *arena_variable(const struct arena *arena)
 	return g_strdup(arena->setting);
 }
 
-void arena_start(struct arena *arena, struct mark_book *book)
+void arena_start(struct arena *arena, struct mark_sink *sink)
 {
-	arena->book = book;
-	images_init(&arena->images, book);
+	arena->sink = sink;
+	images_init(&arena->images, sink);
 	if (arena->ticks.anchors)
-		tick_clock_advance(&arena->ticks, &book->recording->clocks);
+		tick_clock_advance(&arena->ticks, &sink->recording->clocks);
 	__atomic_store_n(&arena->shared->phase, ARENA_RECORDING, __ATOMIC_RELAXED);
 }
 
@@ -97,10 +99,10 @@ static void copy_out(const struct arena *arena, const struct reader *reader, uin
 	__asm__ volatile("" ::: "memory");
 }
 
-static void spoil(struct arena *arena, struct reader *reader)
+static void mark_corrupt(struct arena *arena, struct reader *reader)
 {
-	book_count(arena->book, FAULT_CORRUPT);
-	reader->is_spoilt = true;
+	sink_count(arena->sink, FAULT_CORRUPT);
+	reader->is_corrupt = true;
 	reader->end = reader->position;
 }
 
@@ -111,7 +113,7 @@ static bool is_plausible(const struct arena *arena, const struct mark_call *call
 	       call_bytes(call->flags, call->payload_bytes) <= left &&
 	       call->time_ns <= arena->looked_ns + CLOCK_SLACK_NS &&
 	       (call->op >= MARK_HELLO ||
-		call->time_ns + CLOCK_SLACK_NS >= arena->book->recording->start_ns);
+		call->time_ns + CLOCK_SLACK_NS >= arena->sink->recording->start_ns);
 }
 
 /* Reads the head of the next call. Returns whether there is one. */
@@ -128,7 +130,7 @@ static bool peek(struct arena *arena, struct reader *reader)
 			return true;
 	}
 	if (left)
-		spoil(arena, reader);
+		mark_corrupt(arena, reader);
 	return false;
 }
 
@@ -158,7 +160,7 @@ static void find_new_chunks(struct arena *arena)
 		for (; fresh; fresh &= fresh - 1) {
 			unsigned int bit = (unsigned int)__builtin_ctzll(fresh);
 			struct reader reader = { .index = word * 64 + bit,
-						 .seen_ns = recording_now(arena->book->recording),
+						 .seen_ns = recording_now(arena->sink->recording),
 						 .position = sizeof(struct chunk_header),
 						 .end = sizeof(struct chunk_header) };
 
@@ -175,18 +177,18 @@ static void find_new_chunks(struct arena *arena)
 static bool has_exited(const struct arena *arena, const struct reader *reader)
 {
 	const struct thread *thread =
-		thread_by_id(&arena->book->recording->threads, reader->thread_id);
+		thread_by_id(&arena->sink->recording->threads, reader->thread_id);
 
 	return reader->image && (!thread || thread->has_exited);
 }
 
-/* As of the look before, so that the events in between have been handled. */
+/* Judged by the time of the previous poll, since the events up to then have been handled. */
 static bool is_overdue(const struct arena *arena, const struct reader *reader)
 {
-	return arena->is_finishing || arena->looked_ns > reader->seen_ns + OWNER_PATIENCE_NS;
+	return arena->is_finishing || arena->looked_ns > reader->seen_ns + OWNER_TIMEOUT_NS;
 }
 
-static void catch_up(struct arena *arena, struct reader *reader)
+static void refresh_reader(struct arena *arena, struct reader *reader)
 {
 	struct chunk_header *chunk = arena_chunk(arena->shared, reader->index);
 	uint32_t end;
@@ -202,11 +204,11 @@ static void catch_up(struct arena *arena, struct reader *reader)
 		return;
 	reader->is_complete =
 		__atomic_load_n(&chunk->is_sealed, __ATOMIC_ACQUIRE) || has_exited(arena, reader);
-	if (reader->is_spoilt)
+	if (reader->is_corrupt)
 		return;
 	end = __atomic_load_n(&chunk->end, __ATOMIC_ACQUIRE);
 	if (end < reader->end || end > CHUNK_BYTES)
-		spoil(arena, reader);
+		mark_corrupt(arena, reader);
 	else
 		reader->end = end;
 }
@@ -232,14 +234,14 @@ static void sift_down(GPtrArray *heap, guint at)
 	}
 }
 
-static void line_up_readers(struct arena *arena)
+static void order_readers(struct arena *arena)
 {
 	find_new_chunks(arena);
 	for (guint i = 0; i < arena->readers->len; i++)
-		catch_up(arena, &g_array_index(arena->readers, struct reader, i));
+		refresh_reader(arena, &g_array_index(arena->readers, struct reader, i));
 	if (arena->ticks.anchors)
-		tick_clock_advance(&arena->ticks, &arena->book->recording->clocks);
-	arena->looked_ns = recording_now(arena->book->recording);
+		tick_clock_advance(&arena->ticks, &arena->sink->recording->clocks);
+	arena->looked_ns = recording_now(arena->sink->recording);
 	g_ptr_array_set_size(arena->waiting, 0);
 	for (guint i = 0; i < arena->readers->len; i++) {
 		struct reader *reader = &g_array_index(arena->readers, struct reader, i);
@@ -251,7 +253,7 @@ static void line_up_readers(struct arena *arena)
 		sift_down(arena->waiting, i - 1);
 }
 
-static void hand_over(struct arena *arena, struct reader *reader)
+static void deliver_call(struct arena *arena, struct reader *reader)
 {
 	const struct mark_call *call = &reader->next;
 	char payload[MAX_MARK_TEXT + 1];
@@ -259,15 +261,15 @@ static void hand_over(struct arena *arena, struct reader *reader)
 	read_rest(arena, reader, payload);
 	if (call->op == MARK_HELLO)
 		arena->images.hellos++;
-	else if (arena->is_shedding)
-		book_count(arena->book, FAULT_UNWRITTEN);
+	else if (arena->is_dropping)
+		sink_count(arena->sink, FAULT_UNWRITTEN);
 	else if (reader->image)
-		book_take(arena->book, reader->image->client, reader->thread_id, call, payload);
+		sink_take(arena->sink, reader->image->client, reader->thread_id, call, payload);
 	else if (call->op == MARK_CREATE_DOMAIN || call->op == MARK_DEFINE_TEXT)
-		book_learn_text(arena->book, payload,
+		sink_learn_text(arena->sink, payload,
 				call->payload_bytes); /* its children use it */
 	else
-		book_count(arena->book, FAULT_UNTRACED);
+		sink_count(arena->sink, FAULT_UNTRACED);
 }
 
 static void free_finished_chunks(struct arena *arena)
@@ -292,26 +294,26 @@ static void free_finished_chunks(struct arena *arena)
 static bool awaits_owner(const struct arena *arena, const struct reader *reader)
 {
 	return !reader->image && !reader->is_overdue &&
-	       reader->next.time_ns >= arena->book->recording->start_ns;
+	       reader->next.time_ns >= arena->sink->recording->start_ns;
 }
 
 /*
- * Whatever a call follows from was written before that call's time was taken. So among the calls
- * from before we began to look, no end is read before its start, whichever thread made that.
+ * A range's start is written before its end is dated. So among calls dated before this poll began,
+ * no end is read before its start, whichever threads made them.
  */
 size_t arena_read(struct arena *arena, uint64_t until_ns, size_t most)
 {
 	GPtrArray *heap = arena->waiting;
 	size_t count = 0;
 
-	line_up_readers(arena);
+	order_readers(arena);
 	for (; heap->len && count < most; count++) {
 		struct reader *first = heap->pdata[0];
 
 		if (first->next.time_ns > until_ns || awaits_owner(arena, first))
 			break;
-		count += first->next.payload_bytes / BYTES_LIKE_A_CALL;
-		hand_over(arena, first);
+		count += first->next.payload_bytes / BYTES_PER_CALL;
+		deliver_call(arena, first);
 		if (!peek(arena, first))
 			g_ptr_array_remove_index_fast(heap, 0);
 		sift_down(heap, 0);
@@ -324,12 +326,12 @@ void arena_tick(struct arena *arena)
 {
 	uint64_t dropped = __atomic_load_n(&arena->shared->dropped, __ATOMIC_RELAXED);
 
-	/* More calls than nanoseconds since the machine started is a stray write. */
-	if (dropped - arena->dropped > recording_now(arena->book->recording) ||
+	/* More dropped calls than nanoseconds since boot can only come from a stray write. */
+	if (dropped - arena->dropped > recording_now(arena->sink->recording) ||
 	    __atomic_load_n(&arena->shared->phase, __ATOMIC_RELAXED) != ARENA_RECORDING)
-		book_count(arena->book, FAULT_CORRUPT);
+		sink_count(arena->sink, FAULT_CORRUPT);
 	else
-		arena->book->faults.counts[FAULT_DROPPED] += (int64_t)(dropped - arena->dropped);
+		arena->sink->faults.counts[FAULT_DROPPED] += (int64_t)(dropped - arena->dropped);
 	arena->dropped = dropped;
 	__atomic_store_n(&arena->shared->phase, ARENA_RECORDING, __ATOMIC_RELAXED);
 	/* A process that has just ended may have chunks that nobody has looked at. */
@@ -339,18 +341,18 @@ void arena_tick(struct arena *arena)
 
 void arena_finish(struct arena *arena)
 {
-	const struct recording *recording = arena->book->recording;
+	const struct recording *recording = arena->sink->recording;
 	struct images *images = &arena->images;
 
 	__atomic_store_n(&arena->shared->phase, ARENA_CLOSED, __ATOMIC_RELAXED);
 	arena->is_finishing = true;
 	/* No segment can begin now, so under a limit this one must not grow without bound. */
-	while (arena_read(arena, recording->closing_ns, CALLS_A_POLL) == CALLS_A_POLL)
-		arena->is_shedding = session_is_limited(recording->writer) &&
+	while (arena_read(arena, recording->closing_ns, CALLS_PER_POLL) == CALLS_PER_POLL)
+		arena->is_dropping = session_is_limited(recording->writer) &&
 				     session_segment_is_full(recording->writer);
 	images_retire(images, true);
 	if (!arena->dropped)
-		arena->book->faults.counts[FAULT_UNREACHED] +=
+		arena->sink->faults.counts[FAULT_UNREACHED] +=
 			MAX(images->loads - images->hellos, 0);
 	/* The app may run on, and keep the segment; the pages need not stay. */
 	madvise(arena_chunk(arena->shared, 1), (arena->chunk_count - 1) * CHUNK_BYTES, MADV_REMOVE);

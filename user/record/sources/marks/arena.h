@@ -3,7 +3,7 @@
 #pragma once
 
 #include "record/core/source.h"
-#include "record/sources/marks/book.h"
+#include "record/sources/marks/sink.h"
 
 struct arena;
 
@@ -12,11 +12,11 @@ int arena_create(size_t bytes, const struct account *app_account, struct arena *
 		 struct error *err);
 /* "K=V" for the app's environment, for g_free. */
 char *arena_variable(const struct arena *arena);
-void arena_start(struct arena *arena, struct mark_book *book);
+void arena_start(struct arena *arena, struct mark_sink *sink);
 
-#define CALLS_A_POLL 32768
+#define CALLS_PER_POLL 32768
 
-/* Gives the book the calls made before until_ns, up to `most` short ones. Returns how many. */
+/* Gives the sink the calls made before until_ns, up to `most` short ones. Returns how many. */
 size_t arena_read(struct arena *arena, uint64_t until_ns, size_t most);
 
 void arena_tick(struct arena *arena);

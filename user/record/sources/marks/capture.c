@@ -8,11 +8,11 @@ struct span {
 	uint64_t start_ns, end_ns;
 };
 
-/* As --range does, since the model cuts the totals that way. */
+/* Match as --range does, since the model cuts the totals by the same ranges. */
 bool capture_matches(const struct capture *capture, const char *range_name)
 {
-	return capture->name && (strcmp(capture->name, range_name) == 0 ||
-				 glob_matches(capture->name, range_name));
+	return capture->name &&
+	       (strcmp(capture->name, range_name) == 0 || glob_matches(capture->name, range_name));
 }
 
 void capture_open(struct capture *capture, uint64_t time_ns)

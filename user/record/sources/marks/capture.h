@@ -18,6 +18,6 @@ void capture_close(struct capture *capture, uint64_t time_ns);
 /* Whether anything from start_ns to end_ns is to be recorded. */
 bool capture_meets(const struct capture *capture, uint64_t start_ns, uint64_t end_ns);
 
-/* No later question will have an end_ns before this. */
+/* Drops old spans. No later call of capture_meets may have an end_ns before this. */
 void capture_forget_before(struct capture *capture, uint64_t time_ns);
 void capture_clear(struct capture *capture);

@@ -1,8 +1,9 @@
 #include "record/sources/marks/images.h"
 
-/* Processes of different PID namespaces can have the same numbers. This helps to tell them apart.
- */
-struct likeness {
+#include "base/each.h"
+
+/* Helps to tell apart processes that have the same numbers in different PID namespaces. */
+struct process_hint {
 	uint64_t code_start, code_end; /* where the library is */
 	bool has_image;
 };
@@ -13,48 +14,48 @@ void images_clear(struct images *images)
 	g_clear_pointer(&images->processes, g_hash_table_destroy);
 }
 
-static struct likeness *likeness_of(struct images *images, const struct process *process)
+static struct process_hint *hint_of(struct images *images, const struct process *process)
 {
-	struct likeness *likeness =
+	struct process_hint *process_hint =
 		g_hash_table_lookup(images->processes, GINT_TO_POINTER(process->pid));
 
-	if (!likeness) {
-		likeness = g_new0(struct likeness, 1);
-		g_hash_table_insert(images->processes, GINT_TO_POINTER(process->pid), likeness);
+	if (!process_hint) {
+		process_hint = g_new0(struct process_hint, 1);
+		g_hash_table_insert(images->processes, GINT_TO_POINTER(process->pid), process_hint);
 	}
-	return likeness;
+	return process_hint;
 }
 
 static void on_process(void *images, struct process *process, struct process *parent,
 		       enum process_change change)
 {
-	struct likeness *likeness = likeness_of(images, process);
+	struct process_hint *process_hint = hint_of(images, process);
 
 	if (change == PROCESS_ENDED)
 		return;
-	*likeness = parent ? *likeness_of(images, parent) : (struct likeness){ 0 };
-	likeness->has_image = false;
+	*process_hint = parent ? *hint_of(images, parent) : (struct process_hint){ 0 };
+	process_hint->has_image = false;
 }
 
 static void on_mapping(void *state, struct process *process, const struct code_mapping *mapping)
 {
 	struct images *images = state;
-	struct likeness *likeness;
+	struct process_hint *process_hint;
 
 	if (!g_str_has_suffix(mapping->path, "/" MARKS_LIBRARY))
 		return;
-	likeness = likeness_of(images, process);
-	images->loads += !likeness->code_end;
-	likeness->code_start = mapping->start;
-	likeness->code_end = mapping->end;
+	process_hint = hint_of(images, process);
+	images->loads += !process_hint->code_end;
+	process_hint->code_start = mapping->start;
+	process_hint->code_end = mapping->end;
 }
 
-void images_init(struct images *images, struct mark_book *book)
+void images_init(struct images *images, struct mark_sink *sink)
 {
 	static const struct source hooks = { .on_process = on_process, .on_mapping = on_mapping };
 
-	sources_add(book->recording, &hooks, images);
-	images->book = book;
+	sources_add(sink->recording, &hooks, images);
+	images->sink = sink;
 	images->by_serial = g_hash_table_new_full(wide_key_hash, NULL, NULL, g_free);
 	images->processes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
@@ -66,29 +67,27 @@ static int score(struct images *images, const struct process *process,
 		 const struct chunk_owner *owner)
 {
 	const struct thread *leader = thread_by_inner_tid(process, owner->pid);
-	const struct likeness *likeness;
+	const struct process_hint *process_hint;
 
 	if (!thread_by_inner_tid(process, owner->tid) ||
 	    (leader ? leader->tid != process->pid : process->pid != owner->pid))
 		return 0;
-	likeness = likeness_of(images, process);
+	process_hint = hint_of(images, process);
 	if (process->pid == owner->pid)
 		return SURE_SCORE;
-	return 1 + !likeness->has_image +
-	       2 * (owner->code >= likeness->code_start && owner->code < likeness->code_end);
+	return 1 + !process_hint->has_image +
+	       2 * (owner->code >= process_hint->code_start &&
+		    owner->code < process_hint->code_end);
 }
 
 static struct process *likeliest_process(struct images *images, const struct chunk_owner *owner,
 					 bool may_guess)
 {
-	const struct threads *threads = &images->book->recording->threads;
+	const struct threads *threads = &images->sink->recording->threads;
 	struct process *best = NULL;
 	int best_score = may_guess ? 0 : SURE_SCORE - 1;
-	GHashTableIter iterator;
-	gpointer process;
 
-	g_hash_table_iter_init(&iterator, threads->processes);
-	while (g_hash_table_iter_next(&iterator, NULL, &process)) {
+	FOR_EACH_VALUE (struct process, process, threads->processes) {
 		int its_score = score(images, process, owner);
 
 		if (its_score > best_score) {
@@ -103,7 +102,7 @@ static struct process *likeliest_process(struct images *images, const struct chu
 static struct process *process_of(const struct images *images, const struct image *image)
 {
 	struct process *process =
-		process_by_pid(&images->book->recording->threads, image->client->pid);
+		process_by_pid(&images->sink->recording->threads, image->client->pid);
 
 	return process && process->id == image->client->process_id ? process : NULL;
 }
@@ -116,29 +115,29 @@ struct image *images_find(struct images *images, const struct chunk_owner *owner
 	const struct thread *thread;
 	struct process *process;
 
-	recording_discover(images->book->recording, owner->pid, owner->tid);
+	recording_discover(images->sink->recording, owner->pid, owner->tid);
 	process = image ? process_of(images, image) : likeliest_process(images, owner, may_guess);
 	thread = process ? thread_by_inner_tid(process, owner->tid) : NULL;
 	if (!thread)
 		return NULL;
 	if (!image) {
 		image = g_new0(struct image, 1);
-		image->client = book_open_client(process);
-		likeness_of(images, process)->has_image = true;
+		image->client = sink_open_client(process);
+		hint_of(images, process)->has_image = true;
 		g_hash_table_insert(images->by_serial, GSIZE_TO_POINTER(owner->image), image);
 	}
 	*thread_id = thread->id;
 	return image;
 }
 
-static gboolean is_forgotten(gpointer pid, gpointer likeness G_GNUC_UNUSED, gpointer threads)
+static gboolean is_forgotten(gpointer pid, gpointer process_hint G_GNUC_UNUSED, gpointer threads)
 {
 	return !process_by_pid(threads, GPOINTER_TO_INT(pid));
 }
 
 void images_retire(struct images *images, bool all)
 {
-	struct recording *recording = images->book->recording;
+	struct recording *recording = images->sink->recording;
 	GHashTableIter iterator;
 	gpointer value;
 
@@ -148,10 +147,10 @@ void images_retire(struct images *images, bool all)
 		const struct process *process = process_of(images, image);
 
 		if (all || (!image->chunks && (!process || !process->live_threads))) {
-			book_close_client(images->book, image->client, recording_now(recording));
+			sink_close_client(images->sink, image->client, recording_now(recording));
 			g_hash_table_iter_remove(&iterator);
 		} else {
-			book_tick_client(images->book, image->client);
+			sink_tick_client(images->sink, image->client);
 		}
 	}
 	g_hash_table_foreach_remove(images->processes, is_forgotten, &recording->threads);

@@ -1,9 +1,9 @@
-/* Works out whose a chunk is, from numbers that are those of the app's own PID namespace. */
+/* Finds the thread that owns a chunk, from its numbers in the app's own PID namespace. */
 #pragma once
 
 #include "record/core/source.h"
 #include "record/inject/marks_arena.h"
-#include "record/sources/marks/book.h"
+#include "record/sources/marks/sink.h"
 
 /* A client that writes to the arena. */
 struct image {
@@ -12,16 +12,18 @@ struct image {
 };
 
 struct images {
-	struct mark_book *book;
+	struct mark_sink *sink;
 	GHashTable *by_serial;
-	GHashTable *processes; /* of struct likeness, by pid */
+	GHashTable *processes; /* of struct process_hint, by pid */
 	int64_t loads, hellos;
 };
 
-void images_init(struct images *images, struct mark_book *book);
+void images_init(struct images *images, struct mark_sink *sink);
 
-/* NULL if there is no such thread, or none yet. Without `may_guess`, also if news may change the
- * answer. */
+/*
+ * NULL if there is no such thread yet. Without `may_guess`, also if later events could change the
+ * answer.
+ */
 struct image *images_find(struct images *images, const struct chunk_owner *owner, bool may_guess,
 			  uint32_t *thread_id);
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/each.h"
+
 #define MAX_REGIONS (1 << 22)
 #define MAX_POOLS 65536
 /* No memory is so large, and MAX_REGIONS of this size still add up. */
@@ -68,7 +70,7 @@ struct pool {
 	char *name;
 	int64_t used_bytes;
 	GQueue regions;
-	uint32_t written_in; /* a segment; 0 once it has changed */
+	uint32_t written_in; /* the segment that has its record; 0 once that is stale */
 };
 
 struct region {
@@ -92,40 +94,40 @@ static void pool_free(gpointer data)
 	g_free(pool);
 }
 
-static void write_pool(struct mark_book *book, struct pool *pool)
+static void write_pool(struct mark_sink *sink, struct pool *pool)
 {
-	session_write(book->recording->writer, &pool_record_type, &pool->record);
-	pool->written_in = session_segment(book->recording->writer);
+	session_write(sink->recording->writer, &pool_record_type, &pool->record);
+	pool->written_in = session_segment(sink->recording->writer);
 }
 
 /* With --delay, a call may be from before the recording. */
-static int64_t time_of(const struct mark_book *book, const struct mark_event *event)
+static int64_t time_of(const struct mark_sink *sink, const struct mark_event *event)
 {
-	return recording_time(book->recording,
-			      MAX(event->call->time_ns, book->recording->start_ns));
+	return recording_time(sink->recording,
+			      MAX(event->call->time_ns, sink->recording->start_ns));
 }
 
-static void write_use(struct mark_book *book, const struct mark_event *event,
+static void write_use(struct mark_sink *sink, const struct mark_event *event,
 		      const struct pool *pool)
 {
 	struct use_record record = { .name = "pool.used_bytes",
 				     .process_id = pool->record.process_id,
 				     .instance = pool->name,
-				     .time_ns = time_of(book, event),
+				     .time_ns = time_of(sink, event),
 				     .value = pool->used_bytes };
 
-	session_write(book->recording->writer, &use_record_type, &record);
+	session_write(sink->recording->writer, &use_record_type, &record);
 }
 
-static void drop_region(struct mark_book *book, struct pools *pools, struct region *region)
+static void drop_region(struct mark_sink *sink, struct pools *pools, struct region *region)
 {
 	region->pool->used_bytes -= region->record.size_bytes;
 	g_queue_unlink(&region->pool->regions, &region->link);
 	g_hash_table_remove(pools->regions, region->key);
-	book->regions--;
+	sink->regions--;
 }
 
-static bool remove_region(struct mark_book *book, const struct mark_event *event)
+static bool remove_region(struct mark_sink *sink, const struct mark_event *event)
 {
 	struct pools *pools = event->client->pools;
 	struct region *region = g_hash_table_lookup(
@@ -133,13 +135,13 @@ static bool remove_region(struct mark_book *book, const struct mark_event *event
 	struct pool *pool = region ? region->pool : NULL;
 
 	if (region) {
-		drop_region(book, pools, region);
-		write_use(book, event, pool);
+		drop_region(sink, pools, region);
+		write_use(sink, event, pool);
 	}
 	return pool;
 }
 
-static bool remove_pool(struct mark_book *book, const struct mark_event *event)
+static bool remove_pool(struct mark_sink *sink, const struct mark_event *event)
 {
 	struct pools *pools = event->client->pools;
 	gpointer key = key_in_domain(event->call->domain, event->call->id);
@@ -148,39 +150,39 @@ static bool remove_pool(struct mark_book *book, const struct mark_event *event)
 	if (!pool)
 		return false;
 	while (pool->regions.head)
-		drop_region(book, pools, pool->regions.head->data);
-	pool->record.unregistered_ns = time_of(book, event);
-	write_use(book, event, pool);
-	write_pool(book, pool);
+		drop_region(sink, pools, pool->regions.head->data);
+	pool->record.unregistered_ns = time_of(sink, event);
+	write_use(sink, event, pool);
+	write_pool(sink, pool);
 	return g_hash_table_remove(pools->pools, key);
 }
 
 /* NULL if there are too many. */
-static struct pool *add_pool(struct mark_book *book, const struct mark_event *event,
+static struct pool *add_pool(struct mark_sink *sink, const struct mark_event *event,
 			     uint64_t address, int64_t size_bytes)
 {
 	GHashTable *pools = event->client->pools->pools;
 	struct pool *pool;
 
 	if (g_hash_table_size(pools) >= MAX_POOLS) {
-		book_count(book, FAULT_TOO_MANY);
+		sink_count(sink, FAULT_TOO_MANY);
 		return NULL;
 	}
 	pool = g_new0(struct pool, 1);
-	pool->name = g_strdup_printf("%s #%" PRId64, event->domain, ++book->last_pool_id);
+	pool->name = g_strdup_printf("%s #%" PRId64, event->domain, ++sink->last_pool_id);
 	pool->record = (struct pool_record){
-		.id = book->last_pool_id,
+		.id = sink->last_pool_id,
 		.process_id = event->client->process_id,
 		.name = pool->name,
 		.domain = event->domain,
 		.device = size_bytes == RECORD_NULL ? RECORD_NULL : event->call->number,
 		.address = address == MARK_NO_POOL ? RECORD_NULL : (int64_t)address,
 		.size_bytes = size_bytes,
-		.registered_ns = time_of(book, event),
+		.registered_ns = time_of(sink, event),
 		.unregistered_ns = RECORD_NULL,
 	};
 	g_hash_table_insert(pools, key_in_domain(event->call->domain, address), pool);
-	write_use(book, event, pool);
+	write_use(sink, event, pool);
 	return pool;
 }
 
@@ -194,7 +196,7 @@ static gboolean holds_call(gpointer key G_GNUC_UNUSED, gpointer value, gpointer 
 }
 
 /* One that was registered before the attach, or by a parent, is known only by its regions. */
-static struct pool *pool_for(struct mark_book *book, const struct mark_event *event,
+static struct pool *pool_for(struct mark_sink *sink, const struct mark_event *event,
 			     uint64_t address)
 {
 	GHashTable *pools = event->client->pools->pools;
@@ -204,19 +206,19 @@ static struct pool *pool_for(struct mark_book *book, const struct mark_event *ev
 
 	if (!pool)
 		pool = g_hash_table_lookup(pools, key_in_domain(event->call->domain, address));
-	return pool ? pool : add_pool(book, event, address, RECORD_NULL);
+	return pool ? pool : add_pool(sink, event, address, RECORD_NULL);
 }
 
-static void add_region(struct mark_book *book, const struct mark_event *event,
+static void add_region(struct mark_sink *sink, const struct mark_event *event,
 		       const struct mark_extent *extent)
 {
-	const struct thread *thread = thread_by_id(&book->recording->threads, event->thread_id);
+	const struct thread *thread = thread_by_id(&sink->recording->threads, event->thread_id);
 	struct pool *pool =
-		book->regions < MAX_REGIONS ? pool_for(book, event, extent->pool) : NULL;
+		sink->regions < MAX_REGIONS ? pool_for(sink, event, extent->pool) : NULL;
 	struct region *region;
 
 	if (!pool) {
-		book_count(book, FAULT_TOO_MANY);
+		sink_count(sink, FAULT_TOO_MANY);
 		return;
 	}
 	region = g_new(struct region, 1);
@@ -226,22 +228,22 @@ static void add_region(struct mark_book *book, const struct mark_event *event,
 			    .tid = thread ? thread->tid : 0,
 			    .address = (int64_t)event->call->id,
 			    .size_bytes = (int64_t)extent->size,
-			    .registered_ns = time_of(book, event) },
+			    .registered_ns = time_of(sink, event) },
 		.key = key_in_domain(event->call->domain, event->call->id),
 		.pool = pool,
 		.link.data = region,
 	};
 	g_hash_table_insert(event->client->pools->regions, region->key, region);
 	g_queue_push_tail_link(&pool->regions, &region->link);
-	book->regions++;
+	sink->regions++;
 	pool->used_bytes += region->record.size_bytes;
 	pool->record.regions++;
 	pool->written_in = 0;
-	write_use(book, event, pool);
+	write_use(sink, event, pool);
 }
 
 /* Returns false for a bad call. An address that is registered again replaces what was there. */
-static bool apply(struct mark_book *book, const struct mark_event *event, const void *payload)
+static bool apply(struct mark_sink *sink, const struct mark_event *event, const void *payload)
 {
 	enum mark_op op = event->call->op;
 	bool is_pool = op == MARK_ADD_POOL || op == MARK_REMOVE_POOL;
@@ -253,15 +255,15 @@ static bool apply(struct mark_book *book, const struct mark_event *event, const 
 		memcpy(&extent, payload, sizeof(extent));
 	if (adds && extent.size > (is_pool ? INT64_MAX : MAX_REGION_BYTES))
 		return false;
-	was_there = is_pool ? remove_pool(book, event) : remove_region(book, event);
+	was_there = is_pool ? remove_pool(sink, event) : remove_region(sink, event);
 	if (op == MARK_ADD_POOL)
-		add_pool(book, event, event->call->id, (int64_t)extent.size);
+		add_pool(sink, event, event->call->id, (int64_t)extent.size);
 	if (op == MARK_ADD_REGION)
-		add_region(book, event, &extent);
+		add_region(sink, event, &extent);
 	return was_there != adds;
 }
 
-void pools_take(struct mark_book *book, const struct mark_event *event, const void *payload)
+void pools_take(struct mark_sink *sink, const struct mark_event *event, const void *payload)
 {
 	struct mark_client *client = event->client;
 
@@ -270,40 +272,28 @@ void pools_take(struct mark_book *book, const struct mark_event *event, const vo
 		client->pools->pools = g_hash_table_new_full(wide_key_hash, NULL, NULL, pool_free);
 		client->pools->regions = g_hash_table_new_full(wide_key_hash, NULL, NULL, g_free);
 	}
-	if (!apply(book, event, payload))
-		book_count(book, FAULT_BAD_MEMORY_CALL);
+	if (!apply(sink, event, payload))
+		sink_count(sink, FAULT_BAD_MEMORY_CALL);
 }
 
-static void write_if_stale(gpointer key G_GNUC_UNUSED, gpointer value, gpointer context)
-{
-	struct mark_book *book = context;
-	struct pool *pool = value;
-
-	if (pool->written_in != session_segment(book->recording->writer))
-		write_pool(book, pool);
-}
-
-void pools_write(struct mark_book *book, struct mark_client *client)
-{
-	if (client->pools)
-		g_hash_table_foreach(client->pools->pools, write_if_stale, book);
-}
-
-static void write_left_region(gpointer key G_GNUC_UNUSED, gpointer value, gpointer context)
-{
-	struct mark_book *book = context;
-
-	session_write(book->recording->writer, &region_record_type,
-		      &((struct region *)value)->record);
-	book->regions--;
-}
-
-void pools_close(struct mark_book *book, struct mark_client *client)
+void pools_write(struct mark_sink *sink, struct mark_client *client)
 {
 	if (!client->pools)
 		return;
-	pools_write(book, client);
-	g_hash_table_foreach(client->pools->regions, write_left_region, book);
+	FOR_EACH_VALUE (struct pool, pool, client->pools->pools) {
+		if (pool->written_in != session_segment(sink->recording->writer))
+			write_pool(sink, pool);
+	}
+}
+
+void pools_close(struct mark_sink *sink, struct mark_client *client)
+{
+	if (!client->pools)
+		return;
+	pools_write(sink, client);
+	FOR_EACH_VALUE (const struct region, region, client->pools->regions)
+		session_write(sink->recording->writer, &region_record_type, &region->record);
+	sink->regions -= g_hash_table_size(client->pools->regions);
 	g_hash_table_destroy(client->pools->regions);
 	g_hash_table_destroy(client->pools->pools);
 	g_clear_pointer(&client->pools, g_free);

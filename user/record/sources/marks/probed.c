@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/each.h"
 #include "mark_events.h"
 #include "mstx/mstx_protocol.h"
 #include "record/sources/probes/uprobes.h"
@@ -9,7 +10,7 @@
 #define PROGRAM "on_mstx_call"
 
 struct probed_marks {
-	struct mark_book *book;
+	struct mark_sink *sink;
 	struct uprobes *uprobes;
 	GHashTable *clients;  /* by process id */
 	GHashTable *injected; /* a set of process ids */
@@ -107,9 +108,10 @@ static void on_late(void *context, pid_t pid G_GNUC_UNUSED)
 {
 	const struct probed_marks *probed = context;
 
-	recording_count_loss(probed->book->recording, "marks_probed_late", 1,
-			     "these processes or libraries started during the recording, and their very "
-			     "first marks may be missing; wrap the app to get all");
+	recording_count_loss(
+		probed->sink->recording, "marks_probed_late", 1,
+		"these processes or libraries started during the recording, and their very "
+		"first marks may be missing; wrap the app to get all");
 }
 
 static const struct uprobes_client uprobes_client = {
@@ -135,7 +137,7 @@ static struct mark_client *client_of(struct probed_marks *probed, const struct p
 		g_hash_table_lookup(probed->clients, GSIZE_TO_POINTER(process->id));
 
 	if (!client) {
-		client = book_open_client(process);
+		client = sink_open_client(process);
 		g_hash_table_insert(probed->clients, GSIZE_TO_POINTER(process->id), client);
 	}
 	return client;
@@ -181,34 +183,32 @@ static void fill_payload(const struct mark_probe_event *event, struct mark_call 
 	payload[call->payload_bytes] = '\0';
 }
 
-static void take_event(struct probed_marks *probed, const struct event_header *header,
-			   size_t size)
+static void take_event(struct probed_marks *probed, const struct event_header *header, size_t size)
 {
 	const struct mark_probe_event *event = (const void *)header;
 	const struct thread *thread =
-		thread_by_id(&probed->book->recording->threads, header->thread);
+		thread_by_id(&probed->sink->recording->threads, header->thread);
 	struct mark_call call = { .time_ns = header->time_ns, .flags = event->flags };
 	char payload[MAX_MARK_TEXT + 1];
 
 	if (!thread) {
-		book_count(probed->book, FAULT_UNTRACED);
+		sink_count(probed->sink, FAULT_UNTRACED);
 		return;
 	}
 	if (!thread_was_recorded_at(thread, header->time_ns) ||
 	    size < offsetof(struct mark_probe_event, text) + event->domain_bytes +
 			    event->message_bytes ||
-	    is_injected(probed, thread->process) ||
-	    !identify(event, &call))
+	    is_injected(probed, thread->process) || !identify(event, &call))
 		return;
 	if (event->domain_state == DOMAIN_UNREADABLE) {
 		call.domain = UINT64_MAX; /* the handle of no name */
 	} else if (event->domain_state == DOMAIN_NAMED) {
 		memcpy(payload, event->text, event->domain_bytes);
 		payload[event->domain_bytes] = '\0';
-		call.domain = book_learn_text(probed->book, payload, event->domain_bytes);
+		call.domain = sink_learn_text(probed->sink, payload, event->domain_bytes);
 	}
 	fill_payload(event, &call, payload);
-	book_take(probed->book, client_of(probed, thread->process), thread->id, &call, payload);
+	sink_take(probed->sink, client_of(probed, thread->process), thread->id, &call, payload);
 }
 
 static bool on_event(void *state, const struct event_header *event, size_t size)
@@ -218,47 +218,37 @@ static bool on_event(void *state, const struct event_header *event, size_t size)
 	return event->type == EVENT_MARK;
 }
 
-static void on_process(void *state, struct process *process, struct process *parent, enum process_change change)
+static void on_process(void *state, struct process *process, struct process *parent,
+		       enum process_change change)
 {
 	struct probed_marks *probed = state;
-	struct recording *recording = probed->book->recording;
+	struct recording *recording = probed->sink->recording;
 	gpointer id = GSIZE_TO_POINTER(process->id);
 	gpointer client;
 
 	if (g_hash_table_steal_extended(probed->clients, id, NULL, &client))
-		book_close_client(probed->book, client, recording_now(recording));
+		sink_close_client(probed->sink, client, recording_now(recording));
 	if (change == PROCESS_ENDED)
 		g_hash_table_remove(probed->injected, id);
-	else if (process->pid == recording->app_pid ||
-		 (parent && is_injected(probed, parent)))
+	else if (process->pid == recording->app_pid || (parent && is_injected(probed, parent)))
 		g_hash_table_add(probed->injected, id);
-}
-
-static void tick_client(gpointer id G_GNUC_UNUSED, gpointer client, gpointer book)
-{
-	book_tick_client(book, client);
 }
 
 static void tick(void *state)
 {
 	struct probed_marks *probed = state;
 
-	g_hash_table_foreach(probed->clients, tick_client, probed->book);
-}
-
-static gboolean close_client(gpointer id G_GNUC_UNUSED, gpointer client, gpointer context)
-{
-	struct mark_book *book = context;
-
-	book_close_client(book, client, book->recording->closing_ns);
-	return true;
+	FOR_EACH_VALUE (struct mark_client, client, probed->clients)
+		sink_tick_client(probed->sink, client);
 }
 
 static void finish(void *state)
 {
 	struct probed_marks *probed = state;
 
-	g_hash_table_foreach_remove(probed->clients, close_client, probed->book);
+	FOR_EACH_VALUE (struct mark_client, client, probed->clients)
+		sink_close_client(probed->sink, client, probed->sink->recording->closing_ns);
+	g_hash_table_remove_all(probed->clients);
 }
 
 static void clear(void *state)
@@ -270,15 +260,19 @@ static void clear(void *state)
 	g_free(probed);
 }
 
-struct probed_marks *probed_marks_new(struct mark_book *book)
+struct probed_marks *probed_marks_new(struct mark_sink *sink)
 {
-	static const struct source hooks = { .on_event = on_event, .on_process = on_process, .tick = tick, .finish = finish, .clear = clear };
+	static const struct source hooks = { .on_event = on_event,
+					     .on_process = on_process,
+					     .tick = tick,
+					     .finish = finish,
+					     .clear = clear };
 	struct probed_marks *probed = g_new0(struct probed_marks, 1);
 
-	probed->book = book;
-	probed->uprobes = uprobes_new(book->recording, &uprobes_client, probed, NULL);
+	probed->sink = sink;
+	probed->uprobes = uprobes_new(sink->recording, &uprobes_client, probed, NULL);
 	probed->clients = g_hash_table_new(NULL, NULL);
 	probed->injected = g_hash_table_new(NULL, NULL);
-	sources_add(book->recording, &hooks, probed);
+	sources_add(sink->recording, &hooks, probed);
 	return probed;
 }

@@ -5,17 +5,17 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "placing.h"
 #include "record/inject/marks_arena.h"
 #include "record/launch/injected_library.h"
 #include "record/sources/marks/arena.h"
 #include "record/sources/marks/probed.h"
+#include "short_waits.h"
 
 #define MEGABYTE ((size_t)1 << 20)
 #define DEFAULT_BUFFER_MB 256
-/* The chunks come in sixty-fours. */
+/* The bitmap of chunks is made of 64-bit words. */
 #define BUFFER_STEP_MB (64 * CHUNK_BYTES / MEGABYTE)
-/* Few enough that the kernel's buffers are drained in time. */
+/* The times between polls of the shared memory, with calls coming and without. */
 #define BUSY_POLL_NS (5 * NS_PER_MS)
 #define IDLE_POLL_NS (50 * NS_PER_MS)
 
@@ -31,7 +31,7 @@ struct marks {
 	const char *included, *excluded;
 	int64_t buffer_mb;
 
-	struct mark_book book;
+	struct mark_sink sink;
 	struct arena *arena;	     /* with an app */
 	struct probed_marks *probed; /* for what is not the app */
 	uint64_t read_until_ns;
@@ -72,7 +72,7 @@ static const struct option_spec marks_options[] = {
 	{ .name = "capture-range",
 	  .value = "NAME",
 	  .parse = parse_text,
-	  .field = offsetof(struct marks, book.capture.name),
+	  .field = offsetof(struct marks, sink.capture.name),
 	  .help = "Record only while a range of this name is open" },
 	{ .name = "marks-buffer-size",
 	  .value = "MB",
@@ -87,7 +87,7 @@ static const struct option_spec marks_options[] = {
 static int choose(const struct marks *marks, struct error *err)
 {
 	bool filters = marks->included || marks->excluded;
-	bool is_needed = marks->is_asked_for || marks->book.capture.name;
+	bool is_needed = marks->is_asked_for || marks->sink.capture.name;
 
 	if (marks->included && marks->excluded)
 		return fail(err, -EINVAL,
@@ -144,12 +144,13 @@ static int plan(void *state, struct source_plan *plan, struct error *err)
 	marks->uses_probes = config->mode != MODE_WRAP && plan->attach;
 	if (marks->uses_probes)
 		probed_marks_plan(plan->attach);
-	plan->config->places_short_waits = true;
+	plan->config->records_short_waits = true;
 	if (plan->attach)
-		plan->attach->settings.placing_gap_ns = PLACING_GAP_NS * g_get_num_processors();
-	marks->book.excludes_listed = marks->excluded;
-	marks->book.listed_domains = listed ? g_strsplit(listed, ",", -1) : NULL;
-	for (char **name = marks->book.listed_domains; name && *name; name++)
+		plan->attach->settings.short_wait_gap_ns =
+			SHORT_WAIT_GAP_NS * g_get_num_processors();
+	marks->sink.excludes_listed = marks->excluded;
+	marks->sink.listed_domains = listed ? g_strsplit(listed, ",", -1) : NULL;
+	for (char **name = marks->sink.listed_domains; name && *name; name++)
 		g_strstrip(*name);
 	return SOURCE_ACTIVE;
 }
@@ -158,79 +159,79 @@ static void start(void *state, struct recording *recording)
 {
 	struct marks *marks = state;
 
-	book_init(&marks->book, recording);
-	if (marks->book.capture.name)
-		session_set(recording->writer, "capture_range", "%s", marks->book.capture.name);
+	sink_init(&marks->sink, recording);
+	if (marks->sink.capture.name)
+		session_set(recording->writer, "capture_range", "%s", marks->sink.capture.name);
 	if (marks->arena)
-		arena_start(marks->arena, &marks->book);
+		arena_start(marks->arena, &marks->sink);
 	if (marks->uses_probes)
-		marks->probed = probed_marks_new(&marks->book);
+		marks->probed = probed_marks_new(&marks->sink);
 }
 
 static void ready(void *state)
 {
 	struct marks *marks = state;
 
-	marks->has_warned = marks->probed && !probed_marks_has_probes(marks->probed) && !marks->arena;
+	marks->has_warned =
+		marks->probed && !probed_marks_has_probes(marks->probed) && !marks->arena;
 	if (marks->has_warned)
 		log_warning(
 			"found no mstx call to probe: NVTX and Huawei's mstx header are inlined; "
 			"start the app under unspool, or build it with unspool's mstx header");
 }
 
-/* The app's calls are read as far as the event in question, if polling has not got there. */
-static bool captures(void *state, uint64_t start_ns,
-		     uint64_t end_ns)
+/* The range may have opened since the last poll, so first read the app's calls up to end_ns. */
+static bool captures(void *state, uint64_t start_ns, uint64_t end_ns)
 {
 	struct marks *marks = state;
 
-	if (marks->book.capture.name && marks->arena && end_ns > marks->read_until_ns) {
+	if (marks->sink.capture.name && marks->arena && end_ns > marks->read_until_ns) {
 		arena_read(marks->arena, end_ns, SIZE_MAX);
 		marks->read_until_ns = end_ns;
 	}
-	return capture_meets(&marks->book.capture, start_ns, end_ns);
+	return capture_meets(&marks->sink.capture, start_ns, end_ns);
 }
 
 static int64_t poll_arena(void *state)
 {
 	struct marks *marks = state;
-	struct recording *recording = marks->book.recording;
+	struct recording *recording = marks->sink.recording;
 	size_t count;
 
 	if (!marks->arena)
 		return 0;
-	count = arena_read(marks->arena, recording_now(recording), CALLS_A_POLL);
-	return count == CALLS_A_POLL ? 1 : count ? BUSY_POLL_NS : IDLE_POLL_NS;
+	count = arena_read(marks->arena, recording_now(recording), CALLS_PER_POLL);
+	return count == CALLS_PER_POLL ? 1 : count ? BUSY_POLL_NS : IDLE_POLL_NS;
 }
 
 static void tick(void *state)
 {
 	struct marks *marks = state;
-	struct recording *recording = marks->book.recording;
+	struct recording *recording = marks->sink.recording;
 	uint64_t now_ns = recording_now(recording);
 
 	if (marks->arena) {
-		arena_read(marks->arena, recording->closing_ns ?: now_ns, CALLS_A_POLL);
+		arena_read(marks->arena, recording->closing_ns ?: now_ns, CALLS_PER_POLL);
 		arena_tick(marks->arena);
 	}
-	capture_forget_before(&marks->book.capture, now_ns - MIN(now_ns, NS_PER_S));
-	mark_faults_write(&marks->book.faults, recording);
+	capture_forget_before(&marks->sink.capture, now_ns - MIN(now_ns, NS_PER_S));
+	mark_faults_write(&marks->sink.faults, recording);
 }
 
 static void finish(void *state)
 {
 	struct marks *marks = state;
-	struct recording *recording = marks->book.recording;
+	struct recording *recording = marks->sink.recording;
 
 	if (marks->arena)
 		arena_finish(marks->arena);
-	mark_faults_write(&marks->book.faults, recording);
-	if (marks->book.capture.name && !marks->book.capture.spans)
+	mark_faults_write(&marks->sink.faults, recording);
+	if (marks->sink.capture.name && !marks->sink.capture.spans)
 		recording_count_loss(
 			recording, "capture_range", 1,
 			"no range had that name, so the session has totals and waits but "
 			"no samples or marks; check the name and the domain filter");
-	if (!marks->book.calls && !marks->has_warned)
+	if (!marks->sink.calls && !marks->has_warned)
 		log_note("no mstx or NVTX call was seen%s",
 			 marks->arena ? "; a program that is linked statically, or clears its "
 					"environment, cannot load the library that records them"
@@ -242,7 +243,7 @@ static void clear(void *state)
 	struct marks *marks = state;
 
 	g_clear_pointer(&marks->arena, arena_free);
-	book_clear(&marks->book);
+	sink_clear(&marks->sink);
 }
 
 const struct source marks_source = {

@@ -1,4 +1,4 @@
-/* What is known of apps' marks so far: the state that book.c, ranges.c and pools.c share. */
+/* What is known of apps' marks so far: the state that sink.c, ranges.c and pools.c share. */
 #pragma once
 
 #include <linux/types.h>
@@ -9,7 +9,7 @@
 
 #define UNKNOWN_TEXT "(unknown)"
 
-struct mark_book {
+struct mark_sink {
 	struct recording *recording;
 	char **listed_domains; /* NULL keeps all */
 	bool excludes_listed;
@@ -40,13 +40,13 @@ struct mark_event {
 	struct mark_client *client;
 	uint32_t thread_id;
 	const struct mark_call *call;
-	const char *domain; /* lasts as long as the book */
+	const char *domain; /* lasts as long as the sink */
 	bool is_wanted;	    /* by the domain filter */
 };
 
-static inline void book_count(struct mark_book *book, enum mark_fault fault)
+static inline void sink_count(struct mark_sink *sink, enum mark_fault fault)
 {
-	book->faults.counts[fault]++;
+	sink->faults.counts[fault]++;
 }
 
 /* For tables by two numbers, of which one is a hash already. */

@@ -1,17 +1,17 @@
 #include "record/sources/marks/tick_clock.h"
 
-#include "record/inject/marks_arena.h"
 #include "base/procfs.h"
+#include "record/inject/marks_arena.h"
 
 #define CLOCK_SOURCE "/sys/devices/system/clocksource/clocksource0/current_clocksource"
-/* Closer anchors would bend short ranges by their own error. */
+/* With anchors any closer, their own error would distort short ranges. */
 #define LEAST_GAP_NS 200000
 #define MAX_ANCHORS 65536
 #define TRIES 4
 
 struct anchor {
 	uint64_t ticks, ns;
-	double ns_a_tick; /* up to the next */
+	double ns_per_tick; /* up to the next */
 };
 
 bool ticks_are_reliable(void)
@@ -66,9 +66,9 @@ void tick_clock_advance(struct tick_clock *clock, const struct clocks *clocks)
 	} else if (last) {
 		if (anchors->len > 1 && anchor.ns - last->ns < LEAST_GAP_NS)
 			return;
-		last->ns_a_tick =
+		last->ns_per_tick =
 			(double)(anchor.ns - last->ns) / (double)(anchor.ticks - last->ticks);
-		anchor.ns_a_tick = last->ns_a_tick;
+		anchor.ns_per_tick = last->ns_per_tick;
 	}
 	if (anchors->len == MAX_ANCHORS)
 		g_array_remove_range(anchors, 0, MAX_ANCHORS / 2);
@@ -87,6 +87,6 @@ uint64_t tick_clock_to_ns(struct tick_clock *clock, uint64_t ticks)
 	       anchor_at(clock, clock->hint + 1)->ticks <= ticks)
 		clock->hint++;
 	anchor = anchor_at(clock, clock->hint);
-	since_ns = (double)(int64_t)(ticks - anchor->ticks) * anchor->ns_a_tick;
+	since_ns = (double)(int64_t)(ticks - anchor->ticks) * anchor->ns_per_tick;
 	return anchor->ns + (uint64_t)(int64_t)CLAMP(since_ns, -(double)anchor->ns, 1e18);
 }

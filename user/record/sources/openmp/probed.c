@@ -5,8 +5,8 @@
 
 #include "base/log.h"
 #include "probe_events.h"
-#include "record/sources/probes/uprobes.h"
 #include "record/sources/probes/pause.h"
+#include "record/sources/probes/uprobes.h"
 
 #define PROGRAM "on_openmp"
 #define KNOWN_MAP "openmp_known"
@@ -15,7 +15,7 @@
 /* A call that has yet to return: one that opened a region, or the region's function. */
 struct open_call {
 	uint64_t stack_pointer;
-	struct region *region; /* only to compare with, until it is found among the open ones */
+	struct region *region; /* may be freed: use region_of() */
 	uint64_t region_start_ns;
 	bool is_opening;
 };
@@ -138,7 +138,8 @@ static const struct uprobes_client client = {
 	.binds_every_probe = true,
 };
 
-static void on_process(void *state, struct process *process, struct process *parent G_GNUC_UNUSED, enum process_change change)
+static void on_process(void *state, struct process *process, struct process *parent G_GNUC_UNUSED,
+		       enum process_change change)
 {
 	const struct probed_regions *probed = state;
 
@@ -277,7 +278,10 @@ static void on_open(struct probed_regions *probed, const struct thread *thread,
 		push_call(calls, event, region);
 }
 
-/* Regions that share nothing look alike. Then a worker's own creator is the likeliest opener. */
+/*
+ * Regions with the same function and data cannot be told apart. Prefer the one that this thread, or
+ * else its creator, opened.
+ */
 static struct region *region_to_enter(const struct probed_regions *probed,
 				      const struct thread *thread, const struct openmp_event *event)
 {
@@ -369,9 +373,9 @@ static void on_barrier_or_task(struct probed_regions *probed, const struct threa
 static void take_event(struct probed_regions *probed, const struct thread *thread,
 		       const struct openmp_event *event)
 {
-	if (event->news == OPENMP_TOO_OFTEN)
+	if (event->kind == OPENMP_TOO_OFTEN)
 		pause_probes(probed, event);
-	else if (event->news == OPENMP_NEEDS_PROBES)
+	else if (event->kind == OPENMP_NEEDS_PROBES)
 		add_probes(probed, thread->process, event);
 	else if (event->step <= OPENMP_LLVM_OPEN)
 		on_open(probed, thread, event);
@@ -394,7 +398,7 @@ static bool on_event(void *state, const struct event_header *event, size_t size 
 		return false;
 	if (thread && !probed->all.until_ns && thread_was_recorded_at(thread, event->time_ns))
 		take_event(probed, thread, step);
-	if (step->news == OPENMP_NEEDS_PROBES)
+	if (step->kind == OPENMP_NEEDS_PROBES)
 		holds_release(probed->holds, event);
 	return true;
 }
@@ -420,7 +424,7 @@ static void tick(void *state)
 		int known_fd = keeper_map(recording->keeper, KNOWN_MAP);
 		struct known_code code;
 
-		/* So that each region asks for its probes again. */
+		/* Empty the map, so that each region asks for its probes again. */
 		while (bpf_map_get_next_key(known_fd, NULL, &code) == 0 &&
 		       bpf_map_delete_elem(known_fd, &code) == 0)
 			continue;
@@ -440,7 +444,9 @@ static void clear(void *state)
 
 void probed_regions_start(struct regions *regions, bool leaves_llvm)
 {
-	static const struct source hooks = { .on_event = on_event, .on_process = on_process, .tick = tick, .clear = clear };
+	static const struct source hooks = {
+		.on_event = on_event, .on_process = on_process, .tick = tick, .clear = clear
+	};
 	struct probed_regions *probed = g_new0(struct probed_regions, 1);
 
 	probed->regions = regions;

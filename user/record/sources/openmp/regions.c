@@ -1,6 +1,6 @@
 #include "record/sources/openmp/regions.h"
 
-/* More than a machine has threads to open: the rest never had their end seen. */
+/* More than all of a machine's threads could have open. Beyond it, ends must have been missed. */
 #define MAX_OPEN_REGIONS 4096
 
 /* model/schema/43-openmp.sql says what the fields mean. */
@@ -119,7 +119,7 @@ void region_enter(struct region *region, uint32_t thread_id, uint64_t time_ns)
 		g_array_append_val(region->members, member);
 }
 
-/* Each has waited for the last, which leaves out the time that the barrier itself takes. */
+/* Each member has waited until the last one arrived. The barrier's own time is left out. */
 static void add_waits(struct region *region)
 {
 	uint64_t last_ns = 0;

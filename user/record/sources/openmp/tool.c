@@ -95,7 +95,7 @@ static void take_record(struct tool_regions *tool, size_t length)
 	queue_push(recording->queue, &event->header, size);
 }
 
-/* Whether to go past a word that begins no record. */
+/* Whether to skip a word that begins no record: it is garbage, or its writer is gone. */
 static bool gives_up_on(struct tool_regions *tool, uint64_t word)
 {
 	struct recording *recording = tool->regions->recording;
@@ -211,8 +211,7 @@ static void close_region(struct regions *regions, struct region *region,
 	regions_close(regions, region, event->header.time_ns, true);
 }
 
-static void take_event(struct tool_regions *tool, const struct event_header *header,
-			   size_t size)
+static void take_event(struct tool_regions *tool, const struct event_header *header, size_t size)
 {
 	const struct tool_event *event = (const void *)header;
 	const struct thread *thread = writer_of(&tool->regions->recording->threads, &event->record);
@@ -223,15 +222,15 @@ static void take_event(struct tool_regions *tool, const struct event_header *hea
 		tool->unusable++;
 	} else if (!thread_was_recorded_at(thread, header->time_ns)) {
 		return;
-	} else if (event->record.news == OMPT_OPENED) {
+	} else if (event->record.kind == OMPT_OPENED) {
 		if (region)
 			regions_close(tool->regions, region, header->time_ns, false);
 		open_region(tool->regions, thread, event, body_words);
-	} else if (event->record.news == OMPT_ENTERED && region) {
+	} else if (event->record.kind == OMPT_ENTERED && region) {
 		region_enter(region, thread->id, header->time_ns);
-	} else if (event->record.news == OMPT_CLOSED && region) {
+	} else if (event->record.kind == OMPT_CLOSED && region) {
 		close_region(tool->regions, region, thread, event, body_words);
-	} else if (event->record.news == OMPT_UNLISTED && body_words == 2) {
+	} else if (event->record.kind == OMPT_UNLISTED && body_words == 2) {
 		regions_write_unlisted(tool->regions, thread, header->time_ns,
 				       event->record.site - 1, (uint32_t)event->body[0],
 				       (int64_t)MIN(event->body[1], header->time_ns));
@@ -267,7 +266,9 @@ static void finish(void *state)
 
 void tool_regions_start(struct tool_regions *tool, struct regions *regions)
 {
-	static const struct source hooks = { .gather = gather, .on_event = on_event, .poll = poll_ring, .finish = finish };
+	static const struct source hooks = {
+		.gather = gather, .on_event = on_event, .poll = poll_ring, .finish = finish
+	};
 
 	tool->regions = regions;
 	tool->ring->depth = (uint32_t)regions->recording->config->depth;

@@ -1,4 +1,4 @@
-/* Regions as the OMPT tool in a wrapped app tells of them. The app can write anything there. */
+/* Regions as the OMPT tool in a wrapped app reports them. The app can overwrite the ring. */
 #pragma once
 
 #include "record/core/source.h"

@@ -14,7 +14,7 @@
 #define MAX_FUNCTIONS 8192
 #define OPEN_CALLS 32768
 #define CALL_SUMS 262144
-/* A warning is due when the probes are at least this part of a call's time. */
+/* Warn when the probes cost at least a fifth of a call's time. */
 #define LARGE_PART 5
 
 /* Names for one warning, which lists the first few. */
@@ -30,8 +30,8 @@ struct calls {
 	struct uprobes *uprobes;
 	struct call_totals *totals;
 	GPtrArray *names; /* by a function's number; interned */
-	guint modules_judged;
-	bool has_fragile_stacks; /* some module would not survive a return probe */
+	guint modules_checked;
+	bool forbids_return_probes; /* some module reads return addresses */
 	int64_t cost_ns;
 };
 
@@ -71,8 +71,8 @@ static void warn_of(struct batch *batch, struct name_list *list, const char *wha
 }
 
 /* An old version of a symbol often adapts its arguments and calls the new one. */
-static bool hands_on_to_namesake(const struct batch *batch, const struct match *match,
-				 const struct outline *outline)
+static bool forwards_to_other_version(const struct batch *batch, const struct match *match,
+				      const struct outline *outline)
 {
 	for (guint i = 0; i < batch->matches->len; i++) {
 		const struct match *other = &g_array_index(batch->matches, struct match, i);
@@ -85,11 +85,11 @@ static bool hands_on_to_namesake(const struct batch *batch, const struct match *
 	return false;
 }
 
-/* An unbound one would also be in strangers, who may use a library in any way. */
+/* An unbound probe also hits untraced processes, which may use a library in any way. */
 static bool allows_return_probe(const struct batch *batch, const struct match *match)
 {
-	return !batch->calls->has_fragile_stacks && !function_reads_return_address(match->name) &&
-	       kernel_has_safe_return_probes() &&
+	return !batch->calls->forbids_return_probes &&
+	       !function_reads_return_address(match->name) && kernel_has_safe_return_probes() &&
 	       (!batch->module->is_unbound || elf_file_segment(batch->module->file, PT_INTERP));
 }
 
@@ -150,12 +150,12 @@ static void take_match(struct batch *batch, const struct match *match)
 		list_name(&batch->unsteppable, match->name);
 	else if (batch->calls->names->len >= MAX_FUNCTIONS)
 		list_name(&batch->excess, match->name);
-	else if (!hands_on_to_namesake(batch, match, &outline))
+	else if (!forwards_to_other_version(batch, match, &outline))
 		probe_function(batch, match, &outline);
 	outline_clear(&outline);
 }
 
-static void tell_of_batch(struct batch *batch)
+static void warn_of_batch(struct batch *batch)
 {
 	unsigned int skipped =
 		batch->resolvers.count + batch->unsteppable.count + batch->excess.count;
@@ -182,16 +182,16 @@ static bool is_return_probe(const struct probe *probe, const void *unused G_GNUC
 	return probe->at_return;
 }
 
-static void judge_new_modules(struct calls *calls)
+static void check_new_modules(struct calls *calls)
 {
 	const GPtrArray *modules = uprobes_modules(calls->uprobes);
 
-	for (; !calls->has_fragile_stacks && calls->modules_judged < modules->len;
-	     calls->modules_judged++) {
-		const struct probed_module *module = modules->pdata[calls->modules_judged];
+	for (; !calls->forbids_return_probes && calls->modules_checked < modules->len;
+	     calls->modules_checked++) {
+		const struct probed_module *module = modules->pdata[calls->modules_checked];
 
-		calls->has_fragile_stacks = module_reads_return_addresses(module->file);
-		if (calls->has_fragile_stacks)
+		calls->forbids_return_probes = module_reads_return_addresses(module->file);
+		if (calls->forbids_return_probes)
 			uprobes_remove(calls->uprobes, is_return_probe, NULL);
 	}
 }
@@ -208,10 +208,10 @@ static void on_module(void *state, struct probed_module *module)
 			       .bounds = bounds,
 			       .is_go = module_is_go(module->file) };
 
-	judge_new_modules(calls);
+	check_new_modules(calls);
 	for (guint i = 0; i < matches->len; i++)
 		take_match(&batch, &g_array_index(matches, struct match, i));
-	tell_of_batch(&batch);
+	warn_of_batch(&batch);
 }
 
 static const struct uprobes_client client = { .on_module = on_module };
@@ -255,7 +255,8 @@ static const char *name_of(void *state, uint32_t function)
 static void start(void *state, struct recording *recording)
 {
 	struct calls *calls = state;
-	struct holds *holds = holds_new(recording, "late_probes",
+	struct holds *holds = holds_new(
+		recording, "late_probes",
 		"a new process or library could run for a moment before its probes were in "
 		"place, so its first calls may be missing; wrap that program itself, or name "
 		"the file by its path in --probe");
@@ -264,8 +265,8 @@ static void start(void *state, struct recording *recording)
 	calls->names = g_ptr_array_new();
 	calls->uprobes = uprobes_new(recording, &client, calls, holds);
 	calls->totals = call_totals_new(recording, "call_sums", name_of, calls);
-	/* Where any process may turn up, so may one that throws exceptions. */
-	calls->has_fragile_stacks =
+	/* If any process may be traced, one of them may throw exceptions. */
+	calls->forbids_return_probes =
 		recording->config->mode != MODE_WRAP && !recording->config->pids;
 	for (guint i = 0; i < calls->patterns->len; i++) {
 		struct pattern *pattern = &g_array_index(calls->patterns, struct pattern, i);

@@ -9,14 +9,14 @@
 #define ROUNDS 20
 
 /* Its one instruction is a return, which the kernel steps over as it does a probed function's. */
-static __attribute__((noinline)) void specimen(void)
+static __attribute__((noinline)) void empty_function(void)
 {
 	__asm__ volatile("");
 }
 
 static int find_offset(struct dl_phdr_info *info, size_t size G_GNUC_UNUSED, void *offset)
 {
-	uint64_t address = (uintptr_t)specimen - info->dlpi_addr;
+	uint64_t address = (uintptr_t)empty_function - info->dlpi_addr;
 
 	for (int i = 0; i < info->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
@@ -46,7 +46,7 @@ int64_t probe_cost_measure(struct recording *recording, const char *program)
 		int64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 		int64_t length_ns;
 
-		specimen();
+		empty_function();
 		length_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
 		least_ns = MIN(least_ns, length_ns);
 	}

@@ -14,8 +14,7 @@ struct outline {
 	bool has_unprobeable_entry;
 };
 
-/* `bounds` is the file's index of FDEs. The range may be empty if the function's size is unknown.
- */
+/* `bounds` is the file's index of FDEs. The range is empty if the function's size is unknown. */
 void outline_trace(const struct elf_file *file, GArray *bounds, struct address_range function,
 		   struct outline *outline);
 void outline_clear(struct outline *outline);

@@ -44,7 +44,7 @@ void pattern_clear(gpointer data)
 	g_free(pattern->real_path);
 }
 
-bool pattern_takes_file(const struct pattern *pattern, const char *path)
+static bool pattern_takes_file(const struct pattern *pattern, const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	const char *name = slash ? slash + 1 : path;
@@ -52,7 +52,7 @@ bool pattern_takes_file(const struct pattern *pattern, const char *path)
 
 	/* The loader has private copies of malloc and the like, which the app never calls. */
 	if (!pattern->file)
-		return !path_is_loaders(path);
+		return !is_loader_path(path);
 	if (g_strcmp0(pattern->real_path, path) == 0)
 		return true;
 	if (strchr(pattern->file, '/'))
@@ -179,7 +179,7 @@ static void collect_name(const struct elf_symbol *symbol, void *names)
 		g_ptr_array_add(names, name_demangled(symbol->name));
 }
 
-/* A slip of the pen, else a name that holds the word, as one in a namespace does. */
+/* A likely typo, else a name that contains the word, as one in a namespace does. */
 static const char *find_nearest(const char *word, const GPtrArray *names)
 {
 	const char *nearest = text_nearest(word, (const char *const *)names->pdata, names->len);

@@ -22,8 +22,6 @@ struct match {
 int pattern_parse(const char *text, struct pattern *pattern, struct error *err);
 void pattern_clear(gpointer data);
 
-bool pattern_takes_file(const struct pattern *pattern, const char *path);
-
 /* An array of struct match: the module's functions that any pattern picks, each address once. */
 GArray *patterns_match(GArray *patterns, const struct probed_module *module,
 		       const char *symbol_path);

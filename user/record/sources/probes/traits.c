@@ -28,7 +28,8 @@ static bool has_symbol(const struct elf_file *file, const char *table, bool is_d
 	return false;
 }
 
-bool module_imports(const struct elf_file *file, const char *const *globs)
+/* Whether it calls a function of another module whose name matches one of the globs. */
+static bool module_imports(const struct elf_file *file, const char *const *globs)
 {
 	return has_symbol(file, ".dynsym", false, globs);
 }
@@ -81,7 +82,7 @@ bool function_reads_return_address(const char *name)
 	return matches_any(name, globs);
 }
 
-/* Nothing short of being killed tells, so this goes by the version. */
+/* The only test would be to get killed, so this goes by the version. */
 bool release_has_safe_return_probes(const char *release)
 {
 	return strverscmp(release, "6.11") < 0 || strverscmp(release, "6.13.3") >= 0 ||
@@ -96,7 +97,7 @@ bool kernel_has_safe_return_probes(void)
 	       release_has_safe_return_probes(system.release);
 }
 
-bool path_is_systems(const char *path)
+bool is_system_path(const char *path)
 {
 	static const char *const places[] = { "/usr/", "/lib", "/bin/", "/sbin/", "/nix/store/" };
 	g_autofree char *real = realpath(path, NULL);
@@ -108,7 +109,7 @@ bool path_is_systems(const char *path)
 	return false;
 }
 
-bool path_is_loaders(const char *path)
+bool is_loader_path(const char *path)
 {
 	g_autofree char *name = g_path_get_basename(path);
 

@@ -3,9 +3,6 @@
 
 #include "record/stacks/symbols/elf_file.h"
 
-/* Whether it calls a function of another module whose name matches one of the globs. */
-bool module_imports(const struct elf_file *file, const char *const *globs);
-
 bool module_starts_processes(const struct elf_file *file);
 
 /* By exceptions, coroutines, Go's moving stacks, or code that it may load. */
@@ -20,7 +17,7 @@ bool kernel_has_safe_return_probes(void);
 
 bool module_is_go(const struct elf_file *file);
 
-/* Whether the path is one of the distribution's, which strangers are likely to run. */
-bool path_is_systems(const char *path);
+/* Whether the file is the distribution's, which untraced processes are likely to run too. */
+bool is_system_path(const char *path);
 
-bool path_is_loaders(const char *path);
+bool is_loader_path(const char *path);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/each.h"
 #include "base/log.h"
 #include "record/sources/probes/traits.h"
 
@@ -23,7 +24,7 @@ struct site {
 };
 
 /* A module, its probes, and the processes that have them. */
-struct holding {
+struct module_probes {
 	struct probed_module public;
 	GArray *sites;
 	GHashTable *links; /* by the pid of each process that has it: an array of ids, by site */
@@ -44,7 +45,7 @@ struct uprobes {
 
 static void module_free(gpointer data)
 {
-	struct holding *module = data;
+	struct module_probes *module = data;
 
 	g_hash_table_destroy(module->links);
 	g_array_unref(module->sites);
@@ -58,7 +59,7 @@ const GPtrArray *uprobes_modules(const struct uprobes *uprobes)
 	return uprobes->modules;
 }
 
-static void refuse(struct uprobes *uprobes, const struct holding *module, struct site *site,
+static void refuse(struct uprobes *uprobes, const struct module_probes *module, struct site *site,
 		   const char *reason)
 {
 	site->is_off = site->is_refused = true;
@@ -68,7 +69,7 @@ static void refuse(struct uprobes *uprobes, const struct holding *module, struct
 			     "these places could not be probed, so their calls are missing");
 }
 
-static int attach(struct uprobes *uprobes, const struct holding *module, struct site *site,
+static int attach(struct uprobes *uprobes, const struct module_probes *module, struct site *site,
 		  pid_t pid)
 {
 	const struct uprobe_site where = { .file_offset = site->file_offset,
@@ -95,7 +96,7 @@ static bool is_counting(const struct site *site)
 	return !site->is_off && !site->probe.counts_nothing;
 }
 
-static guint counting_sites(const struct holding *module)
+static guint counting_sites(const struct module_probes *module)
 {
 	guint count = 0;
 
@@ -105,7 +106,8 @@ static guint counting_sites(const struct holding *module)
 }
 
 /* Returns how many probes it attached. */
-static guint catch_up(struct uprobes *uprobes, struct holding *module, pid_t pid, GArray *ids)
+static guint attach_missing(struct uprobes *uprobes, struct module_probes *module, pid_t pid,
+			    GArray *ids)
 {
 	guint attached = 0;
 
@@ -119,7 +121,7 @@ static guint catch_up(struct uprobes *uprobes, struct holding *module, pid_t pid
 	return attached;
 }
 
-static guint hold(struct uprobes *uprobes, struct holding *module, pid_t pid)
+static guint attach_to_process(struct uprobes *uprobes, struct module_probes *module, pid_t pid)
 {
 	GArray *ids;
 
@@ -130,7 +132,7 @@ static guint hold(struct uprobes *uprobes, struct holding *module, pid_t pid)
 		ids = g_array_new(FALSE, FALSE, sizeof(int));
 		g_hash_table_insert(module->links, GINT_TO_POINTER(pid), ids);
 	}
-	return catch_up(uprobes, module, pid, ids);
+	return attach_missing(uprobes, module, pid, ids);
 }
 
 static void detach(struct uprobes *uprobes, GArray *ids, guint index)
@@ -142,7 +144,7 @@ static void detach(struct uprobes *uprobes, GArray *ids, guint index)
 	*id = NO_LINK;
 }
 
-static void release(struct uprobes *uprobes, struct holding *module, pid_t pid)
+static void detach_from_process(struct uprobes *uprobes, struct module_probes *module, pid_t pid)
 {
 	GArray *ids = g_hash_table_lookup(module->links, GINT_TO_POINTER(pid));
 
@@ -151,7 +153,7 @@ static void release(struct uprobes *uprobes, struct holding *module, pid_t pid)
 	g_hash_table_remove(module->links, GINT_TO_POINTER(pid));
 }
 
-static struct site *find_site(const struct holding *module, const struct probe *probe)
+static struct site *find_site(const struct module_probes *module, const struct probe *probe)
 {
 	for (guint i = 0; i < module->sites->len; i++) {
 		struct site *site = &g_array_index(module->sites, struct site, i);
@@ -164,7 +166,7 @@ static struct site *find_site(const struct holding *module, const struct probe *
 	return NULL;
 }
 
-static bool revive(struct uprobes *uprobes, struct holding *module, struct site *site)
+static bool restore_site(struct uprobes *uprobes, struct module_probes *module, struct site *site)
 {
 	size_t index = (size_t)(site - &g_array_index(module->sites, struct site, 0));
 	GHashTableIter iterator;
@@ -183,7 +185,7 @@ static bool revive(struct uprobes *uprobes, struct holding *module, struct site 
 
 bool uprobes_add(struct uprobes *uprobes, struct probed_module *public, const struct probe *probe)
 {
-	struct holding *module = (struct holding *)public;
+	struct module_probes *module = (struct module_probes *)public;
 	struct site *known = find_site(module, probe);
 	struct site site = { .probe = *probe };
 	size_t available;
@@ -193,7 +195,7 @@ bool uprobes_add(struct uprobes *uprobes, struct probed_module *public, const st
 	gpointer ids;
 
 	if (known)
-		return revive(uprobes, module, known);
+		return restore_site(uprobes, module, known);
 	site.probe.name = g_intern_string(probe->name);
 	if (!code)
 		refuse(uprobes, module, &site, "its code is not in the file");
@@ -205,7 +207,7 @@ bool uprobes_add(struct uprobes *uprobes, struct probed_module *public, const st
 	g_array_append_val(module->sites, site);
 	g_hash_table_iter_init(&iterator, module->links);
 	while (g_hash_table_iter_next(&iterator, &pid, &ids))
-		catch_up(uprobes, module, GPOINTER_TO_INT(pid), ids);
+		attach_missing(uprobes, module, GPOINTER_TO_INT(pid), ids);
 	return !g_array_index(module->sites, struct site, module->sites->len - 1).is_off;
 }
 
@@ -224,26 +226,24 @@ void uprobes_remove(struct uprobes *uprobes, bool (*matches)(const struct probe 
 		    const void *context)
 {
 	for (guint m = 0; m < uprobes->modules->len; m++) {
-		struct holding *module = uprobes->modules->pdata[m];
+		struct module_probes *module = uprobes->modules->pdata[m];
 
 		for (guint i = 0; i < module->sites->len; i++) {
 			struct site *site = &g_array_index(module->sites, struct site, i);
-			GHashTableIter iterator;
-			gpointer ids;
 
 			if (site->is_off || !matches(&site->probe, context))
 				continue;
 			site->is_off = true;
-			g_hash_table_iter_init(&iterator, module->links);
-			while (g_hash_table_iter_next(&iterator, NULL, &ids))
+			FOR_EACH_VALUE (GArray, ids, module->links)
 				detach(uprobes, ids, i);
 		}
 	}
 }
 
-static struct holding *add_module(struct uprobes *uprobes, struct elf_file *file, const char *path)
+static struct module_probes *add_module(struct uprobes *uprobes, struct elf_file *file,
+					const char *path)
 {
-	struct holding *module = g_new0(struct holding, 1);
+	struct module_probes *module = g_new0(struct module_probes, 1);
 
 	module->public.path = g_strdup(path);
 	module->public.file = file;
@@ -254,10 +254,10 @@ static struct holding *add_module(struct uprobes *uprobes, struct elf_file *file
 }
 
 /* Takes the descriptor. The file stays open, so its inode's number is not reused. */
-static struct holding *module_of_file(struct uprobes *uprobes, int fd, const char *path)
+static struct module_probes *module_of_file(struct uprobes *uprobes, int fd, const char *path)
 {
 	struct elf_file *file = elf_file_take(fd);
-	struct holding *module = NULL;
+	struct module_probes *module = NULL;
 	struct stat status;
 
 	if (file && elf_file_is_native(file) && fstat(file->fd, &status) == 0) {
@@ -285,7 +285,7 @@ static void probe_loader(struct uprobes *uprobes, struct probed_module *module)
 }
 
 /* Tells the client of a new module, which `pid` has or will have. */
-static void introduce(struct uprobes *uprobes, struct holding *module, pid_t pid)
+static void announce_module(struct uprobes *uprobes, struct module_probes *module, pid_t pid)
 {
 	module->public.is_unbound =
 		!uprobes->client->binds_every_probe &&
@@ -293,10 +293,11 @@ static void introduce(struct uprobes *uprobes, struct holding *module, pid_t pid
 		(uprobes->recording->config->mode == MODE_SYSTEM ||
 		 (uprobes->client->unbinds &&
 		  uprobes->client->unbinds(uprobes->context, &module->public)) ||
-		 (uprobes->unbinds_own_files && !path_is_systems(module->public.path)));
+		 (uprobes->unbinds_own_files && !is_system_path(module->public.path)));
 	if (pid || module->public.is_unbound)
-		hold(uprobes, module, pid);
-	if (uprobes->holds && uprobes->recording->config->mode != MODE_SYSTEM && path_is_loaders(module->public.path))
+		attach_to_process(uprobes, module, pid);
+	if (uprobes->holds && uprobes->recording->config->mode != MODE_SYSTEM &&
+	    is_loader_path(module->public.path))
 		probe_loader(uprobes, &module->public);
 	uprobes->client->on_module(uprobes->context, &module->public);
 }
@@ -311,28 +312,27 @@ static void count_late(struct uprobes *uprobes, pid_t pid, guint attached)
 		holds_on_late(uprobes->holds, pid);
 }
 
-static struct holding *take_mapping(struct uprobes *uprobes, pid_t pid,
-				    const struct code_mapping *mapping)
+static struct module_probes *take_mapping(struct uprobes *uprobes, pid_t pid,
+					  const struct code_mapping *mapping)
 {
 	g_autofree char *key = g_strdup_printf("%u.%u:%ju", mapping->device_major,
 					       mapping->device_minor, (uintmax_t)mapping->inode);
-	struct holding *module = g_hash_table_lookup(uprobes->by_file, key);
+	struct module_probes *module = g_hash_table_lookup(uprobes->by_file, key);
 	guint known = uprobes->modules->len;
 
 	if (!module) {
-		module = module_of_file(uprobes,
-					keeper_open_mapped(uprobes->recording->keeper, pid,
-							   mapping),
-					mapping->path);
+		module = module_of_file(
+			uprobes, keeper_open_mapped(uprobes->recording->keeper, pid, mapping),
+			mapping->path);
 		if (!module)
 			return NULL;
 		g_hash_table_insert(uprobes->by_file, g_steal_pointer(&key), module);
 	}
 	if (uprobes->modules->len > known) {
-		introduce(uprobes, module, pid);
+		announce_module(uprobes, module, pid);
 		count_late(uprobes, pid, counting_sites(module));
 	} else {
-		count_late(uprobes, pid, hold(uprobes, module, pid));
+		count_late(uprobes, pid, attach_to_process(uprobes, module, pid));
 	}
 	return module;
 }
@@ -360,7 +360,7 @@ struct visit {
 	struct uprobes *uprobes;
 	struct process *process;
 	uint64_t address;
-	struct holding *found;
+	struct module_probes *found;
 };
 
 static void visit_mappings(struct visit *visit, void (*take)(const struct code_mapping *, void *))
@@ -378,7 +378,8 @@ static void take_found_mapping(const struct code_mapping *mapping, void *context
 		take_mapping(visit->uprobes, visit->process->pid, mapping);
 }
 
-static void on_process(void *state, struct process *process, struct process *parent, enum process_change change)
+static void on_process(void *state, struct process *process, struct process *parent,
+		       enum process_change change)
 {
 	struct uprobes *uprobes = state;
 	guint attached = 0;
@@ -387,16 +388,16 @@ static void on_process(void *state, struct process *process, struct process *par
 		visit_mappings(&(struct visit){ .uprobes = uprobes, .process = process },
 			       take_found_mapping);
 	for (guint i = 0; i < uprobes->modules->len; i++) {
-		struct holding *module = uprobes->modules->pdata[i];
+		struct module_probes *module = uprobes->modules->pdata[i];
 
 		/* A rank that joins a job's collector. */
 		if (change == PROCESS_LAUNCHED && i < uprobes->first_modules)
-			hold(uprobes, module, process->pid);
+			attach_to_process(uprobes, module, process->pid);
 		if (change == PROCESS_ENDED)
-			release(uprobes, module, process->pid);
+			detach_from_process(uprobes, module, process->pid);
 		else if (change == PROCESS_FORKED &&
 			 g_hash_table_contains(module->links, GINT_TO_POINTER(parent->pid)))
-			attached += hold(uprobes, module, process->pid);
+			attached += attach_to_process(uprobes, module, process->pid);
 	}
 	count_late(uprobes, process->pid, attached);
 }
@@ -405,7 +406,7 @@ static void locate_in_mapping(const struct code_mapping *mapping, void *context)
 {
 	struct visit *visit = context;
 	uint64_t offset = visit->address - mapping->start + mapping->file_offset;
-	struct holding *module;
+	struct module_probes *module;
 
 	if (visit->found || visit->address < mapping->start || visit->address >= mapping->end)
 		return;
@@ -451,7 +452,7 @@ static void open_path(struct uprobes *uprobes, const char *path)
 			       real);
 }
 
-/* A rank may have a collector of its own, and would pay for the unbound probes of all others. */
+/* Never for a rank: with a collector each, it would hit the unbound probes of all the others. */
 static bool may_have_children(const struct uprobes *uprobes, const GPtrArray *paths)
 {
 	bool found = false;
@@ -486,8 +487,8 @@ static void ready(void *state)
 	for (guint i = 0; i < uprobes->expected->len; i++)
 		open_path(uprobes, uprobes->expected->pdata[i]);
 	for (guint i = known; i < uprobes->modules->len; i++)
-		introduce(uprobes, uprobes->modules->pdata[i],
-			  is_launch ? uprobes->recording->app_pid : 0);
+		announce_module(uprobes, uprobes->modules->pdata[i],
+				is_launch ? uprobes->recording->app_pid : 0);
 	uprobes->first_modules = uprobes->modules->len;
 	uprobes->is_ready = true;
 }
@@ -505,7 +506,9 @@ static void clear(void *state)
 struct uprobes *uprobes_new(struct recording *recording, const struct uprobes_client *client,
 			    void *context, struct holds *holds)
 {
-	static const struct source hooks = { .ready = ready, .on_process = on_process, .on_mapping = on_mapping, .clear = clear };
+	static const struct source hooks = {
+		.ready = ready, .on_process = on_process, .on_mapping = on_mapping, .clear = clear
+	};
 	struct uprobes *uprobes = g_new(struct uprobes, 1);
 
 	*uprobes = (struct uprobes){

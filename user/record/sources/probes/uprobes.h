@@ -1,11 +1,11 @@
 /*
  * Keeps a source's uprobes on the modules of the traced processes.
  *
- * A probe that is bound to a process leaves strangers alone, but reaches a new process a moment
- * late. One that is not bound is never late, but traps in every process that runs the file. So it
- * is left unbound only when the whole machine is traced, or when a wrapped app can start processes
- * and the file is not the system's. Either way, a BPF program must begin with current_thread(), and
- * may be run more than once for one return.
+ * A probe that is bound to a process leaves others alone, but reaches a new process a moment late.
+ * One that is not bound is never late, but traps in every process that runs the file. So it is left
+ * unbound only when the whole machine is traced, or when a wrapped app can start processes and the
+ * file is not the system's. Either way, a BPF program must begin with probed_thread(), and may be
+ * run more than once for one return.
  */
 #pragma once
 
@@ -25,7 +25,8 @@ struct uprobes_client {
 	bool (*wants)(void *context, const char *path);
 	/* Once for each file. A wrapped app's program and libraries come before they run. */
 	void (*on_module)(void *context, struct probed_module *module);
-	/* The rest may be NULL. Whether a module is left unbound in any mode, so as never to be late. */
+	/* The rest may be NULL. Whether a module is left unbound in any mode, so as never to be
+	 * late. */
 	bool (*unbinds)(void *context, const struct probed_module *module);
 	/* Whether what this process maps from now on needs no probes. */
 	bool (*ignores)(void *context, const struct process *process);

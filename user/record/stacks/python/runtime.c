@@ -159,7 +159,10 @@ static uint64_t jump_target(const uint8_t *code, uint64_t address)
 	return opcode_size ? address + opcode_size + 4 + (uint64_t)cursor_signed(&distance, 4) : 0;
 }
 
-/* A stripped binary has no name for it. Unlike a function, it is jumped into past its start. */
+/*
+ * A stripped binary has no symbol for the cold part. Find the function whose middle the hot part
+ * jumps into most often.
+ */
 static struct address_range find_cold_part(const struct elf_file *file, struct address_range hot)
 {
 	struct address_range cold = symtab_lookup(file, "_PyEval_EvalFrameDefault.cold");

@@ -14,7 +14,7 @@ struct debug_query {
 /* Where to look, in order, for the caller to free with g_strfreev. */
 char **debug_file_candidates(const struct debug_query *query);
 
-/* Whether the candidate is of the module's build, and has more than its exports to tell. */
+/* Whether the candidate is of the module's build, and has more symbols than its exports. */
 bool debug_file_matches(const struct debug_query *query, const struct elf_file *candidate);
 
 /* NULL if none of the candidates will do. */

@@ -14,7 +14,7 @@ void kernel_symbols_free(struct kernel_symbols *symbols);
 const struct elf_symbol *kernel_symbols_find(const struct kernel_symbols *symbols,
 					     uint64_t address);
 
-/* Where the kernel's code starts, which differs from boot to boot and is not to be told. */
+/* Where the kernel's code starts. It is random at each boot, and must not reach the session. */
 uint64_t kernel_symbols_base(const struct kernel_symbols *symbols);
 
 /* How many of the first frames are those of the tracing itself. */

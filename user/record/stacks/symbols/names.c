@@ -28,7 +28,7 @@ void source_frames_add(GArray *frames, char *function, const char *file, int lin
 	g_array_append_val(frames, frame);
 }
 
-/* The pieces and copies that a compiler makes of a function are that function. */
+/* Name the parts and clones that a compiler makes of a function after that function. */
 static void cut_clone_suffix(char *name)
 {
 	static const char *const suffixes[] = { ".cold",      ".part",	   ".isra",

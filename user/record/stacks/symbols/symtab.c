@@ -75,7 +75,7 @@ static bool is_better_name(const struct elf_symbol *a, const struct elf_symbol *
 		return a->exported;
 	if (a_marks != b_marks)
 		return a_marks < b_marks;
-	/* An obsolete alias, and a shorter one. */
+	/* Last, prefer any name to the obsolete cfree, and then the shorter one. */
 	if (g_str_has_prefix(a->name, "cfree") || g_str_has_prefix(b->name, "cfree"))
 		return g_str_has_prefix(b->name, "cfree");
 	return strcspn(a->name, "@") < strcspn(b->name, "@");

@@ -138,7 +138,7 @@ uint64_t kernel_tables_generation(const struct kernel_tables *tables)
 	return tables->generation;
 }
 
-/* Writing in order of address, the ring spoils an older image's head before its ranges. */
+/* The ring is written in order, so an older image's generation is overwritten before its ranges. */
 uint64_t kernel_tables_load_image(struct kernel_tables *tables, uint64_t image,
 				  const GArray *ranges, const struct python_layout *python)
 {
