@@ -28,7 +28,13 @@ class Collector(Process):
         actual = self.wait()
         paths = GENERATED.findall(self.stderr)
         assert paths and status in (None, actual), self
-        return Session(Path(paths[-1]), self.stdout, self.stderr, actual)
+        path = Path(paths[-1])
+        if any(path.glob("msprof_*.db")):
+            # On a connection of its own, as a test may replace the database before it asks.
+            checked = Session(path)
+            checked.check_event_order()
+            checked.connection.close()
+        return Session(path, self.stdout, self.stderr, actual)
 
     def stop(self, number: int = signal.SIGINT, status: int | None = 0) -> Session:
         self.signal(number)

@@ -8,6 +8,7 @@ from typing import Any
 from support.process import parse_truth
 
 US, MS, SECOND = 10**3, 10**6, 10**9
+MOST_CLAMPED_NS = MS
 
 
 class Row(dict[str, Any]):
@@ -67,7 +68,15 @@ class Session:
     def thread(self, name: str) -> Row:
         return self.one("SELECT * FROM threads WHERE name = ?", name)
 
+    def check_event_order(self) -> None:
+        """No event broke an invariant of docs/developing.md, and each found its handler."""
+        broken = "what GLOB 'order_of_*' OR what = 'unhandled_events'"
+        assert not self.query(f"SELECT * FROM losses WHERE {broken}")
+
     def check_times_add_up(self) -> None:
+        """The collector forces the times to add up, so ask how much it had to move for that."""
+        clamped_ns = int(self.value("SELECT value FROM session WHERE key = 'clamped_ns'"))
+        assert clamped_ns <= MOST_CLAMPED_NS, clamped_ns
         for thread in self.query("SELECT * FROM threads"):
             times = [thread.running_ns, thread.runnable_ns, thread.waiting_ns]
             assert min(times) >= 0 and sum(times) == thread.end_ns - thread.start_ns, thread

@@ -1,5 +1,6 @@
 """--kupl, on a stand-in library that has KUPL's symbols and structures."""
 
+import csv
 import json
 import re
 from collections import Counter
@@ -8,6 +9,7 @@ import pytest
 
 from support import needs
 from support.calls import counts, totals
+from support.paths import ROOT
 from support.programs import program
 from support.session import MS
 
@@ -89,6 +91,19 @@ def test_the_table_is_kupl_profs(unspool):
     assert len({row["msg_id"] for row in rows.values()}) == len(rows)
     assert "\033" not in session.stderr and "Times are approximate" in session.stderr
     assert not session.query("SELECT * FROM marks") and not list(unspool.directory.glob("ptrace"))
+
+    view = unspool.run("report", session, "--view", "kupl", "--format", "csv").stdout
+    later = {row["msg_id"]: (row["count"], row["max_ns"]) for row in csv.DictReader(view.split("\n"))}
+    assert later == {row["msg_id"]: (row["count"], row["max(ns)"]) for row in rows.values()}
+
+
+def test_the_view_numbers_the_messages_as_the_collector_does():
+    view = (ROOT / "user/analyze/views/kupl.sql").read_text()
+    source = (ROOT / "user/record/sources/kupl/messages.c").read_text()
+    names = re.findall(r'= "(\w+)"', source)
+    assert names and re.findall(r"\((\d+), '(\w+)'\)", view) == [
+        (str(number), name) for number, name in enumerate(names)
+    ]
 
 
 @builds

@@ -8,7 +8,7 @@
 static const struct {
 	const char *what;
 	const char *detail;
-} descriptions[LOSS_KINDS] = {
+} descriptions[] = {
 	[LOSS_OFF_CPU] = { "waits",
 			   "the buffer was full, so these waits are totalled but not listed" MORE_ROOM
 			   " or --osrt-threshold" },
@@ -50,6 +50,8 @@ static const struct {
 	[LOSS_MARK] = { "probed_marks",
 			"the buffer was full, so these marks are missing" MORE_ROOM },
 };
+
+_Static_assert(G_N_ELEMENTS(descriptions) == LOSS_KINDS, "each kind of loss needs a row");
 
 void bpf_count_losses(struct recording *recording, uint64_t *counted)
 {
