@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support import needs, programs
-from support.paths import IN_GUEST
+from support.paths import BUILD, IN_GUEST
 from support.product import Unspool
 
 
@@ -34,6 +34,13 @@ def public_path():
     """Like tmp_path, but other users can reach it."""
     with tempfile.TemporaryDirectory() as name:
         os.chmod(name, 0o755)
+        yield Path(name)
+
+
+@pytest.fixture(scope="module")
+def disk_path():
+    """A directory on a disk. Debian 13 keeps /tmp in memory."""
+    with tempfile.TemporaryDirectory(dir=BUILD) as name:
         yield Path(name)
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from support.paths import BUILD
 from support.process import descendants, task_state, wait_until
 from support.session import MS, SECOND
 
@@ -148,9 +147,8 @@ def test_a_thread_in_a_frozen_cgroup_is_stopped(unspool, program):
     assert kinds == ["sleep", "stopped", "sleep"]
 
 
-def test_a_major_fault_is_not_blamed_on_the_last_syscall(unspool, program):
-    # The build directory is on a disk, as the temporary one may not be.
-    app = [program("blocking"), "fault_after_read", BUILD]
+def test_a_major_fault_is_not_blamed_on_the_last_syscall(unspool, program, disk_path):
+    app = [program("blocking"), "fault_after_read", disk_path]
     waits = unspool.collect(*app, options=["--osrt-threshold", "syscall:1"]).query(
         "SELECT kind, call FROM waits JOIN stack_frames USING (stack_id) WHERE function = 'touch'"
     )

@@ -60,12 +60,12 @@ def points_at(finding, function):
 
 
 @pytest.mark.parametrize("rule", FAULTS)
-def test_a_rule_fires_until_its_fault_is_mended(unspool, rule):
-    found = findings(unspool, rule, "faulty")
+def test_a_rule_fires_until_its_fault_is_mended(unspool, disk_path, rule):
+    found = findings(unspool, rule, "faulty", cwd=disk_path)
     assert rule in found, found
     assert points_at(found[rule], FAULTS[rule]), found[rule]
     assert found[rule]["cost_ns"] > 0 and found[rule]["advice"]
-    assert rule not in findings(unspool, rule, "mended")
+    assert rule not in findings(unspool, rule, "mended", cwd=disk_path)
 
 
 def test_a_well_behaved_program_raises_no_alarm(unspool):

@@ -26,9 +26,9 @@ def msprof_csv(session, name):
 
 
 @pytest.fixture(scope="module")
-def loaded(module_unspool, program):
+def loaded(module_unspool, program, disk_path):
     options = ["--type=text", "--host-sys=cpu,mem,disk,network,osrt"]
-    return module_unspool.collect(program("host_load"), options=options)
+    return module_unspool.collect(program("host_load"), options=options, cwd=disk_path)
 
 
 def test_cpu_includes_children_too_brief_to_be_read(loaded):
@@ -47,6 +47,7 @@ def test_memory_shows_the_peak_and_the_time_before_it(loaded):
 
 def test_disk_traffic_is_the_kernels_own_count(loaded):
     assert not loaded.query("SELECT * FROM losses WHERE what = 'disk_counters'")
+    assert loaded.truth["written_bytes"] >= 8 * MIB
     written = area(loaded, "target.write_bytes_per_s")
     assert written == pytest.approx(loaded.truth["written_bytes"], abs=MIB / 8)
     [row] = msprof_csv(loaded, "host_disk_usage")
