@@ -23,9 +23,8 @@ VALUES (1, 'main', 'synthetic', 'main.c', 10, 0, 0), (2, 'compute', 'synthetic',
 UNION ALL SELECT 10 + i, 'stage_' || i, 'synthetic', 'stage.c', 30 + i, 0, 0 FROM n WHERE i < 8
 UNION ALL SELECT 100 + i, 'step_' || i, 'synthetic', 'step.c', 100 + i, 0, 0 FROM n, shape WHERE i < stacks;
 
-INSERT INTO stack (id, status, depth, leaf_id, user_leaf_id, caller_id, frames)
-SELECT 3 + i, 'complete', 4, 2 + i % 3, 2 + i % 3, iif(i % 3, 100 + i / 3, 2),
-	json_array(2 + i % 3, 100 + i / 3, 10 + i / 3 % 8, 1)
+INSERT INTO stack (id, status, depth, frames)
+SELECT 3 + i, 'complete', 4, json_array(2 + i % 3, 100 + i / 3, 10 + i / 3 % 8, 1)
 FROM n, shape WHERE i < 3 * stacks;
 
 CREATE TEMP VIEW cycle AS

@@ -53,11 +53,12 @@ def training(
 
 
 def advise(unspool: Unspool, source: object, *options: object) -> dict[str, Any]:
-    """The costliest finding of each rule, costliest first."""
+    """The costliest finding of each rule, costliest first. The machine's load is left out."""
     unspool.run("advisor", "all", "-d", source, "-o", "advice", *options)
     found: dict[str, Any] = {}
     for finding in json.loads((unspool.directory / "advice/advisor.json").read_text())["findings"]:
-        found.setdefault(finding["rule"], finding)
+        if finding["rule"] != "cpu-competition":
+            found.setdefault(finding["rule"], finding)
     return found
 
 

@@ -150,10 +150,8 @@ Test(model, stacks_have_inlined_frames_and_addresses_where_names_are_missing)
 	expect(model->db, "SELECT position, function, line, inlined, kernel FROM stack_frames",
 	       "0 schedule - 0 1; 1 libc.so.6+0x1234 - 0 0; 2 helper 3 1 0; 3 main 9 0 0; "
 	       "4 [unknown] - 0 0");
-	expect(model->db,
-	       "SELECT u.function, c.function FROM stack JOIN frame u ON u.id = user_leaf_id "
-	       "JOIN frame c ON c.id = caller_id",
-	       "libc.so.6+0x1234 helper");
+	expect(model->db, "SELECT leaf, innermost, function FROM site",
+	       "libc.so.6+0x1234 helper main");
 }
 
 static struct model *narrowed(struct model_filter filter)

@@ -86,20 +86,8 @@ int advisor_find(struct model *model, const GPtrArray *rules, struct error *err)
 	if (rc >= 0)
 		rc = parts_require(model, "sites", err);
 	if (rc >= 0)
-		rc = sql_run_file(model->db, "analyze/advisor/begin.sql", err);
+		rc = sql_run_file(model->db, "analyze/findings_begin.sql", err);
 	if (rc >= 0)
 		rc = apply_rules(model, rules ? rules : built_in, err);
-	return rc < 0 ? rc : sql_run_file(model->db, "analyze/advisor/end.sql", err);
-}
-
-int advisor_add_findings(struct model *model, struct error *err)
-{
-	int rc;
-
-	if (!g_hash_table_add(model->ran, (void *)advisor_add_findings))
-		return 0;
-	rc = parts_require(model, "findings", err);
-	if (rc >= 0)
-		rc = advisor_find(model, NULL, err);
-	return rc < 0 ? rc : sql_run_file(model->db, "analyze/advisor/summary.sql", err);
+	return rc < 0 ? rc : sql_run_file(model->db, "analyze/findings_end.sql", err);
 }

@@ -15,7 +15,6 @@ static const struct part {
 	{ "concurrency", make_concurrency },
 	{ "mark_totals", make_mark_totals },
 	{ "source", make_source },
-	{ "spin_rules", make_spin_rules },
 };
 
 int part_run_once(struct model *model, const void *owner, const char *sql, struct error *err)

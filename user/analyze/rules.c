@@ -5,6 +5,7 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
+#include "base/text_file.h"
 
 static void free_rule(void *data)
 {
@@ -74,23 +75,12 @@ static int add_file(GPtrArray *rules, const char *path, struct error *err)
 
 int rules_add_directory(GPtrArray *rules, const char *directory, struct error *err)
 {
-	g_autoptr(GError) error = NULL;
-	g_autoptr(GDir) dir = g_dir_open(directory, 0, &error);
-	const char *name;
-	int added = 0;
+	g_auto(GStrv) paths = NULL;
+	int rc = text_files_in(directory, ".sql", &paths, err);
 
-	if (!dir)
-		return fail(err, -ENOENT, "%s; give a directory of NAME.sql files", error->message);
-	while ((name = g_dir_read_name(dir))) {
-		g_autofree char *path = g_build_filename(directory, name, NULL);
-
-		if (name[0] == '.' || !g_str_has_suffix(name, ".sql"))
-			continue;
-		if (add_file(rules, path, err) < 0)
-			return -EINVAL;
-		added++;
-	}
-	return added ? 0 : fail(err, -ENOENT, "%s holds no rules; name each NAME.sql", directory);
+	for (char **path = paths; rc == 0 && *path; path++)
+		rc = add_file(rules, *path, err);
+	return rc;
 }
 
 static int no_such_rule(const GPtrArray *rules, const char *name, struct error *err)

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/text_file.h"
+
 static void free_parameter(void *data)
 {
 	struct script_parameter *parameter = data;
@@ -85,13 +87,10 @@ int script_parse(const char *origin, const char *text, struct script **out, stru
 
 	*script = (struct script){
 		.origin = g_strdup(origin),
-		.sql = g_strdup(g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text),
+		.sql = g_strdup(text),
 		.fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 		.parameters = g_ptr_array_new_with_free_func(free_parameter),
 	};
-	/* With old Macintosh line ends, the first comment would hide the whole file. */
-	if (!strchr(script->sql, '\n'))
-		g_strdelimit(script->sql, "\r", '\n');
 	rc = read_header(script, err);
 	if (rc < 0)
 		g_clear_pointer(&script, script_free);
@@ -111,16 +110,11 @@ struct script *script_built_in(const char *origin, const char *text)
 
 int script_load(const char *path, struct script **script, struct error *err)
 {
-	g_autoptr(GError) error = NULL;
 	g_autofree char *text = NULL;
-	gsize size;
+	const int rc = text_file_read(path, &text, err);
 
 	*script = NULL;
-	if (!g_file_get_contents(path, &text, &size, &error))
-		return fail(err, -ENOENT, "%s; check the path", error->message);
-	if (strlen(text) != size)
-		return fail(err, -EINVAL, "%s holds NUL bytes; save it as UTF-8 text", path);
-	return script_parse(path, text, script, err);
+	return rc < 0 ? rc : script_parse(path, text, script, err);
 }
 
 const char *script_field(const struct script *script, const char *key, const char *fallback)

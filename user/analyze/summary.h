@@ -1,11 +1,4 @@
-/*
- * The report that ends a collection.
- *
- * It leads with the rows of highest `priority`, which follows their cost, in the TEMP table
- *   finding(topic, cost_ns, text, tone, stack_id)
- * which the part `findings` makes. To add rows, register a function for that part (see part.h).
- * Only the first row added under each topic is kept.
- */
+/* The report that ends a collection. */
 #pragma once
 
 #include <stdio.h>

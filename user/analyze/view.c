@@ -162,7 +162,7 @@ int view_open(struct model *model, const struct view *view, const char *operand,
 	int rc = parts_require(model, script_field(view->script, "needs", NULL), err);
 
 	if (rc == 0 && script_field(view->script, "findings", NULL))
-		rc = advisor_add_findings(model, err);
+		rc = advisor_find(model, NULL, err);
 	if (rc == 0)
 		rc = part_run_once(model, view, view->script->sql, err);
 	if (rc == 0 && view->refusal)

@@ -4,7 +4,7 @@
  *   -- view: What it shows, for the help
  *   -- position: 30              in the help, lowest first
  *   -- operand: FUNCTION         if it takes one; its queries see it as :operand
- *   -- needs: names spinning     parts to make first; see part.h
+ *   -- needs: run sites          parts to make first; see part.h
  *   -- findings: yes             if it reads the advisor's tables; see findings.h
  *   -- csv: all                  if CSV should hold every section, not the first alone
  *   -- empty: What to say when no section has a row

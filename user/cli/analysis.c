@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/input.h"
 
 #define FIELD(name) offsetof(struct analysis_config, name)
 
@@ -23,6 +24,7 @@ const struct option_spec analysis_options[] = {
 	  .parse = parse_text,
 	  .field = FIELD(output),
 	  .help = "Where to write the files; made if missing" },
+	RUNTIMES_OPTION,
 	{ .name = "force",
 	  .parse = parse_flag,
 	  .field = FIELD(force),

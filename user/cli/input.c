@@ -3,9 +3,16 @@
 #include "base/log.h"
 #include "cli/symbol_path.h"
 #include "model/import/trace.h"
+#include "model/runtimes/runtimes.h"
 #include "output/progress.h"
 
 #define FIELD(name) offsetof(struct input_config, name)
+
+int parse_runtimes(const struct option_spec *spec G_GNUC_UNUSED, const char *text,
+		   void *field G_GNUC_UNUSED, struct error *err)
+{
+	return runtimes_add_directory(text, err);
+}
 
 const struct option_spec input_options[] = {
 	{ .name = "input",
@@ -19,6 +26,7 @@ const struct option_spec input_options[] = {
 	  .parse = parse_text,
 	  .field = FIELD(symbol_path),
 	  .help = "Name frames again, with the debug files or unstripped binaries in these colon-separated directories" },
+	RUNTIMES_OPTION,
 	{ 0 },
 };
 

@@ -11,8 +11,16 @@ struct input_config {
 	struct model_filter filter;
 };
 
+option_parser parse_runtimes;
+
+#define RUNTIMES_OPTION                                                                                    \
+	{                                                                                                  \
+		.name = "runtimes", .value = "DIR", .parse = parse_runtimes,                               \
+		.help = "Also read each NAME.txt of this directory, which describes a runtime. Repeatable" \
+	}
+
 /* Two tables, each for a group whose offset is that of a struct input_config. */
-extern const struct option_spec input_options[]; /* -i, --symbol-path */
+extern const struct option_spec input_options[]; /* -i, --symbol-path, --runtimes */
 extern const struct option_spec
 	narrowing_options[]; /* --thread, --pid, --from, --to, --range, --with */
 

@@ -10,6 +10,7 @@
 #include "base/output_file.h"
 #include "model/derive/steps.h"
 #include "model/internal.h"
+#include "model/runtimes/runtimes.h"
 #include "session/chunk.h"
 #include "session/reader.h"
 
@@ -190,9 +191,18 @@ int model_open_database(const char *path, struct model **model, struct error *er
 		rc = check_database(file->db, path, err);
 	if (rc < 0)
 		return rc;
+	if ((uint32_t)sql_int(file->db, "PRAGMA user_version", 0) == model_schema_checksum() &&
+	    model_int(file->db, "runtimes", -1) == runtimes_checksum()) {
+		*model = g_steal_pointer(&file);
+		return 0;
+	}
 	/* Another release's has other tables and views, and queries are written for these. */
-	if ((uint32_t)sql_int(file->db, "PRAGMA user_version", 0) != model_schema_checksum())
-		return model_copy(file, model, err);
-	*model = g_steal_pointer(&file);
-	return 0;
+	rc = model_copy(file, model, err);
+	if (rc == 0)
+		rc = sql_run((*model)->db, "BEGIN", err);
+	if (rc == 0)
+		rc = derive_roles((*model)->db, err);
+	if (rc == 0)
+		rc = derive_sites((*model)->db, err);
+	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }

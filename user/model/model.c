@@ -3,12 +3,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/embedded.h"
 #include "model/internal.h"
 #include "session/room.h"
+
+static void sql_basename(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
+{
+	const char *path = (const char *)sqlite3_value_text(args[0]);
+
+	if (path)
+		sqlite3_result_text(context, basename(path), -1, SQLITE_TRANSIENT);
+}
 
 int model_connect(const char *path, int flags, struct model **model, struct error *err)
 {
@@ -22,6 +31,9 @@ int model_connect(const char *path, int flags, struct model **model, struct erro
 	} else {
 		/* The file may be anybody's. */
 		sqlite3_db_config((*model)->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+		sqlite3_create_function((*model)->db, "basename", 1,
+					SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, sql_basename,
+					NULL, NULL);
 		rc = sql_run((*model)->db,
 			     "PRAGMA temp_store = FILE; PRAGMA cache_size = -32768;"
 			     "PRAGMA temp.cache_size = -32768",

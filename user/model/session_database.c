@@ -9,10 +9,11 @@
 #include "base/log.h"
 #include "base/output_file.h"
 #include "model/internal.h"
+#include "model/runtimes/runtimes.h"
 #include "session/reader.h"
 #include "session/room.h"
 
-/* Names the recording and the build of unspool, since another may derive other figures. */
+/* Names the recording, the build of unspool and the runtimes, since all three shape the model. */
 static int describe_origin(const char *dir, char **origin, struct error *err)
 {
 	struct stat program = { 0 };
@@ -22,8 +23,9 @@ static int describe_origin(const char *dir, char **origin, struct error *err)
 	if (rc < 0)
 		return rc;
 	stat("/proc/self/exe", &program);
-	*origin = g_strdup_printf("%" PRIx64 " " UNSPOOL_VERSION " %" PRIx32 " %jx", fingerprint,
-				  model_schema_checksum(), (uintmax_t)program.st_size);
+	*origin = g_strdup_printf("%" PRIx64 " " UNSPOOL_VERSION " %" PRIx32 " %" PRIx32 " %jx",
+				  fingerprint, model_schema_checksum(), runtimes_checksum(),
+				  (uintmax_t)program.st_size);
 	return 0;
 }
 
@@ -82,6 +84,9 @@ static int keep_in_session(struct model *model, const char *dir, struct error *e
 
 	if (model_int(model->db, "live", 0))
 		return fail(err, -EBUSY, "%s is still being recorded; try again when it has ended",
+			    dir);
+	if (runtimes_are_extended())
+		return fail(err, -EINVAL, "--runtimes leaves the database of %s alone; add -o PATH",
 			    dir);
 	if (!is_ours(dir))
 		return fail(err, -EACCES,

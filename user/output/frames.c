@@ -8,8 +8,7 @@
 enum {
 	INDENT = 6,
 	NAME_WIDTH = 40,
-	MOST_FRAMES = 24,
-	WAKING_FRAMES = 8
+	MOST_FRAMES = 24
 };
 
 static void clear_frame(void *element)
@@ -24,9 +23,9 @@ GArray *frames_read(sqlite3 *db, sqlite3_value *stack_id)
 {
 	static const char sql[] =
 		"SELECT coalesce(f.function, '?'), f.file || coalesce(':' || nullif(f.line, 0), ''),"
-		" coalesce(f.module, ''), f.kernel, f.id = s.caller_id,"
-		" f.module GLOB '*python[0-9]*' AND max(f.module = '[python]') OVER ()"
-		" FROM stack s, json_each(s.frames) j JOIN frame f ON f.id = j.value"
+		" coalesce(f.module, ''), f.kernel, f.id = own_id,"
+		" f.role = 'interpreter' AND max(f.module = '[python]') OVER (), f.role IN ('start', 'libc')"
+		" FROM stack s JOIN stack_site ON stack_id = s.id, json_each(s.frames) j JOIN frame f ON f.id = j.value"
 		" WHERE s.id = ? ORDER BY j.key";
 	GArray *frames = g_array_new(FALSE, FALSE, sizeof(struct shown_frame));
 	sqlite3_stmt *rows;
@@ -44,6 +43,7 @@ GArray *frames_read(sqlite3 *db, sqlite3_value *stack_id)
 			.kernel = sqlite3_column_int(rows, 3),
 			.is_caller = sqlite3_column_int(rows, 4),
 			.is_interpreter = sqlite3_column_int(rows, 5),
+			.is_libc = sqlite3_column_int(rows, 6),
 		};
 
 		g_array_append_val(frames, frame);
@@ -57,42 +57,23 @@ static const struct shown_frame *frame_at(const GArray *frames, guint index)
 	return &g_array_index(frames, struct shown_frame, index);
 }
 
-/* A waker with only kernel frames starts in the scheduler, which all wakers go through. */
-static guint first_after_waking(const GArray *frames)
-{
-	guint first = 0;
-
-	for (guint i = 0; i + 1 < MIN(frames->len, WAKING_FRAMES); i++)
-		if (strstr(frame_at(frames, i)->function, "wake"))
-			first = i + 1;
-	return first;
-}
-
 /* A reader wants the program's own code and the call that it made, not what lies below that. */
 static guint first_telling_frame(const GArray *frames)
 {
 	for (guint i = 0; i < frames->len; i++)
 		if (frame_at(frames, i)->is_caller)
 			return i && !frame_at(frames, i - 1)->kernel ? i - 1 : i;
-	for (guint i = 0; i < frames->len; i++)
-		if (!frame_at(frames, i)->kernel)
-			return i;
-	return first_after_waking(frames);
+	return 0;
 }
 
 /* Nor what starts every thread. */
 static guint end_of_telling_frames(const GArray *frames, guint first)
 {
-	for (guint i = first + 1; i < frames->len; i++)
-		if (!strcmp(frame_at(frames, i - 1)->function, "main") ||
-		    !strcmp(frame_at(frames, i)->function, "start_thread"))
-			return i;
-	for (guint end = frames->len; end > first + 1; end--)
-		if (!g_str_has_prefix(frame_at(frames, end - 1)->function, "libc.so") &&
-		    !g_str_has_suffix(frame_at(frames, end - 1)->function, "_start") &&
-		    !g_str_has_prefix(frame_at(frames, end - 1)->function, "__libc_start"))
-			return end;
-	return first + 1;
+	guint end = frames->len;
+
+	while (end > first && frame_at(frames, end - 1)->is_libc)
+		end--;
+	return end > first ? end : frames->len;
 }
 
 /* The strings stay those of `frames`. */
@@ -101,7 +82,7 @@ static GArray *without_interpreter(const GArray *frames)
 	GArray *kept = g_array_new(FALSE, FALSE, sizeof(struct shown_frame));
 
 	for (guint i = 0; i < frames->len; i++)
-		if (!frame_at(frames, i)->is_interpreter)
+		if (!frame_at(frames, i)->is_interpreter || frame_at(frames, i)->is_caller)
 			g_array_append_vals(kept, frame_at(frames, i), 1);
 	return kept;
 }

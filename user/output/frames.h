@@ -12,7 +12,8 @@ struct shown_frame {
 	char *place; /* "file.c:12", else the module */
 	bool kernel;
 	bool is_interpreter; /* Python's own C code, in a stack that has Python's frames */
-	bool is_caller;	     /* the first outside the kernel, libc and the language's runtime */
+	bool is_caller;	     /* the first of the program's own */
+	bool is_libc;	     /* or other code that starts a thread */
 };
 
 /* An array of struct shown_frame, leaf first. It is empty for NULL or an unknown id. */

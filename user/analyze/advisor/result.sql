@@ -8,15 +8,13 @@ SELECT position, rule, title, cost_ns, summary, advice FROM advice ORDER BY posi
 -- parent: findings
 -- formats: text
 -- layout: lines
-SELECT '- ' || text || coalesce(', in ' || short_name(function), '') || coalesce(' (' ||
-	replace(file, rtrim(file, replace(file, '/', '')), '') || coalesce(':' || line, '') || ')', '')
-	AS text, 'faint' AS tone
+SELECT '- ' || text || coalesce(', in ' || place, '') AS text, 'faint' AS tone
 FROM advice_evidence WHERE position = :position ORDER BY rowid;
 
 -- section: evidence
 -- parent: findings
 -- formats: html
-SELECT text AS evidence, coalesce(function, '') AS function,
+SELECT text AS evidence, coalesce(place, '') AS place,
 	coalesce(file || coalesce(':' || line, ''), '') AS source
 FROM advice_evidence WHERE position = :position ORDER BY rowid;
 
@@ -24,12 +22,12 @@ FROM advice_evidence WHERE position = :position ORDER BY rowid;
 -- parent: findings
 -- formats: json
 -- stacks: none
-SELECT text, cost_ns, function, file, line, stack_id
+SELECT text, cost_ns, function, file, line, stack_id, place
 FROM advice_evidence WHERE position = :position ORDER BY rowid;
 
 -- section: evidence Evidence
 -- formats: xlsx
-SELECT position, rule, text AS evidence, e.cost_ns, function, file, line
+SELECT position, rule, text AS evidence, e.cost_ns, function, file, line, place
 FROM advice_evidence e JOIN advice USING (position) ORDER BY e.rowid;
 
 -- section: losses Losses

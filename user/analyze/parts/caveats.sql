@@ -68,12 +68,12 @@ FROM kernel_thread HAVING count(*) > 0;
 
 INSERT INTO caveat
 SELECT 'This recording does not say when threads waited, so their waiting time is unknown.', NULL
-FROM run WHERE threads > 0 AND waiting_ns IS NULL;
+FROM run WHERE thread_count > 0 AND waiting_ns IS NULL;
 
 INSERT INTO caveat
 SELECT 'No thread was recorded. The target did not run while recording was on' ||
 	iif(EXISTS (SELECT 1 FROM counter), '; --view host shows the counters.', '.'), NULL
-FROM run WHERE threads = 0;
+FROM run WHERE thread_count = 0;
 
 INSERT INTO caveat
 SELECT '~ marks an estimate, from sampling' ||

@@ -29,5 +29,5 @@ SELECT s.first_core AS core, count(*) AS threads, count(DISTINCT t.process_id) A
 	sum(t.runnable_ns) AS runnable_ns,
 	group_concat(coalesce('rank ' || p.rank, t.name, '') || ' (' || t.tid || ')', ', ') AS who
 FROM thread t JOIN cpu_set s ON s.cpus = t.allowed_cpus JOIN process p ON p.id = t.process_id, run
-WHERE s.cores = 1 AND t.running_ns + t.runnable_ns >= run.span_ns / 10
+WHERE s.cores = 1 AND t.running_ns + t.runnable_ns >= run.elapsed_ns / 10
 GROUP BY s.first_core HAVING count(*) > 1;

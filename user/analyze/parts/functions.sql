@@ -1,28 +1,25 @@
--- needs: stack_totals places
+-- needs: sites
 -- Running time in each function itself, with what the kernel did on its behalf. Code that has no
--- symbol, or is libc's or an interpreter's, is easier to place by `under`: the nearest of the
--- program's named functions, if one has half of its time.
+-- symbol, or is a runtime's, is easier to place by `under`: the nearest of the program's named
+-- functions, if one has half of its time.
 CREATE TEMP TABLE function_self AS
 WITH by_stack AS MATERIALIZED (
-	SELECT p.function, p.module, p.in_kernel, t.stack_id, t.total_ns, t.estimated
-	FROM stack_total t LEFT JOIN stack_place p USING (stack_id) WHERE t.state = 'running'
+	SELECT p.leaf AS function, p.leaf_module AS module, p.in_kernel, t.* FROM (
+		SELECT stack_id, sum(total_ns) AS total_ns, max(estimated) AS estimated FROM spent
+		WHERE state = 'running' GROUP BY stack_id
+	) t LEFT JOIN site p USING (stack_id)
 ),
 by_function AS MATERIALIZED (
 	SELECT function, module, sum(total_ns) AS self_ns,
 		sum(total_ns * coalesce(in_kernel, 0)) AS kernel_ns, sum(estimated) > 0 AS estimated,
-		100.0 * sum(total_ns) / sum(sum(total_ns)) OVER () AS self_pct,
-		stack_id, max(total_ns) AS heaviest_ns
+		100.0 * sum(total_ns) / sum(sum(total_ns)) OVER () AS self_pct
 	FROM by_stack GROUP BY function, module
 ),
 by_caller AS MATERIALIZED (
-	SELECT b.function, b.module, sum(b.total_ns) AS total_ns, iif(
-		c.function NOT GLOB '*+0x[0-9a-f]*' AND NOT c.inlined, c.function, (
-			SELECT f.function FROM json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
-			WHERE j.key > (SELECT key FROM json_each(s.frames) WHERE value = c.id)
-				AND f.function NOT GLOB '*+0x[0-9a-f]*' AND f.function != '_start' AND NOT f.inlined
-				AND f.module NOT GLOB 'libc[.-]*' AND f.module NOT GLOB '*python[0-9]*'
-			LIMIT 1)) AS under
-	FROM by_stack b CROSS JOIN stack s ON s.id = b.stack_id CROSS JOIN frame c ON c.id = s.caller_id
+	SELECT b.function, b.module, sum(b.total_ns) AS total_ns, (
+		SELECT f.function FROM json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
+		WHERE f.role = 'program' AND f.has_name AND NOT f.inlined LIMIT 1) AS under
+	FROM by_stack b CROSS JOIN stack s ON s.id = b.stack_id
 	WHERE (b.function, b.module) IN (SELECT function, module FROM by_function WHERE self_pct >= 0.5)
 	GROUP BY 1, 2, 4
 )

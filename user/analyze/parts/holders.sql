@@ -38,11 +38,13 @@ UNION ALL
 SELECT ordinal, 'runnable', NULL, sum(runnable_ns) FROM off WHERE runnable_ns > 0 GROUP BY 1;
 
 CREATE TEMP TABLE holder_activity AS
-SELECT t.ordinal, t.state, CASE t.state WHEN 'running' THEN p.function ELSE p.caller END AS function,
+SELECT t.ordinal, t.state, CASE t.state WHEN 'running' THEN p.leaf ELSE p.innermost END AS function,
 	sum(t.total_ns) AS total_ns,
 	100.0 * sum(t.total_ns) / sum(sum(t.total_ns)) OVER (PARTITION BY t.ordinal) AS share_pct,
 	t.stack_id, max(t.total_ns) AS heaviest_ns
-FROM holder_time t LEFT JOIN stack_place p USING (stack_id)
+FROM holder_time t LEFT JOIN site p USING (stack_id)
 -- A thread that is still asking for the lock does not hold it yet.
-WHERE t.state != 'running' OR p.function NOT GLOB '__lll_lock_wait*'
+WHERE t.state != 'running' OR NOT EXISTS (
+	SELECT 1 FROM stack_site s JOIN frame_trait ON frame_id = s.leaf_id
+	WHERE s.stack_id = t.stack_id AND trait = 'acquire')
 GROUP BY 1, 2, 3;

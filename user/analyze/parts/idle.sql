@@ -1,4 +1,4 @@
--- needs: stack_totals
+-- needs: sites
 -- A thread that hardly ran, while others did, was parked: its waits for work are no problem. One
 -- whose waits are on the critical path is not idle.
 CREATE TEMP TABLE idle_thread (id INTEGER PRIMARY KEY);
@@ -13,4 +13,4 @@ SELECT thread_id FROM main.path_step WHERE state IN ('cond', 'futex', 'semaphore
 
 CREATE TEMP VIEW classed_time AS
 SELECT *, state IN ('cond', 'futex', 'semaphore') AND thread_id IN idle_thread AS is_idle
-FROM counted_time;
+FROM spent;

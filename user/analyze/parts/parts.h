@@ -6,4 +6,3 @@
 int make_concurrency(sqlite3 *db, struct error *err);
 int make_mark_totals(sqlite3 *db, struct error *err);
 int make_source(sqlite3 *db, struct error *err);
-int make_spin_rules(sqlite3 *db, struct error *err);

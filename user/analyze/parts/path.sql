@@ -1,4 +1,3 @@
--- needs: places
 -- The critical path by thread, state and stack. A running step also holds the waits that were too
 -- short to be recorded, which are shared out as all of that thread's short waits are.
 CREATE TEMP TABLE path_time AS
@@ -34,10 +33,10 @@ WITH by_stack AS MATERIALIZED (
 	SELECT state, stack_id, sum(path_ns) AS path_ns, sum(path_ns * is_unlisted) AS uncertain_ns
 	FROM path_time GROUP BY 1, 2
 )
-SELECT s.state, CASE s.state WHEN 'running' THEN p.function ELSE p.caller END AS function, p.place,
+SELECT s.state, CASE s.state WHEN 'running' THEN p.leaf ELSE p.innermost END AS function, p.place,
 	sum(s.path_ns) AS path_ns, sum(s.uncertain_ns) AS uncertain_ns,
 	100.0 * sum(s.path_ns) / sum(sum(s.path_ns)) OVER () AS share_pct,
 	s.state = 'running' OR sum(s.uncertain_ns) > sum(s.path_ns) / 100 AS estimated,
 	s.stack_id, max(s.path_ns) AS heaviest_ns
-FROM by_stack s LEFT JOIN stack_place p USING (stack_id)
+FROM by_stack s LEFT JOIN site p USING (stack_id)
 GROUP BY 1, 2;

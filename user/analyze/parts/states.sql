@@ -1,17 +1,12 @@
--- needs: run idle spinning
+-- needs: run idle
 -- How thread time divides. `running` leaves out `spinning`, the kinds of wait leave out `idle`, and
 -- `unknown` was not measured.
 CREATE TEMP TABLE state_total AS
 WITH known AS MATERIALIZED (
-	SELECT state, sum(total_ns) AS total_ns FROM (
-		SELECT iif(state = 'running' AND stack_id IN spinning_stack, 'spinning', state) AS state, total_ns
-		FROM stack_total
-		UNION ALL
-		SELECT iif(sign > 0, 'idle', state), sign * total_ns FROM (
-			SELECT state, sum(total_ns) AS total_ns FROM classed_time
-			WHERE is_idle AND EXISTS (SELECT 1 FROM idle_thread) GROUP BY state
-		), (SELECT 1 AS sign UNION ALL SELECT -1)
-	) GROUP BY state
+	SELECT CASE WHEN is_idle THEN 'idle'
+			WHEN state = 'running' AND stack_id IN spinning_stack THEN 'spinning' ELSE state END AS state,
+		sum(total_ns) AS total_ns
+	FROM classed_time GROUP BY 1
 ),
 every AS (
 	SELECT * FROM known

@@ -1,4 +1,4 @@
--- needs: sites spinning
+-- needs: sites
 -- Threads that share a job. Running that is not spinning is work.
 CREATE TEMP TABLE work AS
 SELECT thread_id, stack_id, total_ns FROM spent
@@ -8,9 +8,7 @@ WHERE state = 'running' AND stack_id NOT IN spinning_stack;
 CREATE TEMP TABLE thread_entry AS
 SELECT t.id AS thread_id, t.process_id, t.creator_id, h.stack_id, (
 		SELECT f.function FROM stack s, json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
-		WHERE s.id = h.stack_id AND NOT f.kernel AND NOT f.inlined AND f.function != '_start'
-			AND f.module NOT GLOB 'libc[.-]*' AND f.module NOT GLOB 'lib*omp*.so*'
-			AND f.module NOT GLOB 'libstdc++*' AND f.module NOT GLOB 'libpthread*'
+		WHERE s.id = h.stack_id AND f.role = 'program'
 		ORDER BY j.key DESC LIMIT 1
 	) AS entry
 FROM (SELECT thread_id, stack_id, max(total_ns) FROM work GROUP BY thread_id) h

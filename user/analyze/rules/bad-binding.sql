@@ -11,7 +11,8 @@ SELECT * FROM crowd WHERE bound AND demand >= :min_ratio * cpu_count AND runnabl
 ORDER BY runnable_ns DESC LIMIT 3;
 
 SELECT cpus AS key, runnable_ns AS cost_ns,
-	format('%s are bound to %s %s, where they queued for %s and ran for %s.',
+	format('%s are bound to %s %s, where they queued for %s and ran for %s.'
+		|| ' See --view placement.',
 		plural(busy_threads, 'busy thread'), iif(cpu_count = 1, 'CPU', 'CPUs'), cpus,
 		duration_text(runnable_ns), duration_text(running_ns)) AS summary
 FROM crowded;

@@ -1,6 +1,6 @@
 -- title: Load imbalance
 -- group: schedule
--- needs: extent teams run
+-- needs: run teams
 -- advice: The team is as slow as its busiest thread. Cut the work into more and smaller pieces, and
 --   hand them out as threads become free (in OpenMP, schedule(dynamic) or schedule(guided)).
 -- param: min_pct = 20  How far the average thread's work is below the busiest one's
@@ -28,7 +28,7 @@ SELECT team, entry, count(*) AS threads, max(work_ns) AS most_ns, avg(work_ns) A
 FROM peer GROUP BY team
 HAVING most_ns - mean_ns >= max(:min_pct / 100.0 * most_ns, :min_ms * 1e6)
 	AND avg(active_ns) <= (1 - :min_pct / 200.0) * max(active_ns)
-	AND max(active_ns) >= (SELECT elapsed_ns FROM extent) / 10;
+	AND max(active_ns) >= (SELECT elapsed_ns FROM run) / 10;
 
 SELECT team AS key, (most_ns - mean_ns) * threads AS cost_ns,
 	format('Of the %d threads in %s, the busiest works for %s and the average one for %s.', threads,

@@ -1,26 +1,41 @@
 -- title: Lock contention
 -- group: schedule
--- needs: extent locks
+-- needs: run locks holders state_phrases
 -- advice: Hold the lock for less: move computing and IO out of the critical section, give each
 --   thread or each part of the data its own lock, or gather results locally and merge them once.
 -- param: min_pct = 10  Time waited for one lock, as a share of the run, or of half the threads' busy time
 -- param: min_ms = 10  The same, in milliseconds
 CREATE TEMP TABLE contended AS
-SELECT l.* FROM ranked_lock l, extent
+SELECT g.* FROM lock_group g, run
 WHERE wait_ns >= max(:min_pct / 100.0 * max(elapsed_ns, active_ns / 2), :min_ms * 1e6)
-	AND NOT EXISTS (SELECT 1 FROM deadlocks d WHERE d.pid = l.pid AND d.address = l.address)
+	AND NOT EXISTS (SELECT 1 FROM deadlocks d WHERE d.name = g.name)
 ORDER BY ordinal LIMIT 3;
 
 SELECT ordinal AS key, wait_ns AS cost_ns,
-	format('%s waited %s for %s, in %s of up to %s.', plural(threads, 'thread'),
-		duration_text(wait_ns), iif(kind = 'gil', 'Python''s GIL', short_name(name)),
-		plural(waits, 'wait'), duration_text(max_ns)) AS summary,
+	CASE WHEN kind = 'gil' THEN 'Python''s GIL'
+		WHEN name GLOB kind || ' [ia][nt] *' THEN 'The ' || name
+		ELSE 'The ' || kind || ' ' || short_name(name) END ||
+	iif(locks > 1, ' (×' || count_text(locks) || ')', '') ||
+	format(' is contended: %s waited %s for it, in %s.', plural((
+		SELECT count(DISTINCT w.thread_id) FROM wait_total w JOIN thread t ON t.id = w.thread_id
+		JOIN lock l ON l.process_id = t.process_id AND l.address = w.address
+		WHERE w.kind = 'lock' AND l.name = g.name), 'thread'), duration_text(wait_ns), plural(waits, 'wait')) ||
+	coalesce(' It was mostly held by ' || (
+		SELECT place FROM lock_group_place
+		WHERE ordinal = g.ordinal AND role = 'holder' AND share_pct >= 30 ORDER BY wait_ns DESC
+	) || coalesce((
+		SELECT ', while ' || phrase || coalesce(' in ' || short_name(function), '')
+		FROM holder_activity JOIN state_phrase USING (state)
+		WHERE ordinal = g.ordinal AND share_pct > 50), '') || '.', '') ||
+	iif(ordinal = 1, ' See --view locks.', '') AS summary,
 	iif(kind = 'gil', 'Only one thread runs Python at a time. Use processes, or move the work into'
 		|| ' code that releases the GIL.', NULL) AS advice
-FROM contended;
+FROM contended g;
 
-SELECT ordinal AS key, p.wait_ns AS cost_ns, stack_id,
+SELECT ordinal AS key, wait_ns AS cost_ns, stack_id,
 	format('%s %s', iif(role = 'holder', 'Held while others waited', 'Waited'),
-		duration_text(p.wait_ns)) AS evidence
-FROM contended JOIN lock_place p USING (ordinal) WHERE place_ordinal <= 2 AND share_pct >= 5
-ORDER BY role, place_ordinal;
+		duration_text(wait_ns)) AS evidence
+FROM (
+	SELECT *, row_number() OVER (PARTITION BY ordinal, role ORDER BY wait_ns DESC) AS position
+	FROM lock_group_place WHERE ordinal IN (SELECT ordinal FROM contended)
+) WHERE position <= 2 AND share_pct >= 5 ORDER BY role, position;

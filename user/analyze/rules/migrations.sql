@@ -1,6 +1,6 @@
 -- title: Migrations
 -- group: schedule
--- needs: extent sites run
+-- needs: run sites
 -- advice: Each move leaves a thread's cached data behind. Bind busy threads to CPUs of their own
 --   (OMP_PROC_BIND=true, taskset, pthread_setaffinity_np once at the start).
 -- param: min_per_second = 500  Moves for each second that a thread runs
@@ -15,7 +15,7 @@ WHERE migrations >= max(:min_count, :min_per_second * running_ns / 1e9)
 SELECT sum(migrations) * :cost_us * 1000 AS cost_ns,
 	format('%s moved between CPUs %s, once for every %s of running.', plural(count(*), 'thread'),
 		plural(sum(migrations), 'time'), duration_text(sum(running_ns) / sum(migrations))) AS summary
-FROM moved HAVING sum(running_ns) >= (SELECT running_ns FROM extent) / 10;
+FROM moved HAVING sum(running_ns) >= (SELECT running_ns FROM run) / 10;
 
 SELECT format('%s moved %s among CPUs %s', label, plural(migrations, 'time'), used_cpus) AS evidence, (
 		SELECT stack_id FROM spent WHERE thread_id = t.id AND state = 'running' ORDER BY total_ns DESC

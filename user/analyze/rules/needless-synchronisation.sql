@@ -1,6 +1,6 @@
 -- title: Needless synchronisation
 -- group: schedule
--- needs: extent steps
+-- needs: run steps
 -- advice: Each of these drains the device's queue, so host and device take turns. Keep item(),
 --   cpu(), printing and tests on a tensor's value out of the loop, copy from pinned memory with
 --   non_blocking=True, and unset CUDA_LAUNCH_BLOCKING and ASCEND_LAUNCH_BLOCKING.
@@ -12,7 +12,7 @@ SELECT thread_id, name, start_ns, end_ns, duration_ns FROM trace_range WHERE rol
 
 DELETE FROM sync WHERE NOT (
 	SELECT count(*) >= max(:min_count, :min_per_step * (SELECT count(*) FROM step))
-		AND 100.0 * sum(duration_ns) / (SELECT traced_ns FROM extent) >= :min_pct
+		AND 100.0 * sum(duration_ns) / (SELECT traced_ns FROM run) >= :min_pct
 	FROM sync
 );
 
@@ -20,7 +20,7 @@ SELECT sum(duration_ns) AS cost_ns,
 	format('The host stopped for the device %s, for %s or %s of the trace.',
 		plural(count(*), 'time'), duration_text(sum(duration_ns)),
 		percent_text(100.0 * sum(duration_ns) / traced_ns)) AS summary
-FROM sync, extent HAVING count(*);
+FROM sync, run HAVING count(*);
 
 -- The cause is the operator that encloses the call and began last.
 CREATE TEMP TABLE caller AS

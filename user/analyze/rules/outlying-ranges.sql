@@ -1,6 +1,6 @@
 -- title: Outlying ranges
 -- group: computation
--- needs: extent sites
+-- needs: run sites
 -- advice: Look at what these instances do that the others do not: narrow a report to one of them
 --   with --from and --to, or find it on the timeline.
 -- param: min_count = 8  Instances of one range
@@ -16,7 +16,7 @@ WHERE role IN ('step', 'other');
 -- Numbered ranges, such as "frame 12", are one range. Only one that is steady can have outliers.
 CREATE TEMP TABLE steady AS
 WITH suspect AS MATERIALIZED (
-	SELECT rtrim(name, '0123456789 #') AS stem FROM instance, extent GROUP BY 1
+	SELECT rtrim(name, '0123456789 #') AS stem FROM instance, run GROUP BY 1
 	HAVING count(*) >= :min_count AND max(ns) >= :min_ratio * min(ns) AND max(ns) >= 1.5 * avg(ns)
 		AND sum(ns) >= :min_pct / 100.0 * elapsed_ns
 ), ordered AS (
@@ -33,7 +33,7 @@ SELECT * FROM (
 		row_number() OVER (PARTITION BY stem ORDER BY ns DESC) AS position
 	FROM steady CROSS JOIN instance
 	WHERE rtrim(name, '0123456789 #') = stem AND ns >= :min_ratio * median_ns
-) WHERE excess_ns >= :min_pct / 100.0 * (SELECT elapsed_ns FROM extent);
+) WHERE excess_ns >= :min_pct / 100.0 * (SELECT elapsed_ns FROM run);
 
 SELECT stem AS key, excess_ns AS cost_ns,
 	format('%d of %s of "%s" took up to %s, against a median of %s.', count(*),
@@ -50,6 +50,6 @@ SELECT stem AS key, ns - median_ns AS cost_ns,
 		SELECT stack_id FROM sample WHERE thread_id = o.thread_id
 			AND time_ns BETWEEN o.start_ns AND o.start_ns + ns GROUP BY 1 ORDER BY count(*) DESC
 	)) AS stack_id
-FROM outlier o CROSS JOIN extent e LEFT JOIN off_cpu w ON w.thread_id = o.thread_id
+FROM outlier o CROSS JOIN run e LEFT JOIN off_cpu w ON w.thread_id = o.thread_id
 	AND w.start_ns BETWEEN o.start_ns AND o.start_ns + ns AND 2 * (w.end_ns - w.start_ns) > ns
 WHERE position <= 3 ORDER BY ns DESC;

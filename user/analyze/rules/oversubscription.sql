@@ -9,7 +9,8 @@ CREATE TEMP TABLE crowded AS
 SELECT * FROM crowd WHERE NOT bound AND demand >= :min_ratio * cpu_count AND runnable_ns >= :min_ms * 1e6;
 
 SELECT cpus AS key, runnable_ns AS cost_ns,
-	format('On average %.1f threads wanted %s, so they queued for %s and ran for %s.', demand,
+	format('On average %.1f threads wanted %s, so they queued for %s and ran for %s.'
+		|| ' See --view placement.', demand,
 		plural(cpu_count, 'CPU'), duration_text(runnable_ns), duration_text(running_ns)) AS summary
 FROM crowded;
 

@@ -1,6 +1,6 @@
 -- title: Page-fault storm
 -- group: computation
--- needs: extent sites
+-- needs: run sites
 -- advice: Reuse buffers instead of freeing and allocating them; glibc returns large ones to the
 --   kernel unless MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_ are raised. Use huge pages for
 --   large arrays. Major faults mean that the data does not fit in memory, or is mapped from a disk.
@@ -12,16 +12,13 @@ SELECT total(minor_faults) AS minor, total(major_faults) AS major FROM thread_ti
 HAVING minor + 100 * major >= :min_count;
 
 CREATE TEMP TABLE faulting AS
-WITH handler AS MATERIALIZED (
-	SELECT id FROM frame WHERE kernel AND (function GLOB '*page_fault' OR function = 'handle_mm_fault')
-)
-SELECT stack_id, state, total_ns FROM faults CROSS JOIN spent
+SELECT stack_id, state, total_ns FROM faults CROSS JOIN spent s
 WHERE state = 'page_fault' OR state = 'running' AND EXISTS (
-	SELECT 1 FROM stack s, json_each(s.frames) j WHERE s.id = stack_id AND j.value IN handler);
+	SELECT 1 FROM stack_trait t WHERE t.stack_id = s.stack_id AND trait = 'fault');
 
 SELECT cost_ns, format('%s minor and %s major page faults took about %s.', count_text(minor),
 	count_text(major), duration_text(cost_ns)) AS summary
-FROM extent, (
+FROM run, (
 	SELECT *, max((SELECT total(total_ns) FROM faulting), minor * :cost_us * 1000) AS cost_ns FROM faults
 ) WHERE cost_ns >= :min_pct / 100.0
 	* (running_ns + (SELECT total(total_ns) FROM faulting WHERE state != 'running'));

@@ -1,6 +1,6 @@
 -- title: Serial phase
 -- group: schedule
--- needs: extent teams cpus
+-- needs: run teams cpus
 -- advice: More threads cannot shorten this part. Divide it among the threads too, overlap it with
 --   the parallel work, or make it cheaper.
 -- param: min_pct = 25  Share of the run in which one thread works and the others have nothing to do
@@ -19,7 +19,7 @@ CREATE TEMP TABLE level AS
 WITH stretch (id, start_ns, end_ns, sign) AS (
 	SELECT id, start_ns, end_ns, 1 FROM busy
 	UNION ALL
-	SELECT b.id, o.start_ns, o.woken_ns, -1 FROM busy b JOIN off_cpu o ON o.thread_id = b.id, extent
+	SELECT b.id, o.start_ns, o.woken_ns, -1 FROM busy b JOIN off_cpu o ON o.thread_id = b.id, run
 	WHERE o.woken_ns - o.start_ns >= elapsed_ns / 2000 AND kind != 'lock'
 ), change AS (
 	SELECT iif(column1 > 0, start_ns, end_ns) AS time_ns, column1 * sign AS step, id
@@ -42,9 +42,9 @@ GROUP BY stack_id;
 -- The share is of the time that the run would take on CPUs of its own.
 CREATE TEMP TABLE serial AS
 SELECT serial_ns, width, 100.0 * serial_ns / (serial_ns + (running_ns - serial_ns) / width) AS share_pct
-FROM extent, (SELECT sum(total_ns) AS serial_ns FROM alone), (
+FROM run, (SELECT sum(total_ns) AS serial_ns FROM alone), (
 	SELECT min(max(threads), (SELECT max(count) FROM cpu_set)) AS width FROM level WHERE threads > 1
-	HAVING sum(end_ns - start_ns) >= (SELECT elapsed_ns FROM extent) / 50
+	HAVING sum(end_ns - start_ns) >= (SELECT elapsed_ns FROM run) / 50
 ) WHERE width > 1 AND serial_ns >= :min_ms * 1e6 AND share_pct >= :min_pct;
 
 SELECT serial_ns * (width - 1) AS cost_ns,

@@ -1,6 +1,6 @@
 -- title: Slow data loader
 -- group: schedule
--- needs: extent
+-- needs: run
 -- advice: Load in the background: raise the DataLoader's num_workers, and set pin_memory=True and
 --   persistent_workers=True. If it has workers already, keep the data on a faster disk, or decode
 --   and augment it ahead of time.
@@ -8,7 +8,7 @@
 CREATE TEMP TABLE loading AS
 SELECT count(*) AS batches, sum(duration_ns) AS total_ns, max(duration_ns) AS max_ns,
 	100.0 * (SELECT sum(end_ns - start_ns) FROM trace_cover WHERE class = 'loader')
-		/ (SELECT traced_ns FROM extent) AS share_pct
+		/ (SELECT traced_ns FROM run) AS share_pct
 FROM trace_range WHERE role = 'loader' HAVING share_pct >= :min_pct;
 
 SELECT total_ns AS cost_ns,

@@ -1,6 +1,6 @@
 -- title: Many small reads or writes
 -- group: computation
--- needs: extent sites
+-- needs: run sites
 -- advice: Move more with each call: buffer the stream (stdio, setvbuf, no flush after each line),
 --   or gather pieces with readv and writev.
 -- param: min_count = 2000  Calls, where they were counted (--osrt-event io)
@@ -9,19 +9,15 @@
 -- param: min_entry_pct = 25  Otherwise, the part of their time spent getting in and out of the kernel
 CREATE TEMP TABLE io_call (name PRIMARY KEY);
 INSERT INTO io_call VALUES ('read'), ('write'), ('pread64'), ('pwrite64'), ('readv'), ('writev'),
-	('recvfrom'), ('sendto'), ('recvmsg'), ('sendmsg'), ('pread'), ('pwrite'), ('recv'), ('send');
+	('recvfrom'), ('sendto'), ('recvmsg'), ('sendmsg');
 
--- A large transfer spends its time deep in the kernel, and a small one at the door.
+-- A large transfer spends its time deep in the kernel, and a small one on the way in and out.
 CREATE TEMP TABLE sampled AS
-SELECT stack_id, function, total_ns, NOT in_kernel OR EXISTS (
-		SELECT 1 FROM stack s JOIN frame f ON f.id = s.leaf_id, (
-			VALUES ('*syscall*'), ('*SYSCALL*'), ('el0*'), ('*sys_*'), ('vfs_*'), ('*fdget*'),
-				('__fget*'), ('rw_verify_area'), ('security_*'), ('*fsnotify*')
-		) WHERE s.id = stack_id AND f.function GLOB column1
-	) AS at_door
-FROM spent JOIN site USING (stack_id)
-WHERE state = 'running' AND leaf_module GLOB 'libc[.-]*'
-	AND replace(replace(replace(ltrim(leaf, '_'), 'GI___', ''), 'libc_', ''), '_nocancel', '') IN io_call;
+SELECT stack_id, function, total_ns, NOT in_kernel OR top_id IN (
+		SELECT frame_id FROM frame_trait WHERE trait = 'syscall_entry') AS at_entry
+FROM spent s JOIN site USING (stack_id) JOIN stack_site USING (stack_id)
+WHERE state = 'running' AND leaf_id IN (SELECT id FROM frame WHERE role = 'libc')
+	AND EXISTS (SELECT 1 FROM stack_trait t WHERE t.stack_id = s.stack_id AND trait = 'transfer');
 
 CREATE TEMP TABLE counted AS
 SELECT name, sum(count) AS calls, sum(bytes) AS bytes, sum(total_ns) AS total_ns FROM syscall_total
@@ -31,13 +27,13 @@ WHERE name IN io_call GROUP BY name HAVING calls >= :min_count AND sum(bytes) <=
 SELECT min(sum(total_ns), running_ns) AS cost_ns,
 	format('%s moved %s each on average.', plural(sum(calls), 'call'),
 		bytes_text(sum(bytes) / sum(calls))) AS summary
-FROM counted, extent HAVING cost_ns >= :min_pct / 100.0 * running_ns
+FROM counted, run HAVING cost_ns >= :min_pct / 100.0 * running_ns
 UNION ALL
 SELECT sum(total_ns), format('Reads and writes take about %s, much of it in entering the kernel, so'
 	|| ' they are probably small; --osrt-event io counts them.', duration_text(sum(total_ns)))
-FROM sampled, extent WHERE NOT EXISTS (SELECT 1 FROM syscall_total WHERE name IN io_call)
+FROM sampled, run WHERE NOT EXISTS (SELECT 1 FROM syscall_total WHERE name IN io_call)
 HAVING sum(total_ns) >= max(:min_pct / 100.0 * running_ns, 50e6)
-	AND sum(total_ns * at_door) >= :min_entry_pct / 100.0 * sum(total_ns);
+	AND sum(total_ns * at_entry) >= :min_entry_pct / 100.0 * sum(total_ns);
 
 SELECT format('%s of %s moved %s', plural(calls, 'call'), name, bytes_text(bytes)) AS evidence,
 	total_ns AS cost_ns

@@ -1,7 +1,7 @@
 -- view: How long 0, 1, 2... threads ran at once, and what ran while the program was serial
 -- position: 110
 -- unmeasured_by: proc
--- needs: concurrency places spinning
+-- needs: concurrency sites
 -- empty: Concurrency is unknown, as this recording does not say when threads ran.
 
 -- section: levels Threads running at once
@@ -21,8 +21,8 @@ WITH alone AS MATERIALIZED (
 )
 SELECT serial_ns, share_pct, function, stack_id, 1 AS estimated FROM (
 	SELECT sum(serial_ns) AS serial_ns, 100.0 * sum(serial_ns) / sum(sum(serial_ns)) OVER () AS share_pct,
-		p.function, stack_id, max(serial_ns)
-	FROM alone JOIN stack_place p USING (stack_id) GROUP BY p.function, p.module
+		p.leaf AS function, stack_id, max(serial_ns)
+	FROM alone JOIN site p USING (stack_id) GROUP BY p.leaf, p.leaf_module
 ) ORDER BY serial_ns DESC;
 
 -- section: spinning Spinning
@@ -30,8 +30,6 @@ SELECT serial_ns, share_pct, function, stack_id, 1 AS estimated FROM (
 -- rows: 5
 SELECT spin_ns, place, stack_id, 1 AS estimated FROM (
 	SELECT sum(total_ns) AS spin_ns, p.place, stack_id, max(total_ns)
-	FROM (
-		SELECT stack_id, sum(total_ns) AS total_ns FROM stack_time
-		WHERE state = 'running' AND stack_id IN spinning_stack GROUP BY stack_id
-	) JOIN stack_place p USING (stack_id) GROUP BY p.place
+	FROM spent JOIN site p USING (stack_id)
+	WHERE state = 'running' AND stack_id IN spinning_stack GROUP BY p.place
 ) ORDER BY spin_ns DESC;

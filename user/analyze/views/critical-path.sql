@@ -1,7 +1,7 @@
 -- view: The chain of threads and functions that set the run's length
 -- position: 100
 -- unmeasured_by: perf proc
--- needs: run path spinning
+-- needs: run path
 -- empty: There is no critical path, as this recording has no waits and wake-ups.
 
 -- section: functions On the critical path
@@ -36,7 +36,7 @@ WHERE s.stay_ns >= (SELECT sum(path_ns) / 50 FROM path_place) ORDER BY s.start_n
 
 -- section: certainty
 -- layout: lines
-SELECT 'The path covers ' || duration_text(path_ns) || ' of ' || duration_text(span_ns) || '. ' ||
+SELECT 'The path covers ' || duration_text(path_ns) || ' of ' || duration_text(elapsed_ns) || '. ' ||
 	CASE WHEN EXISTS (SELECT 1 FROM session WHERE key = 'trace_sched' AND value) AND
 		uncertain_ns <= path_ns / 1000
 	THEN 'Every switch was recorded, so it is exact.'

@@ -10,7 +10,7 @@ WITH by_stack AS MATERIALIZED (
 	SELECT stack_id, sum(total_ns * (state = 'running')) AS running_ns,
 		sum(total_ns * (state NOT IN ('running', 'runnable'))) AS waiting_ns,
 		max(estimated) AS estimated
-	FROM stack_total GROUP BY stack_id
+	FROM spent GROUP BY stack_id
 )
 SELECT function, module, sum(running_ns) AS running_ns, sum(waiting_ns) AS waiting_ns,
 	min(inlined) AS inlined, max(estimated) AS estimated
@@ -21,7 +21,7 @@ FROM (
 )
 GROUP BY function, module;
 
-CREATE INDEX temp.function_total_by_name ON function_total (function);
+CREATE INDEX temp.leaf_total_by_name ON function_total (function);
 
 -- section: functions Running, by function
 -- note: self includes inlined code and the kernel's work for it; total includes callees
@@ -38,23 +38,22 @@ ORDER BY s.self_ns DESC;
 SELECT running_ns, CASE WHEN (SELECT count(waiting_ns) FROM thread) THEN waiting_ns END AS waiting_ns,
 	function, module, CASE WHEN inlined THEN 'yes' END AS inlined, estimated
 FROM function_total
-WHERE function NOT IN ('_start', 'clone', 'clone3', 'start_thread')
-	AND function NOT GLOB '__libc_start_*'
+WHERE function NOT IN (SELECT function FROM frame WHERE role = 'start')
 ORDER BY running_ns DESC, function_total.waiting_ns DESC;
 
 -- section: kernel In the kernel
 -- rows: 10
 SELECT sum(t.total_ns) AS self_ns, f.function, max(t.estimated) AS estimated
-FROM stack_total t JOIN stack s ON s.id = t.stack_id JOIN frame f ON f.id = s.leaf_id
+FROM spent t JOIN stack_site s USING (stack_id) JOIN frame f ON f.id = s.top_id
 WHERE t.state = 'running' AND f.kernel
 GROUP BY f.function ORDER BY self_ns DESC;
 
 -- section: events Other events
 -- rows: 20
 SELECT s.event, 100.0 * sum(s.weight) / sum(sum(s.weight)) OVER (PARTITION BY s.event) AS share_pct,
-	sum(s.weight) AS estimated_count, p.function, p.module
+	sum(s.weight) AS estimated_count, p.leaf AS function, p.leaf_module AS module
 FROM (
 	SELECT event, stack_id, sum(weight) AS weight FROM sample WHERE event != 'cpu-clock'
 	GROUP BY event, stack_id
-) s LEFT JOIN stack_place p USING (stack_id)
-GROUP BY s.event, p.function, p.module ORDER BY share_pct DESC;
+) s LEFT JOIN site p USING (stack_id)
+GROUP BY s.event, p.leaf, p.leaf_module ORDER BY share_pct DESC;

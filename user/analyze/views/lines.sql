@@ -2,7 +2,7 @@
 -- position: 40
 -- unmeasured_by: proc
 -- operand: FUNCTION
--- needs: stack_totals source
+-- needs: sites source
 
 -- section: refusal
 SELECT 'no stack holds a function called ''' || :operand || '''; ' || coalesce(
@@ -29,7 +29,7 @@ timed AS MATERIALIZED (
 		sum(t.total_ns * (t.state = 'running')) AS running_ns,
 		sum(t.total_ns * (t.state NOT IN ('running', 'runnable'))) AS waiting_ns,
 		max(t.estimated) AS estimated
-	FROM hit h CROSS JOIN stack_total t USING (stack_id) GROUP BY 1, 2
+	FROM hit h CROSS JOIN spent t USING (stack_id) GROUP BY 1, 2
 ),
 shown AS (
 	SELECT file, line FROM timed
@@ -40,7 +40,7 @@ shown AS (
 )
 SELECT coalesce(t.self_ns, 0) AS self_ns, coalesce(t.running_ns, 0) AS running_ns,
 	CASE WHEN (SELECT count(waiting_ns) FROM thread) THEN coalesce(t.waiting_ns, 0) END AS waiting_ns,
-	replace(s.file, rtrim(s.file, replace(s.file, '/', '')), '') AS file, s.line,
+	basename(s.file) AS file, s.line,
 	coalesce(source_line(s.file, s.line), CASE
 		WHEN s.line IS NULL THEN '(no line is known; build with -g)'
 		ELSE '(cannot read ' || s.file || ')' END) AS source,

@@ -1,6 +1,6 @@
 -- view: The program's own ranges and marks: how long each took, and why
 -- position: 130
--- needs: mark_totals places
+-- needs: mark_totals
 -- empty: No mark was recorded. Record an app that uses mstx or NVTX with --marks.
 
 CREATE TEMP TABLE range_row AS
@@ -22,15 +22,15 @@ SELECT r.id, o.kind AS state, p.place, o.stack_id, 0 AS is_sampled,
 FROM slowest r CROSS JOIN off_cpu o ON o.thread_id = r.thread_id AND o.start_ns < r.end_ns
 	AND o.woken_ns > r.start_ns AND o.kind != 'runnable'
 JOIN thread t ON t.id = r.thread_id
-LEFT JOIN stack_place p USING (stack_id) LEFT JOIN main.thread w ON w.id = o.waker_id
+LEFT JOIN site p USING (stack_id) LEFT JOIN main.thread w ON w.id = o.waker_id
 LEFT JOIN variable v ON v.process_id = t.process_id AND v.address = o.address
 GROUP BY r.id, o.kind, p.place, waker, 8
 UNION ALL
-SELECT r.id, 'running', short_name(p.function), s.stack_id, 1, count(*), NULL, NULL
+SELECT r.id, 'running', short_name(p.leaf), s.stack_id, 1, count(*), NULL, NULL
 FROM slowest r CROSS JOIN sample s ON s.thread_id = r.thread_id
 	AND s.time_ns BETWEEN r.start_ns AND r.end_ns AND s.event = 'cpu-clock'
-JOIN stack_place p USING (stack_id)
-GROUP BY r.id, p.function;
+JOIN site p USING (stack_id)
+GROUP BY r.id, p.leaf;
 
 -- section: ranges Ranges
 -- rows: 20

@@ -22,7 +22,7 @@ SELECT * FROM shared_core ORDER BY runnable_ns DESC;
 WITH use AS (
 	SELECT cpu, thread_id, sum(weight) AS used_ns FROM sample WHERE event = 'cpu-clock' GROUP BY 1, 2
 )
-SELECT cpu, c.core, c.node, sum(used_ns) AS used_ns, min(100.0 * sum(used_ns) / span_ns, 100) AS busy_pct,
+SELECT cpu, c.core, c.node, sum(used_ns) AS used_ns, min(100.0 * sum(used_ns) / elapsed_ns, 100) AS busy_pct,
 	count(*) AS threads, l.label AS busiest, 100.0 * max(used_ns) / sum(used_ns) AS its_share_pct,
 	1 AS estimated
 FROM use JOIN cpu c USING (cpu) JOIN thread_label l USING (thread_id), run

@@ -2,7 +2,7 @@
 -- position: 10
 -- csv: all
 -- findings: yes
--- needs: run states functions wait_places deadlocks findings caveats
+-- needs: run states functions wait_places deadlocks caveats
 
 -- section: run
 -- layout: lines
@@ -10,17 +10,19 @@ SELECT coalesce(short_name(iif(
 		(SELECT value FROM session WHERE key = 'mode') IN ('system', 'cgroup', 'host'),
 		(SELECT value FROM session WHERE key = 'command'),
 		(SELECT name FROM process ORDER BY start_ns, id LIMIT 1))) || ': ', '') ||
-	coalesce(duration_text(span_ns) || ', ', '') || plural(threads, 'thread') ||
-	iif(processes > 1, ' in ' || plural(processes, 'process'), '') ||
-	iif(running_ns IS NULL OR NOT span_ns, '',
-		printf(', %.2f CPUs busy on average', 1.0 * running_ns / span_ns)) AS text,
-	'strong' AS tone, run.*
+	coalesce(duration_text(nullif(elapsed_ns, 1)) || ', ', '') || plural(thread_count, 'thread') ||
+	iif(process_count > 1, ' in ' || plural(process_count, 'process'), '') ||
+	iif(running_ns IS NULL OR elapsed_ns = 1, '',
+		printf(', %.2f CPUs busy on average', 1.0 * running_ns / elapsed_ns)) AS text,
+	'strong' AS tone, elapsed_ns AS span_ns, process_count AS processes, thread_count AS threads,
+	thread_ns, running_ns, runnable_ns, waiting_ns
 FROM run;
 
 -- section: findings Look at first
 -- layout: lines
 -- rows: 3 quietly
-SELECT text, tone, topic, cost_ns FROM finding ORDER BY priority DESC;
+SELECT summary AS text, iif(rule = 'deadlock', 'alarm', 'warning') AS tone, rule AS topic, cost_ns
+FROM advice ORDER BY position;
 
 -- section: deadlocks Deadlock
 -- note: each thread waits for a lock that the next one owns

@@ -31,7 +31,7 @@ int page_write_about(struct page *page, struct error *err)
 	int rc = parts_require(page->model, "caveats", err);
 
 	if (rc == 0)
-		rc = advisor_add_findings(page->model, err);
+		rc = advisor_find(page->model, NULL, err);
 
 	page_write_text(page, "title", subject);
 	page_write_text(page, "command", command);

@@ -1,5 +1,4 @@
 /* The stacks that the rest of the page refers to, as one tree. */
-#include "analyze/part.h"
 #include "export/page/page.h"
 #include "output/format.h"
 
@@ -53,10 +52,8 @@ int page_write_stacks(struct page *page, struct error *err)
 int page_write_spinning(struct page *page, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) rows = NULL;
-	int rc = parts_require(page->model, "spinning", err);
+	int rc = sql_prepare(page->model->db, "SELECT * FROM spinning_stack", &rows, err);
 
-	if (rc == 0)
-		rc = sql_prepare(page->model->db, "SELECT * FROM spinning_stack", &rows, err);
 	page_begin_list(page, "spinning");
 	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {
 		const struct stack_node *leaf = g_hash_table_lookup(

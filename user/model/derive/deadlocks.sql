@@ -25,8 +25,7 @@ WHERE o.kind IN ('lock', 'join') AND coalesce(w.owner_id, o.owner_id) IS NOT NUL
 	AND coalesce(o.call, '') NOT GLOB '*_timed*' AND coalesce(o.call, '') NOT GLOB '*_clock*'
 	AND (o.unfinished OR (
 		w.owner_id IS NOT NULL AND t.exited AND p.end_ns - o.woken_ns < 250e6 AND NOT EXISTS (
-			SELECT 1 FROM stack_frames WHERE stack_id = o.waker_stack_id
-				AND (function GLOB '*futex_wake*' OR function GLOB '*unlock*'))));
+			SELECT 1 FROM stack_trait WHERE stack_id = o.waker_stack_id AND trait = 'unlock')));
 
 -- A thread waits for one other at most, so its cycle is all that it reaches.
 WITH RECURSIVE reach (origin, thread_id) AS (

@@ -13,7 +13,9 @@ static const struct step {
 } steps[] = {
 	{ "session", NULL },
 	{ "stacks", derive_missing_stacks },
+	{ "roles", derive_roles },
 	{ "stitch", derive_stitches },
+	{ "sites", derive_sites },
 	{ "region_names", NULL },
 	{ "indexes", NULL },
 	{ "threads", NULL },
@@ -21,7 +23,6 @@ static const struct step {
 	{ "processes", NULL },
 	{ "aged_waits", NULL },
 	{ "open_waits", NULL },
-	{ "futex_rules", NULL },
 	{ "futex_kinds", NULL },
 	{ "wakers", NULL },
 	{ "gil_holders", NULL },

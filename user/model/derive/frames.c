@@ -1,13 +1,7 @@
 #include "model/derive/frames.h"
 
 enum {
-	FUNCTION,
-	MODULE,
-	SOURCE_FILE,
-	LINE,
-	INLINED,
-	KERNEL,
-	FRAME_COLUMNS,
+	FRAME_COLUMNS = 6,
 	LOCATION = FRAME_COLUMNS
 };
 
@@ -15,53 +9,13 @@ struct frames {
 	sqlite3_stmt *insert;
 	GHashTable *ids;       /* by all columns, joined */
 	GHashTable *first_use; /* a location's index in `uses`, which is never 0 */
-	GArray *uses;	       /* each location's, ended by an id of 0 */
+	GArray *uses;	       /* each location's frame ids, ended by 0 */
 	GString *key;
 };
 
-static bool has_any_prefix(const char *text, const char *const *prefixes)
-{
-	for (; *prefixes; prefixes++)
-		if (g_str_has_prefix(text, *prefixes))
-			return true;
-	return false;
-}
-
-static bool is_pythons_waiting(const char *file)
-{
-	static const char *const modules[] = { "threading.py", "queue.py", "selectors.py",
-					       "concurrent/futures/_base.py", NULL };
-	const char *library = strstr(file, "/lib/python3");
-	const char *within = library ? strchr(library + strlen("/lib/"), '/') : NULL;
-
-	return within && g_strv_contains(modules, within + 1);
-}
-
-/* Names and paths matter where the runtime is linked statically or inlined. */
-static bool is_runtime(sqlite3_stmt *row)
-{
-	static const char *const modules[] = {
-		"libc.so", "libc-",	"libpthread", "librt.",	    "librt-",  "libdl.", "ld-linux",
-		"ld-musl", "libstdc++", "libc++",     "libgcc_s",   "libgomp", "libomp", "libiomp",
-		"libtbb",  "[vdso]",	"linux-vdso", "libunspool", NULL,
-	};
-	static const char *const functions[] = {
-		"std::",	"core::",	   "runtime.",	  "__gthread_", "__gnu_cxx::",
-		"pthread_",	"__pthread_",	   "___pthread_", "__lll_",	"__futex_",
-		"__libc_",	"__GI_",	   "GOMP_",	  "gomp_",	"__kmp",
-		"operator new", "operator delete", NULL,
-	};
-	static const char *const files[] = { "/usr/include/c++/", "/rustc/", NULL };
-
-	return has_any_prefix(sql_column_text(row, MODULE), modules) ||
-	       has_any_prefix(sql_column_text(row, FUNCTION), functions) ||
-	       has_any_prefix(sql_column_text(row, SOURCE_FILE), files) ||
-	       is_pythons_waiting(sql_column_text(row, SOURCE_FILE));
-}
-
 static int add_use(struct frames *frames, sqlite3_stmt *row, struct error *err)
 {
-	struct frame_use use = { .kernel = sqlite3_column_int(row, KERNEL) != 0 };
+	uint32_t id;
 	int rc = 0;
 
 	g_string_truncate(frames->key, 0);
@@ -69,23 +23,19 @@ static int add_use(struct frames *frames, sqlite3_stmt *row, struct error *err)
 		sqlite3_bind_value(frames->insert, i + 1, sqlite3_column_value(row, i));
 		g_string_append_c(g_string_append(frames->key, sql_column_text(row, i)), '\xff');
 	}
-	use.id = GPOINTER_TO_UINT(g_hash_table_lookup(frames->ids, frames->key->str));
-	if (!use.id) {
+	id = GPOINTER_TO_UINT(g_hash_table_lookup(frames->ids, frames->key->str));
+	if (!id) {
 		rc = sql_step(frames->insert, err);
-		use.id = sqlite3_last_insert_rowid(sqlite3_db_handle(row));
-		g_hash_table_insert(frames->ids, g_strdup(frames->key->str),
-				    GUINT_TO_POINTER(use.id));
+		id = sqlite3_last_insert_rowid(sqlite3_db_handle(row));
+		g_hash_table_insert(frames->ids, g_strdup(frames->key->str), GUINT_TO_POINTER(id));
 	}
-	use.runtime = use.kernel || is_runtime(row);
-	use.interpreter = has_any_prefix(sql_column_text(row, MODULE),
-					 (const char *const[]){ "python", "libpython", NULL });
-	g_array_append_val(frames->uses, use);
+	g_array_append_val(frames->uses, id);
 	return rc;
 }
 
 static int add_locations(struct frames *frames, const char *sql, struct error *err)
 {
-	static const struct frame_use end = { 0 };
+	static const uint32_t end = 0;
 	g_autoptr(sqlite3_stmt) rows = NULL;
 	int rc = sql_prepare(sqlite3_db_handle(frames->insert), sql, &rows, err);
 
@@ -117,7 +67,7 @@ int frames_derive(sqlite3 *db, struct frames **frames, struct error *err)
 	**frames = (struct frames){
 		.ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.first_use = g_hash_table_new(NULL, NULL),
-		.uses = g_array_new(false, false, sizeof(struct frame_use)),
+		.uses = g_array_new(false, false, sizeof(uint32_t)),
 		.key = g_string_new(NULL),
 	};
 	rc = sql_prepare(db,
@@ -142,8 +92,8 @@ static guint first_use(const struct frames *frames, uint32_t location)
 	return GPOINTER_TO_UINT(g_hash_table_lookup(frames->first_use, GUINT_TO_POINTER(location)));
 }
 
-int frames_at(struct frames *frames, uint32_t location, const struct frame_use **uses,
-	      size_t *count, struct error *err)
+int frames_at(struct frames *frames, uint32_t location, const uint32_t **uses, size_t *count,
+	      struct error *err)
 {
 	guint first = first_use(frames, location) ?: first_use(frames, 0);
 
@@ -155,8 +105,8 @@ int frames_at(struct frames *frames, uint32_t location, const struct frame_use *
 			return rc;
 		first = first_use(frames, 0);
 	}
-	*uses = &g_array_index(frames->uses, struct frame_use, first);
-	for (*count = 0; (*uses)[*count].id;)
+	*uses = &g_array_index(frames->uses, uint32_t, first);
+	for (*count = 0; (*uses)[*count];)
 		++*count;
 	return 0;
 }

@@ -1,29 +1,22 @@
 -- Gives each futex wait its kind and call, and the address of its object in place of its word's.
 
-CREATE TEMP TABLE futex_frame AS
-SELECT s.id AS stack_id, j.key AS position, f.id AS frame_id, f.module,
-	row_number() OVER (PARTITION BY s.id ORDER BY j.key) AS level
-FROM stack s, json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
-WHERE s.id IN (SELECT stack_id FROM off_cpu WHERE address IS NOT NULL) AND NOT f.kernel
-	AND j.key < 64;
+-- `wait` holds for the innermost user frames, and `wait_in` for the code that called libc.
+CREATE TEMP TABLE futex_stack (
+	stack_id INTEGER PRIMARY KEY, rule, kind, lock_kind, call, alignment, word_offset
+);
 
-CREATE TEMP TABLE futex_stack (stack_id INTEGER PRIMARY KEY, rule INTEGER, call TEXT);
-
-WITH named AS MATERIALIZED (
-	SELECT f.id AS frame_id, min(r.rowid) AS rule, coalesce(r.call, f.function) AS call
-	FROM frame f JOIN futex_rule r ON f.function GLOB r.function
-	WHERE f.id IN (SELECT frame_id FROM futex_frame WHERE level <= 10) GROUP BY f.id
-),
-above_libc AS (
-	SELECT stack_id, module, min(level) FROM futex_frame
-	WHERE module NOT GLOB 'libc[.-]*' AND module NOT GLOB 'libpthread[.-]*' GROUP BY stack_id
+WITH above AS (
+	SELECT s.id AS stack_id, f.id AS frame_id, row_number() OVER upwards AS level,
+		f.role != 'libc' AND sum(f.role != 'libc') OVER upwards = 1 AS calls_libc
+	FROM stack s, json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
+	WHERE s.id IN (SELECT stack_id FROM off_cpu WHERE address IS NOT NULL) AND NOT f.kernel
+		AND j.key < 64
+	WINDOW upwards AS (PARTITION BY s.id ORDER BY j.key)
 )
 INSERT INTO futex_stack
-SELECT stack_id, min(rule), call FROM (
-	SELECT stack_id, rule, call FROM futex_frame JOIN named USING (frame_id) WHERE level <= 10
-	UNION ALL
-	SELECT a.stack_id, r.rowid, r.call FROM above_libc a JOIN futex_rule r ON a.module GLOB r.module
-) GROUP BY stack_id;
+SELECT stack_id, min(precedence), kind, lock_kind, call, alignment, word_offset
+FROM above JOIN frame_trait USING (frame_id)
+WHERE trait = 'wait' AND level <= 10 OR trait = 'wait_in' AND calls_libc GROUP BY stack_id;
 
 -- Totals have no stack, so a word is what most of its recorded waits say. `seen_as` is the
 -- collector's kind, which tells apart the uses of a word whose memory was reused.
@@ -42,14 +35,13 @@ CREATE TEMP TABLE futex_word (
 INSERT OR IGNORE INTO futex_word
 SELECT process_id, word, seen_as,
 	CASE WHEN retakes THEN 'lock' ELSE kind END, CASE WHEN retakes THEN 'mutex' ELSE lock_kind END,
-	call, CASE WHEN retakes THEN word ELSE (word & -alignment) - back END
+	call, CASE WHEN retakes THEN word ELSE (word & -alignment) - word_offset END
 FROM (
-	SELECT t.process_id, o.address AS word, o.kind AS seen_as, r.kind, r.lock_kind,
+	SELECT t.process_id, o.address AS word, o.kind AS seen_as, s.kind, s.lock_kind,
 		-- The timed join leaves no frame of its own.
 		iif(s.call = 'pthread_join' AND max(o.timed), 'pthread_timedjoin_np', s.call) AS call,
-		r.alignment, r.back, o.kind = 'lock' AND r.kind = 'cond' AS retakes, count(*) AS waits
+		s.alignment, s.word_offset, o.kind = 'lock' AND s.kind = 'cond' AS retakes, count(*) AS waits
 	FROM off_cpu o JOIN thread t ON t.id = o.thread_id JOIN futex_stack s USING (stack_id)
-	JOIN futex_rule r ON r.rowid = s.rule
 	WHERE o.address IS NOT NULL AND o.kind IN ('lock', 'join', 'futex')
 	GROUP BY t.process_id, o.address, o.kind, s.rule
 ) ORDER BY waits DESC;
@@ -60,22 +52,22 @@ SELECT process_id, word, CASE seen_as WHEN 'lock' THEN 'futex' ELSE 'lock' END, 
 	call, address
 FROM futex_word WHERE kind IN ('barrier', 'lock');
 
--- Python's Lock also serves to wait for work, as in SimpleQueue. It is a mutex where the function
--- that waits for it is the one that releases it, or is a lock's own way in.
+-- Some objects serve both as locks and to wait for work. One is a mutex where the function that
+-- waits for it is the one that releases it, or is a lock's own way in.
 UPDATE futex_word AS w SET kind = 'lock', lock_kind = 'mutex'
 FROM (
 	SELECT t.process_id, o.address
 	FROM off_cpu o JOIN thread t ON t.id = o.thread_id
-	JOIN stack s ON s.id = o.stack_id JOIN frame f ON f.id = s.caller_id
-	LEFT JOIN stack ws ON ws.id = o.waker_stack_id LEFT JOIN frame waker ON waker.id = ws.caller_id
-	WHERE EXISTS (SELECT 1 FROM futex_word WHERE lock_kind = 'python') AND o.kind = 'futex'
+	JOIN stack_site s USING (stack_id) JOIN frame f ON f.id = s.own_id
+	LEFT JOIN stack_site ws ON ws.stack_id = o.waker_stack_id LEFT JOIN frame waker ON waker.id = ws.own_id
+	WHERE EXISTS (SELECT 1 FROM futex_word WHERE lock_kind = 'maybe') AND o.kind = 'futex'
 		AND (waker.id IS NOT NULL OR o.unfinished)
 	GROUP BY 1, 2
 	HAVING total((o.woken_ns - o.start_ns) * (f.function = waker.function OR
-			f.function GLOB '*.acquire' OR f.function GLOB '*.__enter__'))
+			f.id IN (SELECT frame_id FROM frame_trait WHERE trait = 'acquire')))
 		>= 0.9 * total(o.woken_ns - o.start_ns)
 ) used
-WHERE w.lock_kind = 'python' AND w.process_id = used.process_id AND w.word = used.address;
+WHERE w.lock_kind = 'maybe' AND w.process_id = used.process_id AND w.word = used.address;
 
 -- Python's threads wait for the GIL on a condition variable, yet it is a lock like any other.
 REPLACE INTO futex_word
@@ -112,5 +104,3 @@ WHERE w.kind = 'lock' AND w.address IS NOT NULL;
 
 DROP TABLE futex_word;
 DROP TABLE futex_stack;
-DROP TABLE futex_frame;
-DROP TABLE futex_rule;

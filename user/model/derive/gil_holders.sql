@@ -16,9 +16,7 @@ UNION ALL
 SELECT process_id, start_ns, thread_id, stack_id FROM gil_wait
 WHERE coalesce(ran_ns > 500000, 1) AND stack_id IN (
 	SELECT s.id FROM stack s WHERE s.id IN (SELECT stack_id FROM gil_wait) AND NOT EXISTS (
-		SELECT 1 FROM json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
-		WHERE j.key < 32 AND f.function IN
-			('PyEval_RestoreThread', 'PyEval_AcquireThread', 'PyGILState_Ensure')));
+		SELECT 1 FROM stack_trait WHERE stack_id = s.id AND trait = 'gil_request' AND position < 32));
 
 CREATE INDEX temp.gil_release_by_time ON gil_release (process_id, time_ns);
 

@@ -11,9 +11,8 @@ WITH by_stack AS MATERIALIZED (
 	WHERE o.kind = 'lock' AND o.stack_id IS NOT NULL GROUP BY 1, 2, 3
 ),
 by_place AS (
-	SELECT process_id, address, sum(wait_ns) AS wait_ns,
-		function || line_text || coalesce(' < ' || parent, '') AS place
-	FROM by_stack JOIN stack_origin USING (stack_id) GROUP BY process_id, address, place
+	SELECT process_id, address, sum(wait_ns) AS wait_ns, place
+	FROM by_stack JOIN site USING (stack_id) GROUP BY process_id, address, place
 ),
 main_place AS (SELECT process_id, address, place, max(wait_ns) FROM by_place GROUP BY 1, 2)
 UPDATE lock AS l SET name = l.kind || ' in ' || m.place, is_variable = 0

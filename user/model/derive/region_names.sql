@@ -2,15 +2,15 @@
 CREATE TEMP TABLE region_site (stack_id INTEGER PRIMARY KEY, name TEXT);
 
 INSERT INTO region_site
-SELECT s.id, CASE WHEN f.line IS NULL OR f.file IS NULL THEN f.function ELSE format('%s (%s:%d)',
-	CASE
+SELECT s.stack_id, CASE
+		WHEN f.source = '' THEN f.function
 		WHEN f.function GLOB '.omp_outlined*' THEN 'nested region'
 		WHEN f.function GLOB '*.omp_outlined*'
 			THEN substr(f.function, 1, instr(f.function, '.omp_outlined') - 1)
 		ELSE substr(f.function, 1, instr(f.function || '._omp_fn.', '._omp_fn.') - 1)
-	END, substr(f.file, length(rtrim(f.file, replace(f.file, '/', ''))) + 1), f.line) END
-FROM stack s JOIN frame f ON f.id = s.leaf_id
-WHERE s.id IN (SELECT site_stack_id FROM parallel_region UNION SELECT site_stack_id FROM unlisted_region);
+	END || f.source
+FROM stack_site s JOIN frame f ON f.id = s.top_id
+WHERE s.stack_id IN (SELECT site_stack_id FROM parallel_region UNION SELECT site_stack_id FROM unlisted_region);
 
 UPDATE parallel_region
 SET name = coalesce((SELECT name FROM region_site WHERE stack_id = site_stack_id), '[unknown]')

@@ -14,30 +14,20 @@ struct builder {
 	GHashTable *by_digest; /* so that the stacks need not stay in memory */
 	GArray *locations, *frame_ids;
 	GString *json;
-	uint32_t user_leaf, caller, interpreter;
 };
 
 static int expand(struct builder *builder, struct error *err)
 {
 	g_array_set_size(builder->frame_ids, 0);
-	builder->user_leaf = builder->caller = builder->interpreter = 0;
 	for (guint i = 0; i < builder->locations->len; i++) {
-		const struct frame_use *uses;
+		const uint32_t *uses;
 		size_t count;
 		int rc = frames_at(builder->frames, g_array_index(builder->locations, uint32_t, i),
 				   &uses, &count, err);
 
 		if (rc < 0)
 			return rc;
-		for (size_t level = 0; level < count; level++) {
-			g_array_append_val(builder->frame_ids, uses[level].id);
-			if (!builder->user_leaf && !uses[level].kernel)
-				builder->user_leaf = uses[level].id;
-			if (!builder->interpreter && uses[level].interpreter)
-				builder->interpreter = uses[level].id;
-			if (!builder->caller && !uses[level].runtime && !uses[level].interpreter)
-				builder->caller = uses[level].id;
-		}
+		g_array_append_vals(builder->frame_ids, uses, count);
 	}
 	return 0;
 }
@@ -60,10 +50,7 @@ static int insert_stack(struct builder *builder, sqlite3_stmt *trace, struct err
 	json_ids_format(builder->json, ids, builder->frame_ids->len);
 	for (int i = 0; i < 3; i++)
 		sqlite3_bind_value(builder->insert, i + 1, sqlite3_column_value(trace, i));
-	sql_bind_id(builder->insert, 4, builder->frame_ids->len ? ids[0] : 0);
-	sql_bind_id(builder->insert, 5, builder->user_leaf);
-	sql_bind_id(builder->insert, 6, builder->caller ?: builder->interpreter ?: builder->user_leaf);
-	sqlite3_bind_text(builder->insert, 7, builder->json->str, -1, SQLITE_STATIC);
+	sqlite3_bind_text(builder->insert, 4, builder->json->str, -1, SQLITE_STATIC);
 	return sql_step(builder->insert, err);
 }
 
@@ -107,10 +94,7 @@ static int add_stacks(sqlite3 *db, struct stack_aliases *aliases, struct error *
 	int rc = frames_derive(db, &builder.frames, err);
 
 	if (rc == 0)
-		rc = sql_prepare(db,
-				 "INSERT INTO stack (id, status, depth, leaf_id, user_leaf_id, "
-				 "caller_id, frames) VALUES (?, ?, ?, ?, ?, ?, ?)",
-				 &builder.insert, err);
+		rc = sql_prepare(db, "INSERT INTO stack VALUES (?, ?, ?, ?)", &builder.insert, err);
 	if (rc == 0)
 		rc = sql_prepare(db, "SELECT id, status, depth, locations FROM trace", &traces,
 				 err);

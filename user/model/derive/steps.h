@@ -5,7 +5,9 @@
 
 /* For a model that was filled otherwise than from raw/. */
 int derive_missing_stacks(sqlite3 *db, struct error *err);
+int derive_roles(sqlite3 *db, struct error *err);
 int derive_stitches(sqlite3 *db, struct error *err);
+int derive_sites(sqlite3 *db, struct error *err);
 /* Of the threads that have no rows there yet, as after narrowing. */
 int derive_stack_time(sqlite3 *db, struct error *err);
 int derive_critical_path(sqlite3 *db, struct error *err);

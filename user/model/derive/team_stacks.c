@@ -32,13 +32,8 @@ struct team_stacks {
 };
 
 static const char frames_query[] =
-	"SELECT id, function, inlined, CASE WHEN kernel THEN 1"
-	" WHEN module GLOB 'libgomp*' OR module GLOB 'libomp[.-]*' OR module GLOB 'libiomp*'"
-	"  OR module GLOB 'libunspool-ompt*' OR function GLOB 'GOMP_*' OR function GLOB 'gomp_*'"
-	"  OR function GLOB '__kmp*' THEN 2"
-	" WHEN module GLOB 'libc[.-]*' OR module GLOB 'libpthread[.-]*' OR module GLOB 'ld-musl*'"
-	"  OR function IN ('start_thread', 'thread_start', 'clone', 'clone3', '__clone', '__clone3')"
-	"  THEN 3 ELSE 0 END FROM frame";
+	"SELECT id, function, inlined, CASE WHEN kernel THEN 1 WHEN runtime = 'openmp' THEN 2"
+	" WHEN role IN ('libc', 'start') THEN 3 ELSE 0 END FROM frame";
 
 static uint32_t frame_id(const struct team_stack *stack, guint position)
 {
@@ -155,9 +150,6 @@ static void add_stack(struct team_stacks *stacks, sqlite3_stmt *row)
 		return;
 	}
 	stack->id = sqlite3_column_int64(row, 0);
-	stack->leaf_id = sqlite3_column_int64(row, 3);
-	stack->user_leaf_id = sqlite3_column_int64(row, 4);
-	stack->caller_id = sqlite3_column_int64(row, 5);
 	divide(stacks, stack);
 	g_hash_table_insert(stacks->by_id, GSIZE_TO_POINTER(stack->id), stack);
 	g_hash_table_add(stacks->distinct, stack);
@@ -188,16 +180,10 @@ int team_stacks_load(sqlite3 *db, struct team_stacks **loaded, struct error *err
 	};
 	rc = load_frames(stacks, &has_openmp, err);
 	if (rc == 0 && has_openmp)
-		rc = sql_prepare(
-			db,
-			"INSERT INTO stack (status, depth, leaf_id, user_leaf_id, caller_id, "
-			"frames) VALUES (?, ?, ?, ?, ?, ?)",
-			&stacks->insert, err);
+		rc = sql_prepare(db, "INSERT INTO stack (status, depth, frames) VALUES (?, ?, ?)",
+				 &stacks->insert, err);
 	if (rc == 0 && has_openmp)
-		rc = sql_prepare(
-			db,
-			"SELECT id, status, frames, leaf_id, user_leaf_id, caller_id FROM stack",
-			&rows, err);
+		rc = sql_prepare(db, "SELECT id, status, frames FROM stack", &rows, err);
 	while (rows && rc >= 0 && (rc = sql_step(rows, err)) > 0)
 		add_stack(stacks, rows);
 	if (rc < 0 || !has_openmp)
@@ -234,7 +220,6 @@ static struct team_stack *join(struct team_stacks *stacks, const struct team_sta
 			       guint first)
 {
 	struct team_stack *stack = stack_new(opener->status), *known;
-	guint caller = first;
 
 	append(stack, worker, 0, worker->body_end);
 	if (crossing)
@@ -245,12 +230,6 @@ static struct team_stack *join(struct team_stacks *stacks, const struct team_sta
 		stack_free(stack);
 		return known;
 	}
-	while (caller + 1 < opener->frames->len &&
-	       frame_at(stacks, opener, caller)->role != ROLE_PROGRAM)
-		caller++;
-	stack->leaf_id = worker->leaf_id;
-	stack->user_leaf_id = worker->user_leaf_id;
-	stack->caller_id = worker->function ? worker->caller_id : frame_id(opener, caller);
 	divide(stacks, stack);
 	g_ptr_array_add(stacks->joined, stack);
 	g_hash_table_add(stacks->distinct, stack);
@@ -301,10 +280,7 @@ int team_stacks_save(struct team_stacks *stacks, struct team_stack *stack, struc
 	json_ids_format(json, (const uint32_t *)stack->frames->data, stack->frames->len);
 	sqlite3_bind_text(stacks->insert, 1, stack->status, -1, SQLITE_STATIC);
 	sqlite3_bind_int(stacks->insert, 2, depth);
-	sql_bind_id(stacks->insert, 3, stack->leaf_id);
-	sql_bind_id(stacks->insert, 4, stack->user_leaf_id);
-	sql_bind_id(stacks->insert, 5, stack->caller_id);
-	sqlite3_bind_text(stacks->insert, 6, json->str, -1, SQLITE_TRANSIENT);
+	sqlite3_bind_text(stacks->insert, 3, json->str, -1, SQLITE_TRANSIENT);
 	rc = sql_step(stacks->insert, err);
 	stack->id = sqlite3_last_insert_rowid(stacks->db);
 	return rc;

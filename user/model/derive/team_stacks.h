@@ -19,7 +19,6 @@ struct team_stack {
 	/* Only for a worker, whose stack begins in the runtime. */
 	guint body_end;	 /* the frames before this are worth keeping; 0 for any other thread */
 	GQuark function; /* the outermost of the region's code; 0 if it is all the runtime's */
-	int64_t leaf_id, user_leaf_id, caller_id;
 };
 
 struct team_stacks;

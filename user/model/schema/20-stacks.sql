@@ -1,4 +1,4 @@
--- Where they were. raw/ holds the first four tables, and the last two are derived from them.
+-- Where they were. raw/ holds the first five tables, and the rest are derived from them.
 
 CREATE TABLE module (id INTEGER PRIMARY KEY, name TEXT, path TEXT, build_id TEXT, kernel INTEGER);
 
@@ -34,16 +34,57 @@ CREATE TABLE frame (
 	file TEXT,
 	line INTEGER,
 	inlined INTEGER,
-	kernel INTEGER
+	kernel INTEGER,
+	role TEXT,       -- `program`, `kernel`, or one that a description of a runtime gives it
+	runtime TEXT,    -- the name of that description
+	has_name INTEGER, -- 0 for MODULE+0xOFFSET
+	short_name TEXT,
+	source TEXT      -- such as " (main.c:12)", or empty
 );
 
 -- One for each trace, with its id. `frames` is a JSON array of frame ids, leaf first.
-CREATE TABLE stack (
-	id INTEGER PRIMARY KEY,
-	status TEXT,
-	depth INTEGER,
-	leaf_id INTEGER,      -- the first frame
-	user_leaf_id INTEGER, -- the first that is not the kernel's
-	caller_id INTEGER,    -- the first outside the kernel, libc and the language's runtime
-	frames TEXT
+CREATE TABLE stack (id INTEGER PRIMARY KEY, status TEXT, depth INTEGER, frames TEXT);
+
+-- What else the descriptions say of a frame; see docs/runtimes.md. Where several frames of a stack
+-- have a trait, the lowest `precedence` decides.
+CREATE TABLE frame_trait (
+	frame_id INTEGER,
+	trait TEXT,
+	precedence INTEGER,
+	kind TEXT,
+	lock_kind TEXT,
+	call TEXT,
+	alignment INTEGER,
+	word_offset INTEGER,
+	PRIMARY KEY (frame_id, trait)
+) WITHOUT ROWID;
+
+CREATE VIEW stack_trait AS
+SELECT s.id AS stack_id, j.key AS position, t.*
+FROM stack s, json_each(s.frames) j CROSS JOIN frame_trait t ON t.frame_id = j.value;
+
+-- The frames that stand for a stack. "Own" frames have the role `program`; in a stack with none,
+-- those of the nearest role serve.
+CREATE TABLE stack_site (
+	stack_id INTEGER PRIMARY KEY,
+	top_id INTEGER,    -- the first frame
+	leaf_id INTEGER,   -- the first that is neither inlined nor the kernel's
+	own_id INTEGER,    -- the first own one
+	site_id INTEGER,   -- the own function that that is inlined in, or else itself
+	parent_id INTEGER, -- the next own one
+	spins INTEGER      -- running here is only waiting
 );
+
+-- Where in the program's own code a stack is. Every table and finding takes its places from here.
+-- As that code is often a mere wrapper of a lock or a read, `place` names two functions.
+CREATE VIEW site AS
+SELECT s.stack_id, coalesce(f.function, '[unknown]') AS function, f.module, f.file, f.line,
+	o.function AS innermost, l.function AS leaf, l.module AS leaf_module,
+	coalesce(t.kernel, 0) AS in_kernel,
+	o.short_name || o.source ||
+		coalesce(' < ' || iif(o.id = f.id, p.short_name, f.short_name || f.source), '') AS place
+FROM stack_site s LEFT JOIN frame t ON t.id = s.top_id LEFT JOIN frame l ON l.id = s.leaf_id
+LEFT JOIN frame o ON o.id = s.own_id LEFT JOIN frame f ON f.id = s.site_id
+LEFT JOIN frame p ON p.id = s.parent_id;
+
+CREATE VIEW spinning_stack AS SELECT stack_id FROM stack_site WHERE spins;

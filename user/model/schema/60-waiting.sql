@@ -34,27 +34,6 @@ CREATE TABLE path_step (
 	queued_share REAL DEFAULT 0 -- likewise, in a run queue
 );
 
--- Where in the program's own code a stack came from. As that is often a mere wrapper of a lock or a
--- read, `parent` is the real function above it, unless that only starts the thread. Python's
--- interpreter is not the program's own code.
-CREATE VIEW stack_origin AS
-SELECT s.id AS stack_id, c.function,
-	coalesce(' (' || replace(c.file, rtrim(c.file, replace(c.file, '/', '')), '') || ':' ||
-		nullif(c.line, 0) || ')', '') AS line_text,
-	(SELECT iif(p.module GLOB 'libc[.-]*' OR p.function GLOB '*std::thread*'
-			OR p.function GLOB '*std::sys*' OR p.function GLOB '*::_FUN', NULL, p.function)
-		FROM json_each(s.frames) j CROSS JOIN frame p ON p.id = j.value
-		WHERE NOT p.inlined AND (c.module IS NOT '[python]' OR p.module = c.module)
-			AND j.key > (SELECT key FROM json_each(s.frames) WHERE value = c.id)
-		LIMIT 1) AS parent
-FROM stack s LEFT JOIN frame n ON n.id = coalesce(s.caller_id, (
-	-- In the kernel alone, every wait ends in the scheduler.
-	SELECT f.id FROM json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
-	WHERE f.function NOT GLOB '*schedule*' LIMIT 1), s.leaf_id)
-LEFT JOIN frame c ON c.id = coalesce(iif(n.module GLOB '*python[^]]*', (
-	SELECT f.id FROM json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
-	WHERE f.module = '[python]' LIMIT 1), NULL), n.id);
-
 -- The recorded stretches off the CPU, cut at the bounds of the thread's intervals.
 CREATE VIEW off_cpu_piece AS
 SELECT i.thread_id, i.start_ns AS interval_ns, max(o.start_ns, i.start_ns) AS start_ns,

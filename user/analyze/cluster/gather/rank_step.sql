@@ -1,4 +1,4 @@
--- needs: communication steps extent
+-- needs: communication steps run
 -- Ranks that wait for each other take equally long over a step, so own_ns leaves communication
 -- out. A rank that marks no steps is cut into ten slices.
 CREATE TEMP TABLE stretch AS
@@ -8,7 +8,7 @@ FROM step JOIN rank_thread USING (thread_id) GROUP BY rank, number;
 INSERT INTO stretch
 SELECT rank, value, start_ns + (end_ns - start_ns) / 10 * (value - 1),
 	start_ns + (end_ns - start_ns) / 10 * value, 0
-FROM (SELECT DISTINCT rank FROM rank_thread EXCEPT SELECT rank FROM stretch), extent,
+FROM (SELECT DISTINCT rank FROM rank_thread EXCEPT SELECT rank FROM stretch), run,
 	json_each('[1, 2, 3, 4, 5, 6, 7, 8, 9, 10]');
 
 -- What the leading thread is known to have done: its samples, and its time off the CPU.

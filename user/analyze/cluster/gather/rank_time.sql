@@ -1,4 +1,4 @@
--- needs: communication extent
+-- needs: communication run
 -- own_ns is the time that a rank did not spend waiting for the others. One that uses no known
 -- library is taken to wait for them wherever it is idle.
 WITH divided AS (
@@ -25,5 +25,5 @@ FROM summed
 UNION ALL
 SELECT rank, elapsed_ns, coalesce(compute_ns, elapsed_ns - peers_ns), peers_ns, NULL, NULL,
 	elapsed_ns - device_ns, elapsed_ns - peers_ns
-FROM (SELECT DISTINCT rank FROM rank_thread), extent, covered
+FROM (SELECT DISTINCT rank FROM rank_thread), run, covered
 WHERE rank NOT IN (SELECT rank FROM summed);

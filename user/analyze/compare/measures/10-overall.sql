@@ -1,7 +1,7 @@
 -- group: profiling
--- needs: extent steps
+-- needs: run steps
 SELECT 'overall' AS section, 'elapsed' AS name, elapsed_ns AS total_ns, 1 AS count, 1 AS queued
-FROM extent;
+FROM run;
 
 SELECT 'overall' AS section, 'running' AS name, sum(running_ns) AS total_ns, count(*) AS count
 FROM thread WHERE running_ns IS NOT NULL HAVING count(*);
@@ -27,4 +27,4 @@ FROM trace_cover GROUP BY class;
 
 SELECT 'overall' AS section, 'device idle' AS name,
 	elapsed_ns - sum(c.end_ns - c.start_ns) AS total_ns, count(*) AS count
-FROM trace_cover c, extent WHERE class = 'device' HAVING count(*);
+FROM trace_cover c, run WHERE class = 'device' HAVING count(*);

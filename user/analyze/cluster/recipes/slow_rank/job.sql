@@ -42,7 +42,7 @@ SELECT rank, excess_ns, CASE
 			duration_text(queued_ns))
 	WHEN name IS NULL THEN 'no one function or range stands out'
 	ELSE format('%s%s takes %s%s, against %s on the median rank', short_name(name),
-		coalesce(' (' || replace(file, rtrim(file, replace(file, '/', '')), '') || ':' || line || ')', ''),
+		coalesce(' (' || basename(file) || ':' || line || ')', ''),
 		iif(kind = 'function', 'about ', ''), duration_text(total_ns), duration_text(usual_ns))
 	END AS reason
 FROM excess LEFT JOIN cause USING (rank) ORDER BY excess_ns DESC, rank;

@@ -1,0 +1,10 @@
+/* Small files that a user wrote, such as rules. */
+#pragma once
+
+#include "base/error.h"
+
+/* The file's UTF-8 text for g_free, with no byte order mark and every line ended by \n. */
+int text_file_read(const char *path, char **text, struct error *err);
+
+/* The paths of the directory's files that end in `suffix`, sorted. It fails if there is none. */
+int text_files_in(const char *directory, const char *suffix, char ***paths, struct error *err);
