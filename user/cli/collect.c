@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "analyze/summary.h"
+#include "analyze/view.h"
 #include "base/log.h"
 #include "cli/collect_kupl.h"
 #include "cli/collect_options.h"
@@ -52,7 +52,8 @@ static int print_summary(struct model *model, struct error *err)
 {
 	const int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
 	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
-	const int rc = summary_print(model, out ? out : stderr, err);
+	const int rc = view_write(model, view_find("summary"), &(struct view_request){ 0 },
+				  out ? out : stderr, err);
 
 	if (out)
 		(void)fclose(out);

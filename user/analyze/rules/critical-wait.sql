@@ -14,7 +14,7 @@ SELECT path_ns AS cost_ns,
 FROM path_place JOIN state_phrase USING (state)
 WHERE state NOT IN ('running', 'runnable', 'lock') AND share_pct >= :min_pct AND path_ns >= :min_ms * 1e6
 	AND NOT EXISTS (SELECT 1 FROM file_wait w WHERE w.stack_id = path_place.stack_id)
-	AND NOT EXISTS (SELECT 1 FROM deadlock) AND (state IN ('io', 'page_fault') OR (
+	AND NOT EXISTS (SELECT 1 FROM deadlock) AND (
 		SELECT t.exited FROM main.path_step s JOIN main.thread t ON t.id = s.thread_id
-		ORDER BY s.rowid LIMIT 1))
+		ORDER BY s.rowid LIMIT 1)
 ORDER BY path_ns DESC LIMIT 1;
