@@ -81,7 +81,7 @@ enum thread_event_subtype {
 	THREAD_ENDED
 };
 
-/* All counts run from the thread's start, so no lost record can mark_corrupt them. */
+/* All counts run from the thread's start, so no lost record can corrupt them. */
 struct thread_event {
 	struct event_header header;
 	struct thread_identity identity;

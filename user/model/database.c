@@ -99,7 +99,7 @@ static int copy_tables(sqlite3 *from, sqlite3 *to, struct error *err)
 	return rc;
 }
 
-/* Those that steps made, which the schema lacks. */
+/* The indexes that derive steps create are not in the schema. */
 static int copy_indexes(sqlite3 *from, sqlite3 *to, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) indexes = NULL;
@@ -196,7 +196,8 @@ int model_open_database(const char *path, struct model **model, struct error *er
 		*model = g_steal_pointer(&file);
 		return 0;
 	}
-	/* Another release's has other tables and views, and queries are written for these. */
+	/* A database of another release has another schema, so copy it into one that our queries
+	 * fit. */
 	rc = model_copy(file, model, err);
 	if (rc == 0)
 		rc = sql_run((*model)->db, "BEGIN", err);

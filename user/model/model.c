@@ -29,7 +29,7 @@ int model_connect(const char *path, int flags, struct model **model, struct erro
 		rc = fail(err, -EIO, "cannot open %s: %s", path,
 			  g_strerror(sqlite3_system_errno((*model)->db)));
 	} else {
-		/* The file may be anybody's. */
+		/* The file may come from anyone, so its schema is not trusted. */
 		sqlite3_db_config((*model)->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 		sqlite3_create_function((*model)->db, "basename", 1,
 					SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, sql_basename,

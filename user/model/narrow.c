@@ -129,7 +129,7 @@ static int create_shadow(sqlite3 *db, const char *definition, struct error *err)
 	return rc < 0 ? rc : sql_step(create, err);
 }
 
-/* Those of one table, or with NULL of all. */
+/* The indexes of one table, or of all if it is NULL. */
 static int shadow_objects(sqlite3 *db, const char *type, const char *table, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) objects = NULL;

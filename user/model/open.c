@@ -155,7 +155,7 @@ static int open_revised(char **path, const struct revision *revision, struct mod
 	return model_load_session(parent, revision, model, err);
 }
 
-/* Whatever is asked of the model, and in whatever format, these bear on every figure. */
+/* Every command warns of these, in every format, as they affect all its figures. */
 static void warn_of_gaps(sqlite3 *db, const char *path)
 {
 	g_autoptr(sqlite3_stmt) gaps = NULL;

@@ -226,7 +226,7 @@ static void read_at(const struct state_clock *clock, int64_t time, struct readin
 	reading->totals[STATE_SHORT_WAITS] += in->spread_before.waiting + waiting;
 }
 
-/* No more can be wrong than an interval has of spread time off the CPU. */
+/* The error is at most the interval's time in unrecorded waits, which was spread evenly. */
 static void add_error(struct split_error *error, int64_t thread_id,
 		      const struct clock_interval *interval, int64_t spread)
 {

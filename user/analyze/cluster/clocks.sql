@@ -12,7 +12,7 @@ CREATE TEMP TABLE meeting AS
 SELECT clock_id, name, max(m.start_ns) AS start_ns, min(m.end_ns) AS end_ns
 FROM rank_meeting m JOIN clocked USING (rank) GROUP BY 1, 2 HAVING max(m.start_ns) <= min(m.end_ns);
 
--- What each method says that a clock's offset lies between.
+-- The bounds that each method puts on a clock's offset.
 CREATE TEMP TABLE bound (clock_id, method, low_ns, high_ns);
 
 INSERT INTO bound

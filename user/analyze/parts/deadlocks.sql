@@ -1,4 +1,4 @@
--- Each thread of each cycle, as a reader wants it.
+-- Each thread of each cycle, with the names of its lock and of that lock's owner.
 CREATE TEMP VIEW deadlock_row AS
 SELECT d.cycle, d.pid, d.tid, t.name AS thread,
 	CASE d.kind WHEN 'join' THEN '(join)' ELSE d.name END AS waits_for,

@@ -5,8 +5,8 @@
 --   earlier, or overlap it with work.
 -- param: min_pct = 20  One place's share of the critical path
 -- param: min_ms = 10  The same, in milliseconds
--- A server that outlives the recording waits for its clients, which holds up nothing. Files are
--- another rule's.
+-- A server that outlives the recording waits for its clients, which holds up nothing. Waits for
+-- files are left to the rule slow-io.
 SELECT path_ns AS cost_ns,
 	format('%s of the run (%s%s) is spent %s%s. See --view critical-path.', percent_text(share_pct),
 		iif(estimated, '~', ''), duration_text(path_ns), phrase, ' in ' || place) AS summary,

@@ -11,7 +11,7 @@ SELECT * FROM (
 	FROM trace_cover WHERE class = 'device'
 ) WHERE end_ns > start_ns;
 
--- What the loader causes is another rule's finding.
+-- Gaps that the data loader causes are left to the rule slow-data-loader.
 CREATE TEMP TABLE idle AS
 SELECT start_ns, end_ns, end_ns - start_ns - coalesce((
 	SELECT sum(min(c.end_ns, gap.end_ns) - max(c.start_ns, gap.start_ns)) FROM trace_cover c

@@ -30,7 +30,7 @@ SELECT time_ns AS start_ns, lead(time_ns) OVER so_far AS end_ns,
 FROM change GROUP BY time_ns WINDOW so_far AS (ORDER BY time_ns ROWS UNBOUNDED PRECEDING);
 CREATE INDEX temp.level_time ON level (start_ns);
 
--- A team's last member working alone is an imbalance, which is another rule's.
+-- A team's last member working alone is left to the rule load-imbalance.
 CREATE TEMP TABLE alone AS
 SELECT stack_id, sum(weight) AS total_ns FROM sample s
 WHERE (SELECT max(threads) FROM level) > 1 AND event = 'cpu-clock'

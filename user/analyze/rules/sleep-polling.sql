@@ -20,7 +20,7 @@ DELETE FROM poller WHERE (
 	ORDER BY total_ns DESC
 ) IN (SELECT stack_id FROM communication_stack);
 
--- What is waited for is noticed half a sleep late, at least once.
+-- The cost is the wake-ups, plus half a sleep: on average a poller notices its event that late.
 SELECT sum(sleeps * :wake_us * 1000 + slept_ns / sleeps / 2) AS cost_ns,
 	format('%s slept %s for %s each, and did next to nothing in between.', plural(count(*), 'thread'),
 		plural(sum(sleeps), 'time'), duration_text(sum(slept_ns) / sum(sleeps))) AS summary

@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-/* Leaves room to add or subtract two times. */
+/* Small enough that the sum or difference of two times cannot overflow. */
 #define LIMIT_NS 4000000000000000000LL
 #define EXPONENT_LIMIT 1000
 

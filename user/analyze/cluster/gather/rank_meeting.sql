@@ -1,6 +1,6 @@
 -- needs: communication
 -- No rank leaves MPI_Init or MPI_Finalize before all have entered it, so at some instant all are in
--- it. A rank was there for no longer than between the sightings of it elsewhere.
+-- it. A rank's stay there is bounded by its last and next events outside the call.
 CREATE TEMP TABLE sighting AS
 SELECT rank, thread_id, start_ns, end_ns, c.stack_id IS NULL AND s.status = 'complete' AS elsewhere,
 	CASE WHEN call IN ('MPI_Init', 'MPI_Init_thread') THEN 'MPI_Init'

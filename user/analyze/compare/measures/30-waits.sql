@@ -17,7 +17,7 @@ WHERE listed AND kind NOT IN ('runnable', 'join', 'child')
 	AND NOT (kind IN ('cond', 'futex', 'poll', 'semaphore') AND t.switches <= 10)
 GROUP BY 2;
 
--- Without the syscall hooks, a call is only its wait over again.
+-- Without the syscall hooks, a call's time is the same as its wait's, so it is not compared twice.
 SELECT 'syscalls' AS section, name, sum(total_ns) AS total_ns, sum(count) AS count, 1 AS queued
 FROM syscall_total WHERE name NOT IN ('futex', 'wait4', 'waitid') GROUP BY name;
 
