@@ -52,13 +52,18 @@ def training(
     return events
 
 
-def advise(unspool: Unspool, source: object, *options: object) -> dict[str, Any]:
-    """The costliest finding of each rule, costliest first. The machine's load is left out."""
+def own_findings(unspool: Unspool, source: object, *options: object) -> list[dict[str, Any]]:
+    """The advisor's findings, but for those that the machine's load brings."""
     unspool.run("advisor", "all", "-d", source, "-o", "advice", *options)
+    findings = json.loads((unspool.directory / "advice/advisor.json").read_text())["findings"]
+    return [finding for finding in findings if finding["rule"] != "cpu-competition"]
+
+
+def advise(unspool: Unspool, source: object, *options: object) -> dict[str, Any]:
+    """The costliest of its own findings of each rule, costliest first."""
     found: dict[str, Any] = {}
-    for finding in json.loads((unspool.directory / "advice/advisor.json").read_text())["findings"]:
-        if finding["rule"] != "cpu-competition":
-            found.setdefault(finding["rule"], finding)
+    for finding in own_findings(unspool, source, *options):
+        found.setdefault(finding["rule"], finding)
     return found
 
 

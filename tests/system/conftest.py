@@ -29,12 +29,15 @@ def module_unspool(tmp_path_factory):
         yield runner
 
 
-@pytest.fixture
-def public_path():
+def make_public_path():
     """Like tmp_path, but other users can reach it."""
     with tempfile.TemporaryDirectory() as name:
         os.chmod(name, 0o755)
         yield Path(name)
+
+
+public_path = pytest.fixture(make_public_path, name="public_path")
+module_public_path = pytest.fixture(make_public_path, name="module_public_path", scope="module")
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,10 @@
 #include "analyze/part.h"
 #include "analyze/script_run.h"
 
-/* The columns that a rule may yield, in the order of rule_row's, after its first three. */
+/* The columns that a rule may yield, in the order of rule_row's, after its first four. */
 static const char *const columns[] = {
-	"key", "cost_ns", "summary", "advice", "evidence", "stack_id", "function", "file", "line",
+	"key",	    "cost_ns", "summary", "advice",    "evidence", "stack_id",
+	"function", "file",    "line",	  "share_pct", "share_of",
 };
 
 struct collector {
@@ -37,9 +38,9 @@ static int on_row(void *context, sqlite3_stmt *select, struct error *err)
 
 	for (int i = 0; i < (int)G_N_ELEMENTS(columns); i++) {
 		if (collector->sources[i] < 0)
-			sqlite3_bind_null(collector->insert, i + 4);
+			sqlite3_bind_null(collector->insert, i + 5);
 		else
-			sqlite3_bind_value(collector->insert, i + 4,
+			sqlite3_bind_value(collector->insert, i + 5,
 					   sqlite3_column_value(select, collector->sources[i]));
 	}
 	return sql_step(collector->insert, err);
@@ -50,9 +51,10 @@ static int apply_rules(struct model *model, const GPtrArray *rules, struct error
 	g_autoptr(sqlite3_stmt) insert = NULL;
 	struct collector collector;
 	const struct script_sink sink = { on_columns, on_row, &collector };
-	int rc = sql_prepare(model->db,
-			     "INSERT INTO rule_row VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			     &insert, err);
+	int rc = sql_prepare(
+		model->db,
+		"INSERT INTO rule_row VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		&insert, err);
 
 	collector.insert = insert;
 	for (guint i = 0; rc >= 0 && i < rules->len; i++) {
@@ -63,6 +65,8 @@ static int apply_rules(struct model *model, const GPtrArray *rules, struct error
 		sqlite3_bind_text(insert, 2, script_field(script, "title", rule->name), -1,
 				  SQLITE_STATIC);
 		sqlite3_bind_text(insert, 3, script_field(script, "advice", ""), -1, SQLITE_STATIC);
+		sqlite3_bind_text(insert, 4, script_field(script, "share", NULL), -1,
+				  SQLITE_STATIC);
 		collector.can_find = false;
 		rc = script_run(script, script, model, &sink, err);
 		if (rc >= 0 && !collector.can_find)
@@ -84,7 +88,7 @@ int advisor_find(struct model *model, const GPtrArray *rules, struct error *err)
 	if (!rules)
 		rc = rules_built_in(&built_in, err);
 	if (rc >= 0)
-		rc = parts_require(model, "sites", err);
+		rc = parts_require(model, "run busy", err);
 	if (rc >= 0)
 		rc = sql_run_file(model->db, "analyze/findings_begin.sql", err);
 	if (rc >= 0)

@@ -14,11 +14,10 @@
 
 static unsigned int read_formats(const char *words)
 {
-	static const char *const names[] = { [TABLE_TEXT] = "text",
-					     [TABLE_CSV] = "csv",
-					     [TABLE_JSON] = "json",
-					     [TABLE_XLSX] = "xlsx",
-					     [TABLE_HTML] = "html" };
+	static const char *const names[] = {
+		[TABLE_TEXT] = "text", [TABLE_CSV] = "csv",   [TABLE_JSON] = "json",
+		[TABLE_XLSX] = "xlsx", [TABLE_HTML] = "html", [TABLE_PAGE] = "page"
+	};
 	unsigned int formats = 0;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)

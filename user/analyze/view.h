@@ -29,7 +29,7 @@
  *   -- more: How to see the rows that text leaves out
  *
  *   -- section: name
- *   -- formats: text csv json xlsx html   those that have the section; by default, all
+ *   -- formats: text csv json xlsx html page   those that have the section; by default, all
  *   -- parent: name              it lies within each row of that section, and sees its :COLUMN
  *   -- booleans: COLUMN...       those that JSON gives as true or false
  */

@@ -113,8 +113,21 @@ static void call_formatter(sqlite3_context *context, int count, sqlite3_value **
 	sqlite3_result_text(context, formatter->format(args), -1, g_free);
 }
 
+/* at_least(total_ns, sample_ns): a total of samples, less two standard deviations of their count.
+ */
+static void sql_at_least(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **args)
+{
+	const double total = sqlite3_value_double(args[0]);
+
+	sqlite3_result_double(context,
+			      total - 2 * sqrt(fabs(total * sqlite3_value_double(args[1]))));
+}
+
 void format_add_sql_functions(sqlite3 *db)
 {
+	sqlite3_create_function(db, "at_least", 2,
+				SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS, NULL,
+				sql_at_least, NULL, NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(sql_formatters); i++)
 		sqlite3_create_function(db, sql_formatters[i].name, sql_formatters[i].arguments,
 					SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS,

@@ -1,8 +1,9 @@
 -- title: What to change
+-- needs: largest_wait
 
 -- section: findings Findings
 -- layout: findings
-SELECT position, rule, title, cost_ns, summary, advice FROM advice ORDER BY position;
+SELECT position, rule, title, cost_ns, summary, advice, share_pct, share_of FROM advice ORDER BY position;
 
 -- section: evidence
 -- parent: findings
@@ -37,7 +38,7 @@ SELECT * FROM losses;
 -- section: remarks
 -- formats: text html
 -- layout: lines
-SELECT 'No findings: no rule''s threshold was reached.' AS text, '' AS tone
+SELECT 'No findings: no rule''s threshold was reached. ' || text AS text, '' AS tone FROM largest_wait
 WHERE NOT EXISTS (SELECT 1 FROM advice)
 UNION ALL
 SELECT 'Incomplete data: ' || what || ' (' || count_text(count) || ')' ||

@@ -30,13 +30,15 @@ SELECT thread_id, state, stack_id, CAST(round(path_ns) AS INTEGER) AS path_ns, i
 -- The same by state and place. stack_id is the costliest of the stacks there.
 CREATE TEMP TABLE path_place AS
 WITH by_stack AS MATERIALIZED (
-	SELECT state, stack_id, sum(path_ns) AS path_ns, sum(path_ns * is_unlisted) AS uncertain_ns
+	SELECT state, stack_id, sum(path_ns) AS path_ns, sum(path_ns * is_unlisted) AS uncertain_ns,
+		sum(path_ns * ((thread_id, state, coalesce(stack_id, 0)) IN (
+			SELECT thread_id, state, stack_id FROM idle_wait))) AS idle_ns
 	FROM path_time GROUP BY 1, 2
 )
 SELECT s.state, CASE s.state WHEN 'running' THEN p.leaf ELSE p.innermost END AS function, p.place,
 	sum(s.path_ns) AS path_ns, sum(s.uncertain_ns) AS uncertain_ns,
 	100.0 * sum(s.path_ns) / sum(sum(s.path_ns)) OVER () AS share_pct,
 	s.state = 'running' OR sum(s.uncertain_ns) > sum(s.path_ns) / 100 AS estimated,
-	s.stack_id, max(s.path_ns) AS heaviest_ns
+	2 * sum(s.idle_ns) > sum(s.path_ns) AS is_idle, s.stack_id, max(s.path_ns) AS heaviest_ns
 FROM by_stack s LEFT JOIN site p USING (stack_id)
 GROUP BY 1, 2;

@@ -2,7 +2,7 @@
 -- The whole run in one row. It lasts as long as its threads do; a trace's leaves out the profiler's
 -- own start and end. `traced_ns` is the same for a trace alone, which may cover little of the
 -- session that it is laid over. `active_ns` is the time that threads ran or could have. The three
--- kinds of thread time are NULL if they were not measured.
+-- kinds of thread time are NULL if they were not measured. One sample stands for `sample_ns`.
 CREATE TEMP TABLE run AS
 WITH recorded AS (SELECT min(start_ns) AS start_ns, max(end_ns) AS end_ns FROM thread WHERE running_ns IS NOT NULL),
 traced AS (SELECT min(start_ns) AS start_ns, max(end_ns) AS end_ns FROM trace_range WHERE role != 'overview'),
@@ -18,7 +18,8 @@ span AS (
 	FROM recorded r, traced t, stated s
 )
 SELECT start_ns, end_ns, max(1, min(end_ns - start_ns, kept_ns)) AS elapsed_ns,
-	max(1, min(traced_ns, kept_ns)) AS traced_ns, totals.*
+	max(1, min(traced_ns, kept_ns)) AS traced_ns, totals.*,
+	coalesce((SELECT value + 0 FROM session WHERE key = 'sample_period_ns'), 0) AS sample_ns
 FROM span, (
 	SELECT count(DISTINCT process_id) AS process_count, count(*) AS thread_count,
 		sum(end_ns - start_ns) AS thread_ns, sum(running_ns) AS running_ns,

@@ -8,8 +8,8 @@ WHERE p.cmdline = '' AND (p.pid = 2 OR p.ppid = 2)
 
 -- Each thread's time by state and stack, over the whole run. The model's `site` says where that is.
 CREATE TEMP TABLE spent AS
-SELECT thread_id, state, stack_id, sum(total_ns) AS total_ns, max(estimated) AS estimated
-FROM stack_time WHERE NOT (state = 'other' AND thread_id IN kernel_thread) GROUP BY 1, 2, 3;
+SELECT thread_id, state, stack_id, sum(total_ns) AS total_ns, max(estimated) AS estimated, is_idle
+FROM classed_stack_time WHERE NOT (state = 'other' AND thread_id IN kernel_thread) GROUP BY 1, 2, 3;
 
 CREATE INDEX temp.spent_by_thread ON spent (thread_id);
 CREATE INDEX temp.spent_by_stack ON spent (stack_id);

@@ -1,4 +1,4 @@
--- needs: run idle
+-- needs: run sites
 -- How thread time divides. `running` leaves out `spinning`, the kinds of wait leave out `idle`, and
 -- `unknown` was not measured.
 CREATE TEMP TABLE state_total AS
@@ -6,7 +6,7 @@ WITH known AS MATERIALIZED (
 	SELECT CASE WHEN is_idle THEN 'idle'
 			WHEN state = 'running' AND stack_id IN spinning_stack THEN 'spinning' ELSE state END AS state,
 		sum(total_ns) AS total_ns
-	FROM classed_time GROUP BY 1
+	FROM spent GROUP BY 1
 ),
 every AS (
 	SELECT * FROM known

@@ -1,5 +1,6 @@
 -- title: Bad binding
 -- group: schedule
+-- share: busy
 -- needs: crowding sites run
 -- advice: Give each busy thread a CPU of its own, or leave them unbound. Look at taskset, numactl,
 --   OMP_PLACES and OMP_PROC_BIND, and at the launcher's binding, which threads inherit (mpirun

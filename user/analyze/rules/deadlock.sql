@@ -1,5 +1,6 @@
 -- title: Deadlock
 -- group: schedule
+-- share: busy
 -- needs: deadlocks
 -- advice: Take these locks in one order everywhere, or take them together (std::scoped_lock), and
 --   hold none while joining a thread.

@@ -1,5 +1,6 @@
 -- title: Garbage collection
 -- group: schedule
+-- share: run
 -- needs: run
 -- advice: Allocate fewer short-lived objects in the loop. In Python, call gc.freeze() after setting
 --   up and raise gc.set_threshold(); in a parallel job, disable the collector and run gc.collect()

@@ -1,5 +1,6 @@
 -- title: Hot function
 -- group: computation
+-- share: busy
 -- needs: run teams
 -- advice: Start here: call it less often, give it a better algorithm or data layout, check that it
 --   is optimised and vectorised, or share it among threads.
@@ -13,13 +14,14 @@ SELECT function, module, sum(total_ns) AS total_ns, max(line) AS has_lines,
 	sum(total_ns * (leaf != function)) AS below_ns,
 	2 * sum(total_ns * (stack_id IN team_stack)) > sum(total_ns) AS is_shared
 FROM work JOIN site USING (stack_id)
-WHERE function != '[unknown]' AND function NOT GLOB '*+0x*'
+WHERE function NOT IN ('[unknown]', '[jit]') AND function NOT GLOB '*+0x*'
 GROUP BY function, module HAVING 2 * sum(total_ns * in_kernel) <= sum(total_ns);
 
 -- A team that spends its time in the one function that it exists to run is working as meant.
 CREATE TEMP TABLE hot AS
 SELECT own.*, 100.0 * total_ns / running_ns AS share_pct FROM own, run
 WHERE total_ns >= max(:min_pct / 100.0 * running_ns, :min_ms * 1e6) AND active_ns >= elapsed_ns / 4
+	AND at_least(total_ns, sample_ns) >= :min_pct / 125.0 * running_ns
 	AND (NOT is_shared OR (SELECT count(*) FROM own WHERE total_ns >= running_ns / 50) > :min_others);
 
 SELECT function AS key, total_ns AS cost_ns,

@@ -1,5 +1,6 @@
 -- title: Idle device
 -- group: schedule
+-- share: run
 -- needs: run
 -- advice: The host does not hand out work as fast as the device finishes it. Use larger batches,
 --   fuse small operators or capture them in a graph, and move preparation out of the loop.

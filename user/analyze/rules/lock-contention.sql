@@ -1,12 +1,18 @@
 -- title: Lock contention
 -- group: schedule
--- needs: run locks holders state_phrases
+-- needs: run locks busy state_phrases
 -- advice: Hold the lock for less: move computing and IO out of the critical section, give each
 --   thread or each part of the data its own lock, or gather results locally and merge them once.
 -- param: min_pct = 10  Time waited for one lock, as a share of the run, or of half the threads' busy time
 -- param: min_ms = 10  The same, in milliseconds
 CREATE TEMP TABLE contended AS
-SELECT g.* FROM lock_group g, run
+SELECT g.*, (
+		SELECT json_array(count(*), sum(busy_ns)) FROM thread_busy WHERE thread_id IN (
+			SELECT w.thread_id FROM wait_total w JOIN thread t ON t.id = w.thread_id
+			JOIN lock l ON l.process_id = t.process_id AND l.address = w.address
+			WHERE w.kind = 'lock' AND l.name = g.name)
+	) AS waiters
+FROM (SELECT * FROM lock_group WHERE ordinal <= 10) g, run
 WHERE wait_ns >= max(:min_pct / 100.0 * max(elapsed_ns, active_ns / 2), :min_ms * 1e6)
 	AND NOT EXISTS (SELECT 1 FROM deadlocks d WHERE d.name = g.name)
 ORDER BY ordinal LIMIT 3;
@@ -16,21 +22,21 @@ SELECT ordinal AS key, wait_ns AS cost_ns,
 		WHEN name GLOB kind || ' [ia][nt] *' THEN 'The ' || name
 		ELSE 'The ' || kind || ' ' || short_name(name) END ||
 	iif(locks > 1, ' (×' || count_text(locks) || ')', '') ||
-	format(' is contended: %s waited %s for it, in %s.', plural((
-		SELECT count(DISTINCT w.thread_id) FROM wait_total w JOIN thread t ON t.id = w.thread_id
-		JOIN lock l ON l.process_id = t.process_id AND l.address = w.address
-		WHERE w.kind = 'lock' AND l.name = g.name), 'thread'), duration_text(wait_ns), plural(waits, 'wait')) ||
+	format(' is contended: %s waited %s for it, in %s, %s of %s busy time.', plural(waiters ->> 0, 'thread'),
+		duration_text(wait_ns), plural(waits, 'wait'), percent_text(share_pct), iif(waiters ->> 0 = 1, 'its', 'their')) ||
 	coalesce(' It was mostly held by ' || (
-		SELECT place FROM lock_group_place
-		WHERE ordinal = g.ordinal AND role = 'holder' AND share_pct >= 30 ORDER BY wait_ns DESC
+		SELECT place FROM holder_function WHERE ordinal = g.ordinal AND share_pct >= 30 ORDER BY total_ns DESC
 	) || coalesce((
 		SELECT ', while ' || phrase || coalesce(' in ' || short_name(function), '')
 		FROM holder_activity JOIN state_phrase USING (state)
-		WHERE ordinal = g.ordinal AND share_pct > 50), '') || '.', '') ||
+		WHERE ordinal = g.ordinal AND share_pct > 50 AND (kind != 'gil' OR state != 'running')), '') || '.',
+		iif((SELECT total(total_ns) FROM holder_time WHERE ordinal = g.ordinal) < wait_ns / 2,
+			' Its holder is mostly unknown.', '')) ||
 	iif(ordinal = 1, ' See --view locks.', '') AS summary,
 	iif(kind = 'gil', 'Only one thread runs Python at a time. Use processes, or move the work into'
-		|| ' code that releases the GIL.', NULL) AS advice
-FROM contended g;
+		|| ' code that releases the GIL.', NULL) AS advice,
+	share_pct, 'their busy time' AS share_of
+FROM (SELECT *, min(100, 100.0 * wait_ns / (waiters ->> 1)) AS share_pct FROM contended) g;
 
 SELECT ordinal AS key, wait_ns AS cost_ns, stack_id,
 	format('%s %s', iif(role = 'holder', 'Held while others waited', 'Waited'),

@@ -1,5 +1,6 @@
 -- title: Migrations
 -- group: schedule
+-- share: busy
 -- needs: run sites
 -- advice: Each move leaves a thread's cached data behind. Bind busy threads to CPUs of their own
 --   (OMP_PROC_BIND=true, taskset, pthread_setaffinity_np once at the start).

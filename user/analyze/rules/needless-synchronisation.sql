@@ -1,5 +1,6 @@
 -- title: Needless synchronisation
 -- group: schedule
+-- share: run
 -- needs: run steps
 -- advice: Each of these drains the device's queue, so host and device take turns. Keep item(),
 --   cpu(), printing and tests on a tensor's value out of the loop, copy from pinned memory with

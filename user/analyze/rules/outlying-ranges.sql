@@ -1,5 +1,6 @@
 -- title: Outlying ranges
 -- group: computation
+-- share: run
 -- needs: run sites
 -- advice: Look at what these instances do that the others do not: narrow a report to one of them
 --   with --from and --to, or find it on the timeline.

@@ -1,5 +1,6 @@
 -- title: More threads than CPUs
 -- group: schedule
+-- share: busy
 -- needs: crowding sites
 -- advice: Run no more busy threads than CPUs. Size pools by sched_getaffinity() rather than by the
 --   machine, and set OMP_NUM_THREADS and the like for each library and each rank.

@@ -1,5 +1,6 @@
 -- title: Page-fault storm
 -- group: computation
+-- share: busy
 -- needs: run sites
 -- advice: Reuse buffers instead of freeing and allocating them; glibc returns large ones to the
 --   kernel unless MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_ are raised. Use huge pages for
@@ -20,7 +21,7 @@ SELECT cost_ns, format('%s minor and %s major page faults took about %s.', count
 	count_text(major), duration_text(cost_ns)) AS summary
 FROM run, (
 	SELECT *, max((SELECT total(total_ns) FROM faulting), minor * :cost_us * 1000) AS cost_ns FROM faults
-) WHERE cost_ns >= :min_pct / 100.0
+) WHERE max(at_least(cost_ns, sample_ns), minor * :cost_us * 1000) >= :min_pct / 100.0
 	* (running_ns + (SELECT total(total_ns) FROM faulting WHERE state != 'running'));
 
 SELECT 'About ' || duration_text(sum(total_ns)) || ' in faults' AS evidence, sum(total_ns) AS cost_ns,

@@ -1,5 +1,6 @@
 -- title: Serial phase
 -- group: schedule
+-- share: busy
 -- needs: run teams cpus
 -- advice: More threads cannot shorten this part. Divide it among the threads too, overlap it with
 --   the parallel work, or make it cheaper.
@@ -45,7 +46,9 @@ SELECT serial_ns, width, 100.0 * serial_ns / (serial_ns + (running_ns - serial_n
 FROM run, (SELECT sum(total_ns) AS serial_ns FROM alone), (
 	SELECT min(max(threads), (SELECT max(count) FROM cpu_set)) AS width FROM level WHERE threads > 1
 	HAVING sum(end_ns - start_ns) >= (SELECT elapsed_ns FROM run) / 50
-) WHERE width > 1 AND serial_ns >= :min_ms * 1e6 AND share_pct >= :min_pct;
+) WHERE width > 1 AND at_least(serial_ns, sample_ns) >= :min_ms * 1e6 AND share_pct >= :min_pct
+	-- More CPUs do nothing for a run that leaves even one of them mostly idle.
+	AND active_ns >= elapsed_ns / 2;
 
 SELECT serial_ns * (width - 1) AS cost_ns,
 	format('One thread works alone for about %s, %s of the run, which elsewhere uses %d CPUs.',

@@ -1,5 +1,6 @@
 -- title: Slow data loader
 -- group: schedule
+-- share: run
 -- needs: run
 -- advice: Load in the background: raise the DataLoader's num_workers, and set pin_memory=True and
 --   persistent_workers=True. If it has workers already, keep the data on a faster disk, or decode

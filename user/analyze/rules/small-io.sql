@@ -1,5 +1,6 @@
 -- title: Many small reads or writes
 -- group: computation
+-- share: busy
 -- needs: run sites
 -- advice: Move more with each call: buffer the stream (stdio, setvbuf, no flush after each line),
 --   or gather pieces with readv and writev.
@@ -32,7 +33,7 @@ UNION ALL
 SELECT sum(total_ns), format('Reads and writes take about %s, much of it in entering the kernel, so'
 	|| ' they are probably small; --osrt-event io counts them.', duration_text(sum(total_ns)))
 FROM sampled, run WHERE NOT EXISTS (SELECT 1 FROM syscall_total WHERE name IN io_call)
-HAVING sum(total_ns) >= max(:min_pct / 100.0 * running_ns, 50e6)
+HAVING at_least(sum(total_ns), sample_ns) >= max(:min_pct / 100.0 * running_ns, 50e6)
 	AND sum(total_ns * at_entry) >= :min_entry_pct / 100.0 * sum(total_ns);
 
 SELECT format('%s of %s moved %s', plural(calls, 'call'), name, bytes_text(bytes)) AS evidence,

@@ -1,5 +1,6 @@
 -- title: Spinning
 -- group: schedule
+-- share: busy
 -- needs: run sites
 -- advice: Spinning pays only for waits of microseconds, with a CPU for every thread. Shorten what is
 --   waited for, or sleep instead: a mutex or condition variable, OMP_WAIT_POLICY=passive,
@@ -15,7 +16,7 @@ GROUP BY iif(function GLOB '*+0x*', module, place);
 SELECT sum(total_ns) AS cost_ns,
 	format('Threads spun for about %s, %s of their CPU time, instead of working. See --view'
 		|| ' concurrency.', duration_text(sum(total_ns)), percent_text(100.0 * sum(total_ns) / running_ns)) AS summary
-FROM spin, run HAVING cost_ns >= max(:min_pct / 100.0 * running_ns, :min_ms * 1e6);
+FROM spin, run HAVING at_least(cost_ns, sample_ns) >= max(:min_pct / 100.0 * running_ns, :min_ms * 1e6);
 
 SELECT format('About %s in %s', duration_text(total_ns), short_name(leaf)) AS evidence,
 	total_ns AS cost_ns, stack_id

@@ -1,5 +1,6 @@
 -- title: Thread churn
 -- group: schedule
+-- share: busy
 -- needs: run sites
 -- advice: Start a pool of threads once, and hand it the work through a queue.
 -- param: min_count = 100  Threads that start and end having run only briefly

@@ -1,5 +1,6 @@
 -- title: Tasks too small for their scheduling
 -- group: schedule
+-- share: busy
 -- needs: run sites
 -- advice: Make each task larger: hand out items in batches, raise the chunk or grain size, or open
 --   the parallel region around the outer loop.

@@ -1,7 +1,7 @@
 -- view: The chain of threads and functions that set the run's length
 -- position: 100
 -- unmeasured_by: perf proc
--- needs: run path
+-- needs: run path chains
 -- empty: There is no critical path, as this recording has no waits and wake-ups.
 
 -- section: functions On the critical path
@@ -49,12 +49,27 @@ SELECT 'The path covers ' || duration_text(path_ns) || ' of ' || duration_text(e
 FROM run, (SELECT sum(path_ns) AS path_ns, CAST(sum(uncertain_ns) AS INTEGER) AS uncertain_ns FROM path_place)
 WHERE path_ns > 0;
 
+-- section: causes Causes instead
+-- layout: lines
+-- rows: 5
+SELECT format('%s: %s %s. Mostly %s.', b.who, duration_text(b.total_ns), b.doing, reason) AS text, '' AS tone
+FROM blocked_place b JOIN chain_reason e USING (ordinal)
+WHERE position = 1 AND NOT EXISTS (SELECT 1 FROM main.path_step) ORDER BY ordinal;
+
 -- section: remarks
 -- layout: lines
 SELECT 'The program outlived the recording, so the path leads back from its busiest thread.' AS text,
 	'faint' AS tone
 FROM (SELECT thread_id FROM main.path_step ORDER BY end_ns DESC LIMIT 1) s
 JOIN main.thread t ON t.id = s.thread_id WHERE NOT t.exited
+UNION ALL
+SELECT 'There is no critical path: the program outlived the recording and waits for work, so nothing' ||
+	' in it sets the run''s length. See --view causes.', ''
+WHERE EXISTS (SELECT 1 FROM idle_wait) AND NOT EXISTS (SELECT 1 FROM main.path_step)
+UNION ALL
+SELECT percent_text(sum(share_pct)) || ' of it is idle, so a timer or a client set the run''s length, and' ||
+	' not its work. See --view causes.', 'warning'
+FROM path_place WHERE is_idle HAVING sum(share_pct) >= 50
 UNION ALL
 SELECT percent_text(sum(share_pct)) || ' of it is spinning, which hides whom the thread waited for.',
 	'warning'

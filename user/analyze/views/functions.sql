@@ -9,13 +9,13 @@ CREATE TEMP TABLE function_total AS
 WITH by_stack AS MATERIALIZED (
 	SELECT stack_id, sum(total_ns * (state = 'running')) AS running_ns,
 		sum(total_ns * (state NOT IN ('running', 'runnable'))) AS waiting_ns,
-		max(estimated) AS estimated
+		sum(total_ns * is_idle) AS idle_ns, max(estimated) AS estimated
 	FROM spent GROUP BY stack_id
 )
 SELECT function, module, sum(running_ns) AS running_ns, sum(waiting_ns) AS waiting_ns,
-	min(inlined) AS inlined, max(estimated) AS estimated
+	sum(idle_ns) AS idle_ns, min(inlined) AS inlined, max(estimated) AS estimated
 FROM (
-	SELECT f.function, f.module, t.running_ns, t.waiting_ns, t.estimated, min(f.inlined) AS inlined
+	SELECT f.function, f.module, t.running_ns, t.waiting_ns, t.idle_ns, t.estimated, min(f.inlined) AS inlined
 	FROM by_stack t CROSS JOIN stack_frames f USING (stack_id) WHERE NOT f.kernel
 	GROUP BY t.stack_id, f.function, f.module
 )
@@ -36,10 +36,10 @@ ORDER BY s.self_ns DESC;
 -- section: inclusive With their callees
 -- rows: 20
 SELECT running_ns, CASE WHEN (SELECT count(waiting_ns) FROM thread) THEN waiting_ns END AS waiting_ns,
-	function, module, CASE WHEN inlined THEN 'yes' END AS inlined, estimated
+	nullif(idle_ns, 0) AS idle_ns, function, module, CASE WHEN inlined THEN 'yes' END AS inlined, estimated
 FROM function_total
 WHERE function NOT IN (SELECT function FROM frame WHERE role = 'start')
-ORDER BY running_ns DESC, function_total.waiting_ns DESC;
+ORDER BY running_ns DESC, function_total.waiting_ns - function_total.idle_ns DESC;
 
 -- section: kernel In the kernel
 -- rows: 10

@@ -2,7 +2,7 @@
 -- position: 10
 -- csv: all
 -- findings: yes
--- needs: run states functions wait_places deadlocks caveats
+-- needs: run states functions wait_places largest_wait deadlocks caveats
 
 -- section: run
 -- layout: lines
@@ -24,15 +24,19 @@ FROM run;
 SELECT summary AS text, iif(rule = 'deadlock', 'alarm', 'warning') AS tone, rule AS topic, cost_ns
 FROM advice ORDER BY position;
 
+-- section: verdict
+-- layout: lines
+SELECT 'No findings. ' || text AS text, '' AS tone FROM largest_wait, run
+WHERE waiting_ns IS NOT NULL AND thread_count AND NOT EXISTS (SELECT 1 FROM advice);
+
 -- section: deadlocks Deadlock
 -- note: each thread waits for a lock that the next one owns
 -- stacks: full
 SELECT * FROM deadlock_row;
 
 -- section: time Thread time
--- rows: 6 quietly
 SELECT total_ns, share_pct, share_pct AS bar, state, estimated FROM state_total
-ORDER BY total_ns DESC;
+ORDER BY state = 'idle', total_ns DESC;
 
 -- section: programs Busiest programs
 -- rows: 3 quietly
@@ -57,7 +61,7 @@ SELECT wait_ns, kind, w.threads,
 	iif((SELECT min(name) != max(name) FROM thread), t.name, NULL) AS name, place, estimated
 FROM wait_place w JOIN thread t ON t.id = w.thread_id
 WHERE wait_ns >= (SELECT sum(total_ns) / 1000 FROM state_total WHERE state != 'idle') AND NOT is_idle
-ORDER BY wait_ns DESC;
+ORDER BY kind IN ('join', 'child'), wait_ns DESC;
 
 -- section: marks Longest ranges
 -- rows: 4 quietly

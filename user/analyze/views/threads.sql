@@ -1,16 +1,17 @@
 -- view: Each thread's time: running, waiting for a CPU, and waiting
 -- position: 20
+-- needs: busy
 -- empty: No thread was recorded.
 
 -- section: threads Threads
--- note: runnable is waiting for a CPU
+-- note: runnable is waiting for a CPU; blocked is the waiting that is not idle
 -- rows: 40
 SELECT t.pid, t.tid, t.name, t.end_ns - t.start_ns AS lifetime_ns, t.running_ns, t.runnable_ns,
 	t.waiting_ns, 100.0 * t.running_ns / (t.end_ns - t.start_ns) AS busy_pct,
-	w.kind AS waits_on, t.switches
+	w.kind AS waits_on, t.switches, iif(t.waiting_ns IS NULL, NULL, b.blocked_ns) AS blocked_ns
 FROM thread t LEFT JOIN (
 	SELECT thread_id, kind, max(total_ns) FROM wait_totals GROUP BY thread_id
-) w ON w.thread_id = t.id
+) w ON w.thread_id = t.id LEFT JOIN thread_busy b ON b.thread_id = t.id
 ORDER BY t.running_ns DESC, t.id;
 
 -- section: processes Processes

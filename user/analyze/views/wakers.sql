@@ -14,23 +14,25 @@ SELECT o.thread_id, o.kind, o.stack_id, o.waker_stack_id,
 		WHEN o.waker_kind != 'thread' THEN '(' || o.waker_kind || ')'
 		ELSE coalesce(w.name, o.waker_name, '(not traced)')
 	END AS waker,
-	nullif(o.waker_tid, 0) AS waker_tid
+	nullif(o.waker_tid, 0) AS waker_tid,
+	iif((o.thread_id, o.kind, coalesce(o.stack_id, 0)) IN (SELECT thread_id, state, stack_id FROM idle_wait),
+		'yes', NULL) AS idle
 FROM off_cpu o LEFT JOIN main.thread w ON w.id = o.waker_id
 WHERE o.kind != 'runnable' AND (o.listed OR o.wait_weight_ns > 0);
 
 -- section: threads Who waited for whom
 -- rows: 20
-SELECT sum(w.wait_ns) AS wait_ns, t.name AS waiter, t.tid, w.kind, w.waker, w.waker_tid,
+SELECT sum(w.wait_ns) AS wait_ns, t.name AS waiter, t.tid, w.kind, w.idle, w.waker, w.waker_tid,
 	count(*) AS waits_seen, max(w.is_sample) AS estimated
 FROM waking w JOIN thread t ON t.id = w.thread_id
-GROUP BY w.thread_id, w.kind, w.waker, w.waker_tid ORDER BY w.waker = '(still waiting)', 1 DESC;
+GROUP BY w.thread_id, w.kind, w.idle, w.waker, w.waker_tid ORDER BY w.idle, w.waker = '(still waiting)', 1 DESC;
 
 -- section: stacks Where
 -- rows: 8
-SELECT sum(w.wait_ns) AS wait_ns, t.name AS waiter, w.kind, w.waker, w.stack_id AS waiter_stack_id,
+SELECT sum(w.wait_ns) AS wait_ns, t.name AS waiter, w.kind, w.idle, w.waker, w.stack_id AS waiter_stack_id,
 	CASE WHEN w.waker_tid IS NOT NULL OR w.waker = '(interrupt)' THEN w.waker_stack_id END
 		AS waker_stack_id,
 	max(w.is_sample) AS estimated
 FROM waking w JOIN thread t ON t.id = w.thread_id
 WHERE w.stack_id IS NOT NULL
-GROUP BY t.name, w.kind, w.waker, w.stack_id, 6 ORDER BY w.waker = '(still waiting)', 1 DESC;
+GROUP BY t.name, w.kind, w.idle, w.waker, w.stack_id, 7 ORDER BY w.idle, w.waker = '(still waiting)', 1 DESC;

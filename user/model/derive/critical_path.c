@@ -1,7 +1,8 @@
 /*
  * Walks back from the end of the run. While a thread ran, it is the path. Where another thread
  * ended its wait, the path passes to that one, and at its birth to its creator. A wait that no
- * traced thread ended, such as a sleep, is itself on the path.
+ * traced thread ended, such as a sleep, is itself on the path, unless it is a launcher's
+ * polling for the end of what it started.
  */
 #include "model/derive/steps.h"
 #include "model/model.h"
@@ -16,6 +17,7 @@ struct stretch {
 	const char *kind;
 	int64_t stack_id;
 	int64_t cause_id; /* the thread that it waited for, or 0 */
+	bool is_polling;  /* idle until a timer ended it */
 };
 
 /* The parts of a running step that were spent off the CPU, too briefly to be recorded. */
@@ -32,7 +34,7 @@ struct visited {
 };
 
 struct walk {
-	sqlite3_stmt *thread, *stretch, *interval, *samples, *insert;
+	sqlite3_stmt *thread, *stretch, *interval, *samples, *launched, *insert;
 	GHashTable *threads; /* struct visited by id */
 	int64_t thread_id, now_ns;
 	int handovers; /* since now_ns last changed */
@@ -145,6 +147,23 @@ static bool hand_over(struct walk *walk, int64_t thread_id)
 	return true;
 }
 
+/* Returns 1 if the path has passed to a thread that ended during this sleep. */
+static int leave_polling(struct walk *walk, const struct stretch *off)
+{
+	int64_t thread_id;
+	int rc;
+
+	sqlite3_reset(walk->launched);
+	sqlite3_bind_int64(walk->launched, 3, off->start_ns);
+	rc = look_up(walk, walk->launched);
+	if (rc <= 0)
+		return rc;
+	thread_id = sqlite3_column_int64(walk->launched, 0);
+	rc = step_back(walk, sqlite3_column_int64(walk->launched, 1), off->kind, off->stack_id,
+		       NULL);
+	return rc < 0 ? rc : hand_over(walk, thread_id);
+}
+
 static int cross_stretch(struct walk *walk, struct visited *thread)
 {
 	const struct stretch off = {
@@ -154,6 +173,7 @@ static int cross_stretch(struct walk *walk, struct visited *thread)
 		.kind = sql_column_text(walk->stretch, 3),
 		.stack_id = sqlite3_column_int64(walk->stretch, 4),
 		.cause_id = sqlite3_column_int64(walk->stretch, 5),
+		.is_polling = sqlite3_column_int(walk->stretch, 6),
 	};
 	int rc = run_back(walk, thread, off.end_ns);
 
@@ -162,6 +182,8 @@ static int cross_stretch(struct walk *walk, struct visited *thread)
 			       NULL);
 	if (rc < 0 || (walk->now_ns == off.woken_ns && off.woken_ns > off.start_ns &&
 		       hand_over(walk, off.cause_id)))
+		return rc;
+	if (off.is_polling && (rc = leave_polling(walk, &off)) != 0)
 		return rc;
 	return step_back(walk, off.start_ns, off.kind, off.stack_id, NULL);
 }
@@ -194,8 +216,10 @@ static int prepare(sqlite3 *db, struct walk *walk, struct error *err)
 		  "SELECT start_ns, creator_id FROM thread WHERE id = ?1 AND start_ns <= ?2" },
 		{ &walk->stretch,
 		  "SELECT start_ns, coalesce(woken_ns, start_ns), end_ns, kind, stack_id,"
-		  " CASE WHEN unfinished OR waker_kind IS NULL THEN owner_id ELSE waker_id END"
-		  " FROM off_cpu WHERE thread_id = ?1 AND start_ns < ?2 ORDER BY start_ns DESC LIMIT 1" },
+		  " CASE WHEN unfinished OR waker_kind IS NULL THEN owner_id ELSE waker_id END,"
+		  " waker_kind IN ('timer', 'interrupt') AND EXISTS (SELECT 1 FROM idle_wait i WHERE i.thread_id = ?1"
+		  "  AND i.state = o.kind AND i.stack_id = coalesce(o.stack_id, 0))"
+		  " FROM off_cpu o WHERE thread_id = ?1 AND start_ns < ?2 ORDER BY start_ns DESC LIMIT 1" },
 		{ &walk->samples,
 		  "SELECT time_ns, stack_id FROM sample WHERE thread_id = ?1 AND time_ns < ?2"
 		  " AND time_ns >= ?3 AND event = 'cpu-clock' ORDER BY time_ns DESC" },
@@ -203,6 +227,8 @@ static int prepare(sqlite3 *db, struct walk *walk, struct error *err)
 	};
 	int rc = sql_prepare_file(db, "model/derive/path_interval.sql", &walk->interval, err);
 
+	if (rc == 0)
+		rc = sql_prepare_file(db, "model/derive/path_launched.sql", &walk->launched, err);
 	for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(queries); i++)
 		rc = sql_prepare(db, queries[i].sql, queries[i].stmt, err);
 	return rc;
@@ -236,6 +262,7 @@ int derive_critical_path(sqlite3 *db, struct error *err)
 	sqlite3_finalize(walk.stretch);
 	sqlite3_finalize(walk.interval);
 	sqlite3_finalize(walk.samples);
+	sqlite3_finalize(walk.launched);
 	sqlite3_finalize(walk.insert);
 	g_hash_table_unref(walk.threads);
 	return rc;

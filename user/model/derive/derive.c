@@ -25,10 +25,10 @@ static const struct step {
 	{ "open_waits", NULL },
 	{ "futex_kinds", NULL },
 	{ "wakers", NULL },
-	{ "gil_holders", NULL },
 	{ "stack_time", derive_stack_time },
 	{ "lock_names", NULL },
 	{ "deadlocks", NULL },
+	{ "causes", derive_causes },
 	{ "critical_path", derive_critical_path },
 	{ "msprof_tables", derive_msprof_tables },
 };

@@ -92,7 +92,7 @@ int derive_roles(sqlite3 *db, struct error *err)
 			db,
 			"UPDATE frame SET role = ?, runtime = ?, short_name = ?,"
 			" source = coalesce(' (' || basename(file) || ':' || line || ')', ''),"
-			" has_name = function NOT GLOB '*+0x[0-9a-f]*'"
+			" has_name = function NOT GLOB '*+0x[0-9a-f]*' AND function != '[jit]'"
 			" WHERE id = ?",
 			&update, err);
 	if (rc == 0)

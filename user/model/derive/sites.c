@@ -8,6 +8,7 @@
 /* In the order in which they serve as a stack's own code. */
 enum role {
 	PROGRAM,
+	LIBRARY,
 	RUNTIME,
 	INTERPRETER,
 	LIBC,
@@ -18,14 +19,15 @@ struct frame {
 	uint32_t id;
 	enum role role;
 	GQuark runtime;
-	bool inlined, spins, schedules;
+	bool inlined, spins, schedules, is_script, has_name, has_source;
 };
 
 static const char frames_sql[] =
-	"SELECT id, CASE role WHEN 'program' THEN 0 WHEN 'runtime' THEN 1 WHEN 'interpreter' THEN 2"
-	" WHEN 'kernel' THEN 4 ELSE 3 END, runtime, inlined,"
+	"SELECT id, CASE role WHEN 'program' THEN 0 WHEN 'library' THEN 1 WHEN 'runtime' THEN 2"
+	" WHEN 'interpreter' THEN 3 WHEN 'kernel' THEN 5 ELSE 4 END, runtime, inlined,"
 	" EXISTS (SELECT 1 FROM frame_trait WHERE frame_id = id AND trait = 'spin'),"
-	" EXISTS (SELECT 1 FROM frame_trait WHERE frame_id = id AND trait = 'scheduler') FROM frame";
+	" EXISTS (SELECT 1 FROM frame_trait WHERE frame_id = id AND trait = 'scheduler'),"
+	" EXISTS (SELECT 1 FROM frame_trait WHERE frame_id = id AND trait = 'script'), has_name, source != '' FROM frame";
 
 /* An array by id, in which a lost frame is all zero. */
 static int load_frames(sqlite3 *db, GArray *frames, struct error *err)
@@ -45,6 +47,9 @@ static int load_frames(sqlite3 *db, GArray *frames, struct error *err)
 			sqlite3_column_int(rows, 3),
 			sqlite3_column_int(rows, 4),
 			sqlite3_column_int(rows, 5),
+			sqlite3_column_int(rows, 6),
+			sqlite3_column_int(rows, 7),
+			sqlite3_column_int(rows, 8),
 		};
 	}
 	return rc;
@@ -57,6 +62,10 @@ static guint find_own(const struct frame *stack, guint depth)
 	for (guint i = 0; i < depth; i++)
 		if (stack[i].role < stack[own].role)
 			own = i;
+	/* Under a script, native code with no source is somebody else's. */
+	for (guint i = own; !stack[own].has_source && !stack[own].is_script && i < depth; i++)
+		if (stack[i].is_script && stack[i].role == stack[own].role)
+			return i;
 	for (guint i = 0; stack[own].role == KERNEL && i + 1 < MIN(depth, SCHEDULER_FRAMES); i++)
 		if (stack[i].schedules)
 			own = i + 1;
@@ -101,6 +110,10 @@ static void bind_site(sqlite3_stmt *insert, const struct frame *stack, guint dep
 	parent = site + 1;
 	while (parent < depth && (stack[parent].inlined || stack[parent].role != stack[own].role))
 		parent++;
+	/* An address tells little, so it comes with its nearest named caller. */
+	for (guint i = parent; i < depth && !stack[own].has_name && !stack[parent].has_name; i++)
+		if (stack[i].has_name && stack[i].role == stack[own].role)
+			parent = i;
 	sql_bind_id(insert, 2, stack[0].id);
 	sql_bind_id(insert, 3, stack[find_leaf(stack, depth)].id);
 	sql_bind_id(insert, 4, stack[own].id);
@@ -120,7 +133,7 @@ int derive_sites(sqlite3 *db, struct error *err)
 	if (rc == 0)
 		rc = sql_prepare(db, "SELECT id, frames FROM stack", &stacks, err);
 	if (rc == 0)
-		rc = sql_prepare(db, "REPLACE INTO stack_site VALUES (?, ?, ?, ?, ?, ?, ?)",
+		rc = sql_prepare(db, "REPLACE INTO stack_site VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
 				 &insert, err);
 	while (rc >= 0 && (rc = sql_step(stacks, err)) > 0) {
 		json_ids_parse(ids, sql_column_text(stacks, 1));

@@ -5,7 +5,8 @@
 
 #define WAIT_KINDS "lock cond barrier join semaphore futex"
 
-static const char *const roles[] = { "program", "runtime", "libc", "interpreter", "start", NULL };
+static const char *const roles[] = { "program",	    "library", "runtime", "libc",
+				     "interpreter", "start",   NULL };
 
 /* `kinds` are the values of kind=, for a trait that needs one. */
 static const struct trait {
@@ -15,7 +16,8 @@ static const struct trait {
 	{ "spin", NULL },	   { "communicate", NULL },   { "acquire", NULL },
 	{ "unlock", NULL },	   { "transfer", NULL },      { "gil_request", NULL },
 	{ "scheduler", NULL },	   { "fault", NULL },	      { "stream", NULL },
-	{ "syscall_entry", NULL },
+	{ "syscall_entry", NULL }, { "terminate", NULL },     { "poll", NULL },
+	{ "housekeeping", NULL },  { "script", NULL },
 };
 
 static bool is_one_of(const char *word, const char *choices)

@@ -37,7 +37,7 @@ CREATE TABLE frame (
 	kernel INTEGER,
 	role TEXT,       -- `program`, `kernel`, or one that a description of a runtime gives it
 	runtime TEXT,    -- the name of that description
-	has_name INTEGER, -- 0 for MODULE+0xOFFSET
+	has_name INTEGER, -- 0 for MODULE+0xOFFSET and [jit]
 	short_name TEXT,
 	source TEXT      -- such as " (main.c:12)", or empty
 );
@@ -72,7 +72,8 @@ CREATE TABLE stack_site (
 	own_id INTEGER,    -- the first own one
 	site_id INTEGER,   -- the own function that that is inlined in, or else itself
 	parent_id INTEGER, -- the next own one
-	spins INTEGER      -- running here is only waiting
+	spins INTEGER,     -- running here is only waiting
+	callers TEXT       -- more of the place, where those two do not tell this wait from others
 );
 
 -- Where in the program's own code a stack is. Every table and finding takes its places from here.
@@ -82,7 +83,8 @@ SELECT s.stack_id, coalesce(f.function, '[unknown]') AS function, f.module, f.fi
 	o.function AS innermost, l.function AS leaf, l.module AS leaf_module,
 	coalesce(t.kernel, 0) AS in_kernel,
 	o.short_name || o.source ||
-		coalesce(' < ' || iif(o.id = f.id, p.short_name, f.short_name || f.source), '') AS place
+		coalesce(' < ' || iif(o.id = f.id, p.short_name, f.short_name || f.source), '') ||
+		coalesce(s.callers, '') AS place
 FROM stack_site s LEFT JOIN frame t ON t.id = s.top_id LEFT JOIN frame l ON l.id = s.leaf_id
 LEFT JOIN frame o ON o.id = s.own_id LEFT JOIN frame f ON f.id = s.site_id
 LEFT JOIN frame p ON p.id = s.parent_id;

@@ -39,6 +39,13 @@ CREATE TABLE off_cpu (
 	waker_stack_id INTEGER
 );
 
+-- The waits for files. One for a pipe, a socket or a terminal is for another program.
+CREATE VIEW file_stretch AS
+SELECT rowid AS id, * FROM off_cpu
+WHERE kind = 'io' AND (syscall GLOB '*sync*' OR object NOT GLOB '*:*' AND
+	object NOT GLOB '/dev/pts*' AND object NOT GLOB '/dev/tty*' AND NOT EXISTS (
+		SELECT 1 FROM stack_trait t WHERE t.stack_id = off_cpu.stack_id AND trait = 'stream'));
+
 -- A wait that was going on at a snapshot. Unless off_cpu has its end, it lasts as long as its
 -- thread's intervals, and is in no row of wait_total: loading adds it to both.
 CREATE TABLE open_wait (

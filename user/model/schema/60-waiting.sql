@@ -53,39 +53,34 @@ WHERE w.kind = 'lock' AND w.address IS NOT NULL
 GROUP BY t.process_id, w.address;
 
 -- A listed wait counts for its own length. The sampled ones share out the exact total of a lock's
--- short waits. The holder is known by where it let go, or by where it hung if it never did.
+-- short waits. A holder's stacks are what it was doing meanwhile.
 CREATE VIEW lock_stack AS
-WITH wait AS (
+WITH waiter AS (
 	SELECT t.process_id, o.address, o.stack_id, coalesce(o.listed, 0) AS listed,
-		CASE WHEN o.listed THEN o.woken_ns - o.start_ns
-			ELSE coalesce(o.wait_weight_ns, 0) + 1 END AS weight,
-		CASE WHEN o.unfinished THEN (
-			SELECT CASE WHEN h.unfinished THEN h.stack_id END FROM off_cpu h
-			WHERE h.thread_id = o.owner_id ORDER BY h.start_ns DESC LIMIT 1)
-		WHEN o.waker_kind = 'thread' THEN o.waker_stack_id
-		ELSE (SELECT stack_id FROM gil_holder g
-			WHERE g.thread_id = o.thread_id AND g.wait_start_ns = o.start_ns)
-		END AS holder_stack_id
+		total(iif(o.listed, o.woken_ns - o.start_ns, coalesce(o.wait_weight_ns, 0) + 1)) AS weight
 	FROM off_cpu o JOIN thread t ON t.id = o.thread_id
-	WHERE o.kind = 'lock' AND o.address IS NOT NULL
-),
-by_role AS (
-	SELECT process_id, address, 'waiter' AS role, stack_id, listed, total(weight) AS weight
-	FROM wait WHERE listed OR stack_id IS NOT NULL GROUP BY 1, 2, 4, 5
-	UNION ALL
-	SELECT process_id, address, 'holder', holder_stack_id, listed, total(weight)
-	FROM wait WHERE holder_stack_id IS NOT NULL GROUP BY 1, 2, 4, 5
+	WHERE o.kind = 'lock' AND o.address IS NOT NULL AND (o.listed OR o.stack_id IS NOT NULL)
+	GROUP BY 1, 2, 3, 4
 ),
 shared_out AS (
-	SELECT r.process_id, r.address, r.role, r.stack_id, r.listed,
-		CASE WHEN r.listed THEN r.weight ELSE l.short_ns * r.weight /
-			sum(r.weight) OVER (PARTITION BY r.process_id, r.address, r.role, r.listed)
+	SELECT w.process_id, w.address, w.stack_id, w.listed,
+		CASE WHEN w.listed THEN w.weight ELSE l.short_ns * w.weight /
+			sum(w.weight) OVER (PARTITION BY w.process_id, w.address, w.listed)
 		END AS wait_ns
-	FROM by_role r JOIN lock_total l USING (process_id, address)
+	FROM waiter w JOIN lock_total l USING (process_id, address)
 )
-SELECT process_id, address, role, stack_id, CAST(round(sum(wait_ns)) AS INTEGER) AS wait_ns,
+SELECT process_id, address, 'waiter' AS role, stack_id, CAST(round(sum(wait_ns)) AS INTEGER) AS wait_ns,
 	NOT min(listed) AS estimated
-FROM shared_out WHERE wait_ns > 0 GROUP BY 1, 2, 3, 4;
+FROM shared_out WHERE wait_ns > 0 GROUP BY 1, 2, 4
+UNION ALL
+SELECT t.process_id, c.address, 'holder', c.stack_id, sum(c.total_ns), max(c.estimated)
+FROM lock_holding c JOIN thread t ON t.id = c.thread_id WHERE c.stack_id IS NOT NULL GROUP BY 1, 2, 4;
+
+-- While a holder queues for a CPU its stack may be unknown, and then the release stands for it.
+CREATE VIEW lock_holding AS
+SELECT thread_id, address, next_state AS state, coalesce(next_stack_id, waker_stack_id) AS stack_id,
+	waker_stack_id AS release_stack_id, total_ns, estimated
+FROM cause WHERE address IS NOT NULL AND next_id IS NOT NULL;
 
 CREATE VIEW locks AS
 SELECT p.pid, l.address, l.name, l.kind, t.waits, t.wait_ns, t.max_ns, t.threads, l.process_id

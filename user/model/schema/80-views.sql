@@ -15,7 +15,8 @@ FROM sample s JOIN thread t ON t.id = s.thread_id;
 CREATE VIEW waits AS
 SELECT t.pid, t.tid, o.start_ns, o.woken_ns AS end_ns, o.kind, coalesce(o.call, o.syscall) AS call,
 	coalesce(o.object, v.name) AS object, o.address, o.stack_id, o.waker_tid, o.waker_stack_id,
-	o.waker_pid, coalesce(o.unfinished, 0) AS unfinished, o.thread_id
+	o.waker_pid, coalesce(o.unfinished, 0) AS unfinished, o.thread_id,
+	(o.thread_id, o.kind, coalesce(o.stack_id, 0)) IN (SELECT thread_id, state, stack_id FROM idle_wait) AS idle
 FROM off_cpu o JOIN thread t ON t.id = o.thread_id
 LEFT JOIN variable v ON v.process_id = t.process_id AND v.address = o.address
 WHERE o.listed AND o.kind != 'runnable';
@@ -27,8 +28,9 @@ FROM wait_total w JOIN thread t ON t.id = w.thread_id
 GROUP BY w.thread_id, w.kind;
 
 CREATE VIEW stack_times AS
-SELECT t.pid, t.tid, s.time_ns, s.state, s.stack_id, s.total_ns, s.estimated, s.thread_id
-FROM stack_time s JOIN thread t ON t.id = s.thread_id;
+SELECT t.pid, t.tid, s.time_ns, s.state, s.stack_id, s.total_ns, s.estimated, s.thread_id,
+	s.is_idle AS idle
+FROM classed_stack_time s JOIN thread t ON t.id = s.thread_id;
 
 -- With no syscall hook on, a call that blocked is known by its wait.
 CREATE VIEW syscalls AS

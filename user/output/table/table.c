@@ -93,7 +93,8 @@ void table_write_sections(struct table_output *output, const struct table *paren
 
 		if (g_strcmp0(section->parent, parent ? parent->section->name : NULL) != 0 ||
 		    (section->formats && !(section->formats & 1U << output->format)) ||
-		    (!parent && document->only && section != document->only))
+		    (!parent && document->only &&
+		     g_strcmp0(section->name, document->only->name) != 0))
 			continue;
 		output->rc = sql_prepare(document->db, section->sql, &rows, output->err);
 		if (output->rc < 0)

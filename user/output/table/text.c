@@ -260,6 +260,8 @@ static void write_sentence(const struct text_table *text, sqlite3_value *const *
 		if (!strcmp(tones[i], table_text(text->table, row, "tone")))
 			tone = (enum tone)i;
 	write_after(text, bullet, tone, table_text(text->table, row, "text"));
+	if (text->table->section->name)
+		table_write_sections(text->table->output, text->table, row);
 }
 
 static void write_finding(const struct text_table *text, sqlite3_value *const *row)

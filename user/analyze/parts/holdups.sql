@@ -1,0 +1,37 @@
+-- needs: chains file_waits
+-- The blocked places that no other rule explains, and whose waiting somebody is likely to feel.
+
+-- A thread serves others if they keep waking it at its resting place.
+CREATE TEMP TABLE serving (id INTEGER PRIMARY KEY);
+
+INSERT INTO serving
+SELECT i.thread_id FROM (SELECT DISTINCT thread_id FROM idle_wait WHERE is_rest) i
+WHERE (
+	SELECT count(*) FROM (
+		SELECT 1 FROM off_cpu o WHERE o.thread_id = i.thread_id AND waker_kind IN ('thread', 'interrupt')
+			AND (o.thread_id, kind, stack_id) IN (SELECT thread_id, state, stack_id FROM idle_wait WHERE is_rest)
+		LIMIT 5)
+) = 5;
+
+CREATE TEMP TABLE holdup AS
+WITH waiters AS MATERIALIZED (
+	SELECT wait_id, sum(w.total_ns * (t.id IN serving)) AS serving_ns,
+		iif(count(*) > 2, sum(w.total_ns * (t.creator_id IN serving)), 0) AS spawned_ns
+	FROM blocked_thread w JOIN thread t ON t.id = thread_id GROUP BY wait_id
+)
+SELECT b.* FROM blocked_place b JOIN waiters USING (wait_id)
+WHERE ordinal <= 20 AND state NOT IN ('lock', 'barrier', 'page_fault', 'stopped')
+	AND NOT EXISTS (SELECT 1 FROM file_wait f WHERE f.stack_id = b.stack_id)
+	AND 2 * (
+		SELECT total(end_ns - start_ns) FROM stall s JOIN site USING (stack_id)
+		WHERE s.state = b.state AND site.place = b.place AND end_ns - start_ns >= 100e6) < total_ns
+	AND (2 * serving_ns > total_ns OR state NOT IN ('join', 'child') AND (
+		-- Threads that are started for one request each.
+		2 * spawned_ns > total_ns
+		-- Others held them up again and again, or did so without even working.
+		OR 2 * linked_ns > total_ns AND (
+			(SELECT count(*) FROM (
+				SELECT 1 FROM blocked_thread w JOIN off_cpu o USING (thread_id)
+				WHERE w.wait_id = b.wait_id AND o.stack_id = b.stack_id AND o.kind = b.state
+				LIMIT 5 * 4096)) >= 5 * min(threads, 4096)
+			OR (SELECT total(share_pct) FROM chain_end e WHERE e.ordinal = b.ordinal AND cause_is_idle) > 50)));

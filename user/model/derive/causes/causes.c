@@ -1,0 +1,25 @@
+#include "model/derive/causes/steps.h"
+#include "model/derive/steps.h"
+
+int derive_causes(sqlite3 *db, struct error *err)
+{
+	struct history history;
+	struct chains chains;
+	int rc = history_load(&history, db, err);
+
+	chains_follow(&chains, &history);
+	if (rc == 0)
+		rc = sql_run(db, "DELETE FROM idle_wait; DELETE FROM cause; DELETE FROM stall",
+			     err);
+	if (rc == 0)
+		rc = derive_idle(db, &history, &chains, err);
+	if (rc == 0)
+		rc = derive_blame(db, &history, &chains, err);
+	if (rc == 0)
+		rc = derive_stalls(db, &history, err);
+	if (rc == 0)
+		rc = derive_places(db, &history, err);
+	chains_clear(&chains);
+	history_clear(&history);
+	return rc;
+}

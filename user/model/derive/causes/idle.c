@@ -1,0 +1,218 @@
+/* Decides, for each thread and each place where it waits, whether it is idle there or blocked. */
+#include "model/derive/causes/rests.h"
+#include "model/derive/causes/steps.h"
+
+enum {
+	MOST_GENERATIONS = 8,
+	LEAST_DELIVERIES = 5,
+};
+
+/* The span in which any thread that one thread created was alive. */
+struct brood {
+	int64_t start, end;
+};
+
+static double life_of(const struct thread_history *thread)
+{
+	return (double)(thread->end - thread->start);
+}
+
+static GHashTable *find_broods(const struct history *history)
+{
+	GHashTable *broods = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+
+	for (guint i = 0; i < history->threads->len; i++) {
+		const struct thread_history *thread = history->threads->pdata[i];
+		const struct brood first = { thread->start, thread->end };
+		struct brood *brood = g_hash_table_lookup(broods, thread->creator);
+
+		if (brood)
+			brood->end = MAX(brood->end, thread->end);
+		else if (thread->creator)
+			g_hash_table_insert(broods, thread->creator,
+					    g_memdup2(&first, sizeof(first)));
+	}
+	return broods;
+}
+
+/* A launcher, or a main thread that lets the others run for a set time. */
+static bool supervises(const struct place_use *use, const struct brood *brood)
+{
+	const struct wait_tally *tally = &use->tally;
+
+	return brood && 2 * tally->by_waker[WOKEN_BY_THREAD] < tally->time &&
+	       (double)(MIN(brood->end, tally->last) - MAX(brood->start, tally->first)) >=
+		       0.8 * (double)(tally->last - tally->first);
+}
+
+/* Its waker was in the same piece of work, as when two backends of a database want one row. */
+static bool was_woken_by_peer(const struct rests *rests, const struct stretch *wait)
+{
+	const struct call_tree *tree = &rests->history->tree;
+	const uint32_t waking = call_tree_stack(tree, wait->waker_stack).call;
+	const GPtrArray *uses = wait->waker ? rests_of_thread(rests, wait->waker) : NULL;
+	const struct place_use *usual = uses && uses->len ? uses->pdata[0] : NULL;
+
+	return usual &&
+	       call_tree_common_depth(tree, waking, call_tree_stack(tree, wait->stack).call) >
+		       call_tree_common_depth(tree, waking, usual->place->call);
+}
+
+/* It waited at one place for nearly all of its life, and until the run ended. */
+static bool is_parked(const struct rests *rests, const struct place_use *use)
+{
+	const struct history *history = rests->history;
+
+	return use->tally.time >= 0.8 * life_of(use->thread) &&
+	       history->end - use->tally.last <= (history->end - history->start) / 10 &&
+	       !was_woken_by_peer(rests, use->longest);
+}
+
+/* A command that runs to its end is held up by what it waits for from outside. */
+static bool holds_up_a_command(const struct place_use *use)
+{
+	const struct thread_history *thread = use->thread;
+	const double *by_waker = use->tally.by_waker;
+
+	if (!thread->has_exited)
+		return false;
+	if (use->place->wait_class == WAIT_FOR_INPUT)
+		return !thread->creator &&
+		       2 * (by_waker[WOKEN_BY_OUTSIDER] + by_waker[WOKEN_BY_INTERRUPT]) >
+			       use->tally.time;
+	if (use->place->wait_class != WAIT_FOR_TIME)
+		return false;
+	/* A sleep in the loop itself sets its pace. One in a function of its own is a step of the
+	 * work. */
+	if (use->place->recurs)
+		return use->place->helpers && (double)thread->running >= 0.05 * life_of(thread);
+	return !thread->creator && 2 * by_waker[WOKEN_BY_UNKNOWN] < use->tally.time;
+}
+
+static bool is_idle(const struct rests *rests, const struct place_use *use,
+		    const struct brood *brood)
+{
+	const struct wait_place *place = use->place;
+
+	if (2 * use->tally.held > use->tally.time)
+		return false;
+	if (place->flags & STACK_KEEPS_HOUSE)
+		return true;
+	if (place->wait_class == WAIT_FOR_END)
+		return !use->thread->has_exited && is_parked(rests, use);
+	/* With none of the program's code in the stack, it is in no piece of the program's work. */
+	if (use->longest->stack && !(place->flags & STACK_HAS_PROGRAM))
+		return true;
+	if (supervises(use, brood) && (!place->recurs || place->is_rest))
+		return true;
+	return (place->is_rest || is_parked(rests, use)) && !holds_up_a_command(use);
+}
+
+static bool descends_from(const struct thread_history *thread,
+			  const struct thread_history *ancestor)
+{
+	for (int i = 0; thread && i < MOST_GENERATIONS; i++, thread = thread->creator)
+		if (thread->creator == ancestor)
+			return true;
+	return false;
+}
+
+/*
+ * A loop that takes its input from threads of its own making is not idle if those never are: it is
+ * starved. One that only hands out work and waits for it, with all its workers running, is as
+ * meant.
+ */
+static bool is_starved(const struct rests *rests, const struct chains *chains,
+		       const struct place_use *use)
+{
+	struct thread_history *thread = use->thread;
+	double total = 0, running = 0, blocked = 0;
+
+	if (!use->is_idle || use->tally.count < LEAST_DELIVERIES ||
+	    2 * use->tally.by_waker[WOKEN_BY_THREAD] < life_of(thread))
+		return false;
+	for (guint i = 0; i < thread->stretches->len; i++) {
+		const struct stretch *wait = stretch_at(thread, i);
+		int64_t time = wait->start;
+
+		if (rests_use(rests, thread, wait->kind, wait->stack) != use)
+			continue;
+		for (guint p = 0; p < wait->pieces; p++) {
+			const struct piece *piece = pieces_of(chains, wait) + p;
+			const struct activity *end = &piece->chain->end;
+			const struct place_use *feeder =
+				rests_use(rests, end->thread, end->state, end->stack);
+			const double length = (double)(piece->until - time);
+
+			time = piece->until;
+			total += length;
+			if (!descends_from(end->thread, thread) || (feeder && feeder->is_idle))
+				continue;
+			if (end->state == rests->history->running ||
+			    end->state == rests->history->runnable)
+				running += length;
+			else
+				blocked += length;
+		}
+	}
+	return running + blocked >= 0.8 * total &&
+	       (4 * blocked >= total || (double)thread->running >= 0.02 * life_of(thread));
+}
+
+static int write_thread(const struct rests *rests, struct thread_history *thread,
+			sqlite3_stmt *insert, struct error *err)
+{
+	g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+	int rc = 0;
+
+	for (guint i = 0; rc == 0 && i < thread->stretches->len; i++) {
+		struct stretch *wait = stretch_at(thread, i);
+		const struct place_use *use = rests_use(rests, thread, wait->kind, wait->stack);
+
+		wait->is_idle = use && use->is_idle;
+		wait->is_rest = wait->is_idle && use->place->is_rest &&
+				(use->place->flags & (STACK_HAS_PROGRAM | STACK_KEEPS_HOUSE)) ==
+					STACK_HAS_PROGRAM;
+		if (!wait->is_idle ||
+		    !g_hash_table_add(written,
+				      GSIZE_TO_POINTER((uint64_t)wait->kind << 32 | wait->stack)))
+			continue;
+		sqlite3_bind_int64(insert, 1, thread->id);
+		sqlite3_bind_text(insert, 2, g_quark_to_string(wait->kind), -1, SQLITE_STATIC);
+		sqlite3_bind_int64(insert, 3, wait->stack);
+		sqlite3_bind_int(insert, 4, wait->is_rest);
+		rc = sql_step(insert, err);
+	}
+	return rc;
+}
+
+int derive_idle(sqlite3 *db, struct history *history, const struct chains *chains,
+		struct error *err)
+{
+	g_autoptr(GHashTable) broods = find_broods(history);
+	g_autoptr(sqlite3_stmt) insert = NULL;
+	const GPtrArray *threads = history->threads;
+	struct rests rests;
+	int rc = sql_prepare(db, "INSERT OR IGNORE INTO idle_wait VALUES (?, ?, ?, ?)", &insert,
+			     err);
+
+	rests_find(&rests, history);
+	for (guint t = 0; t < threads->len; t++) {
+		const GPtrArray *uses = rests_of_thread(&rests, threads->pdata[t]);
+
+		for (guint i = 0; i < uses->len; i++)
+			((struct place_use *)uses->pdata[i])->is_idle =
+				is_idle(&rests, uses->pdata[i],
+					g_hash_table_lookup(broods, threads->pdata[t]));
+	}
+	/* Youngest first, as a feeder may be starved itself. */
+	for (guint t = threads->len; rc == 0 && t-- > 0;) {
+		const GPtrArray *uses = rests_of_thread(&rests, threads->pdata[t]);
+
+		if (uses->len && is_starved(&rests, chains, uses->pdata[0]))
+			((struct place_use *)uses->pdata[0])->is_idle = false;
+		rc = write_thread(&rests, threads->pdata[t], insert, err);
+	}
+	rests_clear(&rests);
+	return rc;
+}
