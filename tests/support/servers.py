@@ -75,7 +75,8 @@ class Postgres:
             server.wait()
 
     def client(self, name: str, *words: object) -> Process:
-        return self.unspool.spawn(self.bin / name, "-h", self.home, "-U", "postgres", *words)
+        where = {"PGHOST": self.home, "PGUSER": "postgres", "PGDATABASE": "postgres"}
+        return self.unspool.spawn(self.bin / name, *words, env=where)
 
     def run(self, name: str, *words: object) -> None:
         client = self.client(name, *words)
@@ -110,13 +111,14 @@ def gunicorn(unspool: Unspool, path: Path, **environment: object) -> Process:
 
 
 def apache(unspool: Unspool, home: Path) -> tuple[Process, int]:
-    """It runs the files of `home` as CGI scripts. It cannot listen on a Unix socket."""
+    """It serves the files of `home`, and runs them under /cgi/. It cannot listen on a Unix socket."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     modules = ["mpm_prefork", "authz_core", "alias", "cgi"]
     lines = [f"LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so" for name in modules]
     lines += [f"Listen 127.0.0.1:{port}", "ServerName localhost", "User nobody", "Group nogroup"]
-    lines += [f"PidFile {home}/pid", f"ErrorLog {home}/log", f"ScriptAlias / {home}/"]
+    lines += [f"PidFile {home}/pid", f"ErrorLog {home}/log", f"ScriptAlias /cgi/ {home}/"]
+    lines += [f"DocumentRoot {home}"]
     (home / "apache.conf").write_text("\n".join(lines) + "\n")
     command = [needs.command("/usr/sbin/apache2"), "-DFOREGROUND", "-f", home / "apache.conf"]
     server = unspool.spawn(*command)

@@ -63,7 +63,7 @@ def one_branch(module_unspool, postgres):
     return under_pgbench(module_unspool, postgres, ["fsync=off"], "-c", 8)
 
 
-ROW_LOCK = r"threads of postgres spent .* ProcSleep.* another postgres was"
+ROW_LOCK = r"threads of postgres spent .* ProcSleep.* another thread of postgres was"
 
 
 def test_postgres_row_lock(unspool, one_branch):
@@ -182,12 +182,16 @@ def test_apache_and_a_slow_cgi_script(unspool, public_path, faulty):
     script = public_path / "page"
     script.write_text("#!/bin/sh\nsleep 0.1\nprintf 'Content-Type: text/plain\\n\\n42'\n")
     script.chmod(0o755)
-    (public_path / "quick").write_text(script.read_text().replace("sleep 0.1\n", ""))
-    (public_path / "quick").chmod(0o755)
+    (public_path / "static").write_text("42")
     server, port = servers.apache(unspool, public_path)
     collector = unspool.attach(server.pid)
-    servers.browse(port, "/page" if faulty else "/quick", clients=2 if faulty else 1)
-    check(unspool, collector.stop(), faulty, r"of apache2 spent .* Meanwhile sleep was sleeping")
+    servers.browse(port, "/cgi/page" if faulty else "/static")
+    check(
+        unspool,
+        collector.stop(),
+        faulty,
+        r"of apache2 spent .* Meanwhile a thread of sleep was sleeping",
+    )
 
 
 @twins
@@ -207,9 +211,7 @@ def test_mariadb_row_lock(unspool, tmp_path, faulty):
             os.write(each.popen.stdin.fileno(), f"{sql}\n".encode())
         time.sleep(0.08)
     assert [each.wait() for each in clients] == [0, 0, 0]
-    cause = (
-        r"spent .*(lock_wait|row_mysql_handle_errors).* Meanwhile .*(?i:sleep|Interruptible_wait)"
-    )
+    cause = r"of mariadbd spent .* handler::ha_.* Meanwhile another .* Interruptible_wait"
     check(unspool, collector.stop(), faulty, cause)
 
 

@@ -77,7 +77,8 @@ SELECT b.ordinal, row_number() OVER (PARTITION BY b.ordinal ORDER BY c.total_ns 
 	c.total_ns, 100.0 * c.total_ns / b.total_ns AS share_pct, c.estimated, links, cause_state, cause_is_idle,
 	iif(is_scattered, NULL, cause_stack_id) AS cause_stack_id, waker_stack_id,
 	iif(c.threads = 1, coalesce(cause_name, 'thread') || ' (' || cause_tid || ')',
-		iif(b.who GLOB '* of *' AND substr(b.who, -length(cause_name)) = cause_name, 'another ', '') || coalesce(cause_name, 'a thread')) AS who,
+		iif(b.who GLOB '* of *' AND substr(b.who, -length(cause_name)) = cause_name, 'another', 'a') || ' thread' ||
+		coalesce(' of ' || cause_name, '')) AS who,
 	iif(cause_is_idle, 'idle, ', '') || coalesce(e.phrase, cause_state) || CASE
 		WHEN is_scattered THEN ' in many functions' WHEN cause_state = 'runnable' THEN ''
 		ELSE coalesce(' in ' || p.place, '') END AS doing,
@@ -97,7 +98,7 @@ LEFT JOIN state_phrase n ON n.state = next_state;
 CREATE TEMP VIEW chain_reason AS
 SELECT *, CASE
 	WHEN cause_state IS NULL THEN 'unknown: no waker was seen'
-	WHEN links = 0 THEN coalesce('ended by ' || ended_by, 'its own doing')
+	WHEN links = 0 THEN coalesce('ended by ' || ended_by, 'it waited for no thread')
 	ELSE who || ' was ' || doing || coalesce(', until woken by ' || iif(ended_by = 'a timeout', NULL, ended_by), '')
 	END AS reason
 FROM chain_end;

@@ -1,23 +1,24 @@
 -- needs: chains file_waits
 -- The blocked places that no other rule explains, and whose waiting somebody is likely to feel.
 
--- A thread serves others if they keep waking it at its resting place.
-CREATE TEMP TABLE serving (id INTEGER PRIMARY KEY);
+-- Threads serve others if those keep waking them at their resting place. Five times are proof enough.
+CREATE TEMP TABLE serving (id INTEGER PRIMARY KEY, requests INTEGER);
 
 INSERT INTO serving
-SELECT i.thread_id FROM (SELECT DISTINCT thread_id FROM idle_wait WHERE is_rest) i
-WHERE (
+SELECT i.thread_id, (
 	SELECT count(*) FROM (
 		SELECT 1 FROM off_cpu o WHERE o.thread_id = i.thread_id AND waker_kind IN ('thread', 'interrupt')
 			AND (o.thread_id, kind, stack_id) IN (SELECT thread_id, state, stack_id FROM idle_wait WHERE is_rest)
 		LIMIT 5)
-) = 5;
+) FROM (SELECT DISTINCT thread_id FROM idle_wait WHERE is_rest) i;
 
 CREATE TEMP TABLE holdup AS
 WITH waiters AS MATERIALIZED (
-	SELECT wait_id, sum(w.total_ns * (t.id IN serving)) AS serving_ns,
-		iif(count(*) > 2, sum(w.total_ns * (t.creator_id IN serving)), 0) AS spawned_ns
-	FROM blocked_thread w JOIN thread t ON t.id = thread_id GROUP BY wait_id
+	SELECT wait_id, iif(sum(own.requests) >= 5, sum(w.total_ns * (own.requests > 0)), 0) AS serving_ns,
+		iif(count(*) > 2, total(w.total_ns * (parent.requests >= 5)), 0) AS spawned_ns
+	FROM blocked_thread w JOIN thread t ON t.id = thread_id
+	LEFT JOIN serving own ON own.id = t.id LEFT JOIN serving parent ON parent.id = t.creator_id
+	GROUP BY wait_id
 )
 SELECT b.* FROM blocked_place b JOIN waiters USING (wait_id)
 WHERE ordinal <= 20 AND state NOT IN ('lock', 'barrier', 'page_fault', 'stopped')

@@ -3,6 +3,7 @@
 -- own start and end. `traced_ns` is the same for a trace alone, which may cover little of the
 -- session that it is laid over. `active_ns` is the time that threads ran or could have. The three
 -- kinds of thread time are NULL if they were not measured. One sample stands for `sample_ns`.
+-- `unqueued_ns` is about what the run would take on a machine of its own.
 CREATE TEMP TABLE run AS
 WITH recorded AS (SELECT min(start_ns) AS start_ns, max(end_ns) AS end_ns FROM thread WHERE running_ns IS NOT NULL),
 traced AS (SELECT min(start_ns) AS start_ns, max(end_ns) AS end_ns FROM trace_range WHERE role != 'overview'),
@@ -19,6 +20,7 @@ span AS (
 )
 SELECT start_ns, end_ns, max(1, min(end_ns - start_ns, kept_ns)) AS elapsed_ns,
 	max(1, min(traced_ns, kept_ns)) AS traced_ns, totals.*,
+	max(min(end_ns - start_ns, kept_ns) - coalesce(runnable_ns, 0), min(end_ns - start_ns, kept_ns) / 4) AS unqueued_ns,
 	coalesce((SELECT value + 0 FROM session WHERE key = 'sample_period_ns'), 0) AS sample_ns
 FROM span, (
 	SELECT count(DISTINCT process_id) AS process_count, count(*) AS thread_count,

@@ -11,6 +11,11 @@ SELECT h.* FROM holdup h, run
 WHERE share_pct >= :min_pct AND total_ns >= max(:min_run_pct / 100.0 * elapsed_ns, :min_ms * 1e6)
 ORDER BY total_ns DESC LIMIT 3;
 
+-- A wait that another finding ends at is named there.
+DELETE FROM held WHERE linked_ns = 0 AND stack_id IN (
+	SELECT cause_stack_id FROM held h JOIN chain_end e USING (ordinal)
+	WHERE links > 0 AND position <= 3 AND e.share_pct >= 15 AND 2 * h.total_ns >= held.total_ns);
+
 SELECT ordinal AS key, total_ns AS cost_ns,
 	format('%s spent %s of %s busy time (%s%s) %s.', who, percent_text(share_pct), iif(threads = 1, 'its', 'their'),
 		iif(estimated, '~', ''), duration_text(total_ns), doing) ||

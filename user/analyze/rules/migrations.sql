@@ -16,7 +16,7 @@ WHERE migrations >= max(:min_count, :min_per_second * running_ns / 1e9)
 SELECT sum(migrations) * :cost_us * 1000 AS cost_ns,
 	format('%s moved between CPUs %s, once for every %s of running.', plural(count(*), 'thread'),
 		plural(sum(migrations), 'time'), duration_text(sum(running_ns) / sum(migrations))) AS summary
-FROM moved HAVING sum(running_ns) >= (SELECT running_ns FROM run) / 10;
+FROM moved HAVING sum(running_ns) >= (SELECT running_ns FROM run) / 10 AND cost_ns >= (SELECT unqueued_ns FROM run) / 100;
 
 SELECT format('%s moved %s among CPUs %s', label, plural(migrations, 'time'), used_cpus) AS evidence, (
 		SELECT stack_id FROM spent WHERE thread_id = t.id AND state = 'running' ORDER BY total_ns DESC

@@ -28,12 +28,12 @@ WHERE name IN io_call GROUP BY name HAVING calls >= :min_count AND sum(bytes) <=
 SELECT min(sum(total_ns), running_ns) AS cost_ns,
 	format('%s moved %s each on average.', plural(sum(calls), 'call'),
 		bytes_text(sum(bytes) / sum(calls))) AS summary
-FROM counted, run HAVING cost_ns >= :min_pct / 100.0 * running_ns
+FROM counted, run HAVING cost_ns >= max(:min_pct / 100.0 * running_ns, unqueued_ns / 20)
 UNION ALL
 SELECT sum(total_ns), format('Reads and writes take about %s, much of it in entering the kernel, so'
 	|| ' they are probably small; --osrt-event io counts them.', duration_text(sum(total_ns)))
 FROM sampled, run WHERE NOT EXISTS (SELECT 1 FROM syscall_total WHERE name IN io_call)
-HAVING at_least(sum(total_ns), sample_ns) >= max(:min_pct / 100.0 * running_ns, 50e6)
+HAVING at_least(sum(total_ns), sample_ns) >= max(:min_pct / 100.0 * running_ns, 50e6, unqueued_ns / 20)
 	AND sum(total_ns * at_entry) >= :min_entry_pct / 100.0 * sum(total_ns);
 
 SELECT format('%s of %s moved %s', plural(calls, 'call'), name, bytes_text(bytes)) AS evidence,

@@ -42,7 +42,7 @@ HAVING wakes >= :min_count AND ran_ns <= wakes * :max_task_us * 1000;
 SELECT 'workers' AS key, min(sum(ran_ns), sum(wakes) * :handover_us * 1000) AS cost_ns,
 	format('%s woke %s, to run for %s each time.', plural(count(*), 'thread'),
 		plural(sum(wakes), 'time'), duration_text(sum(ran_ns) / sum(wakes))) AS summary
-FROM worker HAVING sum(ran_ns) >= (SELECT running_ns FROM run) / 5;
+FROM worker HAVING sum(ran_ns) >= (SELECT running_ns FROM run) / 5 AND cost_ns >= (SELECT unqueued_ns FROM run) / 20;
 
 SELECT 'workers' AS key, format('%s woke %s', label, plural(wakes, 'time')) AS evidence, (
 		SELECT stack_id FROM spent s WHERE s.thread_id = w.thread_id

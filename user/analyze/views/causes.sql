@@ -28,13 +28,8 @@ ORDER BY ordinal;
 -- parent: causes
 -- formats: text
 -- layout: lines
-SELECT text, tone FROM (
-	SELECT position, 0 AS line, format(' %3.0f%%  %s', share_pct, reason) AS text, '' AS tone
-	FROM chain_reason WHERE ordinal = :ordinal AND position <= 4 AND share_pct >= 5
-	UNION ALL
-	SELECT position, 1, '       through ' || through, 'faint'
-	FROM chain_reason WHERE ordinal = :ordinal AND position <= 4 AND share_pct >= 5 AND through IS NOT NULL
-) ORDER BY position, line;
+SELECT format('← %s: %s%s', percent_text(share_pct), reason, ' (through ' || through || ')') AS text, '' AS tone
+FROM chain_reason WHERE ordinal = :ordinal AND position <= 4 AND share_pct >= 5 ORDER BY position;
 
 -- section: remarks
 -- layout: lines

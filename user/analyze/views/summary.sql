@@ -49,10 +49,24 @@ SELECT running_ns, share_pct, share_pct AS bar, processes, name FROM (
 
 -- section: functions Hottest functions
 -- rows: 5 quietly
+WITH scripted AS MATERIALIZED (
+	SELECT function, module, sum(total_ns) AS self_ns, max(estimated) AS estimated
+	FROM spent JOIN site USING (stack_id) JOIN stack_site USING (stack_id)
+	WHERE state = 'running' AND site_id IN (SELECT frame_id FROM frame_trait WHERE trait = 'script')
+	GROUP BY function, module
+),
+-- A script's author wants their own functions, each with all the native and library code that it calls.
+listed AS (
+	SELECT function, module, NULL AS under, self_ns, 100.0 * self_ns / running_ns AS self_pct, estimated, 1 AS is_script
+	FROM scripted, run
+	UNION ALL
+	SELECT function, module, under, self_ns, self_pct, estimated, 0 FROM function_self
+)
 SELECT self_ns, self_pct AS share_pct, self_pct AS bar, function,
 	iif(under IS NULL, module, 'under ' || short_name(under)) AS place, estimated
-FROM function_self
+FROM listed
 WHERE function IS NOT NULL AND (SELECT count(*) FROM (SELECT 1 FROM sample LIMIT 3)) NOT IN (1, 2)
+	AND is_script = (SELECT 2 * (SELECT total(self_ns) FROM scripted) > coalesce(running_ns, 0) FROM run)
 ORDER BY self_ns DESC;
 
 -- section: waits Longest waits

@@ -22,7 +22,7 @@ SELECT wait_ns, 100.0 * wait_ns / sum(wait_ns) OVER () AS share_pct, nullif(wait
 	wait_ns / waits AS mean_ns, p.kind, iif(p.is_idle, 'yes', NULL) AS idle, threads,
 	coalesce(p.place, '(no stack)') AS place, stack_id, estimated
 FROM wait_place p LEFT JOIN wait_count c ON c.kind = p.kind AND c.is_idle = p.is_idle AND c.place IS p.place
-ORDER BY p.is_idle, wait_ns DESC;
+ORDER BY p.is_idle, p.kind IN ('join', 'child'), wait_ns DESC;
 
 -- section: objects Files and sockets
 -- note: listed waits and calls only
@@ -42,4 +42,4 @@ SELECT total_ns, idle_ns, waits, max_ns, bytes, call, object, 0 AS estimated FRO
 SELECT w.end_ns - w.start_ns AS wait_ns, w.start_ns, w.tid, t.name AS thread, w.kind, w.call,
 	w.object, CASE WHEN w.unfinished THEN 'no' END AS ended, iif(w.idle, 'yes', NULL) AS idle, w.stack_id,
 	0 AS estimated
-FROM waits w JOIN thread t ON t.id = w.thread_id ORDER BY w.idle, 1 DESC;
+FROM waits w JOIN thread t ON t.id = w.thread_id ORDER BY w.idle, w.kind IN ('join', 'child'), 1 DESC;

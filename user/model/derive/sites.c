@@ -110,8 +110,8 @@ static void bind_site(sqlite3_stmt *insert, const struct frame *stack, guint dep
 	parent = site + 1;
 	while (parent < depth && (stack[parent].inlined || stack[parent].role != stack[own].role))
 		parent++;
-	/* An address tells little, so it comes with its nearest named caller. */
-	for (guint i = parent; i < depth && !stack[own].has_name && !stack[parent].has_name; i++)
+	/* An address tells little, so the caller is the nearest one that has a name. */
+	for (guint i = parent; i < depth && !stack[parent].has_name; i++)
 		if (stack[i].has_name && stack[i].role == stack[own].role)
 			parent = i;
 	sql_bind_id(insert, 2, stack[0].id);

@@ -16,8 +16,8 @@ static const struct trait {
 	{ "spin", NULL },	   { "communicate", NULL },   { "acquire", NULL },
 	{ "unlock", NULL },	   { "transfer", NULL },      { "gil_request", NULL },
 	{ "scheduler", NULL },	   { "fault", NULL },	      { "stream", NULL },
-	{ "syscall_entry", NULL }, { "terminate", NULL },     { "poll", NULL },
-	{ "housekeeping", NULL },  { "script", NULL },
+	{ "syscall_entry", NULL }, { "terminate", NULL },     { "signal", NULL },
+	{ "poll", NULL },	   { "housekeeping", NULL },  { "script", NULL },
 };
 
 static bool is_one_of(const char *word, const char *choices)

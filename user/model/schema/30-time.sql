@@ -39,10 +39,11 @@ CREATE TABLE off_cpu (
 	waker_stack_id INTEGER
 );
 
--- The waits for files. One for a pipe, a socket or a terminal is for another program.
+-- The waits for files. One for a pipe, a socket or a terminal is for another program, and one
+-- for the likes of [eventfd] or [io_uring] may be for anything.
 CREATE VIEW file_stretch AS
 SELECT rowid AS id, * FROM off_cpu
-WHERE kind = 'io' AND (syscall GLOB '*sync*' OR object NOT GLOB '*:*' AND
+WHERE kind = 'io' AND (syscall GLOB '*sync*' OR object NOT GLOB '*:*' AND object NOT GLOB '[[]*]' AND
 	object NOT GLOB '/dev/pts*' AND object NOT GLOB '/dev/tty*' AND NOT EXISTS (
 		SELECT 1 FROM stack_trait t WHERE t.stack_id = off_cpu.stack_id AND trait = 'stream'));
 

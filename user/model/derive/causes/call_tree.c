@@ -10,25 +10,26 @@ struct frame {
 
 static const char frames_sql[] =
 	"SELECT id, min(id) OVER (PARTITION BY function, module), inlined, has_name,"
-	" role = 'program', role IN ('program', 'library', 'runtime'),"
+	" role = 'program', role IN ('program', 'library', 'runtime') AND function != '[jit]',"
 	" (role IN ('program', 'library')) * %d + (role = 'kernel') * %d + (role IN ('kernel', 'libc')) * %d + (SELECT total(CASE trait"
 	"  WHEN 'unlock' THEN %d WHEN 'terminate' THEN %d WHEN 'gil_request' THEN %d"
-	"  WHEN 'poll' THEN %d WHEN 'housekeeping' THEN %d WHEN 'spin' THEN %d END)"
-	"  FROM frame_trait WHERE frame_id = id) FROM frame";
+	"  WHEN 'poll' THEN %d WHEN 'housekeeping' THEN %d WHEN 'spin' THEN %d WHEN 'signal' THEN %d END)"
+	"  FROM frame_trait WHERE frame_id = id), role = 'runtime' FROM frame";
 
 static int load_frames(sqlite3 *db, GHashTable *frames, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) rows = NULL;
-	int rc =
-		sql_prepare_format(db, &rows, err, frames_sql, STACK_HAS_PROGRAM, STACK_HAS_KERNEL,
-				   STACK_ENDS_IN_SYSTEM, STACK_UNLOCKS, STACK_TERMINATES,
-				   STACK_ASKS_FOR_GIL, STACK_POLLS, STACK_KEEPS_HOUSE, STACK_SPINS);
+	int rc = sql_prepare_format(db, &rows, err, frames_sql, STACK_HAS_PROGRAM, STACK_HAS_KERNEL,
+				    STACK_ENDS_IN_SYSTEM, STACK_UNLOCKS, STACK_TERMINATES,
+				    STACK_ASKS_FOR_GIL, STACK_POLLS, STACK_KEEPS_HOUSE, STACK_SPINS,
+				    STACK_SIGNALS);
 
 	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {
 		const struct frame frame = {
 			.call = { .function = (uint32_t)sqlite3_column_int(rows, 1),
 				  .is_inlined = sqlite3_column_int(rows, 2),
 				  .has_name = sqlite3_column_int(rows, 3),
+				  .is_runtime = sqlite3_column_int(rows, 7),
 				  .is_own = sqlite3_column_int(rows, 4) },
 			.is_in_tree = sqlite3_column_int(rows, 5),
 			.flags = (uint32_t)sqlite3_column_int(rows, 6),

@@ -1,4 +1,5 @@
-/* All stacks as one tree of functions, without the frames of the kernel, libc and interpreters. */
+/* All stacks as one tree of functions, without the frames of the kernel, libc, interpreters and
+ * unnamed JIT code. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,6 +18,7 @@ enum stack_flag {
 	STACK_ENDS_IN_SYSTEM = 1 << 7, /* its first frame is the kernel's or libc's */
 	STACK_IS_COMPLETE = 1 << 8,
 	STACK_SPINS = 1 << 9,
+	STACK_SIGNALS = 1 << 10,
 };
 
 /* Node 0 is the root, and stands for a stack that is missing. */
@@ -24,7 +26,7 @@ struct call {
 	uint32_t parent, depth;
 	uint32_t function; /* the id of a frame of that function */
 	bool is_own;	   /* its role is `program` */
-	bool is_inlined, has_name;
+	bool is_runtime, is_inlined, has_name;
 };
 
 struct stack_info {

@@ -61,20 +61,32 @@ static struct chain chain_to_itself(const struct stretch *wait)
 			       .outsider_name = wait->outsider_name };
 }
 
+/* Of a wait that is explained already. */
+static const struct chain *chain_in(const struct follower *follower, const struct stretch *wait,
+				    int64_t time, int64_t *until)
+{
+	const struct piece *piece =
+		pieces_of(follower->chains, wait) + piece_at(follower->chains, wait, time);
+
+	*until = MIN(*until, piece->until);
+	return piece->chain;
+}
+
+/* The first that ends after `time`, or NULL. */
+static struct stretch *stretch_from(const struct thread_history *thread, int64_t time)
+{
+	const guint index = FIRST_ABOVE(thread->stretches, struct stretch, end, time);
+
+	return index < thread->stretches->len ? stretch_at(thread, index) : NULL;
+}
+
 /* A waker's wait is still the end of the chain where its own cause is unknown. */
 static struct chain chain_through(const struct follower *follower, const struct stretch *wait,
 				  int64_t time, int64_t *until)
 {
-	struct chain chain = chain_to_itself(wait);
+	const struct chain *further = wait->pieces ? chain_in(follower, wait, time, until) : NULL;
+	struct chain chain = further && further->end.thread ? *further : chain_to_itself(wait);
 
-	if (wait->pieces) {
-		const struct piece *piece =
-			pieces_of(follower->chains, wait) + piece_at(follower->chains, wait, time);
-
-		if (piece->chain->end.thread)
-			chain = *piece->chain;
-		*until = MIN(*until, piece->until);
-	}
 	chain.next = (struct activity){ wait->thread, wait->kind, wait->stack };
 	return chain;
 }
@@ -89,8 +101,7 @@ static struct chain chain_of_thread(const struct follower *follower, struct thre
 				    const struct stretch *wait, int64_t since, int64_t time,
 				    int64_t *until)
 {
-	const guint index = FIRST_ABOVE(thread->stretches, struct stretch, end, time);
-	struct stretch *off = index < thread->stretches->len ? stretch_at(thread, index) : NULL;
+	struct stretch *off = stretch_from(thread, time);
 	int64_t ignored = INT64_MAX;
 	struct glimpse glimpse;
 	struct chain chain;
@@ -138,6 +149,7 @@ static struct chain chain_at(const struct follower *follower, const struct stret
 {
 	const struct holder holder = holder_at(follower->holders, wait, time);
 	struct thread_history *thread = holder.thread;
+	const struct stretch *rival;
 	struct chain chain;
 	uint32_t births = 0;
 
@@ -151,6 +163,15 @@ static struct chain chain_at(const struct follower *follower, const struct stret
 	}
 	if (!thread || thread == wait->thread || (time >= thread->end && !wait->waker))
 		return (struct chain){ 0 };
+	/* It got the lock by a release that was not recorded, and until then was only a waiter too.
+	 */
+	rival = stretch_from(thread, time);
+	if (wait->address && rival && rival->address == wait->address && time >= rival->start &&
+	    time < rival->woken) {
+		*until = MIN(*until, rival->woken);
+		return rival->pieces ? *chain_in(follower, rival, time, until)
+				     : (struct chain){ 0 };
+	}
 	chain = chain_of_thread(follower, thread, wait, holder.since, time, until);
 	chain.links = MIN(chain.links + 1, MOST_LINKS);
 	chain.waker_stack = births ? 0 : holder.release_stack;
@@ -256,7 +277,7 @@ void chains_follow(struct chains *chains, struct history *history)
 		events += thread->samples->len + thread->stretches->len;
 		for (guint i = 0; i < thread->stretches->len; i++) {
 			const struct stretch *wait = stretch_at(thread, i);
-			const struct wake_up end = { wait->woken, wait };
+			const struct wake_up end = { wait->settled, wait };
 
 			if (wait->woken > wait->start)
 				g_array_append_val(order, end);

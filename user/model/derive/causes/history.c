@@ -3,7 +3,11 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/search.h"
 #include "model/model.h"
+
+/* Of running, between a timeout and the next try. */
+#define LONGEST_RETRY_NS NS_PER_MS
 
 int64_t history_time(sqlite3_stmt *row, int column)
 {
@@ -52,6 +56,7 @@ static void take_thread(struct history *history, sqlite3_stmt *row)
 		.creator = history_thread(history, sqlite3_column_int64(row, 6)),
 		.name = g_quark_from_string(sql_column_text(row, 7)),
 		.has_exited = sqlite3_column_int(row, 8),
+		.is_main = sqlite3_column_int(row, 9),
 		.stretches = g_array_new(false, false, sizeof(struct stretch)),
 		.samples = g_array_new(false, false, sizeof(struct sample)),
 		.wake_ups = g_array_new(false, false, sizeof(struct wake_up)),
@@ -110,6 +115,7 @@ static void take_stretch(struct history *history, sqlite3_stmt *row)
 		stretch.start =
 			MAX(stretch.start, stretch_at(stretch.thread, stretches->len - 1)->end);
 	stretch.woken = MAX(history_time(row, 2), stretch.start);
+	stretch.settled = stretch.woken;
 	stretch.end = MAX(history_time(row, 3), stretch.woken);
 	stretch.weight = stretch.is_listed ? stretch.woken - stretch.start : history_time(row, 5);
 	check_waker(history, &stretch);
@@ -124,6 +130,45 @@ static void take_sample(struct history *history, sqlite3_stmt *row)
 
 	if (thread)
 		g_array_append_val(thread->samples, sample);
+}
+
+/*
+ * A thread that times out and at once waits again at the same place is still waiting for the same
+ * thing. So such a wait takes the waker of the retry that did not time out.
+ */
+static void join_retries(const struct history *history, struct thread_history *thread)
+{
+	const struct stretch *retry = NULL;
+	int64_t queued = 0;
+
+	for (guint i = thread->stretches->len; i-- > 0;) {
+		struct stretch *wait = stretch_at(thread, i);
+		guint wake_up;
+
+		if (wait->woken == wait->start) {
+			queued += wait->end - wait->start;
+			continue;
+		}
+		wake_up = FIRST_ABOVE(thread->wake_ups, struct wake_up, time, wait->woken);
+		if (retry && wait->woken_by == WOKEN_BY_TIMER &&
+		    wait->wait_class >= WAIT_FOR_INPUT &&
+		    (retry->woken_by == WOKEN_BY_THREAD || retry->woken_by == WOKEN_BY_OUTSIDER) &&
+		    retry->start - wait->end - queued <= LONGEST_RETRY_NS && wait->stack &&
+		    call_tree_stack(&history->tree, wait->stack).call ==
+			    call_tree_stack(&history->tree, retry->stack).call &&
+		    (wake_up == thread->wake_ups->len ||
+		     g_array_index(thread->wake_ups, struct wake_up, wake_up).time >
+			     retry->start)) {
+			wait->settled = retry->settled;
+			wait->woken_by = retry->woken_by;
+			wait->waker = retry->waker;
+			wait->waker_stack = retry->waker_stack;
+			wait->outsider_pid = retry->outsider_pid;
+			wait->outsider_name = retry->outsider_name;
+		}
+		retry = wait;
+		queued = 0;
+	}
 }
 
 static void gather_wake_ups(struct history *history)
@@ -169,11 +214,12 @@ int history_load(struct history *history, sqlite3 *db, struct error *err)
 	};
 	rc = call_tree_load(&history->tree, db, err);
 	if (rc == 0)
-		rc = sql_prepare(db,
-				 "SELECT id, process_id, start_ns, end_ns, running_ns, waiting_ns,"
-				 " creator_id, name, exited FROM thread WHERE start_ns IS NOT NULL"
-				 " ORDER BY start_ns, id",
-				 &threads, err);
+		rc = sql_prepare(
+			db,
+			"SELECT id, process_id, start_ns, end_ns, running_ns, waiting_ns,"
+			" creator_id, name, exited, tid = pid FROM thread WHERE start_ns IS NOT NULL"
+			" ORDER BY start_ns, id",
+			&threads, err);
 	if (rc == 0)
 		rc = sql_prepare_file(db, "model/derive/causes/stretches.sql", &stretches, err);
 	if (rc == 0)
@@ -188,6 +234,8 @@ int history_load(struct history *history, sqlite3 *db, struct error *err)
 	if (rc == 0)
 		rc = take_rows(history, samples, take_sample, err);
 	gather_wake_ups(history);
+	for (guint i = 0; i < history->threads->len; i++)
+		join_retries(history, history->threads->pdata[i]);
 	return rc;
 }
 

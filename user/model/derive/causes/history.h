@@ -19,7 +19,7 @@ enum wait_class {
 	WAIT_FOR_END, /* of a thread or a child */
 	WAIT_FOR_TIME,
 	WAIT_FOR_INPUT,
-	WAIT_FOR_ANY_INPUT, /* as only a server does, in epoll or accept */
+	WAIT_FOR_ANY_INPUT, /* as only a server does, in epoll, accept or io_uring */
 };
 
 struct thread_history;
@@ -28,6 +28,7 @@ struct thread_history;
 struct stretch {
 	int64_t start, woken, end;
 	int64_t weight;	 /* the waiting that it stands for: its own if listed, else a sample's */
+	int64_t settled; /* when the last of its retries was woken; mostly `woken` */
 	int64_t address; /* of a lock; else 0 */
 	struct thread_history *thread, *waker, *owner;
 	GQuark kind, outsider_name;
@@ -59,7 +60,7 @@ struct thread_history {
 	int64_t id, process_id, start, end, running, waiting;
 	struct thread_history *creator; /* NULL if it was there first, or is the wrapped app */
 	GQuark name;
-	bool has_exited;
+	bool has_exited, is_main;
 	GArray *stretches, *samples, *wake_ups;
 };
 

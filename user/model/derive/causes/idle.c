@@ -45,19 +45,6 @@ static bool supervises(const struct place_use *use, const struct brood *brood)
 		       0.8 * (double)(tally->last - tally->first);
 }
 
-/* Its waker was in the same piece of work, as when two backends of a database want one row. */
-static bool was_woken_by_peer(const struct rests *rests, const struct stretch *wait)
-{
-	const struct call_tree *tree = &rests->history->tree;
-	const uint32_t waking = call_tree_stack(tree, wait->waker_stack).call;
-	const GPtrArray *uses = wait->waker ? rests_of_thread(rests, wait->waker) : NULL;
-	const struct place_use *usual = uses && uses->len ? uses->pdata[0] : NULL;
-
-	return usual &&
-	       call_tree_common_depth(tree, waking, call_tree_stack(tree, wait->stack).call) >
-		       call_tree_common_depth(tree, waking, usual->place->call);
-}
-
 /* It waited at one place for nearly all of its life, and until the run ended. */
 static bool is_parked(const struct rests *rests, const struct place_use *use)
 {
@@ -65,28 +52,32 @@ static bool is_parked(const struct rests *rests, const struct place_use *use)
 
 	return use->tally.time >= 0.8 * life_of(use->thread) &&
 	       history->end - use->tally.last <= (history->end - history->start) / 10 &&
-	       !was_woken_by_peer(rests, use->longest);
+	       !rests_woken_by_peer(rests, use->longest);
 }
 
-/* A command that runs to its end is held up by what it waits for from outside. */
-static bool holds_up_a_command(const struct place_use *use)
+/* A command that runs to its end is held up by what it waits for from outside, and by its sleeps.
+ */
+static bool holds_up_a_command(const struct call_tree *tree, const struct place_use *use)
 {
 	const struct thread_history *thread = use->thread;
+	const struct wait_place *place = use->place;
 	const double *by_waker = use->tally.by_waker;
 
-	if (!thread->has_exited)
+	/* A signal ends a server's last wait too. */
+	if (!thread->has_exited ||
+	    call_tree_stack(tree, use->longest->waker_stack).flags & STACK_SIGNALS)
 		return false;
-	if (use->place->wait_class == WAIT_FOR_INPUT)
-		return !thread->creator &&
+	if (place->wait_class == WAIT_FOR_INPUT)
+		return thread->is_main && (!thread->creator || !place->recurs) &&
 		       2 * (by_waker[WOKEN_BY_OUTSIDER] + by_waker[WOKEN_BY_INTERRUPT]) >
 			       use->tally.time;
-	if (use->place->wait_class != WAIT_FOR_TIME)
+	if (place->wait_class != WAIT_FOR_TIME)
 		return false;
 	/* A sleep in the loop itself sets its pace. One in a function of its own is a step of the
 	 * work. */
-	if (use->place->recurs)
-		return use->place->helpers && (double)thread->running >= 0.05 * life_of(thread);
-	return !thread->creator && 2 * by_waker[WOKEN_BY_UNKNOWN] < use->tally.time;
+	if (place->recurs)
+		return place->helpers && (double)thread->running >= 0.05 * life_of(thread);
+	return 2 * by_waker[WOKEN_BY_UNKNOWN] < use->tally.time;
 }
 
 static bool is_idle(const struct rests *rests, const struct place_use *use,
@@ -105,7 +96,8 @@ static bool is_idle(const struct rests *rests, const struct place_use *use,
 		return true;
 	if (supervises(use, brood) && (!place->recurs || place->is_rest))
 		return true;
-	return (place->is_rest || is_parked(rests, use)) && !holds_up_a_command(use);
+	return (place->is_rest || is_parked(rests, use)) &&
+	       !holds_up_a_command(&rests->history->tree, use);
 }
 
 static bool descends_from(const struct thread_history *thread,
@@ -128,7 +120,9 @@ static bool is_starved(const struct rests *rests, const struct chains *chains,
 	struct thread_history *thread = use->thread;
 	double total = 0, running = 0, blocked = 0;
 
-	if (!use->is_idle || use->tally.count < LEAST_DELIVERIES ||
+	if (!use->is_idle ||
+	    LEAST_DELIVERIES * (double)use->longest->weight > 2 * use->tally.time ||
+	    use->tally.count < LEAST_DELIVERIES ||
 	    2 * use->tally.by_waker[WOKEN_BY_THREAD] < life_of(thread))
 		return false;
 	for (guint i = 0; i < thread->stretches->len; i++) {

@@ -112,6 +112,7 @@ static struct place_use *add_use(struct rests *rests, GPtrArray *uses, const str
 static void tally_wait(struct wait_tally *tally, const struct stretch *wait)
 {
 	tally->first = tally->records++ ? MIN(tally->first, wait->start) : wait->start;
+	tally->listed += wait->is_listed;
 	tally->last = MAX(tally->last, wait->woken);
 	tally->time += (double)wait->weight;
 	tally->count += stretch_count(wait);
@@ -292,6 +293,19 @@ static void find_loop(const struct call_tree *tree, struct shape *shape)
 		shape->place.helpers += call->is_own && !call->is_inlined;
 }
 
+/* The waker's stack has more in common with the wait's than with that of its own longest wait. */
+bool rests_woken_by_peer(const struct rests *rests, const struct stretch *wait)
+{
+	const struct call_tree *tree = &rests->history->tree;
+	const uint32_t waking = call_tree_stack(tree, wait->waker_stack).call;
+	const GPtrArray *uses = wait->waker ? rests_of_thread(rests, wait->waker) : NULL;
+	const struct place_use *usual = uses && uses->len ? uses->pdata[0] : NULL;
+
+	return usual &&
+	       call_tree_common_depth(tree, waking, call_tree_stack(tree, wait->stack).call) >
+		       call_tree_common_depth(tree, waking, usual->place->call);
+}
+
 /* A waker that was itself inside the same call of the loop was handing something on, like a lock.
  */
 static void count_peers(const struct rests *rests, struct thread_history *thread)
@@ -303,9 +317,11 @@ static void count_peers(const struct rests *rests, struct thread_history *thread
 		const struct place_use *use =
 			wait->waker ? rests_use(rests, thread, wait->kind, wait->stack) : NULL;
 
-		if (use && shape_of(use)->is_in_work &&
-		    call_tree_common_depth(tree, call_tree_stack(tree, wait->waker_stack).call,
-					   use->place->call) > shape_of(use)->loop)
+		if (use &&
+		    (rests_woken_by_peer(rests, wait) ||
+		     (shape_of(use)->is_in_work &&
+		      call_tree_common_depth(tree, call_tree_stack(tree, wait->waker_stack).call,
+					     use->place->call) > shape_of(use)->loop)))
 			shape_of(use)->by_peer += (double)wait->weight;
 	}
 }
@@ -315,36 +331,66 @@ static bool could_rest(const struct shape *shape)
 	const struct wait_place *place = &shape->place;
 
 	if (!place->recurs || place->wait_class < WAIT_FOR_TIME ||
-	    2 * place->tally.held > place->tally.time || 2 * shape->elsewhere > shape->span)
+	    2 * place->tally.held > place->tally.time || 2 * shape->elsewhere > shape->span ||
+	    2 * shape->by_peer > place->tally.time)
 		return false;
 	if (place->wait_class == WAIT_FOR_TIME)
 		return shape->levels_with_work <= 1;
-	return !shape->is_in_work || (shape->levels_with_work <= MOST_LEVELS_IN_LOOP &&
-				      2 * shape->by_peer <= place->tally.time);
+	return !shape->is_in_work || shape->levels_with_work <= MOST_LEVELS_IN_LOOP;
+}
+
+/* How many real functions of the program or a library lie between a depth and the wait. */
+static uint32_t calls_below(const struct call_tree *tree, const struct shape *shape, uint32_t depth)
+{
+	uint32_t count = 0;
+
+	for (const struct call *call = call_at(tree, shape->place.call); call->depth > depth;
+	     call = call_at(tree, call->parent))
+		count += !call->is_inlined && !call->is_runtime;
+	return count;
+}
+
+/*
+ * A thread that hardly runs has too few samples to show its work. If it takes turns at two places,
+ * and one is much deeper than the other, then the shallow one is where it rests.
+ */
+static bool is_much_shallower(const struct call_tree *tree, const struct shape *a,
+			      const struct shape *b)
+{
+	const uint32_t common = call_tree_common_depth(tree, a->place.call, b->place.call);
+	const uint32_t shallow = calls_below(tree, a, common);
+
+	return common && 3 * a->place.tally.count >= b->place.tally.listed &&
+	       calls_below(tree, b, common) >= shallow + MAX(shallow / 2, 2);
 }
 
 /* A resting place is passed once for each piece of work, so a rare wait outranks nothing. */
-static bool outranks(const struct shape *a, const struct shape *b)
+static bool outranks(const struct call_tree *tree, const struct shape *a, const struct shape *b)
 {
 	const struct wait_tally *ours = &a->place.tally, *theirs = &b->place.tally;
 
-	if (!could_rest(a) || a->is_in_work || 10 * ours->count < theirs->count ||
+	if (a == b || !could_rest(a) || 10 * ours->count < theirs->count ||
 	    ours->last < theirs->first || ours->first > theirs->last)
 		return false;
 	if (b->place.wait_class == WAIT_FOR_TIME)
-		return b->place.helpers >
-		       (a->place.wait_class == WAIT_FOR_TIME ? a->place.helpers : 0);
-	return b->is_in_work && a->place.wait_class != WAIT_FOR_TIME;
+		return !a->is_in_work &&
+		       b->place.helpers >
+			       (a->place.wait_class == WAIT_FOR_TIME ? a->place.helpers : 0);
+	if (a->place.wait_class == WAIT_FOR_TIME)
+		return false;
+	return (b->is_in_work && !a->is_in_work) ||
+	       ((b->is_in_work || b->all.samples < ENOUGH_SAMPLES) &&
+		is_much_shallower(tree, a, b));
 }
 
-static void rank_places(const GPtrArray *uses)
+static void rank_places(const struct call_tree *tree, const GPtrArray *uses)
 {
 	const guint count = MIN(uses->len, MOST_CANDIDATES);
 
 	for (guint a = 0; a < count; a++)
 		for (guint b = 0; b < count; b++)
 			shape_of(uses->pdata[b])->is_outranked |=
-				outranks(shape_of(uses->pdata[a]), shape_of(uses->pdata[b]));
+				outranks(tree, shape_of(uses->pdata[a]), shape_of(uses->pdata[b]));
 }
 
 void rests_find(struct rests *rests, const struct history *history)
@@ -370,7 +416,7 @@ void rests_find(struct rests *rests, const struct history *history)
 	for (guint i = 0; i < threads->len; i++)
 		count_peers(rests, threads->pdata[i]);
 	for (guint i = 0; i < threads->len; i++)
-		rank_places(rests_of_thread(rests, threads->pdata[i]));
+		rank_places(&history->tree, rests_of_thread(rests, threads->pdata[i]));
 	for (guint i = 0; i < count; i++)
 		shapes[i]->place.is_rest = could_rest(shapes[i]) && !shapes[i]->is_outranked;
 }

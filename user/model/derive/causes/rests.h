@@ -12,7 +12,7 @@ struct wait_tally {
 	double time, count;
 	double held; /* of the time, with a lock that others waited for */
 	double by_waker[WOKEN_BY_INTERRUPT + 1];
-	uint32_t records;
+	uint32_t records, listed;
 };
 
 struct wait_place {
@@ -47,6 +47,10 @@ void rests_clear(struct rests *rests);
 /* NULL if the thread has no such wait, or only short ones with no stack. */
 struct place_use *rests_use(const struct rests *rests, struct thread_history *thread, GQuark kind,
 			    uint32_t stack);
+
+/* Whether its waker was in the same piece of work, as when two backends of a database want one row.
+ */
+bool rests_woken_by_peer(const struct rests *rests, const struct stretch *wait);
 
 static inline const GPtrArray *rests_of_thread(const struct rests *rests,
 					       const struct thread_history *thread)

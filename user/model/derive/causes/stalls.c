@@ -229,7 +229,7 @@ static void bind_place(const struct loop *loop, guint first, guint end)
 				g_hash_table_lookup(counts, GUINT_TO_POINTER(call)));
 
 			score += count;
-			if (count >= 0.95 * (end - first))
+			if (count >= 0.9 * (end - first))
 				deepest = MAX(deepest, call);
 		}
 		if (score > best) {

@@ -6,8 +6,8 @@ SELECT thread_id, start_ns, woken_ns, end_ns, listed, wait_weight_ns, kind, addr
 	CASE WHEN kind IN ('runnable', 'lock', 'barrier', 'page_fault', 'stopped') THEN 0
 		WHEN kind IN ('join', 'child') THEN 1
 		WHEN kind = 'sleep' THEN 2
-		WHEN syscall GLOB 'epoll*' OR syscall GLOB 'accept*' THEN 4
+		WHEN syscall GLOB 'epoll*' OR syscall GLOB 'accept*' OR syscall GLOB 'io_*' THEN 4
 		WHEN kind = 'io' THEN iif(rowid IN (SELECT id FROM file_stretch), 0, 3)
-		WHEN kind = 'other' THEN iif(syscall IS NULL OR syscall GLOB 'io_*', 3, 0)
+		WHEN kind = 'other' THEN iif(syscall IS NULL, 3, 0)
 		ELSE 3 END
 FROM off_cpu ORDER BY thread_id, start_ns;
