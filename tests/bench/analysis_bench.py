@@ -1,7 +1,9 @@
-"""Importing a large trace, and analysing a job of many ranks."""
+"""Importing a large trace, analysing a job of many ranks, and following a long chain of waits."""
 
 import json
+import math
 import os
+import re
 import subprocess
 import sys
 import time
@@ -11,6 +13,7 @@ from pathlib import Path
 from bench.estimate import Figures
 from bench.framework import Bench, benchmark
 from support.paths import UNSPOOL
+from support.programs import program
 from support.traces import training, write_trace
 
 MB = 10**6
@@ -101,3 +104,24 @@ def many_ranks(bench: Bench) -> None:
         bench.row(f"{count:,} ranks", figures["wall_ns"] / 1e9, "s")
         bench.row(f"{count:,} ranks, peak memory", figures["resident"] / MB, "MB", 1000)
     bench.row("time for a rank, at four times as many", per_rank[1] / per_rank[0], "x", 1.25)
+
+
+@benchmark("causes")
+def long_chain(bench: Bench) -> None:
+    """Deriving the causes of threads that each wait for the one before."""
+    per_thread = []
+    for count in [bench.size(500), bench.size(2000), bench.size(8000)]:
+        job = bench.directory / str(count)
+        run(UNSPOOL, "collect", "-q", "--type=none", "-o", job, program("causes"), "chain", count)
+        steps = subprocess.run(
+            [UNSPOOL, "report", job],
+            env={"UNSPOOL_TIME_STEPS": "1"},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        ms = float(re.findall(r"([\d.]+) ms +causes", steps.stderr)[0])
+        per_thread.append(ms / (count * math.log(count)))
+        bench.row(f"{count:,} threads in one chain", ms, "ms")
+    bench.row("time over n log n, at four times as many", per_thread[1] / per_thread[0], "x", 1.25)
+    bench.row("and at sixteen times", per_thread[2] / per_thread[0], "x", 1.25)

@@ -1,5 +1,6 @@
 """A training loop. With "faulty", the workers of its DataLoader are too slow for it."""
 
+import os
 import sys
 import time
 
@@ -39,3 +40,4 @@ torch.set_num_threads(1)
 print("ready", flush=True)
 sys.stdin.readline()
 train()
+os._exit(0)  # Unloading PyTorch takes longer than all the above.

@@ -8,7 +8,7 @@
 -- param: min_ms = 50  The same, in milliseconds
 CREATE TEMP TABLE busy AS
 SELECT id, start_ns, end_ns, running_ns FROM thread
-WHERE running_ns >= max(5e6, (SELECT max(running_ns) FROM thread) / 100);
+WHERE running_ns >= max(:min_ms * 0.5e6, (SELECT max(running_ns) FROM thread) / 100);
 
 -- A library's housekeeping threads do not make a program parallel.
 DELETE FROM busy WHERE (

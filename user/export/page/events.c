@@ -44,6 +44,7 @@ static void write_wait(struct page *page, sqlite3_stmt *row)
 		waker_stack_id ? stack_tree_add(&page->stacks, waker_stack_id) : -1,
 		column_thread(page, row, 11),
 		sqlite3_column_int(row, 12),
+		sqlite3_column_int(row, 13),
 	};
 
 	if (values[0] >= 0)
@@ -95,7 +96,8 @@ static const struct event_list lists[] = {
 	  "  o.waker_id, CASE o.waker_kind WHEN 'timer' THEN 'a timer'"
 	  "    WHEN 'interrupt' THEN 'an interrupt' WHEN 'thread' THEN"
 	  "    coalesce(o.waker_name, 'a thread') || coalesce(' (' || o.waker_tid || ')', '') END,"
-	  "  o.waker_stack_id, o.owner_id, o.unfinished"
+	  "  o.waker_stack_id, o.owner_id, o.unfinished, (o.thread_id, o.kind, coalesce(o.stack_id, 0))"
+	  "    IN (SELECT thread_id, state, stack_id FROM idle_wait)"
 	  " FROM off_cpu o LEFT JOIN thread t ON t.id = o.thread_id"
 	  " LEFT JOIN variable v ON v.process_id = t.process_id AND v.address = o.address"
 	  " WHERE o.rowid IN (SELECT rowid FROM off_cpu ORDER BY end_ns - start_ns DESC LIMIT ?1)",

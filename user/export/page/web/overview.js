@@ -5,7 +5,7 @@ import { formatCount, formatShare, formatSpan, formatTime, threadLabel } from ".
 import { functionTimes } from "./functions.js";
 import { tabOfReport } from "./reports.js";
 import { addTo, largestOf, overlap, sumOf, waitsIn } from "./spans.js";
-import { FIRST_IDLE, GROUPS, groupOf } from "./states.js";
+import { GROUPS, groupOf } from "./states.js";
 
 /**
  * @typedef {object} Guide takes the reader to a part of the page
@@ -98,15 +98,15 @@ function leads(scope, guide) {
   const range = largestOf(scope.sum(run.marks), (cell) => cell.total);
   if (range && range.total > 0) add("Largest range", range.name, range.total, () => guide.openTable("Marks"));
 
-  const stalls = run.threads
+  const blocked = run.threads
     .filter((thread) => scope.includes(thread.index))
     .flatMap((thread) => waitsIn(thread, scope.extent()))
-    .filter((wait) => groupOf(wait.kind) < FIRST_IDLE);
-  const stall = largestOf(stalls, (wait) => wait.end - wait.start);
-  if (stall) {
-    const what = stall.object || stall.call || GROUPS[groupOf(stall.kind)].title;
-    const name = `${what} in ${threadLabel(run.threads[stall.thread])}`;
-    add("Longest stall", name, stall.end - stall.start, () => guide.reveal(stall));
+    .filter((wait) => !wait.idle && wait.kind !== "join" && wait.kind !== "child");
+  const longest = largestOf(blocked, (wait) => wait.end - wait.start);
+  if (longest) {
+    const what = longest.object || longest.call || GROUPS[groupOf(longest.kind)].title;
+    const name = `${what} in ${threadLabel(run.threads[longest.thread])}`;
+    add("Longest blocked wait", name, longest.end - longest.start, () => guide.reveal(longest));
   }
   return found;
 }

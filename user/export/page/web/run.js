@@ -41,11 +41,11 @@ function decodeThreads({ threads, otherThreads, duration, strings }) {
 function addWaits({ waits, strings }, threads) {
   for (const row of waits) {
     const [thread, start, waited, queued, kind, call, object, stack] = row;
-    const [waker, wakerName, wakerStack, owner, unfinished] = row.slice(8);
+    const [waker, wakerName, wakerStack, owner, unfinished, idle] = row.slice(8);
     threads[thread].waits.push({
       thread, start, woken: start + waited, end: start + waited + queued, kind: strings[kind],
       call: strings[call], object: strings[object], stack, waker, wakerName: strings[wakerName],
-      wakerStack, owner, unfinished: !!unfinished,
+      wakerStack, owner, unfinished: !!unfinished, idle: !!idle,
     });
   }
   for (const thread of threads) {
@@ -107,6 +107,7 @@ export function decodeRun(raw) {
     profile: totals("profile"),
     switches: totals("switches"),
     waits: totals("waits"),
+    idle: totals("idle"),
     locks: totals("locks"),
     syscalls: totals("syscalls"),
     marks: totals("marks"),

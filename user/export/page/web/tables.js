@@ -134,10 +134,23 @@ export function totalsTable(scope, totals, [name, detail, count]) {
   if (totals.cells.some((cell) => cell.errors > 0)) {
     columns.push(measure(scope, "Errors", (cell) => cell.errors, formatCount));
   }
+  /** @type {Map<string, number>} */
+  let idle = new Map();
+  const hasIdle = totals === scope.run.waits && scope.run.idle.cells.length > 0;
+  /** @type {(cell: Cell) => string} */
+  const key = (cell) => `${cell.name}\n${cell.detail}`;
+  if (hasIdle) {
+    columns.push(measure(scope, "Blocked", (cell) => Math.max(0, cell.total - (idle.get(key(cell)) || 0)),
+      formatTime, true));
+  }
   columns.push(
-    measure(scope, "Total", (cell) => cell.total, formatTime, true),
+    measure(scope, "Total", (cell) => cell.total, formatTime, !hasIdle),
     measure(scope, "Mean", (cell) => (cell.count ? cell.total / cell.count : 0)),
     measure(scope, "Longest", (cell) => cell.max),
   );
-  return new SortableTable({ columns, rows: () => scope.sum(totals) });
+  const rows = () => {
+    if (hasIdle) idle = new Map(scope.sum(scope.run.idle).map((cell) => [key(cell), cell.total]));
+    return scope.sum(totals);
+  };
+  return new SortableTable({ columns, rows });
 }

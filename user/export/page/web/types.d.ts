@@ -35,6 +35,7 @@ interface Wait extends Span {
   wakerStack: number;
   owner: number;
   unfinished: boolean;
+  idle: boolean;
 }
 
 interface Mark extends Span { thread: number; name: string; domain: string; lane: number }
@@ -104,8 +105,8 @@ interface RawRun {
   frames: number[][];
   nodes: number[];
   counters: { name: string; unit: string; points: number[][] }[];
-  totals: Record<"states" | "profile" | "switches" | "waits" | "locks" | "syscalls" | "marks" |
-    "calls", RawTotals>;
+  totals: Record<"states" | "profile" | "switches" | "waits" | "idle" | "locks" | "syscalls" |
+    "marks" | "calls", RawTotals>;
 }
 
 type Run = ReturnType<typeof import("./run.js").decodeRun>;

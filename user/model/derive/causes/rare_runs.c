@@ -2,12 +2,7 @@
 
 #include <math.h>
 
-enum {
-	LEAST_SAMPLES = 5,
-	/* A longer gap between two samples, in periods, means that the thread had nothing to do. */
-	LONGEST_GAP = 4,
-};
-
+#define LEAST_SAMPLES 5
 /* Of the thread's other samples. */
 #define MOST_USUAL_SHARE 0.25
 /* How often chance may make such a run in the whole of the thread's samples. */
@@ -45,22 +40,15 @@ static bool is_rare(guint run, guint under_caller, guint all)
 	       all * pow(share, run) <= MOST_CHANCE;
 }
 
-/* Whether the thread wanted a CPU all the way from one sample to the next. */
-static bool ran_through(const struct history *history, const struct thread_history *thread,
-			guint index, guint *stretch)
+/* Whether the thread was seen idle since the last call, which was for an earlier time. */
+static bool rested_before(const struct thread_history *thread, int64_t time, guint *stretch)
 {
-	const int64_t end = sample_at(thread, index)->time;
-	int64_t gap = end - sample_at(thread, index - 1)->time;
 	bool rested = false;
 
-	for (; *stretch < thread->stretches->len && stretch_at(thread, *stretch)->start < end;
-	     ++*stretch) {
-		const struct stretch *off = stretch_at(thread, *stretch);
-
-		rested |= off->is_idle;
-		gap -= off->end - off->woken;
-	}
-	return !rested && gap <= LONGEST_GAP * history->sample_period;
+	for (; *stretch < thread->stretches->len && stretch_at(thread, *stretch)->start < time;
+	     ++*stretch)
+		rested |= stretch_at(thread, *stretch)->is_idle;
+	return rested;
 }
 
 void rare_runs_find(const struct history *history, const struct thread_history *thread,
@@ -75,9 +63,10 @@ void rare_runs_find(const struct history *history, const struct thread_history *
 
 	for (guint i = 0; i <= count; i++) {
 		const uint32_t next = i < count ? call_of_sample(history, thread, i) : 0;
-		const uint32_t kept = i && i < count && ran_through(history, thread, i, &stretch)
-					      ? call_tree_common_depth(tree, open, next)
-					      : 0;
+		const uint32_t kept =
+			i < count && !rested_before(thread, sample_at(thread, i)->time, &stretch)
+				? call_tree_common_depth(tree, open, next)
+				: 0;
 
 		for (; call_at(tree, open)->depth > kept; open = call_at(tree, open)->parent) {
 			const guint first =

@@ -2,7 +2,7 @@
  * A stall is one absence of a loop from its resting place that is far longer than its usual ones.
  *
  * Short rests are not recorded, and a loop that has work does not block at all. So the time between
- * two recorded rests is one absence only if the totals show no others. Elsewhere a stall needs a
+ * two recorded rests is one absence only if the totals show few others. Elsewhere a stall needs a
  * core that cannot hide a rest: one long wait, or a run of samples under a rare caller.
  */
 #include "base/clock.h"
@@ -132,20 +132,41 @@ static void gather_cores(struct loop *loop)
 	g_array_set_size(cores, merged);
 }
 
-/* By the totals of the intervals that it touches. */
-static bool may_hide_rests(const struct loop *loop, struct time_span absence, GQuark kind)
+/* A burst of small requests is mostly syscalls. */
+static bool is_mostly_syscalls(const struct loop *loop, struct time_span span)
+{
+	const struct thread_history *thread = loop->thread;
+	int64_t balance = 0;
+
+	for (guint i = FIRST_ABOVE(thread->samples, struct sample, time, span.start);
+	     i < thread->samples->len && sample_at(thread, i)->time < span.end; i++)
+		balance +=
+			call_tree_stack(&loop->history->tree, sample_at(thread, i)->stack).flags &
+					STACK_ENDS_IN_SYSTEM
+				? 1
+				: -1;
+	return balance >= 0;
+}
+
+/* Whether it stays unusual even if all the unrecorded rests of the intervals around it lie in it.
+ */
+static bool is_one_absence(const struct loop *loop, struct time_span absence, GQuark kind)
 {
 	struct error ignored;
-	bool may_hide;
+	double hidden;
 
 	sqlite3_bind_int64(loop->totals, 1, loop->thread->id);
 	sqlite3_bind_int64(loop->totals, 2, absence.start);
 	sqlite3_bind_int64(loop->totals, 3, absence.end);
 	sqlite3_bind_text(loop->totals, 4, g_quark_to_string(kind), -1, SQLITE_STATIC);
-	may_hide = sql_step(loop->totals, &ignored) <= 0 ||
-		   sqlite3_column_int64(loop->totals, 0) > MOST_HIDDEN_RESTS;
+	if (sql_step(loop->totals, &ignored) <= 0)
+		return false;
+	hidden = sqlite3_column_double(loop->totals, 0);
 	sqlite3_reset(loop->totals);
-	return may_hide;
+	return hidden <= MOST_HIDDEN_RESTS ||
+	       (loop->usual &&
+		(double)(absence.end - absence.start) / hidden >= 4 * (double)loop->usual &&
+		!is_mostly_syscalls(loop, absence));
 }
 
 /* `kind` is that of the rests on both sides, or 0 if the loop did not block there. */
@@ -166,7 +187,7 @@ static void examine_absence(struct loop *loop, struct time_span absence, GQuark 
 			g_array_append_val(loop->stalls, core);
 	}
 	if ((double)covered >= 0.8 * (double)(absence.end - absence.start) ||
-	    (kind && !may_hide_rests(loop, absence, kind)))
+	    (kind && is_one_absence(loop, absence, kind)))
 		g_array_append_val(g_array_set_size(loop->stalls, found), absence);
 }
 
