@@ -99,7 +99,7 @@ def derive(path, waits, threads, length):
             db.execute(
                 "INSERT INTO off_cpu (thread_id, start_ns, woken_ns, end_ns, kind, address, listed,"
                 " waker_kind, waker_id) VALUES (?, ?, ?, ?, ?, ?, 1, ?, ?)",
-                (w.thread, start, woken, end, w.kind, 8 if w.kind == "lock" else None)
+                (w.thread, start, woken, end, w.kind, {"lock": 8, "barrier": 16}.get(w.kind))
                 + ("thread" if w.waker else None, w.waker),
             )
             row = (w.thread, start, woken, w.kind, woken - start)

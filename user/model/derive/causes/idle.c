@@ -1,4 +1,5 @@
 /* Decides, for each thread and each place where it waits, whether it is idle there or blocked. */
+#include "base/search.h"
 #include "model/derive/causes/rests.h"
 #include "model/derive/causes/steps.h"
 
@@ -45,6 +46,27 @@ static bool supervises(const struct place_use *use, const struct brood *brood)
 		       0.8 * (double)(tally->last - tally->first);
 }
 
+static bool descends_from(const struct thread_history *thread,
+			  const struct thread_history *ancestor)
+{
+	for (int i = 0; thread && i < MOST_GENERATIONS; i++, thread = thread->creator)
+		if (thread->creator == ancestor)
+			return true;
+	return false;
+}
+
+/* Threads are shut down by a signal or by those that made them, and have no work left then. */
+static bool ends_in_shutdown(const struct call_tree *tree, const struct stretch *wait)
+{
+	const struct thread_history *thread = wait->thread;
+
+	if (!wait->waker || call_tree_stack(tree, wait->waker_stack).flags & STACK_SIGNALS)
+		return true;
+	return descends_from(thread, wait->waker) &&
+	       thread->samples->len - FIRST_ABOVE(thread->samples, struct sample, time, wait->end) <
+		       2;
+}
+
 /* It waited at one place for nearly all of its life, and until the run ended. */
 static bool is_parked(const struct rests *rests, const struct place_use *use)
 {
@@ -52,7 +74,9 @@ static bool is_parked(const struct rests *rests, const struct place_use *use)
 
 	return use->tally.time >= 0.8 * life_of(use->thread) &&
 	       history->end - use->tally.last <= (history->end - history->start) / 10 &&
-	       !rests_woken_by_peer(rests, use->longest);
+	       !rests_woken_by_peer(rests, use->longest) &&
+	       (use->place->recurs || !use->thread->has_exited ||
+		ends_in_shutdown(&history->tree, use->longest));
 }
 
 /* A command that runs to its end is held up by what it waits for from outside, and by its sleeps.
@@ -98,15 +122,6 @@ static bool is_idle(const struct rests *rests, const struct place_use *use,
 		return true;
 	return (place->is_rest || is_parked(rests, use)) &&
 	       !holds_up_a_command(&rests->history->tree, use);
-}
-
-static bool descends_from(const struct thread_history *thread,
-			  const struct thread_history *ancestor)
-{
-	for (int i = 0; thread && i < MOST_GENERATIONS; i++, thread = thread->creator)
-		if (thread->creator == ancestor)
-			return true;
-	return false;
 }
 
 /*
