@@ -159,7 +159,7 @@ def test_an_idle_pool_is_not_contention(unspool: Unspool) -> None:
     findings = summary["findings"]
     assert "hot_lock" in findings[0]["text"]
     assert not any("park" in finding["text"] for finding in findings)
-    assert summary["time"][0]["state"] == "idle" and summary["waits"][0]["kind"] != "cond"
+    assert summary["time"][-1]["state"] == "idle" and summary["waits"][0]["kind"] != "cond"
 
 
 def test_locks_that_one_line_takes_are_one_finding(unspool: Unspool) -> None:

@@ -1,6 +1,6 @@
 -- title: Lock contention
 -- group: schedule
--- needs: run locks busy state_phrases
+-- needs: run locks busy
 -- advice: Hold the lock for less: move computing and IO out of the critical section, give each
 --   thread or each part of the data its own lock, or gather results locally and merge them once.
 -- param: min_pct = 10  Time waited for one lock, as a share of the run, or of half the threads' busy time
@@ -25,11 +25,8 @@ SELECT ordinal AS key, wait_ns AS cost_ns,
 	format(' is contended: %s waited %s for it, in %s, %s of %s busy time.', plural(waiters ->> 0, 'thread'),
 		duration_text(wait_ns), plural(waits, 'wait'), percent_text(share_pct), iif(waiters ->> 0 = 1, 'its', 'their')) ||
 	coalesce(' It was mostly held by ' || (
-		SELECT place FROM holder_function WHERE ordinal = g.ordinal AND share_pct >= 30 ORDER BY total_ns DESC
-	) || coalesce((
-		SELECT ', while ' || phrase || coalesce(' in ' || short_name(function), '')
-		FROM holder_activity JOIN state_phrase USING (state)
-		WHERE ordinal = g.ordinal AND share_pct > 50 AND (kind != 'gil' OR state != 'running')), '') || '.',
+		SELECT place || coalesce(', while ' || doing, '') FROM holder_place
+		WHERE ordinal = g.ordinal AND share_pct >= 30 ORDER BY wait_ns DESC) || '.',
 		iif((SELECT total(total_ns) FROM holder_time WHERE ordinal = g.ordinal) < wait_ns / 2,
 			' Its holder is mostly unknown.', '')) ||
 	iif(ordinal = 1, ' See --view locks.', '') AS summary,
@@ -38,10 +35,22 @@ SELECT ordinal AS key, wait_ns AS cost_ns,
 	share_pct, 'their busy time' AS share_of
 FROM (SELECT *, min(100, 100.0 * wait_ns / (waiters ->> 1)) AS share_pct FROM contended) g;
 
-SELECT ordinal AS key, wait_ns AS cost_ns, stack_id,
-	format('%s %s', iif(role = 'holder', 'Held while others waited', 'Waited'),
-		duration_text(wait_ns)) AS evidence
+CREATE TEMP VIEW main_holder AS
+SELECT * FROM (
+	SELECT *, row_number() OVER (PARTITION BY ordinal ORDER BY wait_ns DESC) AS position
+	FROM holder_place WHERE ordinal IN (SELECT ordinal FROM contended)
+) WHERE position <= 2 AND share_pct >= 5 ORDER BY position;
+
+SELECT ordinal AS key, wait_ns AS cost_ns, section_stack_id AS stack_id,
+	'Held while others waited ' || duration_text(wait_ns) AS evidence
+FROM main_holder;
+
+SELECT ordinal AS key, activity_ns AS cost_ns, stack_id,
+	format('For %s of that, the holder was %s', duration_text(activity_ns), doing) AS evidence
+FROM main_holder WHERE doing IS NOT NULL;
+
+SELECT ordinal AS key, wait_ns AS cost_ns, stack_id, 'Waited ' || duration_text(wait_ns) AS evidence
 FROM (
-	SELECT *, row_number() OVER (PARTITION BY ordinal, role ORDER BY wait_ns DESC) AS position
-	FROM lock_group_place WHERE ordinal IN (SELECT ordinal FROM contended)
-) WHERE position <= 2 AND share_pct >= 5 ORDER BY role, position;
+	SELECT *, row_number() OVER (PARTITION BY ordinal ORDER BY wait_ns DESC) AS position
+	FROM waiter_place WHERE ordinal IN (SELECT ordinal FROM contended)
+) WHERE position <= 2 AND share_pct >= 5 ORDER BY position;

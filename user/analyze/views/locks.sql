@@ -9,10 +9,11 @@ SELECT wait_ns, waits, max_ns, threads, name, kind, pid, address
 FROM ranked_lock ORDER BY ordinal;
 
 -- section: holders Held by
--- note: where the holder was, and the waiting that it caused
+-- note: each critical section, the waiting that it caused, and where its time went
 -- rows: 6
-SELECT wait_ns, share_pct, label AS lock, place, stack_id, estimated
-FROM lock_group_place WHERE role = 'holder' ORDER BY wait_ns DESC;
+SELECT h.wait_ns, share_pct, label AS lock, place, doing AS meanwhile, stack_id,
+	ordinal IN (SELECT ordinal FROM waiter_place WHERE estimated) AS estimated
+FROM holder_place h JOIN lock_group g USING (ordinal) ORDER BY h.wait_ns DESC;
 
 -- section: meanwhile What the holder was doing
 -- note: weighed by the waiting of others
@@ -24,7 +25,7 @@ FROM holder_activity JOIN lock_group USING (ordinal) WHERE share_pct >= 1 ORDER 
 -- section: waiters Waited for by
 -- rows: 6
 SELECT wait_ns, share_pct, label AS lock, place, stack_id, estimated
-FROM lock_group_place WHERE role = 'waiter' ORDER BY wait_ns DESC;
+FROM waiter_place ORDER BY wait_ns DESC;
 
 -- section: remarks
 -- layout: lines

@@ -18,6 +18,7 @@ SELECT time_of_day || ': ' || label || ' was ' || doing || coalesce(', while ' |
 FROM stall_row JOIN thread_label USING (thread_id) ORDER BY length_ns DESC;
 
 -- section: remarks
+-- formats: text csv json
 -- layout: lines
 SELECT iif(EXISTS (SELECT 1 FROM idle_wait WHERE is_rest), 'No loop stalled. ',
 	'No thread was seen to wait for work in a loop, so none could stall. ') || text AS text, '' AS tone

@@ -9,7 +9,8 @@ static const char *const left_to_script[] = { "summary", "threads",  "functions"
 					      "waits",	 "syscalls", NULL };
 
 /* The other views go through every event several times: too slow to wait for in a large run. */
-static const char *const quick_views[] = { "deadlocks", "critical-path", "placement", NULL };
+static const char *const quick_views[] = { "causes",	    "stalls",	 "deadlocks",
+					   "critical-path", "placement", NULL };
 #define MAX_EVENTS_FOR_ALL_VIEWS 200000
 
 static int write_view(struct page *page, const struct view *view, struct error *err)

@@ -168,6 +168,32 @@ static bool is_starved(const struct rests *rests, const struct chains *chains,
 	       (4 * blocked >= total || (double)thread->running >= 0.02 * life_of(thread));
 }
 
+/* A sleep that the others spend blocked for the sleeper is a step of the work, not supervision. */
+static void find_awaited_sleeps(const struct rests *rests, const struct chains *chains,
+				struct thread_history *thread)
+{
+	for (guint i = 0; i < thread->stretches->len; i++) {
+		const struct stretch *wait = stretch_at(thread, i);
+		const struct place_use *use = rests_use(rests, thread, wait->kind, wait->stack);
+		int64_t time = wait->start;
+
+		if (wait->wait_class == WAIT_FOR_END || (use && use->is_idle))
+			continue;
+		for (guint p = 0; p < wait->pieces; p++) {
+			const struct piece *piece = pieces_of(chains, wait) + p;
+			const struct activity *end = &piece->chain->end;
+			struct place_use *sleep =
+				rests_use(rests, end->thread, end->state, end->stack);
+
+			if (sleep && sleep->place->wait_class == WAIT_FOR_TIME &&
+			    !sleep->place->recurs &&
+			    2 * (double)(piece->until - time) > sleep->tally.time)
+				sleep->is_idle = false;
+			time = piece->until;
+		}
+	}
+}
+
 static int write_thread(const struct rests *rests, struct thread_history *thread,
 			sqlite3_stmt *insert, struct error *err)
 {
@@ -214,6 +240,8 @@ int derive_idle(sqlite3 *db, struct history *history, const struct chains *chain
 				is_idle(&rests, uses->pdata[i],
 					g_hash_table_lookup(broods, threads->pdata[t]));
 	}
+	for (guint t = 0; t < threads->len; t++)
+		find_awaited_sleeps(&rests, chains, threads->pdata[t]);
 	/* Youngest first, as a feeder may be starved itself. */
 	for (guint t = threads->len; rc == 0 && t-- > 0;) {
 		const GPtrArray *uses = rests_of_thread(&rests, threads->pdata[t]);
