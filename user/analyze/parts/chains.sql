@@ -98,7 +98,7 @@ LEFT JOIN state_phrase n ON n.state = next_state;
 CREATE TEMP VIEW chain_reason AS
 SELECT *, CASE
 	WHEN cause_state IS NULL THEN 'unknown: no waker was seen'
-	WHEN links = 0 THEN coalesce('ended by ' || ended_by, 'it waited for no thread')
+	WHEN links = 0 THEN coalesce('ended by ' || ended_by, iif(cause_state = 'sleep', 'it chose to sleep', 'it waited for no thread'))
 	ELSE who || ' was ' || doing || coalesce(', until woken by ' || iif(ended_by = 'a timeout', NULL, ended_by), '')
 	END AS reason
 FROM chain_end;

@@ -72,7 +72,7 @@ static bool is_parked(const struct rests *rests, const struct place_use *use)
 {
 	const struct history *history = rests->history;
 
-	return use->tally.time >= 0.8 * life_of(use->thread) &&
+	return !use->place->is_outranked && use->tally.time >= 0.8 * life_of(use->thread) &&
 	       history->end - use->tally.last <= (history->end - history->start) / 10 &&
 	       !rests_woken_by_peer(rests, use->longest) &&
 	       (use->place->recurs || !use->thread->has_exited ||

@@ -38,7 +38,7 @@ struct shape {
 	double span, elsewhere; /* from first to last wait; at like places before and after that */
 	double by_peer;
 	uint32_t loop, levels_with_work;
-	bool is_in_work, is_outranked;
+	bool is_in_work;
 };
 
 static struct shape *shape_of(const struct place_use *use)
@@ -389,7 +389,7 @@ static void rank_places(const struct call_tree *tree, const GPtrArray *uses)
 
 	for (guint a = 0; a < count; a++)
 		for (guint b = 0; b < count; b++)
-			shape_of(uses->pdata[b])->is_outranked |=
+			shape_of(uses->pdata[b])->place.is_outranked |=
 				outranks(tree, shape_of(uses->pdata[a]), shape_of(uses->pdata[b]));
 }
 
@@ -418,7 +418,7 @@ void rests_find(struct rests *rests, const struct history *history)
 	for (guint i = 0; i < threads->len; i++)
 		rank_places(&history->tree, rests_of_thread(rests, threads->pdata[i]));
 	for (guint i = 0; i < count; i++)
-		shapes[i]->place.is_rest = could_rest(shapes[i]) && !shapes[i]->is_outranked;
+		shapes[i]->place.is_rest = could_rest(shapes[i]) && !shapes[i]->place.is_outranked;
 }
 
 void rests_clear(struct rests *rests)

@@ -23,6 +23,7 @@ struct wait_place {
 	struct wait_tally tally;
 	bool recurs; /* some thread waited here more than once */
 	bool is_rest;
+	bool is_outranked; /* a thread that waits here rests elsewhere */
 	uint32_t helpers; /* the program's functions between the loop and the wait */
 };
 
