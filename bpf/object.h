@@ -5,6 +5,8 @@
 #include "reason.h"
 #include "thread.h"
 
+#include <bpf/bpf_endian.h>
+
 #define MAX_PATH_STEPS 32
 #define S_IFMT 0170000
 #define S_IFSOCK 0140000
@@ -26,6 +28,9 @@ static __always_inline void describe_socket(struct object_event *object, struct 
 		bpf_core_read(object->local_address, 16, &sock->skc_v6_rcv_saddr);
 		bpf_core_read(object->remote_address, 16, &sock->skc_v6_daddr);
 	}
+	/* A connection that has closed has given its port back, but still knows it. */
+	if (!object->local_port && object->remote_port)
+		object->local_port = bpf_ntohs(BPF_CORE_READ((struct inet_sock *)sock, inet_sport));
 }
 
 struct path_walk {
@@ -69,18 +74,11 @@ static __always_inline struct file *file_of(struct task_struct *task, __u32 fd)
 	return file;
 }
 
-/* Sends an EVENT_OBJECT for the thread, building it in `object`. */
-static __noinline bool send_object(struct object_event *object, __u32 serial,
-				   struct task_struct *task, __u32 fd)
+static __always_inline void describe_file(struct object_event *object, struct file *file)
 {
-	struct file *file = file_of(task, fd);
 	struct path_walk walk = { .object = object };
 	char *vfsmount;
 
-	if (!file)
-		return false;
-	object->header.type = EVENT_OBJECT;
-	object->header.thread = serial;
 	object->mode = BPF_CORE_READ(file, f_inode, i_mode);
 	object->inode = BPF_CORE_READ(file, f_inode, i_ino);
 	object->names_size = 0;
@@ -93,6 +91,19 @@ static __noinline bool send_object(struct object_event *object, __u32 serial,
 		walk.dentry = BPF_CORE_READ(file, f_path.dentry);
 		bpf_loop(MAX_PATH_STEPS, step_up, &walk, 0);
 	}
+}
+
+/* Sends an EVENT_OBJECT for the thread, building it in `object`. */
+static __noinline bool send_object(struct object_event *object, __u32 serial,
+				   struct task_struct *task, __u32 fd)
+{
+	struct file *file = file_of(task, fd);
+
+	if (!file)
+		return false;
+	object->header.type = EVENT_OBJECT;
+	object->header.thread = serial;
+	describe_file(object, file);
 	return send_event(&object->header, sizeof(*object), SEND_LATER);
 }
 

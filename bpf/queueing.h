@@ -23,3 +23,15 @@ static __always_inline bool read_time_queued(struct task_struct *task, __u64 ear
 		*queued_ns += BPF_CORE_READ(task, se.cfs_rq, rq, clock) - queued_at;
 	return true;
 }
+
+/* How long the task that is leaving the CPU has been on it; 0 if the kernel does not say. */
+static __always_inline __u64 time_on_cpu(struct task_struct *task)
+{
+	__s64 ran_ns;
+
+	if (!bpf_core_field_exists(task->sched_info.last_arrival) ||
+	    !bpf_core_field_exists(task->se.cfs_rq))
+		return 0;
+	ran_ns = BPF_CORE_READ(task, se.cfs_rq, rq, clock) - task->sched_info.last_arrival;
+	return ran_ns > 0 ? ran_ns : 0;
+}

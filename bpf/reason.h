@@ -34,6 +34,7 @@ static __always_inline struct syscall_traits traits_of(__u64 syscall)
 		traits.kind = settings.syscalls[syscall].kind;
 		traits.call_class = settings.syscalls[syscall].call_class;
 		traits.takes_fd = settings.syscalls[syscall].takes_fd;
+		traits.second_fd = settings.syscalls[syscall].second_fd;
 	}
 	return traits;
 }

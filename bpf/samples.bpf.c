@@ -1,4 +1,5 @@
 /* CPU samples. The perf events are per CPU, so most ticks find a thread that is not ours. */
+#include "preemptors.h"
 #include "stack.h"
 #include "thread.h"
 
@@ -8,6 +9,9 @@ int on_sample(void *ctx)
 	struct sample_event event = { .header.type = EVENT_SAMPLE };
 	const struct thread *thread = current_thread();
 
+	/* The timer is the first event. */
+	if (!bpf_get_attach_cookie(ctx))
+		note_tick(bpf_get_current_task_btf(), thread);
 	if (!thread)
 		return 0;
 	event.header.thread = thread_serial(thread);

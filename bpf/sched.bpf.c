@@ -4,6 +4,7 @@
  */
 #include "adopt.h"
 #include "object.h"
+#include "preemptors.h"
 #include "reason.h"
 #include "short_waits.h"
 #include "stack.h"
@@ -207,7 +208,8 @@ static __always_inline void close_wait(struct thread *thread, struct off_cpu_dec
 	}
 }
 
-static __always_inline void enter_cpu(struct thread *thread, __u64 now)
+/* Returns whether the stay in the queue is one to total by preemptor. */
+static __always_inline bool enter_cpu(struct thread *thread, __u64 now)
 {
 	struct thread_event *totals = &thread->totals;
 	struct off_cpu_decision decision = { .woken_ns = totals->since_ns };
@@ -235,17 +237,24 @@ static __always_inline void enter_cpu(struct thread *thread, __u64 now)
 	thread->resumed_ns = now;
 	thread->is_guessed = false;
 	thread->is_new = false;
+	if (queued_ns < LONG_STAY_NS && !decision.queue_weight_ns)
+		return false;
+	thread->stay_ns = queued_ns;
+	thread->stay_weight_ns = decision.queue_weight_ns;
+	return true;
 }
 
 /* Global, so that its paths are not verified again for each of leave_cpu's. */
 __noinline int switch_in(struct thread *thread, __u64 now)
 {
-	if (thread) {
-		begin_change(thread);
-		enter_cpu(thread, now);
-		end_change(thread);
-	}
-	return 0;
+	bool is_totalled;
+
+	if (!thread)
+		return false;
+	begin_change(thread);
+	is_totalled = enter_cpu(thread, now);
+	end_change(thread);
+	return is_totalled;
 }
 
 /* The kernel can skip a hook. The scheduler's own account of queueing then dates the wake-up. */
@@ -294,7 +303,8 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	}
 	if (entering) {
 		recover_wake_up(entering, next, now);
-		switch_in(entering, now);
+		if (switch_in(entering, now))
+			total_stay(entering, prev, next, leaving);
 		if (entering->is_pending)
 			*switch_seen = NEEDS_LOOKUP;
 	}

@@ -1,11 +1,11 @@
 /* Times calls that need not block. These hooks slow every task, so they are off by default. */
+#include "file_totals.h"
 #include "object.h"
 #include "reason.h"
 #include "stack.h"
 #include "thread.h"
 
 #define EINTR 4
-#define MAX_ERRNO 4095
 #define FIRST_RESTART_CODE 512
 #define LAST_RESTART_CODE 516
 
@@ -27,6 +27,10 @@ int BPF_PROG(on_syscall_enter, struct pt_regs *regs, long number)
 		return 0;
 	thread->syscall = syscall;
 	thread->syscall_fd = saved_arg1(regs);
+	/* Another thread may close the descriptor, and reuse it, before this call returns. */
+	thread->syscall_file =
+		traits_of(syscall).takes_fd ? (__u64)file_of(task, thread->syscall_fd) : 0;
+	thread->syscall_waited_ns = thread->totals.phase_ns[PHASE_WAITING];
 	thread->syscall_start_ns = bpf_ktime_get_ns();
 	return 0;
 }
@@ -48,13 +52,21 @@ static __always_inline void total_syscall(const struct thread *thread, __u64 len
 		}
 	}
 	sum->count++;
-	sum->errors += result < 0 && result >= -MAX_ERRNO;
+	sum->errors += is_error(result);
 	sum->results += result > 0 ? result : 0;
 	sum->total_ns += length_ns;
 	if (length_ns < sum->min_ns)
 		sum->min_ns = length_ns;
 	if (length_ns > sum->max_ns)
 		sum->max_ns = length_ns;
+}
+
+static __always_inline __u32 second_fd(const struct pt_regs *regs, struct syscall_traits traits)
+{
+	__u32 second = saved_arg2(regs);
+	__u32 third = saved_arg3(regs);
+
+	return traits.second_fd == 2 ? second : third;
 }
 
 SEC("tp_btf/sys_exit")
@@ -80,6 +92,14 @@ int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 		total_syscall(thread, event.end_ns - event.start_ns, result);
 
 	traits = traits_of(thread->syscall);
+	if (traits.takes_fd && (settings.hooked_classes & (1 << CLASS_IO))) {
+		/* A call that began before the thread was traced has no file noted. */
+		total_file(thread, thread->syscall_file ?: (__u64)file_of(task, thread->syscall_fd),
+			   event.start_ns, event.end_ns, result);
+		if (traits.second_fd)
+			total_file(thread, (__u64)file_of(task, second_fd(regs, traits)),
+				   event.start_ns, event.end_ns, result);
+	}
 	if (event.end_ns - event.start_ns < threshold_of(traits.call_class))
 		return 0;
 	event.header.thread = thread_serial(thread);

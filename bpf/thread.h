@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch.h"
+#include "cgroups.h"
 #include "common.h"
 #include "grant.h"
 #include "probed_thread.h"
@@ -39,6 +40,11 @@ struct thread {
 	__u64 reported_wait_ns; /* the start of the last wait that a snapshot reported */
 	__u32 reported_epoch;
 	__u32 reported_owner;
+
+	__u64 stay_ns;		 /* its last stay in the run queue that was long or sampled */
+	__u64 stay_weight_ns;	 /* what that stands for as a sample */
+	__u64 syscall_file;	 /* the address of syscall_fd's file as the call began, or 0 */
+	__u64 syscall_waited_ns; /* its total of waiting then */
 };
 
 struct {
@@ -104,6 +110,7 @@ static __always_inline void complete_totals(struct thread_event *totals, struct 
 	__u32 mask_bytes = bpf_core_field_size(task->cpus_mask);
 
 	read_names(&totals->identity, task);
+	read_cgroups(&totals->cgroups, task);
 	totals->minor_faults = task->min_flt;
 	totals->major_faults = task->maj_flt;
 	if (mask_bytes > sizeof(totals->allowed_cpus))

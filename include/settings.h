@@ -19,7 +19,7 @@ struct syscall_traits {
 	__u8 kind;	 /* enum wait_kind, of a wait in this call */
 	__u8 call_class; /* enum call_class */
 	__u8 takes_fd;	 /* as its first argument */
-	__u8 unused;
+	__u8 second_fd;	 /* the argument, 2 or 3, that is a copy's other end; else 0 */
 };
 
 enum target_kind {

@@ -75,6 +75,12 @@ struct thread_identity {
 	char process_name[THREAD_NAME_BYTES];
 };
 
+/* A cgroup's id is the inode number of its directory. 0 if it is not known. */
+struct cgroup_ids {
+	__u64 unified;
+	__u64 cpu; /* in whichever hierarchy has the CPU controller */
+};
+
 enum thread_event_subtype {
 	THREAD_BORN,
 	THREAD_SNAPSHOT,
@@ -102,6 +108,7 @@ struct thread_event {
 	__u32 unused;
 	__u64 minor_faults;
 	__u64 major_faults;
+	struct cgroup_ids cgroups;
 	__u64 used_cpus[CPU_MASK_WORDS];
 	__u64 allowed_cpus[CPU_MASK_WORDS];
 };

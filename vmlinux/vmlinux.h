@@ -78,8 +78,14 @@ struct rq {
 	u64 clock;
 };
 
+struct task_group {
+	struct cgroup_subsys_state css;
+};
+
 struct cfs_rq {
 	struct rq *rq;
+	u64 throttled_clock_pelt_time;
+	u64 throttled_clock_self_time;
 };
 
 struct sched_entity {
@@ -88,6 +94,7 @@ struct sched_entity {
 
 struct sched_info {
 	u64 run_delay;
+	u64 last_arrival;
 	u64 last_queued;
 };
 
@@ -98,6 +105,7 @@ struct task_struct {
 	unsigned int flags;
 	int on_cpu;
 	struct sched_entity se;
+	struct task_group *sched_task_group;
 	struct sched_info sched_info;
 	struct cpumask cpus_mask;
 	struct mm_struct *mm;

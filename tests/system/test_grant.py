@@ -64,6 +64,15 @@ def test_a_member_attaches_and_shares_a_collector_between_ranks(member, program)
     assert len({sample.pid for sample in session.samples_in("work")}) == 2
 
 
+def test_a_member_does_not_learn_who_else_took_the_cpu(unspool, member, program):
+    app = member.own(program("rivals"))
+    unspool.spawn("taskset", "-c", 1, app, "hog").wait_ready()
+    session = member.collect("taskset", "-c", 1, app, "take_turns")
+    traced = set(session.column("SELECT pid FROM processes"))
+    assert set(session.column("SELECT by_pid FROM preemption")) == traced
+    assert session.column("SELECT total_ns FROM preemptors WHERE reason = 'unknown'")
+
+
 def test_others_get_nothing_from_it(unspool, member, public_path):
     outsider = User(unspool, public_path, "nobody")
     check_refused(outsider, "--backend=bpf", "true", because="CAP_BPF")

@@ -145,22 +145,3 @@ def test_the_machine_without_an_app(unspool):
     assert int(sizes["Size(pages)"]) > int(sizes["Resident(pages)"]) > 0
     assert session.value("SELECT count(DISTINCT cpuId) FROM CPU_USAGE") == os.cpu_count()
     assert "The machine's processes" in unspool.run("report", session, "--view", "host").stdout
-
-
-@pytest.mark.guest
-@pytest.mark.slow
-def test_a_cgroups_throttling_is_recorded(unspool):
-    Path("/sys/fs/cgroup/cgroup.subtree_control").write_text("+cpu")
-    cgroup = Path("/sys/fs/cgroup/throttled")
-    cgroup.mkdir()
-    (cgroup / "cpu.max").write_text("10000 100000")
-    spinner = unspool.spawn("sh", "-c", "while :; do :; done")
-    (cgroup / "cgroup.procs").write_text(str(spinner.pid))
-    session = unspool.attach(spinner.pid, ["--duration=1", "--no-stacks"]).finish()
-
-    keys = {row.key: row.value for row in session.query("SELECT * FROM session")}
-    assert keys["cgroup_cpu_max"] == "10000 100000"
-    assert keys["cgroup_throttled_ns"] > 400 * MS
-    assert "the cgroup's quota throttled them" in session.stderr
-    [row] = unspool.json("report", session, "--view", "placement")["sections"]["throttling"]
-    assert row["throttled_ns"] == keys["cgroup_throttled_ns"]

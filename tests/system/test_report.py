@@ -14,7 +14,7 @@ from support.programs import program
 from support.session import Session
 
 VIEWS = """summary threads functions waits syscalls locks wakers deadlocks critical-path concurrency
-placement""".split()
+placement io""".split()
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ CREATE TABLE process (
 	rank INTEGER,
 	rank_variable TEXT, -- of the environment, such as SLURM_PROCID
 	world_size INTEGER,
+	cgroup TEXT,        -- the last that it was seen in
 	-- Derived from its threads.
 	start_ns INTEGER,
 	end_ns INTEGER

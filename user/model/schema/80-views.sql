@@ -1,7 +1,7 @@
 -- The public views. Their names and columns are promised to users: add, but never rename or drop.
 
 CREATE VIEW processes AS
-SELECT pid, ppid, name, cmdline, rank, start_ns, end_ns, id AS process_id FROM process;
+SELECT pid, ppid, name, cmdline, rank, start_ns, end_ns, id AS process_id, cgroup FROM process;
 
 CREATE VIEW threads AS
 SELECT pid, tid, name, start_ns, end_ns, running_ns, runnable_ns, waiting_ns, switches,

@@ -48,7 +48,13 @@ static const struct family families[] = {
 	{ { .kind = WAIT_IO, .call_class = CLASS_IO, .takes_fd = true },
 	  .moves_bytes = true,
 	  .names = "read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 "
-		   "recvfrom sendto recvmsg sendmsg sendfile splice tee vmsplice copy_file_range" },
+		   "recvfrom sendto recvmsg sendmsg vmsplice" },
+	{ { .kind = WAIT_IO, .call_class = CLASS_IO, .takes_fd = true, .second_fd = 2 },
+	  .moves_bytes = true,
+	  .names = "sendfile tee" },
+	{ { .kind = WAIT_IO, .call_class = CLASS_IO, .takes_fd = true, .second_fd = 3 },
+	  .moves_bytes = true,
+	  .names = "splice copy_file_range" },
 	{ { .kind = WAIT_IO, .call_class = CLASS_IO, .takes_fd = true },
 	  .names = "recvmmsg sendmmsg accept accept4 connect fsync fdatasync syncfs "
 		   "sync_file_range fallocate ftruncate readahead getdents getdents64 flock fcntl "

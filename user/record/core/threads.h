@@ -17,6 +17,9 @@ struct process {
 	uint64_t start_key; /* 0 for the wrapped app until its exec */
 	char name[THREAD_NAME_BYTES];
 	char *cmdline;
+	const char *cgroup; /* interned; NULL if it is not known */
+	struct cgroup_ids cgroup_ids;
+	bool has_moved; /* those ids are newer than that path */
 	struct rank rank;
 	unsigned int live_threads;
 	GHashTable *threads;  /* by the tid that the thread itself sees */

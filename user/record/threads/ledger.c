@@ -109,6 +109,7 @@ void on_thread_event(struct recording *recording, const struct thread_event *eve
 	thread->missed_snapshots = 0;
 	until_ns = MAX(until_ns, thread->ledger.until_ns);
 	thread_note_cpus(thread, event);
+	thread_note_cgroups(thread, &event->cgroups);
 	waits_take_totals(thread, event);
 	if (!has_exited)
 		waits_on_snapshot(recording, thread, event, is_last);

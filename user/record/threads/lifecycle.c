@@ -131,6 +131,18 @@ struct thread *threads_update(struct recording *recording, const struct thread_e
 	return thread;
 }
 
+void thread_note_cgroups(const struct thread *thread, const struct cgroup_ids *ids)
+{
+	struct process *process = thread->process;
+
+	/* Threads can be in different cgroups. The first thread's stands for the process. */
+	if ((thread->tid != process->pid && process->cgroup_ids.unified) ||
+	    memcmp(&process->cgroup_ids, ids, sizeof(*ids)) == 0)
+		return;
+	process->cgroup_ids = *ids;
+	process->has_moved = true;
+}
+
 void thread_note_cpus(struct thread *thread, const struct thread_event *event)
 {
 	if (memcmp(thread->used_cpus, event->used_cpus, sizeof(thread->used_cpus)) == 0 &&
@@ -169,6 +181,7 @@ static void write_process(struct session_writer *writer, struct process *process
 					 .rank_variable = process->rank.variable,
 					 .world_size = process->rank.world_size,
 					 .name = process->name,
+					 .cgroup = process->cgroup,
 					 .cmdline = process->cmdline };
 
 	session_write(writer, &process_record_type, &record);

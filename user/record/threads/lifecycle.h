@@ -10,6 +10,7 @@ void threads_expect_launch(struct recording *recording, pid_t pid);
 struct thread *threads_update(struct recording *recording, const struct thread_event *event);
 
 void thread_note_cpus(struct thread *thread, const struct thread_event *event);
+void thread_note_cgroups(const struct thread *thread, const struct cgroup_ids *ids);
 
 void thread_end(struct recording *recording, struct thread *thread, uint64_t time_ns,
 		bool has_exited, bool is_replaced);

@@ -34,7 +34,7 @@ static char *socket_name(const struct object_event *object)
 	return g_string_free(text, FALSE);
 }
 
-static char *object_name(const struct object_event *object)
+char *object_name(const struct object_event *object)
 {
 	size_t size = MIN(object->names_size, sizeof(object->names));
 	unsigned int names = 0;

@@ -9,6 +9,7 @@ static const struct record_field process_fields[] = {
 	RECORD_FIELD(process_record, cmdline, FIELD_TEXT),
 	RECORD_FIELD(process_record, rank_variable, FIELD_TEXT),
 	RECORD_FIELD(process_record, world_size, FIELD_ID),
+	RECORD_FIELD(process_record, cgroup, FIELD_TEXT),
 	{ 0 },
 };
 

@@ -5,7 +5,7 @@
 
 struct process_record {
 	int64_t id, pid, ppid, rank, world_size;
-	const char *name, *cmdline, *rank_variable;
+	const char *name, *cmdline, *rank_variable, *cgroup;
 };
 
 struct thread_record {

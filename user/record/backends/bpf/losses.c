@@ -20,6 +20,12 @@ static const struct {
 	[LOSS_SYSCALL_TOTAL] = { "syscall_totals",
 				 "the table of totals was full, so these calls are not counted; "
 				 "trace fewer processes" },
+	[LOSS_IO_TOTAL] = { "io_totals",
+			    "the table of files and sockets was full, so these calls are in no "
+			    "file's totals; trace fewer processes" },
+	[LOSS_PREEMPTOR] = { "preemptors",
+			     "the table of preemptors was full, so who took the CPU these times is "
+			     "unknown; trace fewer processes" },
 	[LOSS_WAIT_DETAIL] = { "wait_details",
 			       "the buffer was full, so these waits are totalled without their call "
 			       "or lock" MORE_ROOM },

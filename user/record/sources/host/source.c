@@ -33,8 +33,6 @@ struct host {
 	struct recording *recording;
 	struct target *target;
 	struct reading readings[READINGS];
-	struct cpu_quota quota;
-	bool has_looked_for_quota;
 	struct machine_load load_at_start;
 };
 
@@ -105,15 +103,9 @@ static void on_process(void *state, struct process *process, struct process *par
 		       enum process_change change)
 {
 	struct host *host = state;
-	struct recording *recording = host->recording;
 
-	if (change == PROCESS_ENDED)
-		return;
-	if (host->target)
+	if (host->target && change != PROCESS_ENDED)
 		target_add(host->target, process->pid, process->id, change == PROCESS_FOUND);
-	if (!host->has_looked_for_quota && recording->config->mode != MODE_SYSTEM)
-		cpu_quota_find(&host->quota, process->pid, recording->writer);
-	host->has_looked_for_quota = true;
 }
 
 static void read_target(struct host *host, const struct reading *reading)
@@ -178,13 +170,6 @@ static void ready(void *state)
 	poll_counters(state);
 }
 
-static void tick(void *state)
-{
-	const struct host *host = state;
-
-	cpu_quota_record(&host->quota, host->recording->writer);
-}
-
 static void finish(void *state)
 {
 	struct host *host = state;
@@ -210,7 +195,6 @@ static void clear(void *state)
 		g_clear_pointer(&host->readings[i].changes, series_set_free);
 	}
 	g_clear_pointer(&host->target, target_free);
-	g_clear_pointer(&host->quota.cgroup, g_free);
 }
 
 const struct source host_source = {
@@ -222,7 +206,6 @@ const struct source host_source = {
 	.ready = ready,
 	.on_process = on_process,
 	.poll = poll_counters,
-	.tick = tick,
 	.finish = finish,
 	.clear = clear,
 };

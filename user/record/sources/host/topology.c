@@ -5,11 +5,9 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/procfs.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu/cpu%d"
-#define CGROUP_ROOT "/sys/fs/cgroup"
 
 static long node_of(int cpu)
 {
@@ -47,43 +45,4 @@ void topology_record(struct session_writer *writer)
 	record_by_cpu(writer, "cpu_cores", core_of);
 	session_set(writer, "page_bytes", "%d", getpagesize());
 	session_set(writer, "memory_bytes", "%ld", get_phys_pages() * getpagesize());
-}
-
-static int64_t throttled_us(const char *cgroup)
-{
-	g_autofree char *text = procfs_read("%s/cpu.stat", cgroup);
-
-	return procfs_value(text, "throttled_usec ");
-}
-
-void cpu_quota_find(struct cpu_quota *quota, pid_t pid, struct session_writer *writer)
-{
-	g_autofree char *memberships = procfs_read("/proc/%d/cgroup", pid);
-	char *path = memberships ? strstr(memberships, "0::/") : NULL;
-	g_autofree char *cgroup = NULL;
-
-	if (!path)
-		return;
-	path[strcspn(path, "\n")] = '\0';
-	cgroup = g_strconcat(CGROUP_ROOT, path + strlen("0::"), NULL);
-	while (g_str_has_prefix(cgroup, CGROUP_ROOT)) {
-		g_autofree char *limit = procfs_read("%s/cpu.max", cgroup);
-
-		if (limit && g_ascii_isdigit(*limit)) {
-			session_set(writer, "cgroup_cpu_max", "%s", g_strchomp(limit));
-			quota->throttled_before_us = throttled_us(cgroup);
-			quota->cgroup = g_steal_pointer(&cgroup);
-			return;
-		}
-		cgroup[strrchr(cgroup, '/') - cgroup] = '\0';
-	}
-}
-
-void cpu_quota_record(const struct cpu_quota *quota, struct session_writer *writer)
-{
-	int64_t throttled = quota->cgroup ? throttled_us(quota->cgroup) : -1;
-
-	if (throttled >= 0)
-		session_set(writer, "cgroup_throttled_ns", "%lld",
-			    (throttled - quota->throttled_before_us) * NS_PER_US);
 }
