@@ -2,7 +2,7 @@
 -- position: 10
 -- csv: all
 -- findings: yes
--- needs: run states functions wait_places deadlocks caveats
+-- needs: run states functions wait_places largest_wait deadlocks caveats
 
 -- section: run
 -- layout: lines
@@ -24,15 +24,19 @@ FROM run;
 SELECT summary AS text, iif(rule = 'deadlock', 'alarm', 'warning') AS tone, rule AS topic, cost_ns
 FROM advice ORDER BY position;
 
+-- section: verdict
+-- layout: lines
+SELECT 'No findings. ' || text AS text, '' AS tone FROM largest_wait, run
+WHERE waiting_ns IS NOT NULL AND thread_count AND NOT EXISTS (SELECT 1 FROM advice);
+
 -- section: deadlocks Deadlock
 -- note: each thread waits for a lock that the next one owns
 -- stacks: full
 SELECT * FROM deadlock_row;
 
 -- section: time Thread time
--- rows: 6 quietly
 SELECT total_ns, share_pct, share_pct AS bar, state, estimated FROM state_total
-ORDER BY total_ns DESC;
+ORDER BY state = 'idle', total_ns DESC;
 
 -- section: programs Busiest programs
 -- rows: 3 quietly
@@ -45,10 +49,24 @@ SELECT running_ns, share_pct, share_pct AS bar, processes, name FROM (
 
 -- section: functions Hottest functions
 -- rows: 5 quietly
+WITH scripted AS MATERIALIZED (
+	SELECT function, module, sum(total_ns) AS self_ns, max(estimated) AS estimated
+	FROM spent JOIN site USING (stack_id) JOIN stack_site USING (stack_id)
+	WHERE state = 'running' AND site_id IN (SELECT frame_id FROM frame_trait WHERE trait = 'script')
+	GROUP BY function, module
+),
+-- A script's author wants their own functions, each with all the native and library code that it calls.
+listed AS (
+	SELECT function, module, NULL AS under, self_ns, 100.0 * self_ns / running_ns AS self_pct, estimated, 1 AS is_script
+	FROM scripted, run
+	UNION ALL
+	SELECT function, module, under, self_ns, self_pct, estimated, 0 FROM function_self
+)
 SELECT self_ns, self_pct AS share_pct, self_pct AS bar, function,
 	iif(under IS NULL, module, 'under ' || short_name(under)) AS place, estimated
-FROM function_self
+FROM listed
 WHERE function IS NOT NULL AND (SELECT count(*) FROM (SELECT 1 FROM sample LIMIT 3)) NOT IN (1, 2)
+	AND is_script = (SELECT 2 * (SELECT total(self_ns) FROM scripted) > coalesce(running_ns, 0) FROM run)
 ORDER BY self_ns DESC;
 
 -- section: waits Longest waits
@@ -57,7 +75,7 @@ SELECT wait_ns, kind, w.threads,
 	iif((SELECT min(name) != max(name) FROM thread), t.name, NULL) AS name, place, estimated
 FROM wait_place w JOIN thread t ON t.id = w.thread_id
 WHERE wait_ns >= (SELECT sum(total_ns) / 1000 FROM state_total WHERE state != 'idle') AND NOT is_idle
-ORDER BY wait_ns DESC;
+ORDER BY kind IN ('join', 'child'), wait_ns DESC;
 
 -- section: marks Longest ranges
 -- rows: 4 quietly
