@@ -45,7 +45,8 @@ static __always_inline void identify(struct preemptor *who, struct task_struct *
 	who->tgid = settings.grant.confines && !is_traced ? 0 : task->tgid;
 	if (!who->tgid)
 		return;
-	who->pid = visible_pid(task);
+	/* A process that has been reaped has lost its other numbers before its last switch. */
+	who->pid = observer.level ? visible_pid(task) : who->tgid;
 	read_cgroups(&who->cgroups, task);
 	BPF_CORE_READ_INTO(&who->name, task, group_leader, comm);
 }

@@ -1,6 +1,7 @@
 -- title: Slow or synchronous IO
 -- group: schedule
--- needs: run file_waits
+-- share: busy
+-- needs: run sites file_waits
 -- advice: Keep the disk off the working threads: sync once for a batch rather than for each record,
 --   avoid O_SYNC, read ahead (posix_fadvise), or hand the IO to a thread of its own or to io_uring.
 -- param: min_pct = 15  Time waited for files, as a share of the run
@@ -32,24 +33,20 @@ LEFT JOIN (
 ) USING (syscall, object)
 WHERE c.total_ns > 0;
 
+-- `short_ns` is the part that rests on samples, and so has their noise.
 CREATE TEMP TABLE total AS
-SELECT sum(total_ns) AS total_ns, sum(total_ns * (calls IS NULL)) AS sampled_ns,
-	sum(total_ns * (syscall GLOB '*sync*')) AS sync_ns
+SELECT sum(total_ns) AS total_ns, sum(total_ns * (calls IS NULL)) AS uncounted_ns,
+	sum(total_ns * (syscall GLOB '*sync*')) AS sync_ns,
+	min(sum(total_ns * (calls IS NULL)), (SELECT total(wait_weight_ns) FROM file_stretch WHERE NOT listed)) AS short_ns
 FROM waited;
 
 SELECT total_ns AS cost_ns,
-	format('Threads waited %s%s for files%s.%s', iif(sampled_ns, 'about ', ''), duration_text(total_ns),
+	format('Threads waited %s%s for files%s.%s', iif(uncounted_ns, 'about ', ''), duration_text(total_ns),
 		iif(2 * sync_ns > total_ns, ', mostly to sync them to the disk', ''),
-		iif(sampled_ns < total_ns, ' See --view io.', '')) AS summary,
-	min(100, 100.0 * total_ns / (total_ns + (
-		SELECT total(running_ns + runnable_ns) FROM thread WHERE id IN (
-			SELECT thread_id FROM io_total WHERE wait_ns > 0 AND object IN (SELECT object FROM waited)
-			UNION SELECT thread_id FROM off_cpu
-			WHERE kind = 'io' AND (syscall GLOB '*sync*' OR object IN (SELECT object FROM waited)))
-	))) AS share_pct, 'their busy time' AS share_of
+		iif(uncounted_ns < total_ns, ' See --view io.', '')) AS summary
 FROM total, run
-WHERE total_ns >= max(:min_pct / 100.0 * (elapsed_ns - min(active_ns - running_ns, 0.75 * elapsed_ns)),
-	:min_ms * 1e6);
+WHERE total_ns - short_ns + max(0, at_least(short_ns, sample_ns)) >=
+	max(:min_pct / 100.0 * (elapsed_ns - min(active_ns - running_ns, 0.75 * elapsed_ns)), :min_ms * 1e6);
 
 SELECT iif(calls IS NULL,
 		format('About %s in %s', duration_text(total_ns), coalesce(syscall, 'IO')),

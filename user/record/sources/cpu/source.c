@@ -1,6 +1,8 @@
 /* Why threads queue for a CPU: their cgroups, those cgroups' quotas, and who preempts them. */
 #include "record/core/source.h"
 
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/each.h"
 #include "queue_totals.h"
@@ -8,8 +10,7 @@
 #include "record/sources/cpu/quotas.h"
 
 #define MACHINE_SUM_ENTRIES 131072
-/* Deleting a sum races with its next gain, whose time is then unknown. So wait until it is stale.
- */
+/* Deleting a sum races with its next gain, which would be lost. So wait until it is stale. */
 #define STALE_NS (2 * NS_PER_S)
 
 /* user/model/schema says what each field means. */
@@ -61,6 +62,7 @@ static void start(void *state, struct recording *recording)
 	cpu->sums = kernel_sums_new(keeper_map(recording->keeper, "queue_sums"),
 				    sizeof(struct queue_sum));
 	session_set(recording->writer, "trace_preemptors", "1");
+	session_set(recording->writer, "collector_pid", "%d", getpid());
 }
 
 static void place(struct cpu_source *cpu, struct process *process, struct cgroup_paths paths)
