@@ -95,6 +95,7 @@ def test_a_blocked_read_stays_with_its_pipe_when_the_descriptor_is_reused(unspoo
 
 
 @pytest.mark.kernels
+@pytest.mark.slow
 def test_each_end_of_a_connection_keeps_one_name(unspool):
     session = unspool.collect(program("file_calls"), "sockets", options=COUNTED)
     client, server = (f"127.0.0.1:{session.truth[end]}" for end in ["client", "server"])
@@ -108,6 +109,7 @@ def test_each_end_of_a_connection_keeps_one_name(unspool):
     }
 
 
+@pytest.mark.slow
 def test_a_long_run_stays_exact_and_can_be_narrowed(unspool):
     session = unspool.collect(program("file_calls"), "steady", options=COUNTED)
     calls = session.truth["calls"]
@@ -122,6 +124,7 @@ def test_a_long_run_stays_exact_and_can_be_narrowed(unspool):
     assert sum(part["calls"] for part in parts) == pytest.approx(calls, rel=0.02)
 
 
+@pytest.mark.slow
 def test_calls_that_do_not_fit_the_table_are_counted_and_shown(unspool):
     files = 140_000
     collector = unspool.start(program("file_calls"), "many_files", files, options=COUNTED)

@@ -111,6 +111,7 @@ def test_short_stays_are_sampled(unspool):
     check_rows_add_up(session)
 
 
+@pytest.mark.slow
 def test_a_span_has_only_the_strangers_of_its_time(unspool):
     early = start_hog(unspool, "early")
     victim = start_hog(unspool, "victim")

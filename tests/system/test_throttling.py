@@ -11,7 +11,7 @@ from support.process import wait_until
 from support.programs import program
 from support.session import MS
 
-pytestmark = pytest.mark.guest
+pytestmark = [pytest.mark.guest, pytest.mark.slow]
 
 UNIFIED = Path("/sys/fs/cgroup")
 WORK_MS = 2000
@@ -96,10 +96,9 @@ def check_throttled(unspool, session, pid, stat_ns):
     return found
 
 
+# Linux 6.6 changed the clock that tells of throttling, so one case runs on every kernel.
 @pytest.mark.parametrize(
-    "mode",
-    ["machine"]
-    + [pytest.param(mode, marks=pytest.mark.slow) for mode in ["wrapped", "attached", "cgroup"]],
+    "mode", ["machine", "wrapped", "cgroup", pytest.param("attached", marks=pytest.mark.kernels)]
 )
 def test_an_ancestors_quota_is_named_and_agrees_with_cpu_stat(unspool, pod, mode):
     (pod / "cpu.max").write_text("5000 100000")
@@ -120,7 +119,6 @@ def test_an_ancestors_quota_is_named_and_agrees_with_cpu_stat(unspool, pod, mode
     assert row["throttled_ns"] == pytest.approx(stat_ns, rel=0.5 if mode == "wrapped" else 0.1)
 
 
-@pytest.mark.slow
 def test_a_stranger_is_not_blamed_for_the_time_that_each_thread_was_throttled(unspool, pod):
     (pod / "cpu.max").write_text("5000 100000")
     stranger = unspool.spawn("taskset", "-c", 1, program("rivals"), "hog").wait_ready()
@@ -134,7 +132,6 @@ def test_a_stranger_is_not_blamed_for_the_time_that_each_thread_was_throttled(un
     assert queued.throttled_ns > 0.7 * queued.ns and queued.stranger_ns < 0.2 * queued.ns, queued
 
 
-@pytest.mark.slow
 def test_a_quota_that_is_no_longer_reached_leaves_the_stranger_to_blame(unspool, pod):
     (pod / "cpu.max").write_text("5000 100000")
     enter = f'echo $$ > {pod}/app/cgroup.procs && exec "$@"'
@@ -149,7 +146,6 @@ def test_a_quota_that_is_no_longer_reached_leaves_the_stranger_to_blame(unspool,
     assert f"rivals (pid {stranger.pid}, cgroup /)" in found["cpu-competition"]["summary"]
 
 
-@pytest.mark.slow
 def test_cgroups_of_version_1(unspool, pod_v1):
     (pod_v1 / "cpu.cfs_quota_us").write_text("5000")
     session, pid, stat_ns = record(unspool, pod_v1, "attached")
