@@ -71,7 +71,8 @@ void on_object_event(struct thread *thread, const struct object_event *event)
 const char *thread_object(struct recording *recording, const struct thread *thread)
 {
 	if (!thread->object)
-		recording_count_loss(recording, "order_of_objects", 1,
-				     "these waits or calls came before the name of their file, and have none");
+		recording_count_loss(
+			recording, "order_of_objects", 1,
+			"these waits or calls came before the name of their file, and have none");
 	return thread->object;
 }
