@@ -71,6 +71,11 @@ def test_a_stranger_is_named_and_one_on_another_cpu_is_not(unspool):
     assert f":{row.by_cgroup}\n" in Path(f"/proc/{stranger.pid}/cgroup").read_text()
     assert session.value("SELECT cgroup FROM processes") == row.by_cgroup
 
+
+def test_narrowing_to_the_victim_keeps_the_stranger(unspool):
+    stranger = start_hog(unspool, "stranger")
+    session = record_victim(unspool, 400, [stranger])
+    row = session.one("SELECT * FROM preemptors WHERE by_pid = ?", stranger.pid)
     named = f"stranger (pid {stranger.pid}, cgroup {row.by_cgroup})"
     for narrowing in [], ["--pid", row.pid], ["--thread", "rivals"]:
         summary, *evidence = competition(unspool, session, *narrowing)
