@@ -5,7 +5,7 @@
  */
 #include "workload.h"
 
-pthread_mutex_t ring[8];
+pthread_mutex_t ring[4096];
 
 static pthread_barrier_t all_hold_one;
 static long count, closed, timed;

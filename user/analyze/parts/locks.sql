@@ -10,6 +10,8 @@ SELECT name, kind, count(*) AS locks, sum(wait_ns) AS wait_ns, sum(waits) AS wai
 	row_number() OVER (ORDER BY sum(wait_ns) DESC) AS ordinal
 FROM ranked_lock GROUP BY name, kind;
 
+CREATE INDEX temp.lock_group_name ON lock_group (name, kind);
+
 -- stack_id is the costliest of the stacks that share a place.
 CREATE TEMP TABLE lock_group_place AS
 SELECT g.ordinal, g.label, s.role, p.place, sum(s.wait_ns) AS wait_ns,

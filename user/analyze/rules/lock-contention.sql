@@ -14,7 +14,7 @@ SELECT g.*, (
 	) AS waiters
 FROM (SELECT * FROM lock_group WHERE ordinal <= 10) g, run
 WHERE wait_ns >= max(:min_pct / 100.0 * max(elapsed_ns, active_ns / 2), :min_ms * 1e6)
-	AND NOT EXISTS (SELECT 1 FROM deadlocks d WHERE d.name = g.name)
+	AND (g.name IN (SELECT name FROM deadlocks)) IS NOT TRUE
 ORDER BY ordinal LIMIT 3;
 
 SELECT ordinal AS key, wait_ns AS cost_ns,

@@ -27,7 +27,7 @@ static const struct step {
 	{ "wakers", NULL },
 	{ "stack_time", derive_stack_time },
 	{ "lock_names", NULL },
-	{ "deadlocks", NULL },
+	{ "deadlocks", derive_deadlocks },
 	{ "causes", derive_causes },
 	{ "critical_path", derive_critical_path },
 	{ "msprof_tables", derive_msprof_tables },

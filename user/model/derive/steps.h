@@ -10,6 +10,7 @@ int derive_stitches(sqlite3 *db, struct error *err);
 int derive_sites(sqlite3 *db, struct error *err);
 /* Of the threads that have no rows there yet, as after narrowing. */
 int derive_stack_time(sqlite3 *db, struct error *err);
+int derive_deadlocks(sqlite3 *db, struct error *err);
 /* Idle waits, causes, stalls and the places of waits. */
 int derive_causes(sqlite3 *db, struct error *err);
 int derive_critical_path(sqlite3 *db, struct error *err);

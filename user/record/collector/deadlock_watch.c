@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/cycles.h"
 #include "base/each.h"
 #include "base/log.h"
 
 #define HANGING_NS NS_PER_S
-#define LONGEST_CYCLE 1024
 
 static struct thread *awaited_by(const struct recording *recording, const struct thread *thread,
 				 uint64_t now)
@@ -19,16 +19,29 @@ static struct thread *awaited_by(const struct recording *recording, const struct
 	return thread_by_id(&recording->threads, thread->awaited_id);
 }
 
-static bool is_in_cycle(const struct recording *recording, const struct thread *first, uint64_t now)
+/* Returns how many threads are on a cycle with a wait that has not been reported yet. */
+static unsigned int catch_cycles(const struct recording *recording)
 {
-	const struct thread *thread = first;
+	g_autoptr(GHashTable) awaited = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) members = NULL;
+	uint64_t now = recording_now(recording);
+	unsigned int caught = 0;
 
-	for (int steps = 0; steps < LONGEST_CYCLE && thread; steps++) {
-		thread = awaited_by(recording, thread, now);
-		if (thread == first)
-			return true;
+	FOR_EACH_VALUE (struct thread, thread, recording->threads.by_id) {
+		struct thread *owner = awaited_by(recording, thread, now);
+
+		if (owner)
+			g_hash_table_insert(awaited, thread, owner);
 	}
-	return false;
+	members = cycles_find(awaited);
+	FOR_EACH_VALUE (struct thread, thread, recording->threads.by_id) {
+		if (thread->deadlocked_ns != thread->open_wait_ns &&
+		    g_hash_table_contains(members, thread)) {
+			thread->deadlocked_ns = thread->open_wait_ns;
+			caught++;
+		}
+	}
+	return caught;
 }
 
 /* In another process, since loading a long session would hold up the draining. */
@@ -51,19 +64,12 @@ static void start_report(const struct recording *recording, pid_t *reporter)
 
 void watch_for_deadlock(struct recording *recording)
 {
-	uint64_t now = recording_now(recording);
-	unsigned int caught = 0;
+	unsigned int caught;
 
 	if (recording->reporter && waitpid(recording->reporter, NULL, WNOHANG) == 0)
 		return;
 	recording->reporter = 0;
-	FOR_EACH_VALUE (struct thread, thread, recording->threads.by_id) {
-		if (thread->deadlocked_ns != thread->open_wait_ns &&
-		    is_in_cycle(recording, thread, now)) {
-			thread->deadlocked_ns = thread->open_wait_ns;
-			caught++;
-		}
-	}
+	caught = catch_cycles(recording);
 	if (!caught)
 		return;
 	stacks_flush(recording->stacks, true);
