@@ -8,8 +8,10 @@ import openpyxl
 import pytest
 
 from support import needs
+from support.paths import ROOT
 from support.programs import program
 from support.session import MS, US
+from support.synthetic import synthetic
 from support.traces import compare, span, training, write_trace
 
 FINE = ["--timer-interval", "1"]
@@ -147,6 +149,59 @@ def test_a_renamed_kernel_is_no_regression_and_can_be_matched(unspool, pair):
     sides = pair(renamed, training())
     assert len(significant(compare(unspool, *sides, "--fail-above", "5%"))) == 2
     assert significant(compare(unspool, *sides, "--op_name_map", "{'gemm': 'gemm_v2'}")) == []
+
+
+def refusal(unspool, new, base, *options):
+    """The gate's line. Without a gate, the same inputs compare."""
+    compare(unspool, new, base, *options)
+    words = ["compare", "-d", new, "-bp", base, "--fail-above", "5%", *options]
+    run = unspool.run(*words, status=1)
+    assert run.stdout == ""
+    return run.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    "change, words",
+    [
+        ("DELETE FROM thread; DELETE FROM mark; DELETE FROM off_cpu", "is empty"),
+        ("INSERT INTO loss VALUES ('keeper', 1, 'killed')", "cut short or damaged (keeper)"),
+        ("INSERT INTO loss VALUES ('aged_out', 1, 'gone')", "cut short or damaged (aged_out)"),
+        ("INSERT INTO session VALUES ('live', 1)", "still being recorded"),
+        ("INSERT INTO session VALUES ('mode', 'system')", "of the whole machine"),
+    ],
+    ids=["no threads", "keeper", "aged", "live", "machine"],
+)
+def test_the_gate_refuses_a_flawed_session_on_either_side(unspool, tmp_path, change, words):
+    good = synthetic(tmp_path / "good.db")
+    bad = synthetic(tmp_path / "bad.db", change=lambda db: db.executescript(change))
+    assert words in refusal(unspool, bad, good) and words in refusal(unspool, good, bad)
+
+
+def test_the_gate_refuses_a_run_that_ended_early(unspool, tmp_path):
+    whole, cut = (shutil.copytree(ROOT / "tests/data/format-1", tmp_path / name) for name in "ab")
+    segment = cut / "raw/000001.seg"
+    segment.write_bytes(segment.read_bytes()[: segment.stat().st_size * 3 // 4])
+    assert "(cut_short)" in refusal(unspool, cut, whole)
+    passed, failed = (unspool.collect("sh", "-c", f"exit {n}", status=n) for n in (0, 7))
+    assert "status 7, and with 0" in refusal(unspool, failed, passed)
+
+
+def test_the_gate_takes_a_run_that_only_lost_events(unspool, tmp_path):
+    lose = "INSERT INTO loss VALUES ('waits', 9, 'totalled but not listed')"
+    lossy = synthetic(tmp_path / "lossy.db", change=lambda db: db.execute(lose))
+    result = compare(unspool, lossy, synthetic(tmp_path / "good.db"), "--fail-above", "5%")
+    assert "incomplete (waits: 9)" in result["stdout"]
+
+
+def test_the_gate_refuses_traces_that_cannot_show_a_regression(unspool, pair, tmp_path):
+    new, base = pair([span("other", 0, 5)], training())
+    assert "no range has the same name" in refusal(unspool, new, base)
+    assert "is a trace, and" in refusal(unspool, base, synthetic(tmp_path / "session.db"))
+    assert "nothing that" in refusal(unspool, base, base, "--enable_memory_compare")
+    new.write_text(base.read_text()[:1500])
+    assert "cut short" in refusal(unspool, new, base)
+    write_trace(new, [{"ph": "i", "name": "start", "ts": 1}])
+    assert "is empty" in refusal(unspool, new, base)
 
 
 def test_msprof_analyzes_options(unspool, pair):

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analyze/compare/flame.h"
+#include "analyze/compare/gate.h"
 #include "analyze/step.h"
 #include "analyze/view.h"
 #include "cli/analysis.h"
@@ -153,6 +154,7 @@ static int compare(const struct compare_config *config, struct error *err)
 	g_autofree char *output = g_canonicalize_filename(config->analysis.output ?: ".", NULL);
 	g_autoptr(Model) current = NULL;
 	g_autoptr(Model) base = NULL;
+	int regressed = 0;
 	int rc = open_side(config->baseline, config->base_step, &base, err);
 
 	if (rc >= 0)
@@ -162,10 +164,12 @@ static int compare(const struct compare_config *config, struct error *err)
 	progress_show("Comparing");
 	if (rc >= 0)
 		rc = compare_models(current, base, &config->settings, err);
+	if (rc >= 0 && config->settings.fail_above_pct >= 0)
+		rc = regressed = gate_judge(current, base, err);
 	if (rc >= 0)
 		rc = write_result(current, base, output, err);
 	progress_end();
-	return rc < 0 ? rc : compare_regressed(current->db);
+	return rc < 0 ? rc : regressed;
 }
 
 static int run_parsed(const struct command *self, const struct compare_config *config)

@@ -122,8 +122,3 @@ int compare_models(struct model *current, struct model *base,
 			settings->only_significant);
 	return rc < 0 ? rc : sql_run_file(current->db, "analyze/compare/judge.sql", err);
 }
-
-bool compare_regressed(sqlite3 *current)
-{
-	return sql_int(current, "SELECT count(*) FROM judged WHERE regression", 0) > 0;
-}

@@ -34,6 +34,3 @@ struct compare_settings {
  */
 int compare_models(struct model *current, struct model *base,
 		   const struct compare_settings *settings, struct error *err);
-
-/* Whether anything passed fail_above_pct. */
-bool compare_regressed(sqlite3 *current);
