@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import signal
+import socket
 import subprocess
 import threading
 from contextlib import suppress
@@ -167,6 +168,41 @@ def test_debuginfod(unspool, binary):
             check_all(unspool.collect(binary, options=OFTEN, env=environment))
         finally:
             server.shutdown()
+
+
+@pytest.mark.parametrize("timeout", [2, pytest.param("", marks=pytest.mark.slow)])
+def test_a_debuginfod_server_that_never_answers(unspool, binary, timeout):
+    def count_requests():
+        count = 0
+        with suppress(BlockingIOError):
+            while True:
+                server.accept()[0].close()
+                count += 1
+        return count
+
+    cache = unspool.directory / "cache"
+    cached = cache / "debuginfod_client" / build_id(binary) / "debuginfo"
+    cached.parent.mkdir(parents=True)
+    split(binary, unspool.directory / "debuginfo")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        environment = {
+            "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}",
+            "DEBUGINFOD_TIMEOUT": timeout,
+            "DEBUGINFOD_CACHE_PATH": cached.parents[1],
+            "XDG_CACHE_HOME": cache,
+            "no_proxy": "127.0.0.1",
+        }
+        stderr = unspool.collect(binary, options=OFTEN, env=environment).stderr
+        assert "waiting for debuginfod to send the symbols of" in stderr
+        assert stderr.count(f"debuginfod did not answer within {timeout or 10} s") == 1
+        assert count_requests() > 0 and not cached.exists()
+
+        cached.parent.mkdir(exist_ok=True)
+        (unspool.directory / "debuginfo").rename(cached)
+        again = unspool.collect(binary, options=OFTEN, env=environment)
+        assert "recently did not answer" in again.stderr and count_requests() == 0
+        check_all(again)
 
 
 def test_binary_replaced_before_attach(unspool, binary):

@@ -1,7 +1,5 @@
 #include "record/stacks/symbols/debug_file.h"
 
-#include <dlfcn.h>
-#include <elfutils/debuginfod.h>
 #include <elfutils/libdwelf.h>
 #include <lzma.h>
 #include <string.h>
@@ -113,32 +111,6 @@ struct elf_file *debug_file_find(const struct debug_query *query)
 		elf_file_close(candidate);
 	}
 	return query->build_id && query->symbol_path ? find_under_any_name(query) : NULL;
-}
-
-#define CLIENT_FUNCTION(library, name) ((__typeof__(name) *)dlsym(library, #name))
-
-/* The client brings in an HTTP and a TLS library, so it is loaded only when it is wanted. */
-struct elf_file *debug_file_download(const char *build_id)
-{
-	const char *servers = g_getenv(DEBUGINFOD_URLS_ENV_VAR);
-	const struct debug_query query = { .build_id = build_id };
-	debuginfod_client *client;
-	struct elf_file *file;
-	void *library;
-
-	if (!build_id || !servers || !*servers)
-		return NULL;
-	library = dlopen(DEBUGINFOD_SONAME, RTLD_NOW);
-	client = library ? CLIENT_FUNCTION(library, debuginfod_begin)() : NULL;
-	if (!client)
-		return NULL;
-	file = elf_file_take(CLIENT_FUNCTION(library, debuginfod_find_debuginfo)(
-		client, (const unsigned char *)build_id, 0, NULL));
-	CLIENT_FUNCTION(library, debuginfod_end)(client);
-	if (debug_file_matches(&query, file))
-		return file;
-	elf_file_close(file);
-	return NULL;
 }
 
 struct elf_file *debug_file_embedded(const struct elf_file *file)

@@ -20,9 +20,6 @@ bool debug_file_matches(const struct debug_query *query, const struct elf_file *
 /* NULL if none of the candidates will do. */
 struct elf_file *debug_file_find(const struct debug_query *query);
 
-/* Asks the servers in DEBUGINFOD_URLS, if it is set and the client library is installed. */
-struct elf_file *debug_file_download(const char *build_id);
-
 /* The symbol table that some distributions compress into .gnu_debugdata, or NULL. */
 struct elf_file *debug_file_embedded(const struct elf_file *file);
 

@@ -4,6 +4,7 @@
 #include <elfutils/libdwelf.h>
 
 #include "record/stacks/symbols/debug_file.h"
+#include "record/stacks/symbols/download.h"
 #include "record/stacks/symbols/names.h"
 #include "record/stacks/symbols/ranges.h"
 #include "record/stacks/symbols/variable_path.h"
@@ -53,7 +54,7 @@ static void find_shared_file(struct debug_info *info, const char *symbol_path)
 	query.build_id = id = hexadecimal(bytes, (size_t)size);
 	info->shared_file = debug_file_find(&query);
 	if (!info->shared_file && !dwarf_getalt(info->dwarf))
-		info->shared_file = debug_file_download(id);
+		info->shared_file = debug_file_download(id, query.path);
 	if (info->shared_file)
 		info->shared = dwarf_begin_elf(info->shared_file->elf, DWARF_C_READ, NULL);
 	if (info->shared)

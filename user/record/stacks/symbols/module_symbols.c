@@ -4,6 +4,7 @@
 
 #include "record/stacks/symbols/debug_file.h"
 #include "record/stacks/symbols/debug_info.h"
+#include "record/stacks/symbols/download.h"
 #include "record/stacks/symbols/fde_index.h"
 #include "record/stacks/symbols/go_table.h"
 #include "record/stacks/symbols/names.h"
@@ -68,7 +69,7 @@ static void find_debug_files(struct module_symbols *symbols)
 
 	if (symbols->debug || debug_file_has_dwarf(symbols->file))
 		return;
-	symbols->debug = debug_file_find(&query) ?: debug_file_download(id);
+	symbols->debug = debug_file_find(&query) ?: debug_file_download(id, symbols->path);
 	if (!symbols->debug)
 		symbols->embedded = debug_file_embedded(symbols->file);
 }
