@@ -19,7 +19,7 @@ LEAST_EDGES = {"model": 600, "perf_map": 25}
 
 # The commands that read a session or a trace, and the main ways to record one.
 TOPICS = ["report", "export", "advisor", "compare", "cluster", "import", "trace", "old_sessions"]
-TOPICS += ["locks", "critical_path", "lifecycle", "syscalls"]
+TOPICS += ["locks", "critical_path", "lifecycle", "syscalls", "user_files"]
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "analyze/script_check.h"
 #include "base/embedded.h"
 #include "base/text.h"
 #include "base/text_file.h"
@@ -61,12 +62,15 @@ int rules_built_in(GPtrArray **rules, struct error *err)
 static int add_file(GPtrArray *rules, const char *path, struct error *err)
 {
 	static const char *const groups[] = { "schedule", "computation", "all", NULL };
+	static const char *const keys[] = { "title", "advice", "group", "needs", "param", NULL };
 	struct script *script;
 	const int rc = script_load(path, &script, err);
 
 	if (rc < 0)
 		return rc;
 	add_rule(rules, script);
+	if (script_check_header(script, keys, err) < 0)
+		return -EINVAL;
 	if (!g_strv_contains(groups, script_field(script, "group", "all")))
 		return fail(err, -EINVAL, "%s: no group '%s'; choose schedule or computation", path,
 			    script_field(script, "group", ""));

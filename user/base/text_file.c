@@ -5,14 +5,30 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/log.h"
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static void warn_unless_utf8(const char *path, const char *text)
+{
+	const char *bad;
+	int line = 1;
+
+	if (g_utf8_validate(text, -1, &bad))
+		return;
+	for (const char *at = text; at < bad; at++)
+		line += *at == '\n';
+	log_warning("%s:%d is not UTF-8, so its letters may be misread; save the file as UTF-8",
+		    path, line);
+}
 
 int text_file_read(const char *path, char **text, struct error *err)
 {
-	g_autoptr(GString) clean = NULL;
 	g_autoptr(GError) error = NULL;
 	g_autofree char *bytes = NULL;
+	const char *from;
 	gsize size;
+	char *to;
 
 	if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
 		return fail(err, -ENOENT, "%s is not a file; check the path", path);
@@ -20,12 +36,34 @@ int text_file_read(const char *path, char **text, struct error *err)
 		return fail(err, -EIO, "%s; check its permissions", error->message);
 	if (strlen(bytes) != size)
 		return fail(err, -EINVAL, "%s holds NUL bytes; save it as UTF-8 text", path);
-	clean = g_string_new(bytes);
-	if (g_str_has_prefix(bytes, BYTE_ORDER_MARK))
-		g_string_erase(clean, 0, strlen(BYTE_ORDER_MARK));
-	g_string_replace(clean, "\r\n", "\n", 0);
-	*text = g_strdelimit(g_strdup(clean->str), "\r", '\n');
+	from = bytes + (g_str_has_prefix(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+	/* g_string_replace() would take quadratic time. */
+	for (to = bytes; *from; from++)
+		if (from[0] != '\r' || from[1] != '\n')
+			*to++ = *from;
+	*to = '\0';
+	*text = g_strdelimit(g_steal_pointer(&bytes), "\r", '\n');
+	warn_unless_utf8(path, *text);
 	return 0;
+}
+
+int text_check_typed(const char *line, struct error *err)
+{
+	static const char *const lookalikes[] = { "\u00a0", "\u2018", "\u2019",
+						  "\u201c", "\u201d", BYTE_ORDER_MARK };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(lookalikes); i++)
+		if (strstr(line, lookalikes[i]))
+			return fail(err, -EINVAL,
+				    "the line holds U+%04X; retype it with plain blanks and quotes",
+				    g_utf8_get_char(lookalikes[i]));
+	return 0;
+}
+
+static bool has_suffix(const char *name, const char *suffix)
+{
+	return strlen(name) > strlen(suffix) &&
+	       g_ascii_strcasecmp(name + strlen(name) - strlen(suffix), suffix) == 0;
 }
 
 static int by_text(const void *a, const void *b)
@@ -37,6 +75,7 @@ int text_files_in(const char *directory, const char *suffix, char ***paths, stru
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GDir) dir = g_dir_open(directory, 0, &error);
+	g_autofree char *from_notepad = g_strconcat(suffix, ".txt", NULL);
 	GPtrArray *found;
 	const char *name;
 
@@ -44,9 +83,12 @@ int text_files_in(const char *directory, const char *suffix, char ***paths, stru
 		return fail(err, -ENOENT, "%s; give a directory of NAME%s files", error->message,
 			    suffix);
 	found = g_ptr_array_new();
-	while ((name = g_dir_read_name(dir)))
-		if (name[0] != '.' && g_str_has_suffix(name, suffix))
+	while ((name = g_dir_read_name(dir))) {
+		if (name[0] != '.' && has_suffix(name, suffix))
 			g_ptr_array_add(found, g_build_filename(directory, name, NULL));
+		else if (name[0] != '.' && has_suffix(name, from_notepad))
+			log_warning("%s/%s is left out; name it NAME%s", directory, name, suffix);
+	}
 	g_ptr_array_sort(found, by_text);
 	g_ptr_array_add(found, NULL);
 	*paths = (char **)g_ptr_array_free(found, false);

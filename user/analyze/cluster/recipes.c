@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "analyze/script_check.h"
 #include "base/embedded.h"
 #include "base/text.h"
 
@@ -30,13 +31,26 @@ static struct recipe *find_recipe(const GPtrArray *recipes, const char *name)
 static int load_script(const char *directory, const char *name, bool built_in,
 		       struct script **script, struct error *err)
 {
+	static const char *const keys[] = {
+		"title", "needs", "param", "baseline", "position", NULL
+	};
 	g_autofree char *path = g_build_filename(directory, name, NULL);
 	const struct embedded_file *file = built_in ? embedded_find(path) : NULL;
+	int rc;
 
 	if (file)
 		return script_parse(path, file->text, script, err);
-	return !built_in && g_file_test(path, G_FILE_TEST_EXISTS) ? script_load(path, script, err)
-								  : 0;
+	if (built_in || !g_file_test(path, G_FILE_TEST_EXISTS))
+		return 0;
+	rc = script_load(path, script, err);
+	return rc < 0 ? rc : script_check_header(*script, keys, err);
+}
+
+/* A key about the whole recipe may be in either file. */
+static const char *recipe_field(const struct recipe *recipe, const char *key, const char *fallback)
+{
+	return script_field(recipe->header, key,
+			    recipe->job ? script_field(recipe->job, key, fallback) : fallback);
 }
 
 static char *name_of(const char *directory)
@@ -144,7 +158,7 @@ static int no_such_recipe(const GPtrArray *recipes, const char *name, struct err
 
 static bool can_run(const struct recipe *recipe, bool has_baseline)
 {
-	return has_baseline || !script_field(recipe->header, "baseline", NULL);
+	return has_baseline || !recipe_field(recipe, "baseline", NULL);
 }
 
 int recipes_select(GPtrArray *recipes, const char *modes, bool has_baseline, struct error *err)
@@ -175,5 +189,5 @@ int recipes_select(GPtrArray *recipes, const char *modes, bool has_baseline, str
 
 const char *recipe_title(const struct recipe *recipe)
 {
-	return script_field(recipe->header, "title", recipe->name);
+	return recipe_field(recipe, "title", recipe->name);
 }

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/text_file.h"
+
 #define WAIT_KINDS "lock cond barrier join semaphore futex"
 
 static const char *const roles[] = { "program",	    "library", "runtime", "libc",
@@ -99,12 +101,16 @@ static int read_line(struct runtime_description *description, const char *line, 
 	struct runtime_fact fact = { .runtime = description->name,
 				     .in_kernel = description->is_kernel };
 	g_auto(GStrv) words = NULL;
+	g_autofree char *joined = NULL;
 	int rc = 0;
 
 	if (!*line || *line == '#')
 		return 0;
 	if (!g_shell_parse_argv(line, NULL, &words, NULL))
 		return fail(err, -EINVAL, "a quote is left open; close it");
+	joined = g_strjoinv(" ", words); /* without any comment */
+	if (text_check_typed(joined, err) < 0)
+		return -EINVAL;
 	if (!words[1] && !strcmp(words[0], "fallback"))
 		description->is_fallback = true;
 	else if (!words[1] && !strcmp(words[0], "kernel"))

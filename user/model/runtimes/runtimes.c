@@ -57,18 +57,41 @@ bool runtimes_are_extended(void)
 	return is_extended;
 }
 
+/* A # within a word is part of a name, as in {lambda()#1}. */
+static char *without_comment(char *line)
+{
+	for (char *at = line; (at = strchr(at, '#')); at++)
+		if (at == line || g_ascii_isspace(at[-1])) {
+			*at = '\0';
+			break;
+		}
+	return g_strstrip(line);
+}
+
+static int check_spinning_line(const char *line, struct error *err)
+{
+	if (g_str_has_suffix(line, "\"") || g_str_has_suffix(line, "'"))
+		return fail(err, -EINVAL, "the name is in quotes; write [MODULE] FUNCTION without");
+	return text_check_typed(line, err);
+}
+
 /* Each line of spinning.txt is "[MODULE] FUNCTION". A library that it names is a runtime. */
-static char *describe_spinning(const char *list)
+static char *describe_spinning(const char *path, const char *list)
 {
 	g_auto(GStrv) lines = g_strsplit(list, "\n", -1);
 	GString *text = g_string_new(NULL);
 
 	for (char **line = lines; *line; line++) {
-		g_auto(GStrv) words = g_strsplit_set(g_strstrip(*line), " \t", 2);
+		g_auto(GStrv) words = g_strsplit_set(without_comment(*line), " \t", 2);
 		g_autofree char *module = NULL, *function = NULL;
+		struct error err;
 
-		if (!words[0] || words[0][0] == '#')
+		if (!words[0])
 			continue;
+		if (check_spinning_line(*line, &err) < 0) {
+			log_warning("%s:%td is left out: %s", path, line - lines + 1, err.message);
+			continue;
+		}
 		module = g_shell_quote(words[1] ? words[0] : "*");
 		function = g_shell_quote(words[1] ? g_strstrip(words[1]) : words[0]);
 		g_string_append_printf(text, "spin module=%s function=%s\n", module, function);
@@ -91,7 +114,7 @@ static void add_spinning_list(void)
 	if (path == usual && !g_file_test(usual, G_FILE_TEST_EXISTS))
 		return;
 	if (text_file_read(path, &list, &err) == 0)
-		text = describe_spinning(list);
+		text = describe_spinning(path, list);
 	if (!text || add_description("spinning" SUFFIX, text, &err) < 0)
 		log_warning("%s. Only the built-in list of spinning code is used", err.message);
 }

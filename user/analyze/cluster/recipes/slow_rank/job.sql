@@ -1,8 +1,8 @@
 -- title: Slow ranks
 -- position: 1
 -- param: slow_pct = 10  How far above the median rank's own time a rank is slow
--- The ranks that wait for a slow one may burn as much CPU as it does, so this compares their own
--- time: all but communication. The usual value of anything is its lower median over the ranks.
+-- The ranks that wait for a slow one may burn as much CPU as it does, so this compares their
+-- own time: all but communication. The usual value of anything is its lower median over the ranks.
 CREATE TEMP TABLE median AS SELECT count(*) / 2 + 1 AS from_top FROM rank_time;
 
 CREATE TEMP TABLE excess AS
