@@ -4,12 +4,16 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/out_of_memory.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/confine.h"
 #include "cli/help.h"
 #include "cli/manual.h"
 #include "cli/msprof_offline.h"
+
+/* A recording goes on without something larger, such as a module's unpacked debug information. */
+#define LARGEST_VITAL_BYTES (1 << 20)
 
 static bool is_one_of(const char *word, const char *const *words)
 {
@@ -40,6 +44,7 @@ static int run_confined(const struct command *command, char **args)
 {
 	struct error err;
 
+	out_of_memory_exits(EXIT_FAILED, SIZE_MAX);
 	if (confine_analysis(args, &err) < 0)
 		return command_failed(command, &err);
 	return command->run(command, args);
@@ -51,9 +56,11 @@ static int run_command(const char *name, char **args)
 
 	if (!command)
 		return unknown_command(name);
-	if (is_one_of(name, (const char *[]){ "collect", "doctor", "grant", NULL }))
-		return command->run(command, args);
-	return run_confined(command, args);
+	if (!is_one_of(name, (const char *[]){ "collect", "doctor", "grant", NULL }))
+		return run_confined(command, args);
+	out_of_memory_exits(command->takes_app ? EXIT_COLLECT_FAILED : EXIT_FAILED,
+			    LARGEST_VITAL_BYTES);
+	return command->run(command, args);
 }
 
 static void print_overview(FILE *out)

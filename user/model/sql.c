@@ -17,6 +17,9 @@ int sql_fail(sqlite3 *db, struct error *err)
 	case SQLITE_CORRUPT:
 	case SQLITE_NOTADB:
 		return fail(err, -EBADMSG, "%s; give the session's directory to rebuild it", cause);
+	case SQLITE_NOMEM:
+		return fail(err, -ENOMEM,
+			    "out of memory; free some, or raise the limit (ulimit -v)");
 	case SQLITE_IOERR:
 		return fail(err, -EIO, "%s", cause);
 	default:

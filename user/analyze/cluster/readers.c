@@ -69,7 +69,8 @@ static void free_reading(void *data)
 int readers_run(const struct read_plan *plan, struct error *err)
 {
 	struct readers readers = { .plan = plan };
-	GThreadPool *pool = g_thread_pool_new(read_input, &readers, plan->threads, FALSE, NULL);
+	GThreadPool *pool = g_thread_pool_new(
+		read_input, &readers, MIN(plan->threads, (int)plan->inputs->len), TRUE, NULL);
 	GQueue pending = G_QUEUE_INIT;
 	guint started = 0;
 	int rc = 0;
@@ -83,7 +84,11 @@ int readers_run(const struct read_plan *plan, struct error *err)
 			reading->results =
 				g_ptr_array_new_with_free_func((GDestroyNotify)rows_free);
 			g_queue_push_tail(&pending, reading);
-			g_thread_pool_push(pool, reading, NULL);
+			/* Under a tight limit on memory or tasks, no thread may have started. */
+			if (g_thread_pool_get_num_threads(pool))
+				g_thread_pool_push(pool, reading, NULL);
+			else
+				read_input(reading, &readers);
 		}
 		progress_show("Reading the ranks: %u of %u", done, plan->inputs->len);
 		await(&readers, g_queue_peek_head(&pending));

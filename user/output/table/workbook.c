@@ -13,6 +13,7 @@
 
 struct workbook {
 	char *path; /* a temporary one, as the library cannot write to a stream */
+	int fd;
 	lxw_workbook *file;
 	lxw_format *heading, *duration, *percent, *text;
 };
@@ -108,6 +109,17 @@ void table_write_sheet(struct table *table)
 	worksheet_autofilter(sheet, 0, 0, (lxw_row_t)table->count, columns - 1);
 }
 
+/* With no name but in /proc, the file is not left behind however the program ends. */
+static void drop_name(struct workbook *book)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", book->fd);
+
+	if (access(link, W_OK) == 0 && unlink(book->path) == 0) {
+		g_free(book->path);
+		book->path = g_steal_pointer(&link);
+	}
+}
+
 void workbook_open(struct table_output *output)
 {
 	g_autoptr(GError) error = NULL;
@@ -120,10 +132,11 @@ void workbook_open(struct table_output *output)
 				  error->message);
 		return;
 	}
-	close(fd);
 	output->workbook = book = g_new(struct workbook, 1);
 	book->path = path;
-	book->file = workbook_new(path);
+	book->fd = fd;
+	drop_name(book);
+	book->file = workbook_new(book->path);
 	book->heading = workbook_add_format(book->file);
 	book->duration = workbook_add_format(book->file);
 	book->percent = workbook_add_format(book->file);
@@ -152,6 +165,7 @@ void workbook_finish(struct table_output *output)
 			fail(output->err, -EIO,
 			     "cannot make the spreadsheet: %s; set TMPDIR to a directory with room",
 			     error ? error->message : lxw_strerror(status));
+	close(book->fd);
 	unlink(book->path);
 	g_free(book->path);
 }
