@@ -167,6 +167,24 @@ def test_raw_alone_is_enough(unspool, copy):
     assert unspool.json("query", copy, FIGURES) == truth
 
 
+@pytest.mark.parametrize("name", ["renamed", "unspool-linked"])
+def test_a_directory_with_only_links_to_the_segments_opens(unspool, copy, tmp_path, name):
+    (tmp_path / name / "raw").mkdir(parents=True)
+    for segment in copy.glob("raw/*"):
+        (tmp_path / name / "raw" / segment.name).symlink_to(segment)
+    assert unspool.json("query", name, FIGURES) == unspool.json("query", copy, FIGURES)
+    shutil.rmtree(copy)
+    assert "a link to a file that is missing" in unspool.run("report", name, status=1).stderr
+
+
+def test_raw_is_known_by_its_segments(unspool, copy, tmp_path):
+    truth = unspool.json("query", copy, FIGURES)
+    (tmp_path / "renamed/raw").mkdir(parents=True)
+    assert "is not a session" in unspool.run("report", "renamed", status=1).stderr
+    (copy / "raw").rename(tmp_path / "renamed/raw")
+    assert unspool.json("query", "renamed", FIGURES) == truth
+
+
 def test_a_current_database_is_reused(unspool, copy):
     [database] = copy.glob("*.db")
     before = database.stat().st_ino

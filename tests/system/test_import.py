@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import os
 import sqlite3
+import subprocess
 
 import pytest
 
@@ -136,6 +138,46 @@ def test_bad_input_is_refused_with_its_place_and_cause(unspool, tmp_path, text, 
     assert all(word in line for word in ["bad.json", "; ", *words]), line
 
 
+@pytest.mark.parametrize("name", ["-", "/dev/stdin", "fifo"])
+@pytest.mark.parametrize("writer", ["cat", "gzip -c"])
+def test_a_trace_comes_from_a_pipe(unspool, tmp_path, name, writer):
+    write_trace(tmp_path / "t.json", [span(f"n{i}", i, 1) for i in range(5000)])
+    os.mkfifo(tmp_path / "fifo")
+    command = f"{writer} t.json" + (" > fifo" if name == "fifo" else "")
+    source = unspool.spawn("sh", "-c", command, stdout=subprocess.PIPE)
+    run = unspool.run("query", name, "SELECT count(*) FROM marks", stdin=source.popen.stdout)
+    assert run.stdout.split()[1:] == ["5000"] and run.stderr == ""
+
+
+@pytest.mark.parametrize(
+    "text, words, status, said",
+    [
+        (f"[{EVENT}]", ["advisor", "-d", "-"], 0, ""),
+        (f"[{EVENT}]", ["export", "-", "--format", "json", "-o", "out/"], 0, ""),
+        (f"[{EVENT}]", ["compare", "-d", "-", "-bp", "t.json", "--fail-above", "5%"], 0, ""),
+        (f"[{EVENT}]", ["advisor", "-d", "-", "-bp", "t.json"], 2, "save the trace in a file"),
+        (f"[{EVENT},\n{EVENT}\n{EVENT}]", ["report", "-"], 1, "line 3"),
+        ("", ["report", "-"], 1, "is empty"),
+    ],
+    ids=["advisor", "export", "compare", "twice", "syntax", "empty"],
+)
+def test_commands_on_a_pipe(unspool, tmp_path, text, words, status, said):
+    (tmp_path / "t.json").write_text(f"[{EVENT}]")
+    source = unspool.spawn("printf", "%s", text, stdout=subprocess.PIPE)
+    assert said in unspool.run(*words, stdin=source.popen.stdout, status=status).stderr
+
+
+def test_whole_numbers_may_have_exponents(unspool, tmp_path):
+    (tmp_path / "t.json").write_text(
+        '{"baseTimeNanoseconds": 1.7e+18, "distributedInfo": {"rank": 1.2e1, "world_size": "n/a"},'
+        ' "traceEvents": [{"ph": "X", "ts": 1, "dur": 2, "args": {"bytes": 4.096e3}}]}'
+    )
+    sql = "SELECT m.start_ns, bytes, rank FROM mark m, processes"
+    run = unspool.run("query", "t.json", sql)
+    assert run.stdout.split()[3:] == ["1700000000000001000", "4096", "12"]
+    assert 'world_size is "n/a"' in run.stderr
+
+
 def test_a_kupl_trace(unspool, tmp_path):
     """Its tid is the executor's number, and its times have six decimals."""
     events = [
@@ -180,6 +222,40 @@ def test_msprof_database(unspool, tmp_path):
         "SELECT s.pid, tid, s.name, count, total_ns, value FROM syscall_totals s, counters",
     )
     assert rows == [dict(pid=40, tid=41, name="read", count=2, total_ns=40, value=12.5)]
+
+
+def test_msprof_rows_that_make_no_sense_are_counted_and_spoil_nothing(unspool, tmp_path):
+    with sqlite3.connect(tmp_path / "msprof_1.db") as db:
+        db.executescript(
+            """
+            CREATE TABLE STRING_IDS (id, value);
+            INSERT INTO STRING_IDS VALUES (1, 'solve'), (2, 'read'), (2, 'again');
+            CREATE TABLE MSTX_EVENTS (startNs, endNs, eventType, message, globalTid);
+            INSERT INTO MSTX_EVENTS VALUES (100, 350, 2, 1, 7), ('400', 410.0, 1, 1, '7'),
+                (120, 9e18, 3, 99, 7), (500, 450, 2, 1, 7), (NULL, 9, 2, 1, 7), (-5, 9, 2, 1, 7),
+                ('soon', 9, 2, 1, 7), (1, 2, 77, 1, 7), (1, 2, 2, 1, 'main'), (1, 2, 2, 1, NULL);
+            CREATE TABLE OSRT_API (name, globalTid, startNs, endNs);
+            INSERT INTO OSRT_API VALUES (2, 7, 200, 230), (2, 7, 300, 290), (2, 7, 300, NULL),
+                (2, 7, 0, 9223372036854775807);
+            CREATE TABLE CPU_USAGE (timestampNs, cpuId, usage);
+            INSERT INTO CPU_USAGE VALUES (150, 3, 12.5), (NULL, 3, 1), (160, 3, 'N/A'), (9, 3, -1);
+        """
+        )
+    assert ranges(unspool, "msprof_1.db") == [("solve", 250), ("solve", 10)]
+    assert unspool.json(
+        "query",
+        "msprof_1.db",
+        "SELECT s.name, count, total_ns, value, start_ns, end_ns"
+        " FROM syscall_totals s, counters, threads",
+    ) == [dict(name="read", count=1, total_ns=30, value=12.5, start_ns=100, end_ns=410)]
+    assert losses(unspool, "msprof_1.db") == {
+        "msprof rows that make no sense in STRING_IDS": 1,
+        "msprof rows that make no sense in MSTX_EVENTS": 6,
+        "msprof rows that make no sense in OSRT_API": 3,
+        "msprof rows that make no sense in CPU_USAGE": 3,
+        "msprof events without a thread": 1,
+        "msprof events without a name": 1,
+    }
 
 
 @pytest.mark.parametrize("clock", ["epoch", "monotonic", "neither"])

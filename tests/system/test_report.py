@@ -12,6 +12,7 @@ from support.paths import UNSPOOL
 from support.product import Unspool
 from support.programs import program
 from support.session import Session
+from support.traces import span, write_trace
 
 VIEWS = """summary threads functions waits syscalls locks wakers deadlocks critical-path concurrency
 placement""".split()
@@ -146,3 +147,12 @@ def test_query_only_reads(unspool: Unspool, trace: Path, sql: str) -> None:
     result = unspool.run("query", trace, sql, status=1)
     assert result.stdout == "" and result.stderr.count("\n") == 1
     assert not (unspool.directory / "made.db").exists()
+
+
+def test_query_prints_a_blob_as_hex(unspool, tmp_path):
+    trace = write_trace(tmp_path / "t.json", [span("a", 0, 1)])
+    sql = "SELECT x'00ff410a' AS file, x'' AS empty UNION ALL SELECT x'41', 'A'"
+    rows = [{"file": "00FF410A", "empty": ""}, {"file": "41", "empty": "A"}]
+    assert unspool.json("query", trace, sql) == rows
+    assert unspool.run("query", trace, sql).stdout.split()[2:] == ["00FF410A", "41", "A"]
+    assert unspool.run("query", trace, sql, "--format=csv").stdout.endswith("00FF410A,\n41,A\n")

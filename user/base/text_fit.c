@@ -6,6 +6,9 @@
 
 #include "base/text.h"
 
+/* Simplifying a name takes quadratic time, so a longer one is only cut. */
+#define LONGEST_SIMPLIFIED (64 << 10)
+
 static int character_width(const char *at)
 {
 	gunichar c = g_utf8_get_char(at);
@@ -119,6 +122,8 @@ char *format_function(const char *name, int width)
 	g_autofree char *printable = text_printable(name);
 	g_autoptr(GString) text = g_string_new(printable);
 
+	if (text->len > LONGEST_SIMPLIFIED)
+		return format_fitted(printable, width);
 	if (format_width(text->str) > width) {
 		collapse(text, '(', ')', "");
 		if (g_str_has_suffix(text->str, " const"))

@@ -161,6 +161,10 @@ static int run_operands(const struct command *self, struct advisor_config *confi
 	config->input.path = config->analysis.input;
 	if (!input_take(self, args, &config->input, &status))
 		return status;
+	if (config->baseline && config->input.path && model_is_pipe(config->input.path))
+		return command_misused(self,
+				       "-bp reads the input twice, which a pipe does not allow;"
+				       " save the trace in a file");
 	return run_rules(self, config, group ?: "all");
 }
 

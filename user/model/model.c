@@ -9,6 +9,7 @@
 
 #include "base/embedded.h"
 #include "model/internal.h"
+#include "model/sum.h"
 #include "session/room.h"
 
 static void sql_basename(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
@@ -34,6 +35,7 @@ int model_connect(const char *path, int flags, struct model **model, struct erro
 		sqlite3_create_function((*model)->db, "basename", 1,
 					SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, sql_basename,
 					NULL, NULL);
+		sql_add_wide_sum((*model)->db);
 		rc = sql_run((*model)->db,
 			     "PRAGMA temp_store = FILE; PRAGMA cache_size = -32768;"
 			     "PRAGMA temp.cache_size = -32768",

@@ -61,6 +61,9 @@ int model_save(struct model *model, const char *path, struct error *err);
 /* Whether the directory holds a session. */
 bool model_is_session(const char *path);
 
+/* Such an input is a trace, and can be opened only once. "-" is standard input. */
+bool model_is_pipe(const char *input);
+
 /* Keys of the `session` view. Text is for g_free, and NULL if the key is not set. */
 int64_t model_int(sqlite3 *db, const char *key, int64_t fallback);
 char *model_text(sqlite3 *db, const char *key);

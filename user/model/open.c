@@ -10,6 +10,7 @@
 #include "model/derive/derive.h"
 #include "model/import/importer.h"
 #include "model/internal.h"
+#include "session/reader.h"
 
 #define HEAD_SIZE 4096
 #define INPUT_KINDS "give a session's directory, its database, or a Chrome trace file"
@@ -23,7 +24,21 @@ bool model_is_session(const char *path)
 	g_autofree char *name = g_path_get_basename(path);
 
 	return g_file_test(raw, G_FILE_TEST_IS_DIR) &&
-	       (g_file_test(manifest, G_FILE_TEST_EXISTS) || g_str_has_prefix(name, "unspool-"));
+	       (g_file_test(manifest, G_FILE_TEST_EXISTS) || g_str_has_prefix(name, "unspool-") ||
+		session_has_segments(path));
+}
+
+static char *path_of(const char *input)
+{
+	return g_strdup(strcmp(input, "-") == 0 ? "/dev/stdin" : input);
+}
+
+bool model_is_pipe(const char *input)
+{
+	g_autofree char *path = path_of(input);
+	struct stat status;
+
+	return stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
 }
 
 /* By the last change to raw/, which reports and exports leave alone. NULL if there is none. */
@@ -183,7 +198,7 @@ static char *default_input(void)
 int model_open_revised(const char *input, model_reviser *revise, const void *context,
 		       struct model **model, struct error *err)
 {
-	g_autofree char *path = input ? g_strdup(input) : default_input();
+	g_autofree char *path = input ? path_of(input) : default_input();
 	int rc;
 
 	*model = NULL;
@@ -193,6 +208,8 @@ int model_open_revised(const char *input, model_reviser *revise, const void *con
 			    "`unspool collect`");
 	if (revise)
 		rc = open_revised(&path, &(struct revision){ revise, context }, model, err);
+	else if (model_is_pipe(path))
+		rc = import(&trace_importer, path, model, err);
 	else if (g_file_test(path, G_FILE_TEST_IS_DIR))
 		rc = open_directory(&path, model, err);
 	else
@@ -201,7 +218,7 @@ int model_open_revised(const char *input, model_reviser *revise, const void *con
 		g_clear_pointer(model, model_close);
 		return rc;
 	}
-	(*model)->input = realpath(path, NULL);
+	(*model)->input = realpath(path, NULL) ?: strdup(path);
 	warn_of_gaps((*model)->db, path);
 	return 0;
 }

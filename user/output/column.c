@@ -67,6 +67,20 @@ char *column_title(const char *name)
 	return title;
 }
 
+char *column_hex(sqlite3_value *value)
+{
+	const uint8_t *bytes;
+	GString *hex;
+
+	if (sqlite3_value_type(value) != SQLITE_BLOB)
+		return NULL;
+	bytes = sqlite3_value_blob(value);
+	hex = g_string_new(NULL);
+	for (int i = 0; i < sqlite3_value_bytes(value); i++)
+		g_string_append_printf(hex, "%02X", bytes[i]);
+	return g_string_free(hex, FALSE);
+}
+
 char *column_text(enum column_kind kind, sqlite3_value *value, int64_t origin_ns)
 {
 	int type = sqlite3_value_type(value);
@@ -74,13 +88,15 @@ char *column_text(enum column_kind kind, sqlite3_value *value, int64_t origin_ns
 
 	if (type == SQLITE_NULL)
 		return g_strdup("-");
+	if (type == SQLITE_BLOB)
+		return column_hex(value);
 	if (type != SQLITE_INTEGER && type != SQLITE_FLOAT)
 		return g_strdup(sqlite3_value_bytes(value) ? (const char *)sqlite3_value_text(value)
 							   : "");
 	number = sqlite3_value_int64(value);
 	switch (kind) {
 	case COLUMN_DURATION:
-		return format_duration(number);
+		return format_duration(sqlite3_value_double(value));
 	case COLUMN_INSTANT:
 		return g_strdup_printf("%.3f s",
 				       (double)((long double)number - origin_ns) / NS_PER_S);
@@ -88,7 +104,7 @@ char *column_text(enum column_kind kind, sqlite3_value *value, int64_t origin_ns
 	case COLUMN_BAR:
 		return format_percent(sqlite3_value_double(value));
 	case COLUMN_BYTES:
-		return format_bytes(number);
+		return format_bytes(sqlite3_value_double(value));
 	case COLUMN_ADDRESS:
 		return g_strdup_printf("0x%" PRIx64, (uint64_t)number);
 	case COLUMN_NUMBER:

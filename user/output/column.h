@@ -26,3 +26,6 @@ char *column_title(const char *name);
 
 /* A value as people read it, not yet escaped; "-" for NULL. The caller frees it. */
 char *column_text(enum column_kind kind, sqlite3_value *value, int64_t origin_ns);
+
+/* A blob as SQL's hex() writes it, for g_free. NULL for any other value. */
+char *column_hex(sqlite3_value *value);

@@ -13,14 +13,14 @@ static char *three_digits(double value, const char *unit)
 	return g_strdup_printf("%.*f %s", size < 9.995 ? 2 : size < 99.95 ? 1 : 0, value, unit);
 }
 
-char *format_duration(int64_t ns)
+char *format_duration(double ns)
 {
 	static const char *const units[] = { "us", "ms", "s" };
-	double value = (double)ns / 1000;
+	double value = ns / 1000;
 	size_t unit = 0;
 
 	if (ns > -1000 && ns < 1000)
-		return ns ? g_strdup_printf("%" PRId64 " ns", ns) : g_strdup("0");
+		return (int)ns ? g_strdup_printf("%d ns", (int)ns) : g_strdup("0");
 	for (; fabs(value) >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
 		value /= 1000;
 	return fabs(value) >= 7200 ? three_digits(value / 3600, "h")
@@ -37,14 +37,14 @@ char *format_count(int64_t count)
 	return g_string_free(text, FALSE);
 }
 
-char *format_bytes(int64_t bytes)
+char *format_bytes(double bytes)
 {
 	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
-	double value = (double)bytes / 1024;
+	double value = bytes / 1024;
 	size_t unit = 0;
 
 	if (fabs(value) < 1)
-		return g_strdup_printf("%" PRId64 " B", bytes);
+		return g_strdup_printf("%d B", (int)bytes);
 	for (; fabs(value) >= 1024 && unit + 1 < G_N_ELEMENTS(units); unit++)
 		value /= 1024;
 	return three_digits(value, units[unit]);
@@ -60,7 +60,7 @@ char *format_percent(double percent)
 
 static char *sql_duration(sqlite3_value **args)
 {
-	return format_duration(sqlite3_value_int64(args[0]));
+	return format_duration(sqlite3_value_double(args[0]));
 }
 
 static char *sql_count(sqlite3_value **args)
@@ -70,7 +70,7 @@ static char *sql_count(sqlite3_value **args)
 
 static char *sql_bytes(sqlite3_value **args)
 {
-	return format_bytes(sqlite3_value_int64(args[0]));
+	return format_bytes(sqlite3_value_double(args[0]));
 }
 
 static char *sql_percent(sqlite3_value **args)

@@ -6,9 +6,9 @@
 
 #include "base/text_fit.h"
 
-char *format_duration(int64_t ns); /* three digits and a unit: "1.25 s", "340 us" */
+char *format_duration(double ns);  /* three digits and a unit: "1.25 s", "340 us" */
 char *format_count(int64_t count); /* "1,234,567" */
-char *format_bytes(int64_t bytes); /* "1.50 MiB" */
+char *format_bytes(double bytes);  /* "1.50 MiB" */
 char *format_percent(double percent);
 
 /*

@@ -54,7 +54,7 @@ int64_t manifest_number(const char *session_dir, const char *key)
 	g_autofree char *path = g_build_filename(session_dir, MANIFEST_NAME, NULL);
 	g_autofree char *label = g_strdup_printf("\"%s\":", key);
 	g_autoptr(GString) text = g_string_sized_new(MAX_MANIFEST_BYTES);
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	const char *found;
 	ssize_t size;
 

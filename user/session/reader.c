@@ -75,18 +75,33 @@ static int list_segments(const char *dir, GArray *numbers, struct error *err)
 	return 0;
 }
 
-/* One that was aged out meanwhile, or is not a plain file, is read as empty. */
+bool session_has_segments(const char *session_dir)
+{
+	g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint32_t));
+	struct error ignored;
+
+	return list_segments(session_dir, numbers, &ignored) == 0 && numbers->len;
+}
+
+/* One that was aged out meanwhile, or is not a plain file or a link to one, is read as empty. */
 static int read_segment(const char *dir, uint32_t number, GByteArray *bytes, struct error *err)
 {
 	g_autofree char *path = g_strdup_printf("%s/raw/" SEGMENT_NAME_FORMAT, dir, number);
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	struct stat status;
 	ssize_t count = 1;
 	size_t size = 0;
 
 	g_byte_array_set_size(bytes, 0);
+	if (fd < 0 && errno != ENOENT)
+		return cannot_read(path, err);
+	if (fd < 0 && g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+		return fail(
+			err, -ENOENT,
+			"%s is a link to a file that is missing; restore that, or remove the link",
+			path);
 	if (fd < 0)
-		return errno == ENOENT || errno == ELOOP ? 0 : cannot_read(path, err);
+		return 0;
 	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
 		g_byte_array_set_size(bytes, MIN(status.st_size, MAX_SEGMENT_BYTES));
 	while (size < bytes->len && count > 0) {

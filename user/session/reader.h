@@ -26,6 +26,8 @@ int session_read(const char *session_dir, const struct session_visitor *visitor,
 /* Whether a collector is writing to it now. */
 bool session_is_live(const char *session_dir);
 
+bool session_has_segments(const char *session_dir);
+
 /* Changes whenever raw/ does. It fails for a session that is in a newer format or unreadable. */
 int session_fingerprint(const char *session_dir, uint64_t *fingerprint, struct error *err);
 

@@ -6,8 +6,6 @@
 
 /* A split is called an estimate if more than one part in this many may be wrong. */
 #define EXACT_ENOUGH 20
-/* Ten years, so that the sums of a damaged file do not overflow. */
-#define MAX_RANGE_NS (1LL << 58)
 
 struct instance {
 	int64_t start, end;
@@ -31,6 +29,7 @@ struct total {
 struct tally {
 	GHashTable *totals;    /* a set */
 	GHashTable *instances; /* an array for each thread's id */
+	int64_t all_ranges_ns;
 	struct state_clock clock;
 	sqlite3_stmt *insert_instants, *insert_total, *insert_state;
 };
@@ -96,10 +95,15 @@ static void take_mark(struct tally *tally, sqlite3_stmt *row)
 		add_instant(instance.total, instance.start);
 		return;
 	}
-	if (is_open || (uint64_t)instance.end - (uint64_t)instance.start > MAX_RANGE_NS) {
+	/* Only the ranges of a damaged file can add up to more than 64 bits hold. */
+	if (is_open ||
+	    (uint64_t)instance.end - (uint64_t)instance.start >
+		    (uint64_t)(INT64_MAX - tally->all_ranges_ns) ||
+	    instance.end < instance.start) {
 		instance.total->open++;
 		return;
 	}
+	tally->all_ranges_ns += instance.end - instance.start;
 	if (!instances) {
 		instances = g_array_new(false, false, sizeof(instance));
 		g_hash_table_insert(tally->instances, thread, instances);
@@ -116,7 +120,7 @@ static void add_instance(const struct state_clock *clock, const struct instance 
 	state_clock_split(clock, instance->start, instance->end, split, &total->error);
 	length = instance->end - instance->start - split[STATE_LEFT_OUT];
 	g_array_append_val(total->lengths, length);
-	total->sum = MIN(total->sum + length, INT64_MAX - MAX_RANGE_NS);
+	total->sum += length;
 	for (int state = 0; state < STATE_LEFT_OUT; state++)
 		total->states[state] += split[state];
 	if (length > total->longest) {

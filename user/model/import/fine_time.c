@@ -1,6 +1,7 @@
 #include "model/import/fine_time.h"
 
 #include <glib.h>
+#include <string.h>
 
 /* Small enough that the sum or difference of two times cannot overflow. */
 #define LIMIT_NS 4000000000000000000LL
@@ -66,7 +67,8 @@ static int next_digit(struct decimal *number)
 	return number->digits < number->digits_end ? *number->digits++ - '0' : 0;
 }
 
-bool fine_time_parse(const char *text, size_t length, struct fine_time *time)
+/* The number times 10 to the power `scale`. */
+static bool parse_scaled(const char *text, size_t length, int scale, struct fine_time *time)
 {
 	struct decimal number;
 	int32_t place = FINE_PER_NS / 10;
@@ -76,7 +78,7 @@ bool fine_time_parse(const char *text, size_t length, struct fine_time *time)
 
 	if (!split_decimal(text, text + length, &number))
 		return false;
-	for (left = number.whole_digits + 3; left > 0; left--) {
+	for (left = number.whole_digits + scale; left > 0; left--) {
 		if (ns >= LIMIT_NS / 10)
 			return false;
 		ns = ns * 10 + next_digit(&number);
@@ -88,6 +90,21 @@ bool fine_time_parse(const char *text, size_t length, struct fine_time *time)
 
 	time->ns = number.negative ? -ns - (fine > 0) : ns;
 	time->fine = number.negative && fine ? FINE_PER_NS - fine : fine;
+	return true;
+}
+
+bool fine_time_parse(const char *text, size_t length, struct fine_time *time)
+{
+	return parse_scaled(text, length, 3, time);
+}
+
+bool whole_number_parse(const char *text, int64_t *number)
+{
+	struct fine_time value;
+
+	if (!parse_scaled(text, strlen(text), 0, &value))
+		return false;
+	*number = fine_time_round(value);
 	return true;
 }
 

@@ -3,6 +3,11 @@
 
 #include "model/model.h"
 
+/* Within these, any difference of two times and any sum of ranges fits in 64 bits. */
+#define IMPORT_MAX_TIME_NS 4000000000000000000LL
+#define IMPORT_MAX_TOTAL_NS 9000000000000000000LL
+#define IMPORT_MAX_TOTAL_TEXT "9e15 microseconds (285 years)"
+
 struct importer {
 	const char *name;
 	/* `head` is the start of the file, NUL-terminated; empty for a directory. */

@@ -2,6 +2,11 @@
 -- the tid in its low ones.
 CREATE INDEX temp.msprof_string ON msprof_STRING_IDS (id);
 
+-- Only a range has an end, and it may not say on which thread.
+UPDATE msprof_MSTX_EVENTS SET endNs = NULL WHERE coalesce(eventType, 0) NOT IN (1, 2);
+UPDATE msprof_MSTX_EVENTS SET endGlobalTid = NULL
+WHERE typeof(endGlobalTid) != 'integer' OR endGlobalTid < 0 OR globalTid IS NULL;
+
 INSERT OR IGNORE INTO session
 SELECT 'start_ns', startTimeNs FROM msprof_SESSION_TIME_INFO WHERE endTimeNs > startTimeNs
 UNION ALL SELECT 'end_ns', endTimeNs FROM msprof_SESSION_TIME_INFO WHERE endTimeNs > startTimeNs
@@ -30,7 +35,7 @@ INSERT INTO msprof_thread SELECT pid << 32 | tid, id FROM thread;
 INSERT INTO mark (thread_id, source, kind, domain, category, name, start_ns, end_ns, end_thread_id,
 	range_id)
 SELECT t.id, 'mstx', iif(eventType IN (1, 2), 'range', 'instant'), d.value, category,
-	coalesce(n.value, ''), startNs, iif(eventType IN (1, 2), iif(endNs >= startNs, endNs, NULL), startNs),
+	coalesce(n.value, ''), startNs, iif(eventType IN (1, 2), endNs, startNs),
 	coalesce(e.id, t.id), iif(eventType = 2, rangeId, NULL)
 FROM msprof_MSTX_EVENTS m JOIN msprof_thread t ON t.global = m.globalTid
 LEFT JOIN msprof_thread e ON e.global = m.endGlobalTid
@@ -59,5 +64,11 @@ INSERT INTO loss
 SELECT 'msprof events without a thread', count(*), 'rows whose globalTid is NULL are left out'
 FROM (SELECT globalTid FROM msprof_MSTX_EVENTS UNION ALL SELECT globalTid FROM msprof_OSRT_API)
 WHERE globalTid IS NULL HAVING count(*);
+
+INSERT INTO loss
+SELECT 'msprof events without a name', count(*), 'STRING_IDS lacks their names; they are kept'
+FROM (SELECT message AS id FROM msprof_MSTX_EVENTS UNION ALL SELECT name FROM msprof_OSRT_API) e
+WHERE e.id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM msprof_STRING_IDS s WHERE s.id = e.id)
+HAVING count(*);
 
 DROP TABLE msprof_thread;

@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "model/import/fine_time.h"
 #include "model/import/importer.h"
 #include "model/import/trace_rows.h"
-
-#define MAX_BASE_TIME_NS 4000000000000000000LL
 
 struct import {
 	sqlite3 *db;
@@ -31,16 +30,23 @@ static int on_event(void *context, const struct trace_event *event, struct error
 
 static void on_property(void *context, enum trace_property property, const char *value)
 {
+	static const char *const keys[] = { [TRACE_RANK] = "rank",
+					    [TRACE_WORLD_SIZE] = "world_size",
+					    [TRACE_BASE_TIME] = "baseTimeNanoseconds" };
 	struct import *import = context;
-	g_autofree char *whole =
-		g_strndup(value, strlen(value) - (g_str_has_suffix(value, ".0") ? 2 : 0));
-	gint64 number;
+	int64_t number;
 
 	if (property == TRACE_HOST_NAME) {
 		g_free(import->host_name);
 		import->host_name = g_strdup(value);
+		return;
 	}
-	if (!g_ascii_string_to_signed(whole, 10, 0, MAX_BASE_TIME_NS, &number, NULL))
+	if (!whole_number_parse(value, &number)) {
+		log_warning("the trace's %s is \"%.40s\", and is ignored; give a number below 4e18",
+			    keys[property], value);
+		return;
+	}
+	if (number < 0)
 		return;
 	if (property == TRACE_RANK)
 		import->rank = number;
@@ -128,6 +134,16 @@ static int read_events(struct import *import, const char *path, struct error *er
 	return rc < 0 ? rc : trace_rows_finish(import->rows, err);
 }
 
+static int check_times(const struct import *import, const char *path, struct error *err)
+{
+	if (trace_rows_fit(import->rows, import->shift_ns))
+		return 0;
+	return fail(err, -ERANGE,
+		    "%s has a time beyond 4e15 microseconds; check that ts and dur are in"
+		    " microseconds, and that ts counts from baseTimeNanoseconds",
+		    path);
+}
+
 static int import_file(struct import *import, const char *path, bool overlay, struct error *err)
 {
 	int64_t start_ns, end_ns;
@@ -143,8 +159,11 @@ static int import_file(struct import *import, const char *path, bool overlay, st
 			    path);
 	if (import->rank < 0 && g_pattern_match_simple("*trace_view.json*", path))
 		import->rank = ascend_rank(path);
-	if (overlay)
+	rc = check_times(import, path, err);
+	if (rc >= 0 && overlay)
 		rc = align_with_session(import, path, start_ns, end_ns, err);
+	if (rc >= 0)
+		rc = check_times(import, path, err);
 	if (rc >= 0)
 		rc = trace_rows_shift(import->rows, import->shift_ns, err);
 	if (rc >= 0)

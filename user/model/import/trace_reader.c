@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 #include <yajl/yajl_parse.h>
 #include <zlib.h>
 
 #define CHUNK_BYTES (128 << 10)
+#define LARGEST_CHUNK_BYTES (TRACE_MAX_VALUE_BYTES / 2)
 #define NOTHING (-1)
 
 /* What an open array or object is. */
@@ -71,8 +73,9 @@ struct reader {
 	struct trace_event event;
 	enum place places[TRACE_MAX_DEPTH + 1];
 	int depth;
-	int meaning;	  /* of the last key */
-	GString *arg_key; /* the last key in the args of what may be a counter */
+	int meaning;	      /* of the last key */
+	GString *arg_key;     /* the last key in the args of what may be a counter */
+	int64_t line, offset; /* of the last byte that was parsed */
 	bool found_events;
 	bool progressed; /* a token ended in this chunk */
 	int rc;
@@ -119,10 +122,27 @@ static void set_text(GString *text, const char *value, size_t length)
 	append_text(text, value, length);
 }
 
+static int refuse(struct reader *reader, const char *cause)
+{
+	reader->rc = fail(&reader->cause, -EINVAL, "%s; give a Chrome trace file", cause);
+	return 0;
+}
+
+/* Like YAJL's callbacks, it returns 0 to stop the parser. */
+static int check_length(struct reader *reader, size_t length)
+{
+	if (length <= TRACE_MAX_VALUE_BYTES)
+		return 1;
+	reader->rc = fail(&reader->cause, -EINVAL,
+			  "one value is longer than 64 MiB; shorten it, or export the trace again");
+	return 0;
+}
+
 static int on_key(void *context, const unsigned char *text, size_t length)
 {
 	struct reader *reader = context;
 
+	reader->progressed = true;
 	switch (reader->places[reader->depth]) {
 	case IN_EVENT:
 		reader->meaning = meaning_of(event_keys, text, length);
@@ -141,24 +161,29 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 	default:
 		break;
 	}
-	return 1;
+	return check_length(reader, length);
 }
 
-static void add_to_shape(struct reader *reader, const char *text, size_t length)
+static int add_to_shape(struct reader *reader, const char *text, size_t length)
 {
 	GString *shape = reader->event.fields[TRACE_ARG_SHAPE];
 
-	if (shape->len >= TRACE_MAX_VALUE_BYTES)
-		return;
 	if (shape->len && shape->str[shape->len - 1] != '[')
 		append_text(shape, ",", 1);
 	append_text(shape, text, length);
+	return check_length(reader, shape->len);
 }
 
-static int refuse(struct reader *reader, const char *cause)
+/* A null or a Boolean leaves its field empty. */
+static int on_null(void *context)
 {
-	reader->rc = fail(&reader->cause, -EINVAL, "%s; give a Chrome trace file", cause);
-	return 0;
+	((struct reader *)context)->progressed = true;
+	return 1;
+}
+
+static int on_boolean(void *context, int value G_GNUC_UNUSED)
+{
+	return on_null(context);
 }
 
 static int on_value(struct reader *reader, const char *text, size_t length)
@@ -166,6 +191,8 @@ static int on_value(struct reader *reader, const char *text, size_t length)
 	const bool wanted = reader->meaning != NOTHING && reader->meaning < TRACE_FIELDS;
 
 	reader->progressed = true;
+	if (!check_length(reader, length))
+		return 0;
 	switch (reader->places[reader->depth]) {
 	case IN_EVENT:
 	case IN_ARGS:
@@ -173,8 +200,7 @@ static int on_value(struct reader *reader, const char *text, size_t length)
 			set_text(reader->event.fields[reader->meaning], text, length);
 		break;
 	case IN_SHAPE:
-		add_to_shape(reader, text, length);
-		break;
+		return add_to_shape(reader, text, length);
 	case IN_ROOT:
 	case IN_JOB:
 		if (wanted) {
@@ -193,8 +219,7 @@ static int on_value(struct reader *reader, const char *text, size_t length)
 
 static bool wants_numbers(const struct reader *reader)
 {
-	return reader->places[reader->depth] == IN_ARGS && may_be_counter(reader) &&
-	       reader->event.numbers->len < TRACE_MAX_VALUE_BYTES;
+	return reader->places[reader->depth] == IN_ARGS && may_be_counter(reader);
 }
 
 static int on_number(void *context, const char *text, size_t length)
@@ -207,7 +232,7 @@ static int on_number(void *context, const char *text, size_t length)
 		append_text(reader->event.numbers, text, length);
 		append_text(reader->event.numbers, "", 1);
 	}
-	return on_value(reader, text, length);
+	return check_length(reader, reader->event.numbers->len) && on_value(reader, text, length);
 }
 
 static bool spells_number(const char *text, size_t length)
@@ -270,10 +295,8 @@ static int on_array(void *context)
 		reader->found_events = true;
 		return enter(reader, IN_EVENTS);
 	}
-	if (place == IN_SHAPE || (place == IN_ARGS && reader->meaning == TRACE_ARG_SHAPE)) {
-		add_to_shape(reader, "[", 1);
-		return enter(reader, IN_SHAPE);
-	}
+	if (place == IN_SHAPE || (place == IN_ARGS && reader->meaning == TRACE_ARG_SHAPE))
+		return add_to_shape(reader, "[", 1) && enter(reader, IN_SHAPE);
 	if (place == IN_EVENTS)
 		return refuse(reader, "an event is not an object");
 	return enter(reader, IN_OTHER);
@@ -293,6 +316,8 @@ static int on_end(void *context)
 }
 
 static const yajl_callbacks callbacks = {
+	.yajl_null = on_null,
+	.yajl_boolean = on_boolean,
 	.yajl_number = on_number,
 	.yajl_string = on_string,
 	.yajl_start_map = on_object,
@@ -307,16 +332,13 @@ static size_t byte_order_mark(const unsigned char *bytes, size_t length)
 	return length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 }
 
-/* Counted only on failure, by reading again: line numbers would slow every good file. */
-static int64_t line_at(gzFile file, int64_t offset)
+static void advance(struct reader *reader, const unsigned char *bytes, size_t length)
 {
-	int64_t line = 1;
+	const unsigned char *const end = bytes + length;
 
-	if (gzrewind(file) < 0)
-		return 0;
-	while (offset-- > 1)
-		line += gzgetc(file) == '\n';
-	return line;
+	reader->offset += (int64_t)length;
+	for (; (bytes = memchr(bytes, '\n', end - bytes)); bytes++)
+		reader->line++;
 }
 
 static void describe_syntax_error(struct reader *reader, yajl_handle parser)
@@ -344,32 +366,36 @@ static bool is_last_bracket(const struct reader *reader, gzFile file, const unsi
 	return next < 0;
 }
 
-/* Leaves *offset at the failure. A gzip stream that is cut short reads as far as it goes. */
-static void parse_chunks(struct reader *reader, gzFile file, yajl_handle parser, int64_t *offset)
+/* Stops at the failure. A gzip stream that is cut short reads as far as it goes. */
+static void parse_chunks(struct reader *reader, gzFile file, yajl_handle parser)
 {
-	g_autofree unsigned char *chunk = g_malloc(CHUNK_BYTES);
-	int64_t stalled = 0;
+	unsigned int size = CHUNK_BYTES;
+	g_autofree unsigned char *chunk = g_malloc(size);
+	size_t stalled = 0;
 	int length, code;
 
-	while ((length = gzread(file, chunk, CHUNK_BYTES)) > 0) {
-		const size_t skip = *offset ? 0 : byte_order_mark(chunk, length);
+	while ((length = gzread(file, chunk, size)) > 0) {
+		const size_t skip = reader->offset ? 0 : byte_order_mark(chunk, length);
 		yajl_status status;
 		size_t used;
 
 		reader->progressed = false;
 		status = yajl_parse(parser, chunk + skip, length - skip);
 		used = skip + yajl_get_bytes_consumed(parser);
-		*offset += (int64_t)used;
+		advance(reader, chunk, used);
 		if (status == yajl_status_error && used &&
 		    is_last_bracket(reader, file, chunk + used - 1, chunk + length))
 			return;
-		stalled = reader->progressed ? 0 : stalled + length;
 		if (status == yajl_status_error)
 			describe_syntax_error(reader, parser);
-		else if (stalled > TRACE_MAX_VALUE_BYTES)
-			refuse(reader, "one value is longer than 64 MiB");
-		if (reader->rc < 0)
+		stalled = reader->progressed ? 0 : stalled + length;
+		if (reader->rc < 0 || !check_length(reader, stalled))
 			return;
+		/* With each chunk, YAJL reads an unfinished token again from its start. */
+		if (stalled && size < LARGEST_CHUNK_BYTES) {
+			size *= 4;
+			chunk = g_realloc(chunk, size);
+		}
 	}
 	if (length < 0) {
 		const char *text = gzerror(file, &code);
@@ -383,25 +409,32 @@ static void parse_chunks(struct reader *reader, gzFile file, yajl_handle parser,
 static int read_stream(struct reader *reader, gzFile file, const char *path, struct error *err)
 {
 	yajl_handle parser = yajl_alloc(&callbacks, NULL, reader);
-	int64_t offset = 0;
 
 	/* Thread names are often cut in the middle of a character. */
 	yajl_config(parser, yajl_dont_validate_strings, 1);
-	parse_chunks(reader, file, parser, &offset);
+	parse_chunks(reader, file, parser);
 	yajl_free(parser);
 	if (reader->rc < 0)
 		return fail(err, reader->rc, "%s, line %" PRId64 ", byte %" PRId64 ": %s", path,
-			    line_at(file, offset), offset, reader->cause.message);
+			    reader->line, reader->offset, reader->cause.message);
 	if (!reader->found_events)
-		return fail(err, -EINVAL, "%s has no traceEvents array; give a Chrome trace file",
-			    path);
+		return fail(err, -EINVAL, "%s %s; give a Chrome trace file", path,
+			    reader->offset ? "has no traceEvents array" : "is empty");
 	return 0;
+}
+
+/* Standard input may be a socket, or another user's pipe, which cannot be opened by name. */
+static gzFile open_trace(const char *path)
+{
+	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0)
+		return gzdopen(dup(STDIN_FILENO), "rb");
+	return gzopen(path, "rbe");
 }
 
 int trace_read(const char *path, const struct trace_sink *sink, bool *cut_short, struct error *err)
 {
-	struct reader reader = { .sink = sink, .meaning = NOTHING };
-	gzFile file = gzopen(path, "rbe");
+	struct reader reader = { .sink = sink, .meaning = NOTHING, .line = 1 };
+	gzFile file = open_trace(path);
 	bool stream_cut;
 	int rc;
 

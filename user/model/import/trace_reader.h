@@ -1,4 +1,5 @@
-/* Streams the events of a Chrome trace file, plain or gzipped, in constant memory. */
+/* Streams the events of a Chrome trace, plain or gzipped, from a file or a pipe, in constant
+ * memory. */
 #pragma once
 
 #include <glib.h>

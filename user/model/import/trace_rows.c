@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/import/fine_time.h"
+#include "model/import/importer.h"
 
 enum omission {
 	NO_DURATION,
@@ -29,6 +30,7 @@ struct trace_rows {
 	struct tracks *tracks;
 	sqlite3_stmt *add_mark, *add_edge, *add_counter;
 	int64_t marks_before, counters_before;
+	int64_t earliest_ns, latest_ns, all_ranges_ns;
 	int64_t omitted[OMISSIONS];
 	int64_t other_events; /* flows and the like, which hold no time */
 };
@@ -51,6 +53,8 @@ int trace_rows_new(sqlite3 *db, struct tracks *tracks, struct trace_rows **out, 
 
 	rows->db = db;
 	rows->tracks = tracks;
+	rows->earliest_ns = INT64_MAX;
+	rows->latest_ns = INT64_MIN;
 	rows->marks_before = sql_int(db, "SELECT max(rowid) FROM mark", 0);
 	rows->counters_before = sql_int(db, "SELECT max(rowid) FROM counter", 0);
 	/* B and E events may come in any order, so SQLite sorts them, on disk if need be. */
@@ -99,8 +103,16 @@ static void bind_text(sqlite3_stmt *stmt, int index, struct text text)
 
 static int add_mark(struct trace_rows *rows, const struct mark *mark, struct error *err)
 {
+	const int64_t length_ns = mark->end_ns - mark->start_ns;
 	sqlite3_stmt *stmt = rows->add_mark;
 
+	if (length_ns > IMPORT_MAX_TOTAL_NS - rows->all_ranges_ns)
+		return fail(err, -ERANGE,
+			    "with \"%.40s\", the ranges add up to more than " IMPORT_MAX_TOTAL_TEXT
+			    "; check that ts and dur are in microseconds",
+			    mark->name.start);
+	rows->all_ranges_ns += length_ns;
+	rows->latest_ns = MAX(rows->latest_ns, mark->end_ns);
 	sqlite3_bind_int64(stmt, 1, mark->thread_id);
 	bind_text(stmt, 2, text_of(mark->kind));
 	bind_text(stmt, 3, mark->category);
@@ -147,8 +159,7 @@ static struct track *track_of(struct trace_rows *rows, const struct trace_event 
 static int add_event_mark(struct trace_rows *rows, const struct trace_event *event,
 			  const char *kind, int64_t start_ns, int64_t end_ns, struct error *err)
 {
-	const GString *bytes = event->fields[TRACE_ARG_BYTES];
-	const struct mark mark = {
+	struct mark mark = {
 		.thread_id =
 			tracks_use_thread(rows->tracks, track_of(rows, event), start_ns, end_ns),
 		.kind = kind,
@@ -158,9 +169,9 @@ static int add_event_mark(struct trace_rows *rows, const struct trace_event *eve
 		.name = text_of(event->fields[TRACE_NAME]->str),
 		.shape = optional_field(event, TRACE_ARG_SHAPE),
 		.site = caller_in(event->fields[TRACE_ARG_STACK]),
-		.bytes = bytes->len ? g_ascii_strtoll(bytes->str, NULL, 10) : 0,
 	};
 
+	whole_number_parse(event->fields[TRACE_ARG_BYTES]->str, &mark.bytes);
 	return add_mark(rows, &mark, err);
 }
 
@@ -272,6 +283,8 @@ int trace_rows_add(struct trace_rows *rows, const struct trace_event *event, int
 		return -EINVAL;
 	time.ns += offset_ns;
 	ns = fine_time_round(time);
+	rows->earliest_ns = MIN(rows->earliest_ns, ns);
+	rows->latest_ns = MAX(rows->latest_ns, ns);
 	if (phase == 'X')
 		return add_complete(rows, event, ns, err);
 	if (phase == 'B' || phase == 'E')
@@ -364,6 +377,12 @@ int trace_rows_finish(struct trace_rows *rows, struct error *err)
 			      "DROP TABLE trace_edge;"
 			      "REPLACE INTO session VALUES ('trace_events_skipped', %lld)",
 			      rows->other_events);
+}
+
+bool trace_rows_fit(const struct trace_rows *rows, int64_t shift_ns)
+{
+	return rows->earliest_ns + (__int128)shift_ns >= -IMPORT_MAX_TIME_NS &&
+	       rows->latest_ns + (__int128)shift_ns <= IMPORT_MAX_TIME_NS;
 }
 
 int trace_rows_shift(struct trace_rows *rows, int64_t shift_ns, struct error *err)

@@ -16,5 +16,8 @@ int trace_rows_add(struct trace_rows *rows, const struct trace_event *event, int
 /* Pairs the B and E events, and records the losses. */
 int trace_rows_finish(struct trace_rows *rows, struct error *err);
 
+/* Whether every time, once moved by this much, is within IMPORT_MAX_TIME_NS. */
+bool trace_rows_fit(const struct trace_rows *rows, int64_t shift_ns);
+
 /* Moves every row that was added. */
 int trace_rows_shift(struct trace_rows *rows, int64_t shift_ns, struct error *err);

@@ -45,9 +45,13 @@ static void write_csv_line(const struct table *table, GString *line, bool is_hea
 {
 	g_string_truncate(line, 0);
 	for (int i = 0; i < table->columns; i++) {
+		g_autofree char *hex = is_header ? NULL : column_hex(table->row[i]);
+
 		if (table->kinds[i] == COLUMN_BAR)
 			continue;
-		if (!is_header && is_finite_number(table, i))
+		if (hex)
+			g_string_append(line, hex);
+		else if (!is_header && is_finite_number(table, i))
 			g_string_append(line, text_in(table, i));
 		else
 			csv_append_field(line, is_header ? table_column_name(table, i)
@@ -101,6 +105,7 @@ static void write_json_value(const struct table *table, int column)
 {
 	const char *const *booleans = (const char *const *)table->section->booleans;
 	const char *name = table_column_name(table, column);
+	g_autofree char *hex = column_hex(table->row[column]);
 	struct json *json = table->output->json;
 
 	if (booleans && g_strv_contains(booleans, name))
@@ -108,7 +113,7 @@ static void write_json_value(const struct table *table, int column)
 	else if (is_finite_number(table, column))
 		json_literal(json, name, text_in(table, column));
 	else
-		json_string(json, name, text_in(table, column));
+		json_string(json, name, hex ?: text_in(table, column));
 	if (expands_stack(table, column))
 		write_json_frames(table, column);
 }

@@ -64,6 +64,8 @@ static char *cell_text(const struct table *table, sqlite3_value *const *row, int
 	sqlite3_value *value = row[column];
 	g_autofree char *text = NULL;
 
+	if (sqlite3_value_type(value) == SQLITE_BLOB)
+		return column_hex(value);
 	if (table->document->verbatim) {
 		const char *raw = (const char *)sqlite3_value_text(value);
 
@@ -92,7 +94,9 @@ static bool is_spare(const struct table *table, const GPtrArray *rows, int index
 {
 	const char *const context[] = { "pid", "file", "cycle", NULL };
 	sqlite3_value *first = row_at(rows, 0)[index];
-	bool spare = g_strv_contains(context, table_column_name(table, index));
+	bool spare =
+		g_strv_contains(context, table_column_name(table, index)) &&
+		sqlite3_value_type(first) != SQLITE_BLOB; /* reading it as text makes it text */
 
 	for (guint i = 1; spare && i < rows->len; i++)
 		spare = !g_strcmp0((const char *)sqlite3_value_text(first),
