@@ -1,7 +1,7 @@
 /* From raw/ to a summary, with records that are intact and yet make no sense. */
 #include <glib/gstdio.h>
 
-#include "analyze/summary.h"
+#include "analyze/view.h"
 #include "model/model.h"
 #include "segment.h"
 
@@ -25,6 +25,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	remove_databases(session);
 	if (model_open(session, &model, &err) == 0)
-		summary_print(model, stdout, &err);
+		view_write(model, view_find("summary"), &(struct view_request){ 0 }, stdout, &err);
 	return 0;
 }

@@ -102,8 +102,9 @@ static int advise(const struct advisor_config *config, const GPtrArray *rules, s
 	if (rc >= 0)
 		rc = view_open(model, view_load("analyze/advisor/result.sql"), NULL, &document,
 			       err);
-	document.subtitle = subtitle = g_strdup_printf(
+	subtitle = g_strdup_printf(
 		"%s. Costliest first; a cost is an estimate, summed over threads.", model->input);
+	document.subtitle = subtitle;
 	return rc < 0 ? rc : analysis_write(&document, output, "advisor", err);
 }
 

@@ -53,7 +53,8 @@ static int read_setting(struct runtime_fact *fact, const char *word, struct erro
 
 		if (!g_str_has_prefix(word, settings[i].prefix) || !*value)
 			continue;
-		if (settings[i].globs ? *settings[i].globs != NULL : *settings[i].text != NULL)
+		if ((settings[i].globs && *settings[i].globs) ||
+		    (settings[i].text && *settings[i].text))
 			return fail(err, -EINVAL, "%s comes twice; put | between alternatives",
 				    settings[i].prefix);
 		if (settings[i].choices && !is_one_of(value, settings[i].choices))
@@ -61,7 +62,7 @@ static int read_setting(struct runtime_fact *fact, const char *word, struct erro
 				    settings[i].choices);
 		if (settings[i].globs)
 			*settings[i].globs = g_strsplit(value, "|", -1);
-		else
+		else if (settings[i].text)
 			*settings[i].text = g_intern_string(value);
 		return 0;
 	}
