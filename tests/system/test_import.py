@@ -5,6 +5,7 @@ import json
 import os
 import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -222,6 +223,22 @@ def test_msprof_database(unspool, tmp_path):
         "SELECT s.pid, tid, s.name, count, total_ns, value FROM syscall_totals s, counters",
     )
     assert rows == [dict(pid=40, tid=41, name="read", count=2, total_ns=40, value=12.5)]
+
+
+def test_an_msprof_database_in_a_read_only_directory(unspool, tmp_path):
+    path = tmp_path / "100% #1?/msprof_1.db"
+    path.parent.mkdir()
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(
+            """
+            PRAGMA journal_mode = WAL;
+            CREATE TABLE STRING_IDS AS SELECT 1 AS id, 'solve' AS value;
+            CREATE TABLE MSTX_EVENTS (startNs, endNs, eventType, message, globalTid);
+            INSERT INTO MSTX_EVENTS VALUES (100, 350, 2, 1, 7);
+        """
+        )
+    path.parent.chmod(0o500)
+    assert ranges(unspool, path) == [("solve", 250)]
 
 
 def test_msprof_rows_that_make_no_sense_are_counted_and_spoil_nothing(unspool, tmp_path):

@@ -26,7 +26,7 @@ int model_connect(const char *path, int flags, struct model **model, struct erro
 
 	*model = g_new(struct model, 1);
 	**model = (struct model){ .scratch_fd = -1, .ran = g_hash_table_new(NULL, NULL) };
-	if (sqlite3_open_v2(path, &(*model)->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+	if (sql_open(path, flags | SQLITE_OPEN_NOMUTEX, &(*model)->db) != SQLITE_OK) {
 		rc = fail(err, -EIO, "cannot open %s: %s", path,
 			  g_strerror(sqlite3_system_errno((*model)->db)));
 	} else {

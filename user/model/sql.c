@@ -1,9 +1,25 @@
 #include "model/sql.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "base/embedded.h"
+
+int sql_open(const char *path, int flags, sqlite3 **db)
+{
+	g_autofree char *directory = g_path_get_dirname(path);
+	g_autofree char *log = g_strconcat(path, "-wal", NULL);
+	g_autofree char *escaped = g_uri_escape_string(path, NULL, FALSE);
+	g_autofree char *uri = g_strdup_printf("file:%s?immutable=1", escaped);
+
+	/* msprof's databases are in WAL mode, where even a reader makes files beside them. */
+	if ((flags & SQLITE_OPEN_READONLY) &&
+	    faccessat(AT_FDCWD, directory, W_OK, AT_EACCESS) < 0 && access(log, F_OK) < 0)
+		return sqlite3_open_v2(uri, db, flags | SQLITE_OPEN_URI, NULL);
+	return sqlite3_open_v2(path, db, flags, NULL);
+}
 
 int sql_fail(sqlite3 *db, struct error *err)
 {

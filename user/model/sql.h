@@ -10,6 +10,9 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close_v2)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
+/* sqlite3_open_v2(), for a file in any journal mode and any directory. */
+int sql_open(const char *path, int flags, sqlite3 **db);
+
 /* Describes the connection's last failure. */
 int sql_fail(sqlite3 *db, struct error *err);
 

@@ -42,7 +42,7 @@ static sqlite3 *open_foreign(const char *path)
 {
 	sqlite3 *file;
 
-	if (sqlite3_open_v2(path, &file, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK)
+	if (sql_open(path, SQLITE_OPEN_READONLY, &file) != SQLITE_OK)
 		g_clear_pointer(&file, sqlite3_close_v2);
 	else
 		sqlite3_db_config(file, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
