@@ -76,7 +76,7 @@ int on_call_return(struct pt_regs *regs)
 	return end_call(regs, entry_sp_after_return(regs));
 }
 
-/* Where the dynamic loader tells debuggers of new libraries, before any of their code runs. */
+/* The dynamic loader is about to tell debuggers of new libraries, whose code has yet to run. */
 SEC("uprobe.s")
 int on_loader_change(struct pt_regs *regs)
 {

@@ -3,6 +3,7 @@
  * wake-up; all the sums are made at switches, where the scheduler allows one writer at a time.
  */
 #include "adopt.h"
+#include "debugger.h"
 #include "object.h"
 #include "reason.h"
 #include "short_waits.h"
@@ -108,6 +109,7 @@ static __always_inline void leave_cpu(void *ctx, struct thread *thread, struct t
 	totals->since_ns = now;
 	totals->switches++;
 	if (is_blocked(task, preempt, state)) {
+		notice_debugger(thread, state);
 		begin_wait(thread, task, state, now);
 	} else {
 		totals->phase = PHASE_RUNNABLE;

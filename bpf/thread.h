@@ -18,6 +18,7 @@ struct thread {
 	__u8 next_victim;
 	__u8 interrupted_kind; /* of its last wait in a call, for restart_syscall */
 	__u8 interrupted_class;
+	__u8 has_met_debugger;
 	__u64 resumed_ns;
 	__u64 run_delay_ns;    /* the scheduler's total of time queued, as the wait began */
 	__u64 record_after_ns; /* if the wait lasts until then, it is listed or sampled */

@@ -12,6 +12,7 @@ enum probe_subtype {
 	PROBE_KUPL_NAME,
 	PROBE_KUPL_SPAN,
 	PROBE_KUPL_SPINNING,
+	PROBE_DEBUGGER, /* a thread has stopped for a tracer, for the first time */
 };
 
 /* A cookie of the programs for --probe is a function's number and these. */

@@ -1,6 +1,10 @@
 """A session's `call_totals`, over all threads."""
 
+import platform
+
 from support.session import Row, Session
+
+BREAKPOINT = b"\xa0\x00\x20\xd4" if platform.machine() == "aarch64" else b"\xcc"
 
 
 def totals(session: Session) -> dict[str, Row]:

@@ -1,20 +1,17 @@
 """--probe: exact counts, and an app that behaves as it would without."""
 
 import os
-import platform
 import resource
 import subprocess
 
 import pytest
 
 from support import needs
-from support.calls import counts, totals
+from support.calls import BREAKPOINT, counts, totals
 from support.paths import BUILD, PROGRAMS
 from support.process import wait_until
 from support.programs import program
 from support.session import MS
-
-BREAKPOINT = b"\xa0\x00\x20\xd4" if platform.machine() == "aarch64" else b"\xcc"
 
 
 def probing(*patterns):

@@ -19,9 +19,11 @@ struct process {
 	char *cmdline;
 	struct rank rank;
 	unsigned int live_threads;
-	GHashTable *threads;  /* by the tid that the thread itself sees */
-	GHashTable *joinable; /* the word that a join waits on, to the thread's id */
-	uint32_t written_in;  /* the segment that has its record; 0 once that is stale */
+	bool is_debugged;		/* it has had a tracer, and so gets no more uprobes */
+	unsigned int debugger_warnings; /* a bit for each kind that was given */
+	GHashTable *threads;		/* by the tid that the thread itself sees */
+	GHashTable *joinable;		/* the word that a join waits on, to the thread's id */
+	uint32_t written_in;		/* the segment that has its record; 0 once that is stale */
 };
 
 /* How much of the kernel side's running totals is in the session already. */

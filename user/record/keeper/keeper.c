@@ -238,9 +238,14 @@ int keeper_attach_uprobe(struct keeper *keeper, const char *program, int file_fd
 	return exchange(keeper, &request, program, file_fd, err);
 }
 
-void keeper_detach_uprobe(struct keeper *keeper, int id)
+bool keeper_detach_uprobe(struct keeper *keeper, int id, int64_t unseen_until_ns)
 {
-	ask(keeper, KEEPER_DETACH_UPROBE, id, "");
+	struct keeper_request request = { .operation = KEEPER_DETACH_UPROBE,
+					  .number = id,
+					  .unseen_until_ns = unseen_until_ns };
+	struct error ignored;
+
+	return exchange(keeper, &request, "", -1, &ignored) > 0;
 }
 
 void keeper_detach_all(struct keeper *keeper)

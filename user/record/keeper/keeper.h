@@ -44,7 +44,8 @@ int keeper_open_in_root(struct keeper *keeper, pid_t pid, const char *path);
 /* The program must be in the plan. Returns an id for keeper_detach_uprobe, which does not wait. */
 int keeper_attach_uprobe(struct keeper *keeper, const char *program, int file_fd,
 			 const struct uprobe_site *site, struct error *err);
-void keeper_detach_uprobe(struct keeper *keeper, int id);
+/* As loader_detach_uprobe. */
+bool keeper_detach_uprobe(struct keeper *keeper, int id, int64_t unseen_until_ns);
 
 /* For a plan that adds_targets. */
 int keeper_add_target(struct keeper *keeper, pid_t pid, struct error *err);

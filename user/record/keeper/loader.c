@@ -6,9 +6,13 @@
 #include <glib.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/procfs.h"
 #include "programs.skel.h"
+#include "record/keeper/debugged.h"
 #include "record/keeper/features.h"
 #include "record/keeper/perf_events.h"
 
@@ -21,6 +25,10 @@
 struct link {
 	struct bpf_link *managed;
 	int fd;
+	/* The rest is for a uprobe. */
+	pid_t pid;
+	uint64_t inode;
+	pid_t kept_for; /* it is no longer wanted, but this process has a debugger */
 };
 
 struct loader {
@@ -30,6 +38,8 @@ struct loader {
 	struct bpf_link *iterators[TASK_ITERATORS];
 	GArray *timer_fds; /* by CPU; -1 for one that is offline */
 	GQueue detachers;  /* of GThread. A pool's idle threads would keep their capabilities */
+	struct debugged_list debugged;
+	unsigned int kept_links;
 };
 
 static bool shows_libbpf_log;
@@ -302,15 +312,30 @@ int loader_start(const struct attach_plan *plan, struct loader **loader, struct 
 	return rc;
 }
 
-static void detach(struct loader *loader, guint index)
+static bool must_stay(struct loader *loader, struct link *link, int64_t unseen_until_ns)
 {
-	struct link *link = g_steal_pointer(&loader->links->pdata[index]);
+	/* Perf events go one by one, which is never soon enough. */
+	if (!link->pid || (!link->managed && clock_ns(CLOCK_MONOTONIC) < unseen_until_ns))
+		return false;
+	loader->kept_links -= link->kept_for != 0;
+	if (!link->kept_for || !procfs_has_tracer(link->kept_for))
+		link->kept_for = debugged_with_probe(&loader->debugged, link->pid, link->inode);
+	loader->kept_links += link->kept_for != 0;
+	return link->kept_for;
+}
+
+static void detach(struct loader *loader, guint index, int64_t unseen_until_ns)
+{
+	struct link *link = loader->links->pdata[index];
 	GThread *thread;
 
 	if (!link)
 		return;
 	if (loader->detachers.length == DETACHING_THREADS)
 		g_thread_join(g_queue_pop_head(&loader->detachers));
+	if (must_stay(loader, link, link->kept_for ? 0 : unseen_until_ns))
+		return;
+	loader->links->pdata[index] = NULL;
 	thread = g_thread_try_new("detach", destroy_link, link, NULL);
 	if (thread)
 		g_queue_push_tail(&loader->detachers, thread);
@@ -321,11 +346,26 @@ static void detach(struct loader *loader, guint index)
 void loader_stop(struct loader *loader)
 {
 	for (guint i = 0; i < loader->links->len; i++)
-		detach(loader, i);
+		detach(loader, i, 0);
 	while (loader->detachers.length)
 		g_thread_join(g_queue_pop_head(&loader->detachers));
 	memset(loader->iterators, 0, sizeof(loader->iterators));
 	g_array_set_size(loader->timer_fds, 0);
+}
+
+bool loader_keeps_uprobes(const struct loader *loader)
+{
+	return loader->kept_links;
+}
+
+void loader_release_uprobes(struct loader *loader)
+{
+	for (guint i = 0; i < loader->links->len; i++) {
+		const struct link *link = loader->links->pdata[i];
+
+		if (link && link->kept_for)
+			detach(loader, i, 0);
+	}
 }
 
 int loader_add_target(struct loader *loader, pid_t pid, struct error *err)
@@ -390,11 +430,14 @@ int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd
 		bpf_object__find_program_by_name(loader->programs->obj, program);
 	LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = site->cookie,
 		    .ref_ctr_offset = site->semaphore_offset, .retprobe = site->at_return);
-	struct link link = { 0 };
+	struct link link = { .pid = site->pid };
+	struct stat status;
 	char path[64];
 
 	if (!found || !bpf_program__autoload(found) || !is_uprobe(found))
 		return fail(err, -ENOENT, "the BPF program '%s' is not loaded", program);
+	if (fstat(file_fd, &status) == 0)
+		link.inode = status.st_ino;
 	g_snprintf(path, sizeof(path), "/proc/self/fd/%d", file_fd);
 	if (loader->has_uprobe_links) {
 		link.fd = uprobe_link_create(bpf_program__fd(found), path, site);
@@ -406,14 +449,15 @@ int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd
 	return link.fd < 0 ? fail(err, link.fd, "%s", strerror(-link.fd)) : add_link(loader, link);
 }
 
-void loader_detach_uprobe(struct loader *loader, int id)
+bool loader_detach_uprobe(struct loader *loader, int id, int64_t unseen_until_ns)
 {
 	const struct link *link = (guint)id < loader->links->len ? loader->links->pdata[id] : NULL;
 
 	for (int iterator = 0; link && link->managed && iterator < TASK_ITERATORS; iterator++) {
 		if (link->managed == loader->iterators[iterator])
-			return;
+			return false;
 	}
 	if (link)
-		detach(loader, (guint)id);
+		detach(loader, (guint)id, unseen_until_ns);
+	return link && loader->links->pdata[id];
 }

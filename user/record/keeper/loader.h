@@ -22,8 +22,13 @@ uint64_t loader_fingerprint(void);
 
 int loader_start(const struct attach_plan *plan, struct loader **loader, struct error *err);
 
-/* Detaches every program. The maps stay readable. */
+/* Detaches every program, but for the uprobes that must stay. The maps stay readable. */
 void loader_stop(struct loader *loader);
+
+/* Whether uprobes wait for a debugger to leave: see debugged.h. */
+bool loader_keeps_uprobes(const struct loader *loader);
+/* Detaches those whose debugger has left. */
+void loader_release_uprobes(struct loader *loader);
 
 int loader_add_target(struct loader *loader, pid_t pid, struct error *err);
 void loader_remove_target(struct loader *loader, pid_t pid);
@@ -40,4 +45,9 @@ bool loader_has_uprobe_links(const struct loader *loader);
 /* Returns an id for loader_detach_uprobe. */
 int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd,
 			 const struct uprobe_site *site, struct error *err);
-void loader_detach_uprobe(struct loader *loader, int id);
+
+/*
+ * Returns whether the probe stays until a debugger has left. Before `unseen_until_ns`, on
+ * CLOCK_MONOTONIC, the debugger is taken not to have seen it.
+ */
+bool loader_detach_uprobe(struct loader *loader, int id, int64_t unseen_until_ns);

@@ -21,7 +21,7 @@ enum keeper_operation {
 	KEEPER_OPEN_PROC,     /* number: a pid; text */
 	KEEPER_OPEN_IN_ROOT,  /* number: a pid; text */
 	KEEPER_ATTACH_UPROBE, /* uprobe; text: the program; a descriptor */
-	KEEPER_DETACH_UPROBE, /* number */
+	KEEPER_DETACH_UPROBE, /* number; unseen_until_ns */
 	KEEPER_WATCH_TASK,    /* watch */
 	KEEPER_ADD_TARGET,    /* number: a pid */
 	KEEPER_REMOVE_TARGET, /* number: a pid */
@@ -38,6 +38,7 @@ struct keeper_request {
 		uint64_t start, end, inode;
 	} mapping;
 	struct uprobe_site uprobe;
+	int64_t unseen_until_ns;
 	struct task_watch watch;
 	char text[PATH_MAX];
 };

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -14,6 +15,8 @@
 #include "record/keeper/privileges.h"
 #include "record/keeper/protocol.h"
 #include "record/keeper/target_files.h"
+
+#define DEBUGGER_POLL_MS 200
 
 struct server {
 	const struct attach_plan *plan;
@@ -150,8 +153,8 @@ static int act_on(const struct server *server, const struct keeper_request *requ
 		return loader_attach_uprobe(server->loader, request->text, fd, &request->uprobe,
 					    err);
 	case KEEPER_DETACH_UPROBE:
-		loader_detach_uprobe(server->loader, request->number);
-		return 0;
+		return loader_detach_uprobe(server->loader, request->number,
+					    request->unseen_until_ns);
 	case KEEPER_ADD_TARGET:
 		return loader_add_target(server->loader, request->number, err);
 	case KEEPER_REMOVE_TARGET:
@@ -192,7 +195,7 @@ static int carry_out(const struct server *server, const struct keeper_request *r
 		if (opened >= 0)
 			close(opened);
 		else if (request->operation == KEEPER_ATTACH_UPROBE)
-			loader_detach_uprobe(server->loader, reply->result);
+			loader_detach_uprobe(server->loader, reply->result, INT64_MAX);
 		else if (request->operation == KEEPER_ADD_TARGET)
 			loader_remove_target(server->loader, request->number);
 	}
@@ -220,6 +223,28 @@ static bool serve_one(const struct server *server, int socket_fd)
 	return rc == 0;
 }
 
+static void await_request(const struct server *server, int socket_fd)
+{
+	struct pollfd wanted = { .fd = socket_fd, .events = POLLIN };
+
+	while (server->loader && loader_keeps_uprobes(server->loader) &&
+	       poll(&wanted, 1, DEBUGGER_POLL_MS) == 0)
+		loader_release_uprobes(server->loader);
+}
+
+/* In a child with no capabilities, so that unspool need not wait for the debugger. */
+static void outlast_debuggers(struct loader *loader)
+{
+	if (!loader_keeps_uprobes(loader) || fork() > 0)
+		return;
+	setsid();
+	keep_capabilities(0, &(struct error){ 0 });
+	while (loader_keeps_uprobes(loader)) {
+		poll(NULL, 0, DEBUGGER_POLL_MS);
+		loader_stop(loader);
+	}
+}
+
 void keeper_serve(int socket_fd, const struct attach_plan *plan)
 {
 	struct server server = { .plan = plan };
@@ -237,8 +262,10 @@ void keeper_serve(int socket_fd, const struct attach_plan *plan)
 		dup2(socket_fd, fd);
 	if (message_send(socket_fd, &reply, sizeof(reply), -1) == 0 && reply.result == 0) {
 		while (serve_one(&server, socket_fd))
-			continue;
+			await_request(&server, socket_fd);
 	}
-	if (server.loader)
-		loader_stop(server.loader);
+	if (!server.loader)
+		return;
+	loader_stop(server.loader);
+	outlast_debuggers(server.loader);
 }

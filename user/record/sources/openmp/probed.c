@@ -131,7 +131,16 @@ static void count_if_late(struct probed_regions *probed, pid_t pid, uint64_t ope
 			"probed, so its first may be missing; wrap that program itself");
 }
 
+static void on_debugger(void *context, const struct event_header *event,
+			const struct process *process)
+{
+	const struct probed_regions *probed = context;
+
+	regions_abandon(probed->regions, process, event->time_ns);
+}
+
 static const struct uprobes_client client = {
+	.on_debugger = on_debugger,
 	.on_late = on_late,
 	.wants = may_be_runtime,
 	.on_module = on_module,
@@ -396,7 +405,8 @@ static bool on_event(void *state, const struct event_header *event, size_t size 
 
 	if (event->type != EVENT_PROBE || event->subtype != PROBE_OPENMP)
 		return false;
-	if (thread && !probed->all.until_ns && thread_was_recorded_at(thread, event->time_ns))
+	if (thread && !thread->process->is_debugged && !probed->all.until_ns &&
+	    thread_was_recorded_at(thread, event->time_ns))
 		take_event(probed, thread, step);
 	if (step->kind == OPENMP_NEEDS_PROBES)
 		holds_release(probed->holds, event);

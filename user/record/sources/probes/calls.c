@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "record/sources/probes/call_totals.h"
 #include "record/sources/probes/cost.h"
+#include "record/sources/probes/debuggers.h"
 #include "record/sources/probes/outline.h"
 #include "record/sources/probes/patterns.h"
 #include "record/sources/probes/traits.h"
@@ -42,7 +43,7 @@ struct batch {
 	GArray *matches;
 	GArray *bounds;
 	bool is_go;
-	struct name_list resolvers, unsteppable, untimed, excess;
+	struct name_list resolvers, unsteppable, hooks, untimed, excess;
 };
 
 static void list_name(struct name_list *list, const char *name)
@@ -148,6 +149,8 @@ static void take_match(struct batch *batch, const struct match *match)
 		list_name(&batch->resolvers, match->name);
 	else if (outline.has_unprobeable_entry)
 		list_name(&batch->unsteppable, match->name);
+	else if (debuggers_break_at(match->name))
+		list_name(&batch->hooks, match->name);
 	else if (batch->calls->names->len >= MAX_FUNCTIONS)
 		list_name(&batch->excess, match->name);
 	else if (!forwards_to_other_version(batch, match, &outline))
@@ -157,8 +160,8 @@ static void take_match(struct batch *batch, const struct match *match)
 
 static void warn_of_batch(struct batch *batch)
 {
-	unsigned int skipped =
-		batch->resolvers.count + batch->unsteppable.count + batch->excess.count;
+	unsigned int skipped = batch->resolvers.count + batch->unsteppable.count +
+			       batch->hooks.count + batch->excess.count;
 
 	if (skipped)
 		recording_count_loss(
@@ -169,6 +172,7 @@ static void warn_of_batch(struct batch *batch)
 		"implementations by their own names");
 	warn_of(batch, &batch->unsteppable, "skipped",
 		"the kernel cannot safely probe the first instruction; probe a caller");
+	warn_of(batch, &batch->hooks, "skipped", "debuggers break there; probe a caller");
 	warn_of(batch, &batch->excess, "skipped",
 		"at most " G_STRINGIFY(MAX_FUNCTIONS) " functions are probed; narrow the pattern");
 	warn_of(batch, &batch->untimed, "only calls are counted, not timed, for",

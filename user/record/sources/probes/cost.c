@@ -50,6 +50,7 @@ int64_t probe_cost_measure(struct recording *recording, const char *program)
 		length_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
 		least_ns = MIN(least_ns, length_ns);
 	}
-	keeper_detach_uprobe(recording->keeper, id);
+	/* No debugger breaks there. */
+	keeper_detach_uprobe(recording->keeper, id, INT64_MAX);
 	return 2 * least_ns;
 }

@@ -8,11 +8,12 @@
 
 #include "base/each.h"
 #include "base/log.h"
+#include "probe_events.h"
+#include "record/sources/probes/debuggers.h"
 #include "record/sources/probes/traits.h"
 
 #define EVERY_PROCESS (-1)
 #define NO_LINK (-1)
-#define LOADER_HOOK "_dl_debug_state"
 /* The kernel's own code for an instruction that it cannot probe. */
 #define ENOTSUPP 524
 
@@ -77,11 +78,19 @@ static int attach(struct uprobes *uprobes, const struct module_probes *module, s
 					   .semaphore_offset = site->probe.semaphore_offset,
 					   .pid = pid,
 					   .at_return = site->probe.at_return };
+	struct process *process = process_by_pid(&uprobes->recording->threads, pid);
 	struct error err;
 	int id;
 
 	if (site->is_off)
 		return NO_LINK;
+	if (is_debugged(process)) {
+		if (!site->probe.counts_nothing)
+			debugger_report(uprobes->recording, process, PROBES_GIVE_WAY);
+		return NO_LINK;
+	}
+	if (!uprobes->is_ready)
+		debuggers_announce_probes(uprobes->recording);
 	id = keeper_attach_uprobe(uprobes->recording->keeper, site->probe.program,
 				  module->public.file->fd, &where, &err);
 	if (id == -ENOTSUPP)
@@ -135,13 +144,14 @@ static guint attach_to_process(struct uprobes *uprobes, struct module_probes *mo
 	return attach_missing(uprobes, module, pid, ids);
 }
 
-static void detach(struct uprobes *uprobes, GArray *ids, guint index)
+/* Returns whether the probe stays until a debugger has left. */
+static bool detach(struct uprobes *uprobes, GArray *ids, guint index, int64_t unseen_until_ns)
 {
-	int *id = &g_array_index(ids, int, index);
+	int id = g_array_index(ids, int, index);
 
-	if (*id != NO_LINK)
-		keeper_detach_uprobe(uprobes->recording->keeper, *id);
-	*id = NO_LINK;
+	g_array_index(ids, int, index) = NO_LINK;
+	return id != NO_LINK &&
+	       keeper_detach_uprobe(uprobes->recording->keeper, id, unseen_until_ns);
 }
 
 static void detach_from_process(struct uprobes *uprobes, struct module_probes *module, pid_t pid)
@@ -149,7 +159,7 @@ static void detach_from_process(struct uprobes *uprobes, struct module_probes *m
 	GArray *ids = g_hash_table_lookup(module->links, GINT_TO_POINTER(pid));
 
 	for (guint i = 0; ids && i < ids->len; i++)
-		detach(uprobes, ids, i);
+		detach(uprobes, ids, i, 0);
 	g_hash_table_remove(module->links, GINT_TO_POINTER(pid));
 }
 
@@ -235,7 +245,7 @@ void uprobes_remove(struct uprobes *uprobes, bool (*matches)(const struct probe 
 				continue;
 			site->is_off = true;
 			FOR_EACH_VALUE (GArray, ids, module->links)
-				detach(uprobes, ids, i);
+				detach(uprobes, ids, i, 0);
 		}
 	}
 }
@@ -273,15 +283,18 @@ static struct module_probes *module_of_file(struct uprobes *uprobes, int fd, con
 	return module;
 }
 
+/* On the calls of its hook for debuggers, since each of those breaks in the hook itself. */
 static void probe_loader(struct uprobes *uprobes, struct probed_module *module)
 {
-	const struct probe probe = { .program = LOADER_PROGRAM,
-				     .name = LOADER_HOOK,
-				     .address = symtab_lookup(module->file, LOADER_HOOK).start,
-				     .counts_nothing = true };
+	g_autoptr(GArray) calls = debugger_hook_calls(module->file);
+	struct probe probe = { .program = LOADER_PROGRAM,
+			       .name = "the loading of libraries",
+			       .counts_nothing = true };
 
-	if (probe.address)
+	for (guint i = 0; i < calls->len; i++) {
+		probe.address = g_array_index(calls, uint64_t, i);
 		uprobes_add(uprobes, module, &probe);
+	}
 }
 
 /* Tells the client of a new module, which `pid` has or will have. */
@@ -304,7 +317,8 @@ static void announce_module(struct uprobes *uprobes, struct module_probes *modul
 
 static void count_late(struct uprobes *uprobes, pid_t pid, guint attached)
 {
-	if (!attached || !uprobes->is_ready)
+	if (!attached || !uprobes->is_ready ||
+	    is_debugged(process_by_pid(&uprobes->recording->threads, pid)))
 		return;
 	if (uprobes->client->on_late)
 		uprobes->client->on_late(uprobes->context, pid);
@@ -318,6 +332,7 @@ static struct module_probes *take_mapping(struct uprobes *uprobes, pid_t pid,
 	g_autofree char *key = g_strdup_printf("%u.%u:%ju", mapping->device_major,
 					       mapping->device_minor, (uintmax_t)mapping->inode);
 	struct module_probes *module = g_hash_table_lookup(uprobes->by_file, key);
+	struct process *process = process_by_pid(&uprobes->recording->threads, pid);
 	guint known = uprobes->modules->len;
 
 	if (!module) {
@@ -334,6 +349,9 @@ static struct module_probes *take_mapping(struct uprobes *uprobes, pid_t pid,
 	} else {
 		count_late(uprobes, pid, attach_to_process(uprobes, module, pid));
 	}
+	/* These cannot be taken out of one process. */
+	if (module->public.is_unbound && counting_sites(module) && is_debugged(process))
+		debugger_report(uprobes->recording, process, PROBES_STAY);
 	return module;
 }
 
@@ -400,6 +418,46 @@ static void on_process(void *state, struct process *process, struct process *par
 			attached += attach_to_process(uprobes, module, process->pid);
 	}
 	count_late(uprobes, process->pid, attached);
+}
+
+static void give_way(struct uprobes *uprobes, struct process *process, int64_t unseen_until_ns)
+{
+	bool has_lost = false, stays = false, has_unbound = false;
+
+	process->is_debugged = true;
+	for (guint m = 0; m < uprobes->modules->len; m++) {
+		struct module_probes *module = uprobes->modules->pdata[m];
+		GArray *ids = g_hash_table_lookup(module->links, GINT_TO_POINTER(process->pid));
+
+		has_unbound |= module->public.is_unbound && counting_sites(module);
+		for (guint i = 0; ids && i < ids->len; i++) {
+			bool counts = is_counting(&g_array_index(module->sites, struct site, i));
+
+			has_lost |= counts;
+			stays |= detach(uprobes, ids, i, unseen_until_ns) && counts;
+		}
+	}
+	if (has_lost)
+		debugger_report(uprobes->recording, process, stays ? PROBES_STAY : PROBES_GIVE_WAY);
+	if (has_unbound)
+		visit_mappings(&(struct visit){ .uprobes = uprobes, .process = process },
+			       take_found_mapping);
+}
+
+static bool on_event(void *state, const struct event_header *event, size_t size G_GNUC_UNUSED)
+{
+	struct uprobes *uprobes = state;
+	const struct thread *thread;
+
+	if (event->type != EVENT_PROBE || event->subtype != PROBE_DEBUGGER)
+		return false;
+	thread = thread_by_id(&uprobes->recording->threads, event->thread);
+	if (!thread)
+		return true;
+	give_way(uprobes, thread->process, debugger_unready_until(uprobes->recording, event));
+	if (uprobes->client->on_debugger)
+		uprobes->client->on_debugger(uprobes->context, event, thread->process);
+	return true;
 }
 
 static void locate_in_mapping(const struct code_mapping *mapping, void *context)
@@ -506,9 +564,11 @@ static void clear(void *state)
 struct uprobes *uprobes_new(struct recording *recording, const struct uprobes_client *client,
 			    void *context, struct holds *holds)
 {
-	static const struct source hooks = {
-		.ready = ready, .on_process = on_process, .on_mapping = on_mapping, .clear = clear
-	};
+	static const struct source hooks = { .ready = ready,
+					     .on_event = on_event,
+					     .on_process = on_process,
+					     .on_mapping = on_mapping,
+					     .clear = clear };
 	struct uprobes *uprobes = g_new(struct uprobes, 1);
 
 	*uprobes = (struct uprobes){

@@ -32,6 +32,9 @@ struct uprobes_client {
 	bool (*ignores)(void *context, const struct process *process);
 	/* The process could run a module before its probes were in place. */
 	void (*on_late)(void *context, pid_t pid);
+	/* The process is losing its probes to a debugger. */
+	void (*on_debugger)(void *context, const struct event_header *event,
+			    const struct process *process);
 	bool binds_every_probe;
 };
 
