@@ -1,7 +1,7 @@
 # The libraries that run inside an app: mstx, for programs to link with, and those that record.
 
 MARKS_SOURCES := $(sort $(wildcard user/record/inject/marks*.c))
-MARKS_HEADERS := $(wildcard user/record/inject/marks*.h include/mstx/*.h include/mark_calls.h)
+MARKS_HEADERS := $(wildcard user/record/inject/*.h include/mstx/*.h include/mark_calls.h)
 # Never unloaded, since other modules hold pointers to their functions and data.
 LINK_INJECTED = $(CC) -D_GNU_SOURCE -Iuser -Iinclude $(CPPFLAGS) $(USER_CFLAGS) $(LDFLAGS) -shared -fPIC -flto \
 	-fvisibility=hidden -Wl,-z,relro,-z,now,-z,nodelete,-z,defs,--as-needed,-soname,$(@F)

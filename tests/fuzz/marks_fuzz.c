@@ -35,6 +35,7 @@ struct world {
 	struct mark_sink sink;
 	struct arena *arena;
 	struct arena_header *shared;
+	struct extents extents; /* only the first */
 	uint32_t ends[USED_CHUNKS + 1];
 };
 
@@ -68,6 +69,7 @@ static void begin(struct world *world, bool captures)
 	variable = arena_variable(world->arena);
 	world->shared = shmat((int)strtol(strchr(variable, '=') + 1, NULL, 16), NULL, 0);
 	g_assert(world->shared != MAP_FAILED);
+	world->extents.at[0] = world->shared;
 	clocks_init(&world->recording.clocks);
 	world->recording.start_ns = recording_now(&world->recording);
 	add_threads(world);
@@ -97,7 +99,7 @@ static void end(struct world *world)
 static void append(struct world *world, unsigned int index, const struct step *step,
 		   const uint8_t *payload)
 {
-	struct chunk_header *chunk = arena_chunk(world->shared, index);
+	struct chunk_header *chunk = arena_chunk(&world->extents, index);
 	const struct mark_call call = {
 		.time_ns = world->shared->counts_ticks ? read_ticks(true)
 						       : recording_now(&world->recording),
@@ -130,12 +132,12 @@ static void take_step(struct world *world, const struct step *step, const uint8_
 
 	switch (step->action) {
 	case STRAY_WRITE:
-		memcpy((char *)arena_chunk(world->shared, step->chunk % (USED_CHUNKS + 1)) +
+		memcpy((char *)arena_chunk(&world->extents, step->chunk % (USED_CHUNKS + 1)) +
 			       step->id,
 		       payload, step->size);
 		break;
 	case SEAL:
-		arena_chunk(world->shared, index)->is_sealed = true;
+		arena_chunk(&world->extents, index)->is_sealed = true;
 		break;
 	case READ:
 		arena_read(world->arena, recording_now(&world->recording), step->number);

@@ -1,7 +1,6 @@
 /*
- * The memory that apps share with the collector: a System V segment, which needs no descriptor or
- * file, cannot be shrunk, and goes with its last user. It is cut into chunks. A thread claims one,
- * appends calls, and seals it when it is full; the collector reads it, and frees it.
+ * The memory for marks that apps share with the collector. It is cut into chunks. A thread claims
+ * one, appends calls, and seals it when it is full; the collector reads it, and frees it.
  */
 #pragma once
 
@@ -11,6 +10,7 @@
 #include <stdint.h>
 
 #include "mark_calls.h"
+#include "record/inject/extents.h"
 
 /* Holds "ID:TOKEN", both in hexadecimal. */
 #define ARENA_VARIABLE "UNSPOOL_MARKS"
@@ -27,7 +27,7 @@ enum arena_phase {
 
 /* It takes the place of chunk 0. */
 struct arena_header {
-	uint64_t token; /* tells it from a segment with the same id in another IPC namespace */
+	struct extent_header extent;
 	uint32_t phase;
 	uint32_t counts_ticks; /* calls are dated in ticks, which take half as long to read */
 	_Alignas(64) uint64_t last_serial;
@@ -48,9 +48,19 @@ struct chunk_header {
 	uint32_t is_sealed;
 };
 
-static inline struct chunk_header *arena_chunk(struct arena_header *arena, size_t index)
+/* Its extent must be attached. */
+static inline struct chunk_header *arena_chunk(const struct extents *extents, size_t index)
 {
-	return (struct chunk_header *)((char *)arena + index * CHUNK_BYTES);
+	unsigned int extent = extent_of(index * CHUNK_BYTES);
+
+	return (struct chunk_header *)((char *)extents->at[extent] + index * CHUNK_BYTES -
+				       extent_start(extent));
+}
+
+/* The first chunk of each extent holds its header. */
+static inline bool is_header_chunk(size_t index)
+{
+	return index * CHUNK_BYTES == extent_start(extent_of(index * CHUNK_BYTES));
 }
 
 #ifdef __x86_64__

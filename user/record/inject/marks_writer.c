@@ -1,7 +1,6 @@
 #include "record/inject/marks_writer.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -17,7 +16,7 @@
 struct image {
 	uint64_t serial;
 	int64_t clock_offset_ns;
-	struct chunk_header *highest_mapped;
+	size_t highest_mapped; /* a chunk's index */
 };
 
 /* The place in a chunk is kept here, where no other process can change it. */
@@ -28,8 +27,8 @@ struct cursor {
 	uint32_t end;
 };
 
+static struct segment segment;
 static struct arena_header *arena;
-static size_t chunk_count;
 static struct image *image;
 static bool counts_ticks;
 
@@ -44,36 +43,35 @@ static uint64_t next_serial(void)
 static uint64_t current_image(void)
 {
 	uint64_t serial = __atomic_load_n(&image->serial, __ATOMIC_ACQUIRE);
-	int cancel_state;
 
 	if (serial)
 		return serial;
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (!counts_ticks)
 		__atomic_store_n(&image->clock_offset_ns, read_clock_offset(), __ATOMIC_RELAXED);
-	pthread_setcancelstate(cancel_state, NULL);
 	__atomic_compare_exchange_n(&image->serial, &serial, next_serial(), false, __ATOMIC_RELEASE,
 				    __ATOMIC_RELAXED);
 	return __atomic_load_n(&image->serial, __ATOMIC_ACQUIRE);
 }
 
-/* Claims the lowest free chunk, so that few pages are ever touched. */
-static struct chunk_header *claim_chunk(void)
+/* Claims the lowest free chunk, so that little is ever attached. Returns its index, or 0. */
+static size_t claim_chunk(void)
 {
-	for (size_t word = 0; word < chunk_count / 64; word++) {
+	for (size_t word = 0; word < segment.extents.total_bytes / CHUNK_BYTES / 64; word++) {
 		uint64_t taken = __atomic_load_n(&arena->claimed[word], __ATOMIC_RELAXED);
 
 		while (~taken) {
 			unsigned int bit = (unsigned int)__builtin_ctzll(~taken);
 			size_t index = word * 64 + bit;
 
+			if (!segment_reach(&segment, extent_of(index * CHUNK_BYTES)))
+				return 0;
 			taken = __atomic_fetch_or(&arena->claimed[word], 1ULL << bit,
 						  __ATOMIC_ACQUIRE);
-			if (!(taken >> bit & 1) && index)
-				return arena_chunk(arena, index);
+			if (!(taken >> bit & 1) && !is_header_chunk(index))
+				return index;
 		}
 	}
-	return NULL;
+	return 0;
 }
 
 static __attribute__((noinline)) bool renew(struct cursor *cursor)
@@ -82,15 +80,16 @@ static __attribute__((noinline)) bool renew(struct cursor *cursor)
 	uint64_t own_image = current_image();
 	/* After a fork, the chunk is still the parent's. */
 	bool has_filled = cursor->chunk && cursor->image == (uint32_t)own_image;
+	size_t index;
 
 	if (has_filled)
 		__atomic_store_n(&cursor->chunk->is_sealed, 1, __ATOMIC_RELEASE);
-	cursor->chunk = claim_chunk();
-	if (has_filled &&
-	    cursor->chunk > __atomic_load_n(&image->highest_mapped, __ATOMIC_RELAXED)) {
+	index = claim_chunk();
+	cursor->chunk = index ? arena_chunk(&segment.extents, index) : NULL;
+	if (has_filled && index > __atomic_load_n(&image->highest_mapped, __ATOMIC_RELAXED)) {
 		/* One call costs less than a fault on each page. */
 		madvise(cursor->chunk, CHUNK_BYTES, MADV_POPULATE_WRITE);
-		__atomic_store_n(&image->highest_mapped, cursor->chunk, __ATOMIC_RELAXED);
+		__atomic_store_n(&image->highest_mapped, index, __ATOMIC_RELAXED);
 	}
 	errno = saved_errno;
 	if (!cursor->chunk)
@@ -175,18 +174,6 @@ void write_range_end(uint64_t id, unsigned int flags)
 		write_call(&(struct mark_call){ .op = MARK_END, .flags = flags, .id = id }, NULL);
 }
 
-static struct arena_header *attach_arena(void)
-{
-	size_t size = 0;
-	struct arena_header *header = segment_attach(ARENA_VARIABLE, &size);
-
-	if (!header || size < CHUNK_BYTES || size / CHUNK_BYTES > MAX_CHUNKS)
-		return NULL;
-	counts_ticks = header->counts_ticks;
-	chunk_count = size / CHUNK_BYTES;
-	return header;
-}
-
 /* The dynamic loader runs this once, whichever threads and modules load the library. */
 static __attribute__((constructor)) void connect_at_load(void)
 {
@@ -195,9 +182,11 @@ static __attribute__((constructor)) void connect_at_load(void)
 	image = mmap(NULL, sizeof(*image), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 		     0);
 	if (image != MAP_FAILED && madvise(image, sizeof(*image), MADV_WIPEONFORK) == 0)
-		arena = attach_arena();
-	if (arena)
+		arena = segment_connect(&segment, ARENA_VARIABLE);
+	if (arena) {
+		counts_ticks = arena->counts_ticks;
 		write_call(&(struct mark_call){ .op = MARK_HELLO }, NULL);
+	}
 	errno = saved_errno;
 }
 

@@ -1,6 +1,6 @@
 /*
- * Writes an app's calls for the collector. Nothing here waits, locks, allocates or changes errno,
- * so all of it may be called from a signal handler.
+ * Writes an app's calls for the collector. Nothing here waits, locks, calls malloc or changes
+ * errno, so all of it may be called from a signal handler.
  */
 #pragma once
 

@@ -1,29 +1,36 @@
 /*
- * What the OMPT tool shares with the collector: one ring of words for all processes. A writer
- * claims words at the head, fills them, and sets the first one last. The reader zeroes them.
+ * What the OMPT tool shares with the collector: a ring of words in each extent, for all processes.
+ * A writer takes the first ring with room, claims words at its head, fills them, and sets the first
+ * one last. The reader zeroes them.
  */
 #pragma once
 
-#include <stdint.h>
+#include "record/inject/extents.h"
 
 #define OMPT_RING_VARIABLE "UNSPOOL_OMPT"
 #define OMPT_LIBRARY "libunspool-ompt.so"
 
-#define OMPT_RING_WORDS (1U << 20)
+#define OMPT_SHARED_BYTES (8 * FIRST_EXTENT_BYTES)
 #define OMPT_MAX_FRAMES 1025
 #define OMPT_MAX_MEMBERS 1024
 /* A record's first word is this and its length in words. */
 #define OMPT_RECORD_TAG 0xf0e1d2c300000000ULL
 
 struct ompt_ring {
-	uint64_t token; /* see record/inject/segment.h */
+	struct extent_header extent;
+	/* These two, and `dropped`, are used in the first ring only. */
 	uint32_t is_recording;
 	uint32_t depth; /* the most frames wanted */
 	_Alignas(64) uint64_t head;
 	uint64_t dropped;
 	_Alignas(64) uint64_t tail;
-	_Alignas(64) uint64_t words[OMPT_RING_WORDS];
+	_Alignas(64) uint64_t words[];
 };
+
+static inline size_t ompt_ring_words(const struct extents *extents, unsigned int extent)
+{
+	return (extent_bytes(extents, extent) - sizeof(struct ompt_ring)) / sizeof(uint64_t);
+}
 
 /* Each comment says what follows the record. */
 enum ompt_record_kind {

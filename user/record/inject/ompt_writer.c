@@ -2,28 +2,26 @@
 
 #include "record/inject/segment.h"
 
-static struct ompt_ring *ring;
+static struct segment segment;
+static struct ompt_ring *first;
 static int64_t clock_offset_ns;
 
 bool ompt_writer_connect(void)
 {
-	size_t size = 0;
-	struct ompt_ring *shared = segment_attach(OMPT_RING_VARIABLE, &size);
-
-	if (size >= sizeof(*ring))
-		ring = shared;
+	if (!first)
+		first = segment_connect(&segment, OMPT_RING_VARIABLE);
 	clock_offset_ns = read_clock_offset();
-	return ring;
+	return first;
 }
 
 bool ompt_writer_is_recording(void)
 {
-	return __atomic_load_n(&ring->is_recording, __ATOMIC_RELAXED);
+	return __atomic_load_n(&first->is_recording, __ATOMIC_RELAXED);
 }
 
 unsigned int ompt_writer_depth(void)
 {
-	return __atomic_load_n(&ring->depth, __ATOMIC_RELAXED);
+	return __atomic_load_n(&first->depth, __ATOMIC_RELAXED);
 }
 
 uint64_t ompt_writer_now(void)
@@ -31,33 +29,60 @@ uint64_t ompt_writer_now(void)
 	return (uint64_t)(clock_ns(CLOCK_MONOTONIC) - clock_offset_ns);
 }
 
-static void put_words(uint64_t at, const void *words, size_t count)
+/* A place in a ring. */
+struct claim {
+	struct ompt_ring *ring;
+	size_t capacity;
+	uint64_t at;
+};
+
+static bool claim_in(struct claim *claim, uint64_t length)
+{
+	struct ompt_ring *ring = claim->ring;
+
+	claim->at = __atomic_load_n(&ring->head, __ATOMIC_RELAXED);
+	do {
+		if ((int64_t)(claim->at + length - __atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE)) >
+		    (int64_t)claim->capacity)
+			return false;
+	} while (!__atomic_compare_exchange_n(&ring->head, &claim->at, claim->at + length, true,
+					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+	return true;
+}
+
+static bool claim_words(struct claim *claim, uint64_t length)
+{
+	for (unsigned int extent = 0; (claim->ring = segment_reach(&segment, extent)); extent++) {
+		claim->capacity = ompt_ring_words(&segment.extents, extent);
+		if (claim_in(claim, length))
+			return true;
+	}
+	return false;
+}
+
+static void put_words(const struct claim *claim, size_t offset, const void *words, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		memcpy(&ring->words[(at + i) % OMPT_RING_WORDS],
+		memcpy(&claim->ring->words[(claim->at + offset + i) % claim->capacity],
 		       (const char *)words + i * sizeof(uint64_t), sizeof(uint64_t));
 }
 
 bool ompt_write(struct ompt_record record, const void *body, size_t body_words)
 {
 	uint64_t length = 1 + OMPT_WORDS(struct ompt_record) + body_words;
-	uint64_t at = __atomic_load_n(&ring->head, __ATOMIC_RELAXED);
+	struct claim claim;
 
 	if (!ompt_writer_is_recording())
 		return false;
 	record.pid = getpid();
 	record.tid = gettid();
-	do {
-		if ((int64_t)(at + length - __atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE)) >
-		    OMPT_RING_WORDS) {
-			__atomic_add_fetch(&ring->dropped, 1, __ATOMIC_RELAXED);
-			return false;
-		}
-	} while (!__atomic_compare_exchange_n(&ring->head, &at, at + length, true, __ATOMIC_RELAXED,
-					      __ATOMIC_RELAXED));
-	put_words(at + 1, &record, OMPT_WORDS(struct ompt_record));
-	put_words(at + 1 + OMPT_WORDS(struct ompt_record), body, body_words);
-	__atomic_store_n(&ring->words[at % OMPT_RING_WORDS], OMPT_RECORD_TAG | length,
+	if (!claim_words(&claim, length)) {
+		__atomic_add_fetch(&first->dropped, 1, __ATOMIC_RELAXED);
+		return false;
+	}
+	put_words(&claim, 1, &record, OMPT_WORDS(struct ompt_record));
+	put_words(&claim, 1 + OMPT_WORDS(struct ompt_record), body, body_words);
+	__atomic_store_n(&claim.ring->words[claim.at % claim.capacity], OMPT_RECORD_TAG | length,
 			 __ATOMIC_RELEASE);
 	return true;
 }

@@ -16,12 +16,12 @@ static int give_to(int id, const struct account *account)
 	return shmctl(id, IPC_SET, &status);
 }
 
-void *segment_create(size_t bytes, const struct account *app_account, const char *variable,
-		     char **setting)
+/* Returns its id, or a negative errno. */
+static int create_extent(size_t bytes, const struct account *app_account, void **at)
 {
 	int id = shmget(IPC_PRIVATE, bytes, IPC_CREAT | SHM_NORESERVE | 0600);
-	uint64_t *token = id < 0 || (app_account && give_to(id, app_account)) ? MAP_FAILED
-									      : shmat(id, NULL, 0);
+	void *attached = id < 0 || (app_account && give_to(id, app_account)) ? MAP_FAILED
+									     : shmat(id, NULL, 0);
 	int failure = errno;
 
 	/*
@@ -30,14 +30,38 @@ void *segment_create(size_t bytes, const struct account *app_account, const char
 	 */
 	if (id >= 0)
 		shmctl(id, IPC_RMID, NULL);
-	if (token == MAP_FAILED) {
-		errno = failure;
-		return NULL;
-	}
+	if (attached == MAP_FAILED)
+		return -failure;
 	/* The privileged process is to have no memory that the app can write. */
-	madvise(token, bytes, MADV_DONTFORK);
-	madvise(token, bytes, MADV_DONTDUMP);
-	*token = (uint64_t)g_random_int() << 32 | g_random_int();
-	*setting = g_strdup_printf("%s=%x:%" PRIx64, variable, id, *token);
-	return token;
+	madvise(attached, bytes, MADV_DONTFORK);
+	madvise(attached, bytes, MADV_DONTDUMP);
+	*at = attached;
+	return id;
+}
+
+int extents_create(struct extents *extents, size_t bytes, const struct account *app_account,
+		   const char *variable, char **setting)
+{
+	struct extent_header header = { .token = (uint64_t)g_random_int() << 32 | g_random_int(),
+					.total_bytes = bytes };
+
+	*extents = (struct extents){ .total_bytes = bytes };
+	for (unsigned int i = 0; i < extent_count(extents); i++) {
+		header.ids[i] =
+			create_extent(extent_bytes(extents, i), app_account, &extents->at[i]);
+		if (header.ids[i] < 0) {
+			extents_clear(extents);
+			return header.ids[i];
+		}
+	}
+	for (unsigned int i = 0; i < MAX_EXTENTS && extents->at[i]; i++)
+		*(struct extent_header *)extents->at[i] = header;
+	*setting = g_strdup_printf("%s=%x:%" PRIx64, variable, header.ids[0], header.token);
+	return 0;
+}
+
+void extents_clear(struct extents *extents)
+{
+	for (unsigned int i = 0; i < MAX_EXTENTS && extents->at[i]; i++)
+		shmdt(g_steal_pointer(&extents->at[i]));
 }

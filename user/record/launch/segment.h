@@ -1,13 +1,13 @@
-/* The collector's side of record/inject/segment.h. */
+/* The collector's side of record/inject/extents.h. */
 #pragma once
 
-#include <stddef.h>
-
+#include "record/inject/extents.h"
 #include "record/keeper/privileges.h"
 
 /*
- * Makes a segment for the app's user, or with NULL for the caller, and fills in its token. Returns
- * NULL with errno set, or what shmdt takes. `setting` is "VARIABLE=ID:TOKEN", for g_free.
+ * Makes and attaches every extent, for the app's user or with NULL for the caller. Returns 0 or a
+ * negative errno. `setting` is "VARIABLE=ID:TOKEN", for g_free.
  */
-void *segment_create(size_t bytes, const struct account *app_account, const char *variable,
-		     char **setting);
+int extents_create(struct extents *extents, size_t bytes, const struct account *app_account,
+		   const char *variable, char **setting);
+void extents_clear(struct extents *extents);

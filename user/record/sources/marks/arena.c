@@ -1,9 +1,7 @@
 #include "record/sources/marks/arena.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/shm.h>
 
 #include "base/clock.h"
 #include "record/launch/segment.h"
@@ -36,6 +34,7 @@ struct reader {
 
 struct arena {
 	char *setting; /* for the app's environment */
+	struct extents extents;
 	struct arena_header *shared;
 	size_t chunk_count;
 	struct mark_sink *sink;
@@ -53,18 +52,19 @@ int arena_create(size_t bytes, const struct account *app_account, struct arena *
 		 struct error *err)
 {
 	char *setting = NULL;
-	void *shared = segment_create(bytes, app_account, ARENA_VARIABLE, &setting);
+	struct extents extents;
+	int rc = extents_create(&extents, bytes, app_account, ARENA_VARIABLE, &setting);
 	struct arena *arena;
 
-	if (!shared)
-		return fail(err, -errno,
+	if (rc)
+		return fail(err, rc,
 			    "cannot share memory with the app: %s; lower --marks-buffer-size, or "
 			    "raise the limits that `ipcs -l` shows",
-			    strerror(errno));
+			    strerror(-rc));
 	*created = arena = g_new0(struct arena, 1);
 	arena->setting = setting;
-	arena->shared = shared;
-	arena->shared->claimed[0] = 1;
+	arena->extents = extents;
+	arena->shared = extents.at[0];
 	if (ticks_are_reliable()) {
 		arena->shared->counts_ticks = true;
 		tick_clock_init(&arena->ticks);
@@ -72,7 +72,12 @@ int arena_create(size_t bytes, const struct account *app_account, struct arena *
 	arena->chunk_count = bytes / CHUNK_BYTES;
 	arena->readers = g_array_new(false, false, sizeof(struct reader));
 	arena->is_read = g_new0(uint64_t, arena->chunk_count / 64);
-	arena->is_read[0] = 1;
+	for (unsigned int i = 0; i < extent_count(&extents); i++) {
+		size_t header = extent_start(i) / CHUNK_BYTES;
+
+		arena->is_read[header / 64] |= 1ULL << header % 64;
+		arena->shared->claimed[header / 64] = arena->is_read[header / 64];
+	}
 	arena->waiting = g_ptr_array_new();
 	return 0;
 }
@@ -94,7 +99,7 @@ void arena_start(struct arena *arena, struct mark_sink *sink)
 static void copy_out(const struct arena *arena, const struct reader *reader, uint32_t offset,
 		     void *copy, size_t size)
 {
-	memcpy(copy, (const char *)arena_chunk(arena->shared, reader->index) + offset, size);
+	memcpy(copy, (const char *)arena_chunk(&arena->extents, reader->index) + offset, size);
 	/* Or the compiler might read the original again, after the copy was checked. */
 	__asm__ volatile("" ::: "memory");
 }
@@ -164,7 +169,7 @@ static void find_new_chunks(struct arena *arena)
 						 .position = sizeof(struct chunk_header),
 						 .end = sizeof(struct chunk_header) };
 
-			if (!__atomic_load_n(&arena_chunk(arena->shared, reader.index)->end,
+			if (!__atomic_load_n(&arena_chunk(&arena->extents, reader.index)->end,
 					     __ATOMIC_ACQUIRE))
 				continue;
 			copy_out(arena, &reader, 0, &reader.owner, sizeof(reader.owner));
@@ -190,7 +195,7 @@ static bool is_overdue(const struct arena *arena, const struct reader *reader)
 
 static void refresh_reader(struct arena *arena, struct reader *reader)
 {
-	struct chunk_header *chunk = arena_chunk(arena->shared, reader->index);
+	struct chunk_header *chunk = arena_chunk(&arena->extents, reader->index);
 	uint32_t end;
 
 	if (!reader->image) {
@@ -276,7 +281,7 @@ static void free_finished_chunks(struct arena *arena)
 {
 	for (guint i = arena->readers->len; i > 0; i--) {
 		const struct reader *reader = &g_array_index(arena->readers, struct reader, i - 1);
-		struct chunk_header *chunk = arena_chunk(arena->shared, reader->index);
+		struct chunk_header *chunk = arena_chunk(&arena->extents, reader->index);
 		uint64_t others = ~(1ULL << reader->index % 64);
 
 		if (!reader->is_complete || reader->position < reader->end)
@@ -355,14 +360,16 @@ void arena_finish(struct arena *arena)
 		arena->sink->faults.counts[FAULT_UNREACHED] +=
 			MAX(images->loads - images->hellos, 0);
 	/* The app may run on, and keep the segment; the pages need not stay. */
-	madvise(arena_chunk(arena->shared, 1), (arena->chunk_count - 1) * CHUNK_BYTES, MADV_REMOVE);
+	for (unsigned int i = 0; i < extent_count(&arena->extents); i++)
+		madvise((char *)arena->extents.at[i] + CHUNK_BYTES,
+			extent_bytes(&arena->extents, i) - CHUNK_BYTES, MADV_REMOVE);
 }
 
 void arena_free(struct arena *arena)
 {
 	images_clear(&arena->images);
 	tick_clock_clear(&arena->ticks);
-	shmdt(arena->shared);
+	extents_clear(&arena->extents);
 	g_array_unref(arena->readers);
 	g_ptr_array_unref(arena->waiting);
 	g_free(arena->is_read);

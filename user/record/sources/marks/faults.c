@@ -5,7 +5,7 @@ static const struct {
 	const char *detail;
 } descriptions[MARK_FAULTS] = {
 	[FAULT_DROPPED] = { "marks_dropped",
-			    "the buffer was full, or signal handlers were nested three deep, so these calls are missing; raise --marks-buffer-size" },
+			    "the buffer was full or the app could not spare more memory for it, so these calls are missing; raise --marks-buffer-size, or the app's `ulimit -v` or `ulimit -l`" },
 	[FAULT_UNWRITTEN] = { "marks_unwritten",
 			      "these last calls were still waiting at the end, and did not fit in the storage limit" },
 	[FAULT_CORRUPT] = { "marks_corrupt",

@@ -2,6 +2,7 @@
 #include "record/core/source.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/log.h"
@@ -104,9 +105,18 @@ static int choose(const struct marks *marks, struct error *err)
 	return SOURCE_IDLE;
 }
 
+/* The collector attaches all of it, and must itself fit under `ulimit -v`. */
+static size_t default_buffer_mb(void)
+{
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+	getrlimit(RLIMIT_AS, &limit);
+	return CLAMP(limit.rlim_cur / 16 / MEGABYTE, BUFFER_STEP_MB, DEFAULT_BUFFER_MB);
+}
+
 static int plan_injection(struct marks *marks, struct source_plan *plan, struct error *err)
 {
-	size_t steps = (size_t)(marks->buffer_mb ?: DEFAULT_BUFFER_MB) / BUFFER_STEP_MB;
+	size_t steps = ((size_t)marks->buffer_mb ?: default_buffer_mb()) / BUFFER_STEP_MB;
 	GPtrArray *environment = plan->config->environment;
 	g_autofree char *library = NULL;
 	int rc = injected_library_find(MARKS_LIBRARY, plan->app_account, &library, err);

@@ -1,7 +1,6 @@
 #include "record/sources/openmp/tool.h"
 
 #include <errno.h>
-#include <sys/shm.h>
 
 #include "base/clock.h"
 #include "probe_events.h"
@@ -22,11 +21,17 @@ struct tool_event {
 	uint64_t body[];
 };
 
-struct tool_regions {
-	struct regions *regions;
+struct ring_reader {
 	struct ompt_ring *ring;
+	size_t capacity;
 	uint64_t tail;
 	uint64_t stalled_ns; /* since when the word at the tail has been empty; else 0 */
+};
+
+struct tool_regions {
+	struct regions *regions;
+	struct extents extents;
+	struct ring_reader readers[MAX_EXTENTS];
 	int64_t unusable;
 };
 
@@ -52,13 +57,17 @@ int tool_regions_plan(struct source_plan *plan, struct tool_regions **made, stru
 	rc = injected_library_find(OMPT_LIBRARY, plan->app_account, &library, err);
 	if (rc)
 		return rc;
-	tool.ring =
-		segment_create(sizeof(*tool.ring), plan->app_account, OMPT_RING_VARIABLE, &setting);
-	if (!tool.ring)
+	rc = extents_create(&tool.extents, OMPT_SHARED_BYTES, plan->app_account, OMPT_RING_VARIABLE,
+			    &setting);
+	if (rc)
 		return fail(
 			err, -ENOMEM,
 			"cannot share memory with the app: %s; raise the limits that `ipcs -l` shows",
-			g_strerror(errno));
+			g_strerror(-rc));
+	for (unsigned int i = 0; i < extent_count(&tool.extents); i++)
+		tool.readers[i] =
+			(struct ring_reader){ .ring = tool.extents.at[i],
+					      .capacity = ompt_ring_words(&tool.extents, i) };
 	g_ptr_array_add(plan->config->environment, setting);
 	g_ptr_array_add(plan->config->environment,
 			g_strconcat(OMPT_TOOL_VARIABLE "=", library, NULL));
@@ -68,26 +77,26 @@ int tool_regions_plan(struct source_plan *plan, struct tool_regions **made, stru
 
 void tool_regions_free(struct tool_regions *tool)
 {
-	shmdt(tool->ring);
+	extents_clear(&tool->extents);
 	g_free(tool);
 }
 
-static uint64_t take_word(struct tool_regions *tool)
+static uint64_t take_word(struct ring_reader *reader)
 {
-	return __atomic_exchange_n(&tool->ring->words[tool->tail++ % OMPT_RING_WORDS], 0,
+	return __atomic_exchange_n(&reader->ring->words[reader->tail++ % reader->capacity], 0,
 				   __ATOMIC_RELAXED);
 }
 
-static void take_record(struct tool_regions *tool, size_t length)
+static void take_record(struct tool_regions *tool, struct ring_reader *reader, size_t length)
 {
 	struct recording *recording = tool->regions->recording;
 	size_t size = sizeof(struct event_header) + (length - 1) * sizeof(uint64_t);
 	g_autofree struct tool_event *event = g_malloc0(size);
 
-	take_word(tool);
+	take_word(reader);
 	for (size_t i = 0; i < length - 1; i++)
 		memcpy((char *)&event->record + i * sizeof(uint64_t),
-		       &(uint64_t){ take_word(tool) }, sizeof(uint64_t));
+		       &(uint64_t){ take_word(reader) }, sizeof(uint64_t));
 	event->header.type = EVENT_PROBE;
 	event->header.subtype = PROBE_OMPT;
 	event->header.time_ns =
@@ -96,53 +105,59 @@ static void take_record(struct tool_regions *tool, size_t length)
 }
 
 /* Whether to skip a word that begins no record: it is garbage, or its writer is gone. */
-static bool gives_up_on(struct tool_regions *tool, uint64_t word)
+static bool gives_up_on(const struct recording *recording, struct ring_reader *reader,
+			uint64_t word)
 {
-	struct recording *recording = tool->regions->recording;
-
-	if (!tool->stalled_ns)
-		tool->stalled_ns = recording_now(recording);
+	if (!reader->stalled_ns)
+		reader->stalled_ns = recording_now(recording);
 	return word || recording->closing_ns ||
-	       recording_now(recording) - tool->stalled_ns > STALL_NS;
+	       recording_now(recording) - reader->stalled_ns > STALL_NS;
 }
 
-static void gather(void *state)
+static void drain(struct tool_regions *tool, struct ring_reader *reader)
 {
-	struct tool_regions *tool = state;
-	uint64_t head = __atomic_load_n(&tool->ring->head, __ATOMIC_RELAXED);
+	uint64_t head = __atomic_load_n(&reader->ring->head, __ATOMIC_RELAXED);
 	bool is_skipping = false;
 
-	if (head - tool->tail > OMPT_RING_WORDS) {
+	if (head - reader->tail > reader->capacity) {
 		tool->unusable++;
-		tool->tail = head;
+		reader->tail = head;
 	}
-	while (tool->tail != head) {
-		uint64_t word = __atomic_load_n(&tool->ring->words[tool->tail % OMPT_RING_WORDS],
-						__ATOMIC_ACQUIRE);
+	while (reader->tail != head) {
+		uint64_t word = __atomic_load_n(
+			&reader->ring->words[reader->tail % reader->capacity], __ATOMIC_ACQUIRE);
 		uint64_t length = word ^ OMPT_RECORD_TAG;
 
 		if (length >= RECORD_WORDS && length <= RECORD_WORDS + OMPT_MAX_BODY_WORDS &&
-		    length <= head - tool->tail) {
-			take_record(tool, length);
-			tool->stalled_ns = 0;
+		    length <= head - reader->tail) {
+			take_record(tool, reader, length);
+			reader->stalled_ns = 0;
 			is_skipping = false;
-		} else if (is_skipping || gives_up_on(tool, word)) {
-			take_word(tool);
+		} else if (is_skipping || gives_up_on(tool->regions->recording, reader, word)) {
+			take_word(reader);
 			tool->unusable += !is_skipping;
-			tool->stalled_ns = 0;
+			reader->stalled_ns = 0;
 			is_skipping = true;
 		} else {
 			break;
 		}
 	}
-	__atomic_store_n(&tool->ring->tail, tool->tail, __ATOMIC_RELEASE);
+	__atomic_store_n(&reader->ring->tail, reader->tail, __ATOMIC_RELEASE);
+}
+
+static void gather(void *state)
+{
+	struct tool_regions *tool = state;
+
+	for (unsigned int i = 0; i < extent_count(&tool->extents); i++)
+		drain(tool, &tool->readers[i]);
 }
 
 static int64_t poll_ring(void *state)
 {
 	const struct tool_regions *tool = state;
 
-	return tool->tail ? BUSY_POLL_NS : 0;
+	return tool->readers[0].tail ? BUSY_POLL_NS : 0;
 }
 
 static struct thread *thread_in(const struct process *process, const struct ompt_record *record)
@@ -249,14 +264,15 @@ static void finish(void *state)
 {
 	struct tool_regions *tool = state;
 	struct recording *recording = tool->regions->recording;
-	uint32_t dropped = (uint32_t)__atomic_load_n(&tool->ring->dropped, __ATOMIC_RELAXED);
+	uint32_t dropped =
+		(uint32_t)__atomic_load_n(&tool->readers[0].ring->dropped, __ATOMIC_RELAXED);
 
-	__atomic_store_n(&tool->ring->is_recording, 0, __ATOMIC_RELAXED);
+	__atomic_store_n(&tool->readers[0].ring->is_recording, 0, __ATOMIC_RELAXED);
 	if (dropped)
 		recording_count_loss(
 			recording, "openmp_dropped", dropped,
 			"the OMPT tool's buffer was full, so regions or their members are "
-			"missing; give the collector more CPU time");
+			"missing; give the collector more CPU time, or the app a higher `ulimit -v`");
 	if (tool->unusable)
 		recording_count_loss(
 			recording, "openmp_unusable", tool->unusable,
@@ -271,7 +287,7 @@ void tool_regions_start(struct tool_regions *tool, struct regions *regions)
 	};
 
 	tool->regions = regions;
-	tool->ring->depth = (uint32_t)regions->recording->config->depth;
-	__atomic_store_n(&tool->ring->is_recording, 1, __ATOMIC_RELEASE);
+	tool->readers[0].ring->depth = (uint32_t)regions->recording->config->depth;
+	__atomic_store_n(&tool->readers[0].ring->is_recording, 1, __ATOMIC_RELEASE);
 	sources_add(regions->recording, &hooks, tool);
 }
