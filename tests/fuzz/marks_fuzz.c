@@ -76,6 +76,7 @@ static void begin(struct world *world, bool captures)
 	world->sink.capture.name = captures ? "a*" : NULL;
 	sink_init(&world->sink, &world->recording);
 	arena_start(world->arena, &world->sink);
+	arena_open(world->arena);
 }
 
 static void end(struct world *world)

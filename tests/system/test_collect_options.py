@@ -1,6 +1,7 @@
 """The options that say when and how finely to record."""
 
 import signal
+import signal
 import time
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from support import needs
 from support.session import MS
 
+RENAME = "/^rename"
 THREADING = ["--config", "threading"]
 
 
@@ -19,6 +21,37 @@ def test_after_the_duration_the_app_runs_on(unspool, program):
     thread = session.thread("spin_sleep")
     assert thread.end_ns - thread.start_ns >= 100 * MS
     assert "cpu_ns" in session.truth and session.samples_in("work") == []
+
+
+def span_of(session):
+    keys = dict(session.connection.execute("SELECT key, value FROM session"))
+    return int(keys["end_ns"]) - int(keys["start_ns"])
+
+
+@pytest.mark.parametrize(
+    "mode, call, nth", [("wrap", "epoll_ctl", 1), ("attach", "epoll_ctl", 1), ("attach", RENAME, 2)]
+)
+def test_a_slow_start_is_not_added_to_the_duration(unspool, program, mode, call, nth):
+    """It stalls for 0.7 s, before it follows the first thread or after."""
+    stall = f"-einject={call}:delay_exit=700000:when={nth}"
+    slowly = [needs.command("strace"), "-o", "calls", f"-etrace={call}", stall]
+    app, options = [program("blocking"), "asleep"], ["--duration", 1]
+    if mode == "wrap":
+        collector = unspool.start("cat", options=options, prefix=slowly).wait_for("runs on")
+    else:
+        collector = unspool.attach(unspool.spawn(*app).wait_ready().pid, options, prefix=slowly)
+    session = collector.finish()
+    assert "DELAYED" in (unspool.directory / "calls").read_text()
+    assert 1000 * MS <= span_of(session) < 1500 * MS
+    assert session.value("SELECT max(end_ns - start_ns) FROM threads") > 600 * MS
+
+
+def test_a_recording_that_could_not_end_in_time_says_so(unspool, program):
+    app = unspool.spawn(program("blocking"), "asleep").wait_ready()
+    collector = unspool.attach(app.pid, ["--duration", 1]).pause()
+    time.sleep(1.6)
+    collector.signal(signal.SIGCONT)
+    assert "not the 1 s of --duration" in collector.finish().stderr
 
 
 def test_nothing_is_recorded_during_the_delay(unspool, program):

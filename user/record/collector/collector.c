@@ -103,8 +103,9 @@ static void run(struct collector *collector, collector_status *show_status)
 {
 	struct recording *recording = &collector->recording;
 	int64_t now = clock_ns(CLOCK_MONOTONIC);
-	int64_t end_ns =
-		collector->config->duration_ns ? now + collector->config->duration_ns : FOR_EVER;
+	int64_t began_ns = (int64_t)recording->start_ns + recording->clocks.namespace_offset_ns;
+	int64_t end_ns = collector->config->duration_ns ? began_ns + collector->config->duration_ns
+							: FOR_EVER;
 	int64_t tick_ns = now + TICK_NS;
 	int64_t poll_ns = recording->backend && recording->backend->poll_ns
 				  ? recording->backend->poll_ns
@@ -118,7 +119,8 @@ static void run(struct collector *collector, collector_status *show_status)
 			recording_count_loss(
 				recording, "keeper", 1,
 				"the privileged process was killed, which ended the recording");
-		if (reason == WAKE_STOP || reason == WAKE_KEEPER_DIED)
+		if (reason == WAKE_STOP || reason == WAKE_KEEPER_DIED ||
+		    clock_ns(CLOCK_MONOTONIC) >= end_ns)
 			return;
 		recording_drain(recording);
 		now = clock_ns(CLOCK_MONOTONIC);
@@ -184,6 +186,18 @@ static void drain_sources(struct recording *recording)
 	}
 }
 
+static void warn_of_overrun(const struct recording *recording)
+{
+	int64_t asked_ns = recording->config->duration_ns;
+	int64_t span_ns = (int64_t)(recording->end_ns - recording->start_ns);
+
+	if (asked_ns && span_ns - asked_ns > MAX(asked_ns / 10, TICK_NS))
+		log_warning(
+			"the recording covers %.1f s and not the %g s of --duration, as unspool "
+			"could not keep up; give it more CPU time, or narrow reports with --to",
+			(double)span_ns / NS_PER_S, (double)asked_ns / NS_PER_S);
+}
+
 static void finish(struct collector *collector)
 {
 	struct recording *recording = &collector->recording;
@@ -197,6 +211,7 @@ static void finish(struct collector *collector)
 		session_set(recording->writer, "exit_status", "%d", collector->app.status);
 	}
 	recording_finish(recording);
+	warn_of_overrun(recording);
 	if (collector->app.has_ended && collector->config->mode == MODE_WRAP)
 		warn_of_running_children(recording, collector->app.pid);
 	finish_deadlock_report(recording);

@@ -63,7 +63,6 @@ void describe_recording(const struct recording *recording)
 		    recording->backend ? recording->backend->name : "none");
 	if (recording->limitations)
 		session_set(writer, "backend_lacks", "%s", recording->limitations);
-	session_set(writer, "start_ns", "%" PRId64, recording_time(recording, recording->start_ns));
 	session_set(writer, "monotonic_to_epoch_ns", "%" PRId64, recording->clocks.epoch_offset_ns);
 	session_set(writer, "delay_ns", "%" PRId64, config->delay_ns);
 	session_set(writer, "sample_period_ns", "%" PRId64, config->timer_ns);

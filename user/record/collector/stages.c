@@ -6,10 +6,21 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "base/each.h"
 #include "record/collector/description.h"
 #include "record/core/source.h"
 #include "record/stacks/preload.h"
 #include "record/threads/lifecycle.h"
+
+/* The time before the first thread was followed is start-up, and no part of the recording. */
+static void begin_span(struct recording *recording)
+{
+	recording->start_ns = recording_now(recording);
+	FOR_EACH_VALUE (const struct thread, thread, recording->threads.by_id)
+		recording->start_ns = MIN(recording->start_ns, thread->start_ns);
+	session_set(recording->writer, "start_ns", "%" PRId64,
+		    recording_time(recording, recording->start_ns));
+}
 
 int recording_start(struct recording *recording, struct error *err)
 {
@@ -41,6 +52,8 @@ int recording_start(struct recording *recording, struct error *err)
 	if (rc)
 		return rc;
 	sources_ready(recording);
+	begin_span(recording);
+	sources_poll(recording, 0);
 	return session_flush(recording->writer, err);
 }
 
@@ -68,11 +81,12 @@ void recording_finish(struct recording *recording)
 {
 	recording->closing_ns = recording_now(recording);
 	take_totals(recording);
+	recording->end_ns = recording_now(recording);
+	session_set(recording->writer, "end_ns", "%" PRId64,
+		    recording_time(recording, recording->end_ns));
 	/* Flush the totals first: if the disk is full, the sources' last records are dropped. */
 	session_flush(recording->writer, &(struct error){ 0 });
 	sources_finish(recording);
-	session_set(recording->writer, "end_ns", "%" PRId64,
-		    recording_time(recording, recording_now(recording)));
 	session_set(recording->writer, "clamped_ns", "%" PRIu64, recording->threads.clamped_ns);
 	threads_write(recording);
 	stacks_flush(recording->stacks, true);

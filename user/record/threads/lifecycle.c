@@ -64,6 +64,17 @@ void threads_expect_launch(struct recording *recording, pid_t pid)
 	sources_on_process(recording, process, NULL, PROCESS_LAUNCHED);
 }
 
+void threads_expect_attach(struct recording *recording, pid_t pid)
+{
+	struct process *process;
+
+	if (process_by_pid(&recording->threads, pid))
+		return;
+	process = add_process(recording, pid, 0);
+	process_read_cmdline(recording, process);
+	sources_on_process(recording, process, NULL, PROCESS_FOUND);
+}
+
 static struct process *process_for(struct recording *recording,
 				   const struct thread_identity *identity)
 {

@@ -6,6 +6,9 @@
 /* Lets the mappings of the wrapped app be followed through the exec that starts it. */
 void threads_expect_launch(struct recording *recording, pid_t pid);
 
+/* Opens a running process's files and probes them, ahead of following its threads. */
+void threads_expect_attach(struct recording *recording, pid_t pid);
+
 /* Finds or adds the thread of an EVENT_THREAD, and takes over its names. */
 struct thread *threads_update(struct recording *recording, const struct thread_event *event);
 

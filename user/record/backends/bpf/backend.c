@@ -182,6 +182,9 @@ static int start(struct recording *recording, struct error *err)
 		return rc;
 	if (is_launch && recording->app_pid)
 		threads_expect_launch(recording, recording->app_pid);
+	/* This is the slow part, and the recording begins with the first adoption. */
+	for (unsigned int i = 0; i < recording->plan->pid_count && !is_launch; i++)
+		threads_expect_attach(recording, recording->plan->pids[i]);
 
 	/*
 	 * Adopt twice, as threads come and go meanwhile. The snapshot corrects wrongly guessed

@@ -175,14 +175,16 @@ static void ready(void *state)
 
 	if (host->target_topics & HOST_NETWORK)
 		machine_record_network_speed(host->recording->writer);
-	poll_counters(state);
 }
 
 static void tick(void *state)
 {
-	const struct host *host = state;
+	struct host *host = state;
 
 	cpu_quota_record(&host->quota, host->recording->writer);
+	for (int i = 0; i < READINGS && host->recording->closing_ns; i++)
+		if (host->readings[i].every)
+			take_reading(host, i);
 }
 
 static void finish(void *state)
@@ -191,9 +193,6 @@ static void finish(void *state)
 	struct recording *recording = host->recording;
 
 	machine_load_record(&host->load_at_start, recording->writer);
-	for (int i = 0; i < READINGS; i++)
-		if (host->readings[i].every)
-			take_reading(host, i);
 	if (host->target)
 		session_count_loss(recording->writer, "disk_counters",
 				   target_count_unreadable(host->target),

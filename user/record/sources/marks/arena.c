@@ -93,6 +93,10 @@ void arena_start(struct arena *arena, struct mark_sink *sink)
 	images_init(&arena->images, sink);
 	if (arena->ticks.anchors)
 		tick_clock_advance(&arena->ticks, &sink->recording->clocks);
+}
+
+void arena_open(struct arena *arena)
+{
 	__atomic_store_n(&arena->shared->phase, ARENA_RECORDING, __ATOMIC_RELAXED);
 }
 

@@ -13,6 +13,8 @@ int arena_create(size_t bytes, const struct account *app_account, struct arena *
 /* "K=V" for the app's environment, for g_free. */
 char *arena_variable(const struct arena *arena);
 void arena_start(struct arena *arena, struct mark_sink *sink);
+/* The app's calls are written from now on. */
+void arena_open(struct arena *arena);
 
 #define CALLS_PER_POLL 32768
 

@@ -182,6 +182,8 @@ static void ready(void *state)
 {
 	struct marks *marks = state;
 
+	if (marks->arena)
+		arena_open(marks->arena);
 	marks->has_warned =
 		marks->probed && !probed_marks_has_probes(marks->probed) && !marks->arena;
 	if (marks->has_warned)
