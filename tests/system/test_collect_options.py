@@ -1,7 +1,6 @@
 """The options that say when and how finely to record."""
 
 import signal
-import signal
 import time
 
 import pytest

@@ -1,7 +1,10 @@
 /* unspool collect */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "analyze/view.h"
@@ -9,7 +12,6 @@
 #include "cli/collect_kupl.h"
 #include "cli/collect_options.h"
 #include "cli/command.h"
-#include "cli/input.h"
 #include "cli/srun.h"
 #include "export/session_exports.h"
 #include "output/format.h"
@@ -17,6 +19,7 @@
 #include "record/collector/collector.h"
 #include "record/collector/member.h"
 #include "record/core/source.h"
+#include "session/manifest.h"
 
 /* The options as typed, for the session. The app's environment is not to be recorded. */
 static char *describe_options(char *const *typed, guint count)
@@ -63,21 +66,21 @@ static int print_summary(struct model *model, struct error *err)
 }
 
 /* A job's ranks share a terminal, so only rank 0 prints a summary. */
+static bool has_summary(const struct collect_config *config)
+{
+	return config->export_type != EXPORT_NONE && !log_is_quiet() &&
+	       (config->rank.world_size < 2 || config->rank.number == 0);
+}
+
 static int summarize(const struct collector *collector, struct model *model, struct error *err)
 {
 	const struct rank rank = collector->config->rank;
 	g_autofree char *job = g_path_get_dirname(collector->session_dir);
-	int rc = 0;
+	int rc = print_summary(model, err);
 
-	if (rank.world_size < 2)
-		return print_summary(model, err);
-	if (rank.number == 0) {
-		rc = print_summary(model, err);
+	if (rank.world_size >= 2)
 		log_progress("That is rank 0 of %lld. To compare the ranks: unspool cluster -d %s",
 			     (long long)rank.world_size, job);
-	} else {
-		input_warn_of_losses(model->db);
-	}
 	return rc;
 }
 
@@ -87,8 +90,6 @@ static int export_and_summarize(const struct collector *collector, struct error 
 	g_autoptr(Model) model = NULL;
 	int rc;
 
-	if (config->export_type == EXPORT_NONE)
-		return 0;
 	progress_show("Building the report; the recording is safe, and Ctrl-C skips this");
 	rc = model_open(collector->session_dir, &model, err);
 	if (!rc)
@@ -98,31 +99,85 @@ static int export_and_summarize(const struct collector *collector, struct error 
 	progress_end();
 	if (!rc)
 		rc = collect_report_kupl(&collector->recording, model, err);
-	return rc || log_is_quiet() ? rc : summarize(collector, model, err);
+	return rc || !has_summary(config) ? rc : summarize(collector, model, err);
+}
+
+static int build_report(struct collector *collector)
+{
+	struct error err;
+
+	if (!export_and_summarize(collector, &err))
+		return EXIT_DONE;
+	if (collector_find_session(collector))
+		log_error("the recording is safe, but its report failed: %s", err.message);
+	return EXIT_FAILED;
+}
+
+/*
+ * In a child, so that neither Ctrl-C nor a lack of memory costs the session's path and the app's
+ * status. Returns 0, -EINTR if it was skipped, or -EIO.
+ */
+static int report(struct collector *collector)
+{
+	pid_t child = fork();
+	int status;
+
+	if (child < 0)
+		return build_report(collector) == EXIT_DONE ? 0 : -EIO;
+	if (child == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		exit(build_report(collector));
+	}
+	status = collector_wait_for_child(collector, child);
+	if (status >= 0 && !WIFSIGNALED(status))
+		return status ? -EIO : 0;
+	/* The child may have left its progress line open. */
+	if (isatty(STDERR_FILENO))
+		log_progress("%s", "");
+	if (status < 0)
+		log_note("the report was skipped; 'unspool report' builds it");
+	else
+		log_error("the recording is safe, but its report failed: %s; try 'unspool report'",
+			  strsignal(WTERMSIG(status)));
+	return status < 0 ? -EINTR : -EIO;
 }
 
 #define COMPLETED "Profiling (data collection) completed"
 #define GENERATED "Generated data files path: %s"
 
+static int lost(const struct collector *collector)
+{
+	log_error("the recording is lost, as %s was removed or moved to another file system; "
+		  "leave it in place until unspool ends",
+		  collector->session_dir);
+	return collector->app.status ?: EXIT_COLLECT_FAILED;
+}
+
 static int conclude(struct collector *collector)
 {
-	struct error err;
-	int rc;
+	bool is_kept = collector_find_session(collector);
+	int rc = 0;
 
 	progress_end();
 	log_progress(COMPLETED);
-	rc = export_and_summarize(collector, &err);
-	if (rc)
-		log_error("the recording is safe, but its report failed: %s", err.message);
-	if (app_is_running(&collector->app) && !app_poll(&collector->app))
+	if (is_kept && collector->config->export_type != EXPORT_NONE)
+		rc = report(collector);
+	for (char **loss = collector->losses;
+	     is_kept && *loss && (rc || !has_summary(collector->config)); loss++)
+		log_warning("the recording is incomplete: %s", *loss);
+	if (is_kept && app_is_running(&collector->app) && !app_poll(&collector->app))
 		log_note("the app runs on, and unspool waits for it; the session is in %s",
 			 collector->session_dir);
 	collector_wait_for_app(collector);
-	if (!collector->members)
-		log_result(GENERATED, collector->session_dir);
+	/* Its members each say where the session is. */
+	if (collector->members)
+		return EXIT_DONE;
+	if (!collector_find_session(collector))
+		return lost(collector);
+	log_result(GENERATED, collector->session_dir);
 	if (collector->app.pid)
 		return collector->app.status;
-	return rc ? EXIT_COLLECT_FAILED : EXIT_DONE;
+	return rc == -EIO ? EXIT_COLLECT_FAILED : EXIT_DONE;
 }
 
 static int failed(const struct command *self, const struct app *app, const struct error *err)
@@ -148,17 +203,25 @@ static int take_part(const struct command *self, struct collector *member, guint
 	struct error err;
 	int rc = collector_set_up_member(member, given_variables, welcome->collector_pid, &err);
 
+	member->session_dir = g_strdup(welcome->session_dir);
+	member->session_fd = open(member->session_dir, O_PATH | O_CLOEXEC);
 	if (!rc)
 		rc = job_take_part(member, socket_fd, &err);
 	close(socket_fd);
 	if (rc < 0)
 		return failed(self, &member->app, &err);
+	if (!collector_find_session(member))
+		return lost(member);
+	if (rc > 0 && !manifest_is_clean(member->session_dir))
+		log_warning(
+			"the recording is incomplete: the collector that the ranks share did not "
+			"end cleanly; see the kernel's log for a lack of memory, and record again");
 	if (rc == 0) {
 		log_progress(COMPLETED);
 		log_note(
 			"the ranks on this machine share a session, which the last of them completes");
 	}
-	log_result(GENERATED, welcome->session_dir);
+	log_result(GENERATED, member->session_dir);
 	return member->app.status;
 }
 

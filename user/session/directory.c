@@ -101,3 +101,22 @@ int session_make_directory(const struct session_setup *setup, const struct tm *n
 	close(parent_fd);
 	return rc;
 }
+
+bool session_follow_directory(int dir_fd, char **path)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", dir_fd);
+	struct stat held, named;
+	char *present;
+
+	if (faccessat(dir_fd, "raw", F_OK, 0) && errno == ENOENT)
+		return false;
+	if (fstat(dir_fd, &held) || (stat(*path, &named) == 0 && named.st_dev == held.st_dev &&
+				     named.st_ino == held.st_ino))
+		return true;
+	present = g_file_read_link(link, NULL);
+	if (present) {
+		g_free(*path);
+		*path = present;
+	}
+	return true;
+}

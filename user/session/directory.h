@@ -1,8 +1,9 @@
 /* Where a session goes, and what it is called. */
 #pragma once
 
-#include <time.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #include "base/error.h"
 
@@ -19,3 +20,6 @@ int session_check_output_path(const char *path, struct error *err);
 /* Makes a new, private directory, and returns a descriptor of it. `path` is for g_free. */
 int session_make_directory(const struct session_setup *setup, const struct tm *now, char **path,
 			   struct error *err);
+
+/* Brings `path` up to date if the directory was moved. Returns false if it was removed. */
+bool session_follow_directory(int dir_fd, char **path);

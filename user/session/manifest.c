@@ -48,8 +48,11 @@ int manifest_write(int dir_fd, GTree *keys, bool clean, struct error *err)
 	return output_write(&target, write_object, &manifest, err);
 }
 
-/* Inside a string a quote is escaped, so a quoted name and a colon can only be a key. */
-int64_t manifest_number(const char *session_dir, const char *key)
+/*
+ * The text from the key's value on, for g_free; or NULL. Inside a string a quote is escaped, so a
+ * quoted name and a colon can only be a key.
+ */
+static char *find_value(const char *session_dir, const char *key)
 {
 	g_autofree char *path = g_build_filename(session_dir, MANIFEST_NAME, NULL);
 	g_autofree char *label = g_strdup_printf("\"%s\":", key);
@@ -59,10 +62,24 @@ int64_t manifest_number(const char *session_dir, const char *key)
 	ssize_t size;
 
 	if (fd < 0)
-		return 0;
+		return NULL;
 	size = read(fd, text->str, MAX_MANIFEST_BYTES);
 	close(fd);
 	g_string_set_size(text, MAX(size, 0));
 	found = strstr(text->str, label);
-	return found ? strtoll(found + strlen(label), NULL, 10) : 0;
+	return found ? g_strchug(g_strdup(found + strlen(label))) : NULL;
+}
+
+bool manifest_is_clean(const char *session_dir)
+{
+	g_autofree char *value = find_value(session_dir, "clean");
+
+	return value && g_str_has_prefix(value, "true");
+}
+
+int64_t manifest_number(const char *session_dir, const char *key)
+{
+	g_autofree char *value = find_value(session_dir, key);
+
+	return value ? strtoll(value, NULL, 10) : 0;
 }

@@ -12,5 +12,8 @@
 /* `keys` maps names to values. */
 int manifest_write(int dir_fd, GTree *keys, bool clean, struct error *err);
 
+/* Whether it says that the recording ended cleanly. */
+bool manifest_is_clean(const char *session_dir);
+
 /* 0 if the file or the key is missing, or is not a whole number. */
 int64_t manifest_number(const char *session_dir, const char *key);

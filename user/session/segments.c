@@ -142,6 +142,13 @@ bool segments_is_full(const struct segments *segments)
 	return segments->size >= most;
 }
 
+bool segments_are_removed(const struct segments *segments)
+{
+	struct stat status;
+
+	return fstat(segments->fd, &status) == 0 && !status.st_nlink;
+}
+
 bool segments_out_of_room(const struct segments *segments)
 {
 	return disk_free_bytes(segments->raw_fd) < LAST_FREE_BYTES &&

@@ -26,6 +26,9 @@ int segments_close(struct segments *segments);
 
 bool segments_is_full(const struct segments *segments);
 
+/* Whether somebody has deleted the current segment. */
+bool segments_are_removed(const struct segments *segments);
+
 /* Whether the recording should end now, while there is room to end it cleanly. */
 bool segments_out_of_room(const struct segments *segments);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <unistd.h>
 
@@ -211,6 +212,27 @@ static gboolean write_loss(void *what G_GNUC_UNUSED, void *value, void *context)
 	return false;
 }
 
+static gboolean describe_loss(void *what G_GNUC_UNUSED, void *value, void *lines)
+{
+	const struct loss_total *loss = value;
+
+	g_ptr_array_add(lines, g_strdup_printf("%s: %" PRId64 ": %s", loss->what, loss->count,
+					       loss->detail));
+	return false;
+}
+
+char **session_describe_losses(const struct session_writer *writer)
+{
+	GPtrArray *lines = g_ptr_array_new();
+
+	g_tree_foreach(writer->losses, describe_loss, lines);
+	if (session_is_ageing(writer))
+		g_ptr_array_add(lines, g_strdup("the oldest data was aged out; to keep more, raise "
+						"--storage-limit or free some disk space"));
+	g_ptr_array_add(lines, NULL);
+	return (char **)g_ptr_array_free(lines, FALSE);
+}
+
 static void free_loss(void *value)
 {
 	struct loss_total *loss = value;
@@ -242,6 +264,9 @@ int session_flush(struct session_writer *writer, struct error *err)
 {
 	struct error ignored;
 
+	if (session_is_removed(writer))
+		return fail(err, -ENOENT, "%s was removed; record again", writer->path);
+	session_follow_directory(writer->dir_fd, &writer->path);
 	emit_all(writer);
 	/* raw/ has the keys, so nothing is lost if their copy cannot be written. */
 	if (writer->keys_changed)
@@ -384,6 +409,16 @@ void session_discard(struct session_writer *writer)
 const char *session_path(const struct session_writer *writer)
 {
 	return writer->path;
+}
+
+int session_directory(const struct session_writer *writer)
+{
+	return writer->dir_fd;
+}
+
+bool session_is_removed(const struct session_writer *writer)
+{
+	return segments_are_removed(&writer->segments);
 }
 
 uint32_t session_segment(const struct session_writer *writer)

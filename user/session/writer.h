@@ -4,16 +4,20 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "session/record.h"
 #include "session/directory.h"
+#include "session/record.h"
 
 struct session_writer;
 
 int session_create(const struct session_setup *setup, struct session_writer **writer,
 		   struct error *err);
 
-/* The directory's absolute path. */
+/* The directory's absolute path, as of the last flush. */
 const char *session_path(const struct session_writer *writer);
+/* A descriptor of it, which stays the writer's. */
+int session_directory(const struct session_writer *writer);
+/* Whether somebody has deleted what was written. */
+bool session_is_removed(const struct session_writer *writer);
 
 /* Sets a key of session.json and of the `session` view. It reaches the disk at the next flush. */
 void session_set(struct session_writer *writer, const char *key, const char *format, ...)
@@ -26,6 +30,9 @@ void session_write(struct session_writer *writer, const struct record_type *type
 /* Adds to a row of `losses`. `what` is a fixed name; `detail` gives the effect and the remedy. */
 void session_count_loss(struct session_writer *writer, const char *what, int64_t count,
 			const char *detail);
+
+/* A line for each row of `losses` so far, for g_strfreev. */
+char **session_describe_losses(const struct session_writer *writer);
 
 /* Puts all that was written on disk. After a failure, what was flushed before still loads. */
 int session_flush(struct session_writer *writer, struct error *err);

@@ -2,8 +2,10 @@
 #include "record/collector/collector.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/each.h"
@@ -89,6 +91,7 @@ static bool tick(struct collector *collector, collector_status *show_status)
 
 	if (recording_tick(&collector->recording, &err)) {
 		log_warning("the recording ends here: %s", err.message);
+		collector->has_failed_to_write = true;
 		return false;
 	}
 	/* A short recording ends soon, and its summary reports the deadlock. */
@@ -118,7 +121,8 @@ static void run(struct collector *collector, collector_status *show_status)
 		if (reason == WAKE_KEEPER_DIED)
 			recording_count_loss(
 				recording, "keeper", 1,
-				"the privileged process was killed, which ended the recording");
+				"the privileged process was killed, which ended the recording early; "
+				"see the kernel's log for a lack of memory, and record again");
 		if (reason == WAKE_STOP || reason == WAKE_KEEPER_DIED ||
 		    clock_ns(CLOCK_MONOTONIC) >= end_ns)
 			return;
@@ -198,10 +202,24 @@ static void warn_of_overrun(const struct recording *recording)
 			(double)span_ns / NS_PER_S, (double)asked_ns / NS_PER_S);
 }
 
+static void close_session(struct collector *collector)
+{
+	struct session_writer *writer = g_steal_pointer(&collector->recording.writer);
+	bool is_removed = session_is_removed(writer);
+	struct error err;
+	int rc = session_flush(writer, &err);
+
+	collector->session_dir = g_strdup(session_path(writer));
+	collector->losses = session_describe_losses(writer);
+	if (!is_removed)
+		collector->session_fd = fcntl(session_directory(writer), F_DUPFD_CLOEXEC, 0);
+	if ((session_close(writer, &err) || (rc && !collector->has_failed_to_write)) && !is_removed)
+		log_warning("the session lacks its last moments: %s", err.message);
+}
+
 static void finish(struct collector *collector)
 {
 	struct recording *recording = &collector->recording;
-	struct error err;
 
 	if (collector->members)
 		members_close(collector->members, recording->writer);
@@ -221,9 +239,7 @@ static void finish(struct collector *collector)
 		keeper_detach_all(recording->keeper);
 	else
 		keeper_stop(recording->keeper);
-	collector->session_dir = g_strdup(session_path(recording->writer));
-	if (session_close(g_steal_pointer(&recording->writer), &err))
-		log_warning("the session lacks its last moments: %s", err.message);
+	close_session(collector);
 }
 
 static int begin(struct collector *collector, struct error *err)
@@ -267,11 +283,31 @@ int collector_record(struct collector *collector, collector_status *show_status,
 	if (collector->members && !members_have_run(collector->members))
 		return fail(err, -ESRCH, "no rank started its app");
 	finish(collector);
-	if (!app_is_running(&collector->app)) {
-		signals_close(collector->signal_fd);
-		collector->signal_fd = -1;
-	}
+	/* What ended the recording may have come twice, and must not skip the report too. */
+	signals_handle(collector->signal_fd, &collector->app, collector->recording.keeper);
 	return 0;
+}
+
+bool collector_find_session(struct collector *collector)
+{
+	return collector->session_fd >= 0 &&
+	       session_follow_directory(collector->session_fd, &collector->session_dir);
+}
+
+int collector_wait_for_child(struct collector *collector, pid_t child)
+{
+	int status = 0;
+
+	while (waitpid(child, &status, WNOHANG) == 0) {
+		poll(&(struct pollfd){ .fd = collector->signal_fd, .events = POLLIN }, 1, -1);
+		if (signals_handle(collector->signal_fd, &collector->app,
+				   collector->recording.keeper)) {
+			kill(child, SIGKILL);
+			waitpid(child, NULL, 0);
+			return -EINTR;
+		}
+	}
+	return status;
 }
 
 void collector_wait_for_app(struct collector *collector)

@@ -17,7 +17,11 @@ struct collector {
 	struct job_members *members; /* in the collector that a job's ranks share; else NULL */
 	struct recording recording;
 	int signal_fd;
-	char *session_dir; /* set once there is a session to keep */
+	bool has_failed_to_write; /* and has warned of it */
+	/* These are set once the session is closed. */
+	char *session_dir;
+	int session_fd; /* -1 if it was removed */
+	char **losses;	/* a line for each */
 };
 
 /* Called while waiting, for a status line. */
@@ -35,6 +39,15 @@ int collector_set_up_member(struct collector *collector, guint given_variables, 
 
 /* Records until the end, and closes the session. After a failure there is no session. */
 int collector_record(struct collector *collector, collector_status *show_status, struct error *err);
+
+/* Follows a closed session that was moved. Returns false if it was removed. */
+bool collector_find_session(struct collector *collector);
+
+/*
+ * Passes signals on until this child has ended, and returns its wait status. A signal that is for
+ * unspool itself kills the child, and gives -EINTR.
+ */
+int collector_wait_for_child(struct collector *collector, pid_t child);
 
 /* Passes signals on until the app, if there is one, has ended. */
 void collector_wait_for_app(struct collector *collector);

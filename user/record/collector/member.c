@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -137,13 +138,29 @@ enum job_role job_enter(struct collect_config *config, int *socket_fd, struct jo
 	return JOB_ALONE;
 }
 
+/* Returns false if a signal ends the wait. */
+static bool await_reply(struct collector *member, int socket_fd)
+{
+	struct pollfd fds[] = { { .fd = socket_fd, .events = POLLIN },
+				{ .fd = member->signal_fd, .events = POLLIN } };
+
+	while (poll(fds, G_N_ELEMENTS(fds), -1) < 0 || !fds[0].revents) {
+		if (signals_handle(member->signal_fd, &member->app, member->recording.keeper))
+			return false;
+	}
+	return true;
+}
+
 /* Returns 1 if the collector hangs up instead of replying. */
-static int notify(int socket_fd, const struct job_notice *notice, struct error *err)
+static int notify(struct collector *member, int socket_fd, const struct job_notice *notice,
+		  struct error *err)
 {
 	struct job_reply reply;
 	int unused;
 
 	message_send(socket_fd, notice, sizeof(*notice), notice->has_ended ? -1 : STDERR_FILENO);
+	if (notice->has_ended && !await_reply(member, socket_fd))
+		return 0;
 	if (message_receive(socket_fd, &reply, sizeof(reply), &unused) != sizeof(reply))
 		return 1;
 	*err = reply.error;
@@ -154,7 +171,7 @@ int job_take_part(struct collector *member, int socket_fd, struct error *err)
 {
 	struct job_notice notice = { .app_pid = member->app.pid,
 				     .rank = member->config->rank.number };
-	int rc = notify(socket_fd, &notice, err);
+	int rc = notify(member, socket_fd, &notice, err);
 
 	if (rc > 0)
 		return fail(
@@ -168,9 +185,9 @@ int job_take_part(struct collector *member, int socket_fd, struct error *err)
 	if (rc)
 		return rc;
 	collector_wait_for_app(member);
-	signals_close(member->signal_fd);
-	member->signal_fd = -1;
+	/* Drop what was meant for the app. */
+	signals_handle(member->signal_fd, &member->app, member->recording.keeper);
 	notice.has_ended = true;
 	notice.status = member->app.status;
-	return notify(socket_fd, &notice, err);
+	return notify(member, socket_fd, &notice, err);
 }

@@ -245,7 +245,9 @@ static void find_startup_files(struct collect_config *config)
 
 void collector_init(struct collector *collector, struct collect_config *config, GArray *sources)
 {
-	*collector = (struct collector){ .config = config, .sources = sources, .signal_fd = -1 };
+	*collector = (struct collector){
+		.config = config, .sources = sources, .signal_fd = -1, .session_fd = -1
+	};
 	collector->recording = (struct recording){ .config = config, .plan = &collector->plan };
 	fill_standard_descriptors();
 	collector->is_under_sudo = account_of_sudo_caller(&collector->caller);
@@ -329,5 +331,8 @@ void collector_clear(struct collector *collector)
 		close(collector->signal_fd);
 	g_free(collector->caller.groups);
 	g_free(collector->runner.groups);
+	if (collector->session_fd >= 0)
+		close(collector->session_fd);
 	g_free(collector->session_dir);
+	g_strfreev(collector->losses);
 }

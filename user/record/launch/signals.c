@@ -71,14 +71,3 @@ int signals_handle(int fd, struct app *app, struct keeper *keeper)
 	}
 	return stop;
 }
-
-void signals_close(int fd)
-{
-	sigset_t set = handled_set();
-	struct signalfd_siginfo info;
-
-	while (read(fd, &info, sizeof(info)) == sizeof(info))
-		continue;
-	close(fd);
-	sigprocmask(SIG_UNBLOCK, &set, NULL);
-}

@@ -11,6 +11,3 @@ int signals_open(void);
 
 /* Acts on those that have come. Returns the first that asks unspool itself to stop, or 0. */
 int signals_handle(int fd, struct app *app, struct keeper *keeper);
-
-/* From now on they end unspool at once. Those that are pending are dropped. */
-void signals_close(int fd);

@@ -136,7 +136,7 @@ static void end_if_vanished(struct recording *recording, struct thread *thread)
 	thread_end(recording, thread, ledger->until_ns, true, false);
 	recording_count_loss(
 		recording, "unseen_ends", 1,
-		"the kernel skipped a hook, so these threads lack up to their last half second");
+		"the kernel skipped a hook, so these threads lack up to their last half second; record with no other BPF tracer running");
 }
 
 void end_vanished_threads(struct recording *recording)

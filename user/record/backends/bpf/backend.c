@@ -242,7 +242,7 @@ static void check_cpus(struct recording *recording, struct bpf_state *state)
 	state->has_unwatched_cpu = true;
 	recording_count_loss(recording, "cpu_hotplug", 1,
 			     "a CPU went offline or came online, and is not sampled from then on; "
-			     "times are still exact");
+			     "times are still exact, and a new recording samples it again");
 }
 
 static void snapshot(struct recording *recording)
@@ -262,7 +262,7 @@ static void snapshot(struct recording *recording)
 		recording_count_loss(
 			recording, "snapshots", 1,
 			"the threads' totals could not be read; if that was at the end, "
-			"their last half second is missing");
+			"their last half second is missing; raise `ulimit -n`, or free some memory");
 	queue_unsent_ends(recording);
 	recording_drain(recording);
 	end_vanished_threads(recording);

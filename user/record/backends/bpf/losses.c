@@ -24,7 +24,7 @@ static const struct {
 			       "the buffer was full, so these waits are totalled without their call "
 			       "or lock" MORE_ROOM },
 	[LOSS_THREAD] = { "threads",
-			  "the kernel had no memory, or was too busy, to follow these threads" },
+			  "the kernel had no memory, or was too busy, to follow these threads; free some memory" },
 	[LOSS_PROBED_THREAD] = { "probed_threads",
 				 "a table was full, so probes and attached marks miss these threads; trace fewer" },
 	[LOSS_THREAD_END] = { "thread_ends",
@@ -36,13 +36,13 @@ static const struct {
 			     "the grant does not cover these setuid or unreadable programs, so their threads end at the exec; use sudo" },
 	[LOSS_RESYNC] = { "scheduler_events",
 			  "the kernel skipped a hook, so that stretch of a thread's time may be "
-			  "under the wrong state" },
+			  "under the wrong state; if there are many, record with no other BPF tracer running" },
 	[LOSS_STACK] = { "stacks", "the buffer was full, so these events have no stack" MORE_ROOM },
 	[LOSS_STACK_COPY] = { "stack_copies",
 			      "there was no room for all of a stack in code that was new, so it is "
 			      "broken" MORE_ROOM },
 	[LOSS_WAKER_STACK] = { "waker_stacks",
-			       "wakers' stacks were skipped, so as not to delay a burst of wake-ups" },
+			       "wakers' stacks were skipped, so as not to delay a burst of wake-ups; a higher --osrt-threshold asks for fewer" },
 	[LOSS_PROBE] = { "probes", "the buffer or a table was full, so these calls of probed "
 				   "functions are missing" MORE_ROOM },
 	[LOSS_KUPL_NAME] = { "kupl_names",
