@@ -1,4 +1,4 @@
-"""However a run ends, it says what was lost and where the session is, and gives the app's status."""
+"""However a run ends, it says what was lost and where the session is, with the app's status."""
 
 import os
 import shutil

@@ -40,6 +40,7 @@ static int run_confined(const struct command *command, char **args)
 {
 	struct error err;
 
+	error_watch_file_size();
 	if (confine_analysis(args, &err) < 0)
 		return command_failed(command, &err);
 	return command->run(command, args);
@@ -143,7 +144,11 @@ int main(int argc, char **argv)
 	prepare_number_parsing();
 	status = dispatch(g_str_has_suffix(argv[0], "-analyze"), argv + 1);
 	if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE) {
-		log_error("cannot write to standard output: %s", g_strerror(errno));
+		struct error err;
+
+		error_set(&err, "cannot write to standard output: %s", g_strerror(errno));
+		error_name_limit(&err, -EIO);
+		log_error("%s", err.message);
 		return EXIT_FAILED;
 	}
 	return status;

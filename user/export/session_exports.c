@@ -22,6 +22,8 @@ struct exporting {
 /* Lack of room is no failure. `format` is that of `unspool export` which makes the same file. */
 static int leave_out(int rc, const char *session_dir, const char *name, const char *format)
 {
+	const char *limit = error_hit_file_size() ? "under `ulimit -f`" : "in the storage limit";
+	const char *room = rc == -EFBIG ? limit : "on the disk";
 	g_autofree char *session = NULL;
 
 	if (!session_dir || (rc != -EFBIG && rc != -ENOSPC && rc != -EDQUOT))
@@ -29,7 +31,7 @@ static int leave_out(int rc, const char *session_dir, const char *name, const ch
 	session = g_shell_quote(session_dir);
 	log_warning("%s is left out, as it would not fit %s; to make it elsewhere, run: "
 		    "unspool export %s --format %s -o DIR/",
-		    name, rc == -EFBIG ? "in the storage limit" : "on the disk", session, format);
+		    name, room, session, format);
 	return 0;
 }
 
@@ -45,7 +47,9 @@ static int write_file(struct exporting *exporting, int dir_fd, const char *name,
 								      "storage_limit_bytes", 0));
 	target.limit_bytes = room.bytes;
 	rc = room.bytes > 0 ? export_to(&target, write, &exporting->request, err) : -EFBIG;
-	return leave_out(rc == -EFBIG ? room.refusal : rc, exporting->session_dir, name, format);
+	if (rc == -EFBIG && !error_hit_file_size())
+		rc = room.refusal;
+	return leave_out(rc, exporting->session_dir, name, format);
 }
 
 static int write_msprof_file(struct exporting *exporting, int dir_fd, const char *stem,

@@ -26,8 +26,10 @@ int model_connect(const char *path, int flags, struct model **model, struct erro
 	*model = g_new(struct model, 1);
 	**model = (struct model){ .scratch_fd = -1, .ran = g_hash_table_new(NULL, NULL) };
 	if (sqlite3_open_v2(path, &(*model)->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
-		rc = fail(err, -EIO, "cannot open %s: %s", path,
-			  g_strerror(sqlite3_system_errno((*model)->db)));
+		const int cause = sqlite3_system_errno((*model)->db);
+
+		rc = fail(err, cause == EMFILE || cause == EACCES ? -cause : -EIO,
+			  "cannot open %s: %s", path, g_strerror(cause));
 	} else {
 		/* The file may come from anyone, so its schema is not trusted. */
 		sqlite3_db_config((*model)->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);

@@ -54,6 +54,24 @@ static char *newest_session(const char *parent, unsigned int *count)
 	return found;
 }
 
+/* For a directory in which none was found: fails if it has one that is private to another user. */
+static int check_no_private_session(const char *parent, struct error *err)
+{
+	g_autoptr(GDir) dir = g_dir_open(parent, 0, NULL);
+	const char *name;
+
+	while (dir && (name = g_dir_read_name(dir))) {
+		g_autofree char *path = g_build_filename(parent, name, NULL);
+
+		if (g_str_has_prefix(name, "unspool-") && g_file_test(path, G_FILE_TEST_IS_DIR) &&
+		    access(path, R_OK | X_OK) < 0)
+			return fail(err, -errno,
+				    "cannot read %s: %s; a session is private to its owner", path,
+				    g_strerror(errno));
+	}
+	return 0;
+}
+
 static const struct importer *find_importer(const char *path, const char *head, size_t size)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
@@ -120,7 +138,8 @@ static int find_session_in(char **path, struct error *err)
 		return fail(err, -EINVAL, "%s holds %u sessions; give one, such as %s", *path,
 			    count, inner);
 	if (!inner)
-		return fail(err, -EINVAL, "%s is not a session; " INPUT_KINDS, *path);
+		return check_no_private_session(*path, err)
+			       ?: fail(err, -EINVAL, "%s is not a session; " INPUT_KINDS, *path);
 	g_free(*path);
 	*path = g_steal_pointer(&inner);
 	return 0;
@@ -188,9 +207,10 @@ int model_open_revised(const char *input, model_reviser *revise, const void *con
 
 	*model = NULL;
 	if (!path)
-		return fail(err, -ENOENT,
-			    "no session in the current directory; give one, or record one with "
-			    "`unspool collect`");
+		return check_no_private_session(".", err)
+			       ?: fail(err, -ENOENT,
+				       "no session in the current directory; give one, or record one with "
+				       "`unspool collect`");
 	if (revise)
 		rc = open_revised(&path, &(struct revision){ revise, context }, model, err);
 	else if (g_file_test(path, G_FILE_TEST_IS_DIR))

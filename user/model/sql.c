@@ -19,6 +19,9 @@ int sql_fail(sqlite3 *db, struct error *err)
 		return fail(err, -EBADMSG, "%s; give the session's directory to rebuild it", cause);
 	case SQLITE_IOERR:
 		return fail(err, -EIO, "%s", cause);
+	case SQLITE_CANTOPEN:
+		return fail(err, sqlite3_system_errno(db) == EMFILE ? -EMFILE : -EINVAL, "%s",
+			    cause);
 	default:
 		return fail(err, -EINVAL, "%s", cause);
 	}

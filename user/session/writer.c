@@ -369,6 +369,22 @@ int session_create(const struct session_setup *setup, struct session_writer **wr
 	return rc;
 }
 
+static void count_early_end(struct session_writer *writer)
+{
+	struct error why;
+
+	if (writer->failure == -ENOSPC || writer->failure == -EDQUOT)
+		error_set(&why,
+			  "the disk filled up, so the recording ended early; free some space, "
+			  "or use --storage-limit");
+	else
+		error_set(
+			&why,
+			"writing failed, so the recording ended early; choose another place with -o");
+	error_name_limit(&why, writer->failure);
+	session_count_loss(writer, "ended_early", 1, why.message);
+}
+
 int session_close(struct session_writer *writer, struct error *err)
 {
 	struct error ignored;
@@ -376,12 +392,7 @@ int session_close(struct session_writer *writer, struct error *err)
 	int rc;
 
 	if (writer->failure)
-		session_count_loss(writer, "ended_early", 1,
-				   writer->failure == -ENOSPC || writer->failure == -EDQUOT
-					   ? "the disk filled up, so the recording ended early; "
-					     "free some space, or use --storage-limit"
-					   : "writing failed, so the recording ended early; "
-					     "choose another place with -o");
+		count_early_end(writer);
 	writer->failure = 0;
 	emit_all(writer);
 	emit_parity(writer);

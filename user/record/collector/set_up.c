@@ -18,6 +18,8 @@
 #include "record/stacks/preload.h"
 #include "session/directory.h"
 
+#define MIN_DESCRIPTORS 32
+
 /* Our own files must not land on a closed 0, 1 or 2, and the app must find them closed. */
 static void fill_standard_descriptors(void)
 {
@@ -36,6 +38,16 @@ static void raise_file_limit(void)
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
+}
+
+/* With fewer, even the questions about the machine get wrong answers. */
+static int check_file_limit(struct error *err)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_max < MIN_DESCRIPTORS)
+		return fail(err, -EMFILE, "there are too few descriptors to record");
+	return 0;
 }
 
 /* The user may give a tid, which is replaced by its pid. */
@@ -208,17 +220,16 @@ static int create_session(struct collector *collector, struct error *err)
 
 static int check_reachable(const char *session_dir, struct error *err)
 {
-	int fd;
+	int rc;
 
 	suspend_capabilities(true);
-	fd = open(session_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	rc = faccessat(AT_FDCWD, session_dir, R_OK, AT_EACCESS);
 	suspend_capabilities(false);
-	if (fd < 0)
+	if (rc)
 		return fail(
 			err, -EACCES,
 			"without its capabilities, root cannot reach '%s'; choose another --output",
 			session_dir);
-	close(fd);
 	return 0;
 }
 
@@ -257,7 +268,7 @@ int collector_set_up(struct collector *collector, struct error *err)
 {
 	struct recording *recording = &collector->recording;
 	guint given_variables = collector->config->environment->len;
-	int rc = make_plans(collector, err);
+	int rc = check_file_limit(err) ?: make_plans(collector, err);
 	int kallsyms_fd = -1;
 
 	collector->plan.adds_targets = collector->members;

@@ -1,6 +1,7 @@
 #include "record/collector/stages.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -57,11 +58,30 @@ int recording_start(struct recording *recording, struct error *err)
 	return session_flush(recording->writer, err);
 }
 
+/* Without a descriptor, much fails that is blamed on something else, or on nothing. */
+static void check_descriptors(struct recording *recording)
+{
+	int spare = fcntl(recording->epoll_fd, F_DUPFD_CLOEXEC, 0);
+	struct error why;
+
+	if (spare >= 0)
+		close(spare);
+	if (recording->has_lacked_descriptors ||
+	    (spare >= 0 && !keeper_has_lacked_descriptors(recording->keeper)))
+		return;
+	recording->has_lacked_descriptors = true;
+	error_set(&why,
+		  "unspool ran out of descriptors, so probes, names or stacks may be missing");
+	error_name_limit(&why, -EMFILE);
+	recording_count_loss(recording, "descriptors", 1, why.message);
+}
+
 static void take_totals(struct recording *recording)
 {
 	if (recording->backend)
 		recording->backend->snapshot(recording);
 	sources_tick(recording);
+	check_descriptors(recording);
 }
 
 int recording_tick(struct recording *recording, struct error *err)

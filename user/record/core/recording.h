@@ -36,7 +36,7 @@ struct recording {
 	__u64 short_wait_budget_ns; /* for short_waits.h, without BPF */
 	int64_t events;
 	int64_t losses;
-	bool has_announced_uprobes;
+	bool has_announced_uprobes, has_lacked_descriptors;
 	pid_t reporter; /* a child that is printing a deadlock */
 };
 

@@ -18,6 +18,7 @@ struct keeper {
 	pid_t pid;
 	int socket_fd;
 	bool opens_files; /* else the caller opens them with its own rights */
+	bool has_lacked_descriptors;
 	GMutex lock;
 	GHashTable *maps; /* name to descriptor */
 };
@@ -77,6 +78,19 @@ int keeper_start(const struct attach_plan *plan, struct keeper **keeper, struct 
 	return 0;
 }
 
+/* Passes the result on. */
+static int note_result(struct keeper *keeper, int rc)
+{
+	if (keeper && rc == -EMFILE)
+		__atomic_store_n(&keeper->has_lacked_descriptors, true, __ATOMIC_RELAXED);
+	return rc;
+}
+
+bool keeper_has_lacked_descriptors(const struct keeper *keeper)
+{
+	return keeper && __atomic_load_n(&keeper->has_lacked_descriptors, __ATOMIC_RELAXED);
+}
+
 static int take_reply(struct keeper *keeper, struct error *err)
 {
 	struct keeper_reply reply;
@@ -86,7 +100,9 @@ static int take_reply(struct keeper *keeper, struct error *err)
 		return fail(err, -EPIPE, "the privileged process was killed; see the kernel's log");
 	if (reply.result < 0)
 		*err = reply.error;
-	return fd >= 0 ? fd : reply.result;
+	else if (fd == -EMFILE)
+		reply.result = fail(err, fd, "%s", strerror(EMFILE));
+	return fd >= 0 ? fd : note_result(keeper, reply.result);
 }
 
 int keeper_wait_ready(struct keeper *keeper, struct error *err)
@@ -213,21 +229,21 @@ int keeper_open_mapped(struct keeper *keeper, pid_t pid, const struct code_mappi
 	struct error ignored;
 
 	if (!opens_files(keeper))
-		return open_mapped_file(pid, mapping->start, mapping->end, mapping->inode,
-					mapping->path);
+		return note_result(keeper, open_mapped_file(pid, mapping->start, mapping->end,
+							    mapping->inode, mapping->path));
 	return exchange(keeper, &request, mapping->path, -1, &ignored);
 }
 
 int keeper_open_proc(struct keeper *keeper, pid_t pid, const char *name)
 {
 	return opens_files(keeper) ? ask(keeper, KEEPER_OPEN_PROC, pid, name)
-				   : open_process_file(pid, name);
+				   : note_result(keeper, open_process_file(pid, name));
 }
 
 int keeper_open_in_root(struct keeper *keeper, pid_t pid, const char *path)
 {
 	return opens_files(keeper) ? ask(keeper, KEEPER_OPEN_IN_ROOT, pid, path)
-				   : open_in_process_root(pid, path);
+				   : note_result(keeper, open_in_process_root(pid, path));
 }
 
 int keeper_attach_uprobe(struct keeper *keeper, const char *program, int file_fd,

@@ -27,6 +27,9 @@ void keeper_stop(struct keeper *keeper);
 /* Waits for its end. Takes NULL. */
 void keeper_free(struct keeper *keeper);
 
+/* Whether a request has failed for want of a descriptor, in either process. Takes NULL. */
+bool keeper_has_lacked_descriptors(const struct keeper *keeper);
+
 /* Hangs up if the keeper dies. */
 int keeper_socket(const struct keeper *keeper);
 

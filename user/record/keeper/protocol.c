@@ -43,5 +43,7 @@ ssize_t message_receive(int socket_fd, void *message, size_t size, int *fd)
 	if (header.msg_controllen >= CMSG_LEN(sizeof(*fd)) &&
 	    control.header.cmsg_type == SCM_RIGHTS)
 		memcpy(fd, CMSG_DATA(&control.header), sizeof(*fd));
+	else if (header.msg_flags & MSG_CTRUNC)
+		*fd = -EMFILE;
 	return received;
 }

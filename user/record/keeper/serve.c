@@ -150,6 +150,8 @@ static int act_on(const struct server *server, const struct keeper_request *requ
 {
 	switch (request->operation) {
 	case KEEPER_ATTACH_UPROBE:
+		if (fd == -EMFILE)
+			return fail(err, fd, "%s", strerror(EMFILE));
 		return loader_attach_uprobe(server->loader, request->text, fd, &request->uprobe,
 					    err);
 	case KEEPER_DETACH_UPROBE:

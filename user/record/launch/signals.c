@@ -29,7 +29,7 @@ int signals_open(void)
 
 	/* A closed pipe on standard error, or a limit on file size, must not cost the session. */
 	(void)signal(SIGPIPE, SIG_IGN);
-	(void)signal(SIGXFSZ, SIG_IGN);
+	error_watch_file_size();
 	(void)signal(SIGTTOU, SIG_IGN);
 	(void)signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &set, NULL);

@@ -60,14 +60,17 @@ const GPtrArray *uprobes_modules(const struct uprobes *uprobes)
 	return uprobes->modules;
 }
 
+/* With no reason, there is no warning. */
 static void refuse(struct uprobes *uprobes, const struct module_probes *module, struct site *site,
 		   const char *reason)
 {
 	site->is_off = site->is_refused = true;
-	log_warning("cannot probe %s in %s: %s; it is skipped", site->probe.name,
-		    module->public.path, reason);
-	recording_count_loss(uprobes->recording, "probes_refused", 1,
-			     "these places could not be probed, so their calls are missing");
+	if (reason)
+		log_warning("cannot probe %s in %s: %s; it is skipped", site->probe.name,
+			    module->public.path, reason);
+	recording_count_loss(
+		uprobes->recording, "probes_refused", 1,
+		"these places could not be probed, so their calls are missing; probe their callers, or fewer");
 }
 
 static int attach(struct uprobes *uprobes, const struct module_probes *module, struct site *site,
@@ -95,6 +98,8 @@ static int attach(struct uprobes *uprobes, const struct module_probes *module, s
 				  module->public.file->fd, &where, &err);
 	if (id == -ENOTSUPP)
 		refuse(uprobes, module, site, "the kernel cannot step over its first instruction");
+	else if (id == -EMFILE) /* which has a row of its own in `losses` */
+		refuse(uprobes, module, site, NULL);
 	else if (id < 0 && id != -ESRCH)
 		refuse(uprobes, module, site, err.message);
 	return id < 0 ? NO_LINK : id;
