@@ -38,6 +38,9 @@ int sql_fail(sqlite3 *db, struct error *err)
 			    "out of memory; free some, or raise the limit (ulimit -v)");
 	case SQLITE_IOERR:
 		return fail(err, -EIO, "%s", cause);
+	case SQLITE_CANTOPEN:
+		return fail(err, sqlite3_system_errno(db) == EMFILE ? -EMFILE : -EINVAL, "%s",
+			    cause);
 	default:
 		return fail(err, -EINVAL, "%s", cause);
 	}

@@ -1,15 +1,27 @@
 #include "record/collector/stages.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include "base/each.h"
 #include "record/collector/description.h"
 #include "record/core/source.h"
 #include "record/stacks/preload.h"
 #include "record/threads/lifecycle.h"
+
+/* The time before the first thread was followed is start-up, and no part of the recording. */
+static void begin_span(struct recording *recording)
+{
+	recording->start_ns = recording_now(recording);
+	FOR_EACH_VALUE (const struct thread, thread, recording->threads.by_id)
+		recording->start_ns = MIN(recording->start_ns, thread->start_ns);
+	session_set(recording->writer, "start_ns", "%" PRId64,
+		    recording_time(recording, recording->start_ns));
+}
 
 int recording_start(struct recording *recording, struct error *err)
 {
@@ -41,7 +53,27 @@ int recording_start(struct recording *recording, struct error *err)
 	if (rc)
 		return rc;
 	sources_ready(recording);
+	begin_span(recording);
+	sources_poll(recording, 0);
 	return session_flush(recording->writer, err);
+}
+
+/* Without a descriptor, much fails that is blamed on something else, or on nothing. */
+static void check_descriptors(struct recording *recording)
+{
+	int spare = fcntl(recording->epoll_fd, F_DUPFD_CLOEXEC, 0);
+	struct error why;
+
+	if (spare >= 0)
+		close(spare);
+	if (recording->has_lacked_descriptors ||
+	    (spare >= 0 && !keeper_has_lacked_descriptors(recording->keeper)))
+		return;
+	recording->has_lacked_descriptors = true;
+	error_set(&why,
+		  "unspool ran out of descriptors, so probes, names or stacks may be missing");
+	error_name_limit(&why, -EMFILE);
+	recording_count_loss(recording, "descriptors", 1, why.message);
 }
 
 static void take_totals(struct recording *recording)
@@ -49,6 +81,7 @@ static void take_totals(struct recording *recording)
 	if (recording->backend)
 		recording->backend->snapshot(recording);
 	sources_tick(recording);
+	check_descriptors(recording);
 }
 
 int recording_tick(struct recording *recording, struct error *err)
@@ -68,11 +101,12 @@ void recording_finish(struct recording *recording)
 {
 	recording->closing_ns = recording_now(recording);
 	take_totals(recording);
+	recording->end_ns = recording_now(recording);
+	session_set(recording->writer, "end_ns", "%" PRId64,
+		    recording_time(recording, recording->end_ns));
 	/* Flush the totals first: if the disk is full, the sources' last records are dropped. */
 	session_flush(recording->writer, &(struct error){ 0 });
 	sources_finish(recording);
-	session_set(recording->writer, "end_ns", "%" PRId64,
-		    recording_time(recording, recording_now(recording)));
 	session_set(recording->writer, "clamped_ns", "%" PRIu64, recording->threads.clamped_ns);
 	threads_write(recording);
 	stacks_flush(recording->stacks, true);
