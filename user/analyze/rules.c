@@ -62,7 +62,9 @@ int rules_built_in(GPtrArray **rules, struct error *err)
 static int add_file(GPtrArray *rules, const char *path, struct error *err)
 {
 	static const char *const groups[] = { "schedule", "computation", "all", NULL };
-	static const char *const keys[] = { "title", "advice", "group", "needs", "param", NULL };
+	static const char *const shares[] = { "run", "busy", NULL };
+	static const char *const keys[] = { "title", "advice", "group", "share",
+					    "needs", "param",  NULL };
 	struct script *script;
 	const int rc = script_load(path, &script, err);
 
@@ -74,6 +76,9 @@ static int add_file(GPtrArray *rules, const char *path, struct error *err)
 	if (!g_strv_contains(groups, script_field(script, "group", "all")))
 		return fail(err, -EINVAL, "%s: no group '%s'; choose schedule or computation", path,
 			    script_field(script, "group", ""));
+	if (!g_strv_contains(shares, script_field(script, "share", "run")))
+		return fail(err, -EINVAL, "%s: no share '%s'; choose run or busy", path,
+			    script_field(script, "share", ""));
 	return 0;
 }
 
