@@ -46,18 +46,20 @@ void perf_map_free(struct perf_map *map)
 	g_free(map);
 }
 
-static void add_line(struct perf_map *map, const char *line)
+/* "START SIZE NAME". Writers pad the columns, or part them with tabs. */
+static void add_line(struct perf_map *map, char *line)
 {
 	struct jit_function *function;
 	char *size_text, *name;
 	uint64_t start = strtoull(line, &size_text, 16);
 	uint64_t end = start + strtoull(size_text, &name, 16);
 
-	if (*size_text != ' ' || *name != ' ' || !name[1] || end <= start)
+	if (!g_ascii_isspace(*size_text) || !g_ascii_isspace(*name) || end <= start ||
+	    !*g_strstrip(name))
 		return;
-	function = g_malloc(sizeof(*function) + strlen(name));
+	function = g_malloc(sizeof(*function) + strlen(name) + 1);
 	function->range = (struct address_range){ start, end };
-	memcpy(function->name, name + 1, strlen(name));
+	memcpy(function->name, name, strlen(name) + 1);
 	while (g_tree_remove(map->functions, function))
 		continue;
 	g_tree_insert(map->functions, function, function);
