@@ -27,6 +27,7 @@ def capped(memory=1024 * MIB, cpu_s=20):
     return ["prlimit", f"--as={memory}", f"--cpu={cpu_s}", "--core=0"]
 
 
+@pytest.mark.slow
 def test_a_ring_of_thousands_is_caught_as_it_hangs_and_reported(unspool):
     """Walking the ring from each of its threads takes minutes."""
     size = 3000

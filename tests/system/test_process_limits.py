@@ -32,6 +32,7 @@ def test_too_few_descriptors_to_start(unspool, backend, limit):
     assert status == 125 and line.endswith(f"`ulimit -n`, which allows only {limit} descriptors")
 
 
+@pytest.mark.slow
 def test_too_few_descriptors_for_the_probes(unspool, tmp_path):
     """Each of these functions takes one, and the rest of a recording a few for each CPU."""
     limit = 150 + 4 * len(list(Path("/sys/devices/system/cpu").glob("cpu[0-9]*")))

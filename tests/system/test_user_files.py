@@ -1,6 +1,9 @@
-"""Rules, recipes, runtimes and spinning.txt, as people type and save them."""
+"""Rules, recipes, runtimes, spinning.txt, traces and sources, as people type and save them."""
 
+import gzip
+import lzma
 import shutil
+import subprocess
 
 import pytest
 
@@ -91,6 +94,14 @@ def test_a_header_line_that_cannot_be_read_is_an_error(unspool, trace, write, he
     assert f"mine.sql:{len(header.splitlines())}: " in line and words in line
 
 
+def test_a_rule_says_what_its_cost_is_a_share_of(unspool, trace, write):
+    write("rules/mine.sql", f"-- share: run\n{HEADER}{SQL}")
+    assert "100% of the run" in advise(unspool, trace, "--rules", "rules")["mine"]["summary"]
+    write("rules/mine.sql", f"-- share: Run\n{HEADER}{SQL}")
+    run = unspool.run("advisor", trace, "--rules", "rules", status=1)
+    assert "no share 'Run'; choose run or busy" in run.stderr
+
+
 def test_comments_stay_comments(unspool, trace, write):
     comments = [
         "SPDX-License-Identifier: MIT",
@@ -165,3 +176,37 @@ def test_a_line_of_the_spinning_list_that_cannot_match_is_named(unspool, session
     write("spinning.txt", f"burn\n{line}\n")
     run = unspool.run("query", session, TRAITS, env={"UNSPOOL_SPINNING": "spinning.txt"})
     assert run.stdout.split()[1:] == ["burn"] and "spinning.txt:2 is left out" in run.stderr
+
+
+@pytest.mark.parametrize(
+    "save, words",
+    [
+        (lambda data: data.decode().encode("utf-16"), "is UTF-16 text; save it as UTF-8"),
+        (lzma.compress, "is packed with xz; unpack it"),
+    ],
+    ids=["powershell", "xz"],
+)
+def test_a_trace_in_a_form_that_is_not_read_is_named(unspool, trace, save, words):
+    trace.write_bytes(save(trace.read_bytes()))
+    assert words in unspool.run("report", trace, status=1).stderr
+
+
+def test_no_rank_is_left_out_in_silence_for_its_name(unspool, trace, tmp_path):
+    names = {"a.json": bytes, "B.JSON": bytes, "c.json.txt": bytes, "d.Json.GZ": gzip.compress}
+    (tmp_path / "job").mkdir()
+    for rank, (name, save) in enumerate((names | {"e.json.xz": lzma.compress}).items()):
+        write_trace(trace, [span("a", 0, 5)], distributedInfo={"rank": rank})
+        (tmp_path / "job" / name).write_bytes(save(trace.read_bytes()))
+    result = cluster(unspool, "job")
+    assert result.column("SELECT rank FROM ranks ORDER BY rank") == [0, 1, 2, 3]
+    assert "e.json.xz is packed with xz" in result.stderr
+
+
+@pytest.mark.parametrize("start, end", [("\ufeff", "\r\n"), ("", "\r")], ids=["windows", "cr"])
+def test_source_lines_are_counted_as_the_compiler_does(unspool, tmp_path, write, start, end):
+    lines = ["int main(void)", "{", "for (volatile int i = 0; i < 1e8; i++) {}", "}"]
+    write("app.c", start + end.join(lines) + end)
+    subprocess.run(["gcc", "-g", "-o", "app", "app.c"], cwd=tmp_path, check=True)
+    session = unspool.collect("./app", options=["--timer-interval", 1])
+    rows = unspool.json("report", session, "--view", "lines", "main")["sections"]["lines"]
+    assert [(row["line"], row["source"]) for row in rows] == list(enumerate(lines, 1))

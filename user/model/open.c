@@ -111,6 +111,27 @@ static int import(const struct importer *importer, const char *path, struct mode
 	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }
 
+/* `head` is the start of a file that no importer takes. */
+static int refuse_file(const char *path, const char *head, size_t size, struct error *err)
+{
+	static const struct {
+		const char *magic, *cause;
+	} forms[] = {
+		{ "\xff\xfe", "UTF-16 text; save it as UTF-8" },
+		{ "\xfe\xff", "UTF-16 text; save it as UTF-8" },
+		{ "\x28\xb5\x2f\xfd", "packed with zstd; unpack it" },
+		{ "\3757zXZ", "packed with xz; unpack it" },
+		{ "BZh", "packed with bzip2; unpack it" },
+		{ "PK\3\4", "packed with zip; unpack it" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
+		if (g_str_has_prefix(head, forms[i].magic))
+			return fail(err, -EINVAL, "%s is %s", path, forms[i].cause);
+	return fail(err, -EINVAL, "%s is %s; " INPUT_KINDS, path,
+		    size ? "not a recording" : "empty");
+}
+
 static int open_file(const char *path, struct model **model, struct error *err)
 {
 	const struct importer *importer;
@@ -131,10 +152,7 @@ static int open_file(const char *path, struct model **model, struct error *err)
 			return rc;
 	}
 	importer = find_importer(path, head, size);
-	if (!importer)
-		return fail(err, -EINVAL, "%s is %s; " INPUT_KINDS, path,
-			    size ? "not a recording" : "empty");
-	return import(importer, path, model, err);
+	return importer ? import(importer, path, model, err) : refuse_file(path, head, size, err);
 }
 
 /* A directory that holds one session, as --output does, stands for that session. */

@@ -13,15 +13,21 @@ struct found {
 	int64_t changed_s;
 };
 
+/* A trace that is packed in a way that we do not read counts too, so that it is reported. */
+static bool has_input_suffix(const char *name)
+{
+	return g_regex_match_simple("\\.(db|json(\\.(gz|txt|zst|xz|bz2|zip))?)$", name,
+				    G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 static bool is_recording(const char *path, const char *name)
 {
 	static const char *const results[] = { "advisor.json", "compare.json", NULL };
 	g_autofree char *trace = NULL;
 
 	if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-		return (g_str_has_suffix(name, ".json") || g_str_has_suffix(name, ".json.gz") ||
-			g_str_has_suffix(name, ".db")) &&
-		       !g_strv_contains(results, name) && !g_str_has_prefix(name, "profiler_info");
+		return has_input_suffix(name) && !g_strv_contains(results, name) &&
+		       !g_str_has_prefix(name, "profiler_info");
 	trace = trace_in_directory(path);
 	/* A damaged session counts too, by its name, so that it is reported. */
 	return trace || model_is_session(path) || g_str_has_prefix(name, "PROF_") ||

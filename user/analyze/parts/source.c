@@ -5,6 +5,7 @@
 #include "analyze/parts/parts.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/text_file.h"
 
 enum {
 	LARGEST_SOURCE = 16 << 20,
@@ -23,10 +24,11 @@ static GPtrArray *read_lines(const char *path)
 {
 	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 	g_autofree char *text = NULL;
+	struct error ignored;
 	struct stat status;
 
 	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || !status.st_size ||
-	    status.st_size > LARGEST_SOURCE || !g_file_get_contents(path, &text, NULL, NULL))
+	    status.st_size > LARGEST_SOURCE || text_file_read(path, &text, &ignored) < 0)
 		return lines;
 	for (const char *line = text; *line;) {
 		size_t length = strcspn(line, "\n");
