@@ -102,8 +102,9 @@ static int advise(const struct advisor_config *config, const GPtrArray *rules, s
 	if (rc >= 0)
 		rc = view_open(model, view_load("analyze/advisor/result.sql"), NULL, &document,
 			       err);
-	document.subtitle = subtitle = g_strdup_printf(
+	subtitle = g_strdup_printf(
 		"%s. Costliest first; a cost is an estimate, summed over threads.", model->input);
+	document.subtitle = subtitle;
 	return rc < 0 ? rc : analysis_write(&document, output, "advisor", err);
 }
 
@@ -161,6 +162,10 @@ static int run_operands(const struct command *self, struct advisor_config *confi
 	config->input.path = config->analysis.input;
 	if (!input_take(self, args, &config->input, &status))
 		return status;
+	if (config->baseline && config->input.path && model_is_pipe(config->input.path))
+		return command_misused(self,
+				       "-bp reads the input twice, which a pipe does not allow;"
+				       " save the trace in a file");
 	return run_rules(self, config, group ?: "all");
 }
 

@@ -4,12 +4,16 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/out_of_memory.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/confine.h"
 #include "cli/help.h"
 #include "cli/manual.h"
 #include "cli/msprof_offline.h"
+
+/* A recording goes on without something larger, such as a module's unpacked debug information. */
+#define LARGEST_VITAL_BYTES (1 << 20)
 
 static bool is_one_of(const char *word, const char *const *words)
 {
@@ -40,6 +44,8 @@ static int run_confined(const struct command *command, char **args)
 {
 	struct error err;
 
+	out_of_memory_exits(EXIT_FAILED, SIZE_MAX);
+	error_watch_file_size();
 	if (confine_analysis(args, &err) < 0)
 		return command_failed(command, &err);
 	return command->run(command, args);
@@ -51,9 +57,11 @@ static int run_command(const char *name, char **args)
 
 	if (!command)
 		return unknown_command(name);
-	if (is_one_of(name, (const char *[]){ "collect", "doctor", "grant", NULL }))
-		return command->run(command, args);
-	return run_confined(command, args);
+	if (!is_one_of(name, (const char *[]){ "collect", "doctor", "grant", NULL }))
+		return run_confined(command, args);
+	out_of_memory_exits(command->takes_app ? EXIT_COLLECT_FAILED : EXIT_FAILED,
+			    LARGEST_VITAL_BYTES);
+	return command->run(command, args);
 }
 
 static void print_overview(FILE *out)
@@ -143,7 +151,11 @@ int main(int argc, char **argv)
 	prepare_number_parsing();
 	status = dispatch(g_str_has_suffix(argv[0], "-analyze"), argv + 1);
 	if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE) {
-		log_error("cannot write to standard output: %s", g_strerror(errno));
+		struct error err;
+
+		error_set(&err, "cannot write to standard output: %s", g_strerror(errno));
+		error_name_limit(&err, -EIO);
+		log_error("%s", err.message);
 		return EXIT_FAILED;
 	}
 	return status;

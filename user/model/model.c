@@ -9,6 +9,7 @@
 
 #include "base/embedded.h"
 #include "model/internal.h"
+#include "model/sum.h"
 #include "session/room.h"
 
 static void sql_basename(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
@@ -25,15 +26,18 @@ int model_connect(const char *path, int flags, struct model **model, struct erro
 
 	*model = g_new(struct model, 1);
 	**model = (struct model){ .scratch_fd = -1, .ran = g_hash_table_new(NULL, NULL) };
-	if (sqlite3_open_v2(path, &(*model)->db, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
-		rc = fail(err, -EIO, "cannot open %s: %s", path,
-			  g_strerror(sqlite3_system_errno((*model)->db)));
+	if (sql_open(path, flags | SQLITE_OPEN_NOMUTEX, &(*model)->db) != SQLITE_OK) {
+		const int cause = sqlite3_system_errno((*model)->db);
+
+		rc = fail(err, cause == EMFILE || cause == EACCES ? -cause : -EIO,
+			  "cannot open %s: %s", path, g_strerror(cause));
 	} else {
 		/* The file may come from anyone, so its schema is not trusted. */
 		sqlite3_db_config((*model)->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 		sqlite3_create_function((*model)->db, "basename", 1,
 					SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL, sql_basename,
 					NULL, NULL);
+		sql_add_wide_sum((*model)->db);
 		rc = sql_run((*model)->db,
 			     "PRAGMA temp_store = FILE; PRAGMA cache_size = -32768;"
 			     "PRAGMA temp.cache_size = -32768",

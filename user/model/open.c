@@ -10,6 +10,7 @@
 #include "model/derive/derive.h"
 #include "model/import/importer.h"
 #include "model/internal.h"
+#include "session/reader.h"
 
 #define HEAD_SIZE 4096
 #define INPUT_KINDS "give a session's directory, its database, or a Chrome trace file"
@@ -23,7 +24,21 @@ bool model_is_session(const char *path)
 	g_autofree char *name = g_path_get_basename(path);
 
 	return g_file_test(raw, G_FILE_TEST_IS_DIR) &&
-	       (g_file_test(manifest, G_FILE_TEST_EXISTS) || g_str_has_prefix(name, "unspool-"));
+	       (g_file_test(manifest, G_FILE_TEST_EXISTS) || g_str_has_prefix(name, "unspool-") ||
+		session_has_segments(path));
+}
+
+static char *path_of(const char *input)
+{
+	return g_strdup(strcmp(input, "-") == 0 ? "/dev/stdin" : input);
+}
+
+bool model_is_pipe(const char *input)
+{
+	g_autofree char *path = path_of(input);
+	struct stat status;
+
+	return stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
 }
 
 /* By the last change to raw/, which reports and exports leave alone. NULL if there is none. */
@@ -54,6 +69,24 @@ static char *newest_session(const char *parent, unsigned int *count)
 	return found;
 }
 
+/* For a directory in which none was found: fails if it has one that is private to another user. */
+static int check_no_private_session(const char *parent, struct error *err)
+{
+	g_autoptr(GDir) dir = g_dir_open(parent, 0, NULL);
+	const char *name;
+
+	while (dir && (name = g_dir_read_name(dir))) {
+		g_autofree char *path = g_build_filename(parent, name, NULL);
+
+		if (g_str_has_prefix(name, "unspool-") && g_file_test(path, G_FILE_TEST_IS_DIR) &&
+		    access(path, R_OK | X_OK) < 0)
+			return fail(err, -errno,
+				    "cannot read %s: %s; a session is private to its owner", path,
+				    g_strerror(errno));
+	}
+	return 0;
+}
+
 static const struct importer *find_importer(const char *path, const char *head, size_t size)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(importers); i++)
@@ -78,6 +111,27 @@ static int import(const struct importer *importer, const char *path, struct mode
 	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }
 
+/* `head` is the start of a file that no importer takes. */
+static int refuse_file(const char *path, const char *head, size_t size, struct error *err)
+{
+	static const struct {
+		const char *magic, *cause;
+	} forms[] = {
+		{ "\xff\xfe", "UTF-16 text; save it as UTF-8" },
+		{ "\xfe\xff", "UTF-16 text; save it as UTF-8" },
+		{ "\x28\xb5\x2f\xfd", "packed with zstd; unpack it" },
+		{ "\3757zXZ", "packed with xz; unpack it" },
+		{ "BZh", "packed with bzip2; unpack it" },
+		{ "PK\3\4", "packed with zip; unpack it" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
+		if (g_str_has_prefix(head, forms[i].magic))
+			return fail(err, -EINVAL, "%s is %s", path, forms[i].cause);
+	return fail(err, -EINVAL, "%s is %s; " INPUT_KINDS, path,
+		    size ? "not a recording" : "empty");
+}
+
 static int open_file(const char *path, struct model **model, struct error *err)
 {
 	const struct importer *importer;
@@ -98,10 +152,7 @@ static int open_file(const char *path, struct model **model, struct error *err)
 			return rc;
 	}
 	importer = find_importer(path, head, size);
-	if (!importer)
-		return fail(err, -EINVAL, "%s is %s; " INPUT_KINDS, path,
-			    size ? "not a recording" : "empty");
-	return import(importer, path, model, err);
+	return importer ? import(importer, path, model, err) : refuse_file(path, head, size, err);
 }
 
 /* A directory that holds one session, as --output does, stands for that session. */
@@ -120,7 +171,8 @@ static int find_session_in(char **path, struct error *err)
 		return fail(err, -EINVAL, "%s holds %u sessions; give one, such as %s", *path,
 			    count, inner);
 	if (!inner)
-		return fail(err, -EINVAL, "%s is not a session; " INPUT_KINDS, *path);
+		return check_no_private_session(*path, err)
+			       ?: fail(err, -EINVAL, "%s is not a session; " INPUT_KINDS, *path);
 	g_free(*path);
 	*path = g_steal_pointer(&inner);
 	return 0;
@@ -183,16 +235,19 @@ static char *default_input(void)
 int model_open_revised(const char *input, model_reviser *revise, const void *context,
 		       struct model **model, struct error *err)
 {
-	g_autofree char *path = input ? g_strdup(input) : default_input();
+	g_autofree char *path = input ? path_of(input) : default_input();
 	int rc;
 
 	*model = NULL;
 	if (!path)
-		return fail(err, -ENOENT,
-			    "no session in the current directory; give one, or record one with "
-			    "`unspool collect`");
+		return check_no_private_session(".", err)
+			       ?: fail(err, -ENOENT,
+				       "no session in the current directory; give one, or record one with "
+				       "`unspool collect`");
 	if (revise)
 		rc = open_revised(&path, &(struct revision){ revise, context }, model, err);
+	else if (model_is_pipe(path))
+		rc = import(&trace_importer, path, model, err);
 	else if (g_file_test(path, G_FILE_TEST_IS_DIR))
 		rc = open_directory(&path, model, err);
 	else
@@ -201,7 +256,7 @@ int model_open_revised(const char *input, model_reviser *revise, const void *con
 		g_clear_pointer(model, model_close);
 		return rc;
 	}
-	(*model)->input = realpath(path, NULL);
+	(*model)->input = realpath(path, NULL) ?: strdup(path);
 	warn_of_gaps((*model)->db, path);
 	return 0;
 }

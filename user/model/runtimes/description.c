@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/text_file.h"
+
 #define WAIT_KINDS "lock cond barrier join semaphore futex"
 
 static const char *const roles[] = { "program",	    "library", "runtime", "libc",
@@ -51,7 +53,8 @@ static int read_setting(struct runtime_fact *fact, const char *word, struct erro
 
 		if (!g_str_has_prefix(word, settings[i].prefix) || !*value)
 			continue;
-		if (settings[i].globs ? *settings[i].globs != NULL : *settings[i].text != NULL)
+		if ((settings[i].globs && *settings[i].globs) ||
+		    (settings[i].text && *settings[i].text))
 			return fail(err, -EINVAL, "%s comes twice; put | between alternatives",
 				    settings[i].prefix);
 		if (settings[i].choices && !is_one_of(value, settings[i].choices))
@@ -59,7 +62,7 @@ static int read_setting(struct runtime_fact *fact, const char *word, struct erro
 				    settings[i].choices);
 		if (settings[i].globs)
 			*settings[i].globs = g_strsplit(value, "|", -1);
-		else
+		else if (settings[i].text)
 			*settings[i].text = g_intern_string(value);
 		return 0;
 	}
@@ -99,12 +102,16 @@ static int read_line(struct runtime_description *description, const char *line, 
 	struct runtime_fact fact = { .runtime = description->name,
 				     .in_kernel = description->is_kernel };
 	g_auto(GStrv) words = NULL;
+	g_autofree char *joined = NULL;
 	int rc = 0;
 
 	if (!*line || *line == '#')
 		return 0;
 	if (!g_shell_parse_argv(line, NULL, &words, NULL))
 		return fail(err, -EINVAL, "a quote is left open; close it");
+	joined = g_strjoinv(" ", words); /* without any comment */
+	if (text_check_typed(joined, err) < 0)
+		return -EINVAL;
 	if (!words[1] && !strcmp(words[0], "fallback"))
 		description->is_fallback = true;
 	else if (!words[1] && !strcmp(words[0], "kernel"))

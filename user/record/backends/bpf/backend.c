@@ -182,6 +182,9 @@ static int start(struct recording *recording, struct error *err)
 		return rc;
 	if (is_launch && recording->app_pid)
 		threads_expect_launch(recording, recording->app_pid);
+	/* This is the slow part, and the recording begins with the first adoption. */
+	for (unsigned int i = 0; i < recording->plan->pid_count && !is_launch; i++)
+		threads_expect_attach(recording, recording->plan->pids[i]);
 
 	/*
 	 * Adopt twice, as threads come and go meanwhile. The snapshot corrects wrongly guessed
@@ -239,7 +242,7 @@ static void check_cpus(struct recording *recording, struct bpf_state *state)
 	state->has_unwatched_cpu = true;
 	recording_count_loss(recording, "cpu_hotplug", 1,
 			     "a CPU went offline or came online, and is not sampled from then on; "
-			     "times are still exact");
+			     "times are still exact, and a new recording samples it again");
 }
 
 static void snapshot(struct recording *recording)
@@ -259,7 +262,7 @@ static void snapshot(struct recording *recording)
 		recording_count_loss(
 			recording, "snapshots", 1,
 			"the threads' totals could not be read; if that was at the end, "
-			"their last half second is missing");
+			"their last half second is missing; raise `ulimit -n`, or free some memory");
 	queue_unsent_ends(recording);
 	recording_drain(recording);
 	end_vanished_threads(recording);

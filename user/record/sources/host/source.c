@@ -167,7 +167,15 @@ static void ready(void *state)
 
 	if (host->target_topics & HOST_NETWORK)
 		machine_record_network_speed(host->recording->writer);
-	poll_counters(state);
+}
+
+static void tick(void *state)
+{
+	struct host *host = state;
+
+	for (int i = 0; i < READINGS && host->recording->closing_ns; i++)
+		if (host->readings[i].every)
+			take_reading(host, i);
 }
 
 static void finish(void *state)
@@ -176,9 +184,6 @@ static void finish(void *state)
 	struct recording *recording = host->recording;
 
 	machine_load_record(&host->load_at_start, recording->writer);
-	for (int i = 0; i < READINGS; i++)
-		if (host->readings[i].every)
-			take_reading(host, i);
 	if (host->target)
 		session_count_loss(recording->writer, "disk_counters",
 				   target_count_unreadable(host->target),
@@ -206,6 +211,7 @@ const struct source host_source = {
 	.ready = ready,
 	.on_process = on_process,
 	.poll = poll_counters,
+	.tick = tick,
 	.finish = finish,
 	.clear = clear,
 };
