@@ -14,6 +14,7 @@ from support.process import wait_until
 from support.product import Unspool
 from support.programs import program
 from support.session import MS, Session
+from support.traces import own_findings
 
 
 def sections(unspool: Unspool, session: Session, view: str) -> dict:
@@ -156,9 +157,9 @@ def test_an_idle_pool_is_not_contention(unspool: Unspool) -> None:
     session = unspool.collect(program("idle_pool"))
     assert session.value("SELECT name FROM locks ORDER BY wait_ns DESC LIMIT 1") == "hot_lock"
     summary = sections(unspool, session, "summary")
-    findings = summary["findings"]
-    assert "hot_lock" in findings[0]["text"]
-    assert not any("park" in finding["text"] for finding in findings)
+    findings = [finding["summary"] for finding in own_findings(unspool, session)]
+    assert "hot_lock" in findings[0]
+    assert not any("park" in finding for finding in findings)
     assert summary["time"][-1]["state"] == "idle" and summary["waits"][0]["kind"] != "cond"
 
 

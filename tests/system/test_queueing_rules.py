@@ -72,3 +72,24 @@ def test_a_few_samples_name_nobody(unspool, measured, sampled, is_named):
 def test_cpu_stat_stands_in_where_no_throttling_was_measured(unspool):
     found = findings(unspool, (HOG, 900, 0), cpu_stat_ns=800 * MS)
     assert list(found) == ["cpu-quota"] and found["cpu-quota"]["cost_ns"] == 800 * MS
+
+
+@pytest.mark.parametrize("by_pid, rule", [(7, "cpu-competition"), (None, "oversubscription")])
+def test_threads_outnumber_cpus_only_if_they_queue_behind_each_other(unspool, by_pid, rule):
+    """Four threads on two CPUs, each queued for 1.5 of 2 s."""
+
+    def change(db):
+        db.execute(
+            "UPDATE thread SET running_ns = 5e8, runnable_ns = 15e8, waiting_ns = 0,"
+            " allowed_cpus = '0-1'"
+        )
+        db.execute("INSERT INTO session VALUES ('trace_preemptors', 1)")
+        db.execute(
+            "INSERT INTO preemption SELECT id, ?, ifnull(?, pid), 'busy', '/', 15e8, 0 FROM thread",
+            (EPOCH_NS, by_pid),
+        )
+
+    session = synthetic(unspool.directory / "queued.db", threads=4, change=change)
+    unspool.run("advisor", "all", "-d", session)
+    rows = json.loads((unspool.directory / "advisor.json").read_text())["findings"]
+    assert {row["rule"] for row in rows} & {"cpu-competition", "oversubscription"} == {rule}

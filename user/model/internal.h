@@ -3,12 +3,6 @@
 
 #include "model/model.h"
 
-/* False for a view. */
-bool model_has_column(sqlite3 *db, const char *table, const char *column);
-
-/* A checksum of the schema, which the header of a saved database carries too. */
-uint32_t model_schema_checksum(void);
-
 struct revision {
 	model_reviser *revise;
 	const void *context;

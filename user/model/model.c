@@ -8,7 +8,6 @@
 #include <zlib.h>
 
 #include "base/embedded.h"
-#include "model/internal.h"
 #include "model/sum.h"
 #include "session/room.h"
 

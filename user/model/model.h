@@ -86,3 +86,9 @@ struct model_filter {
  * end_ns, cut to fit, else time_ns. model/span/TABLE.sql replaces the rule for time.
  */
 int model_narrow(struct model *model, const struct model_filter *filter, struct error *err);
+
+/* False for a view. */
+bool model_has_column(sqlite3 *db, const char *table, const char *column);
+
+/* A checksum of the schema, which the header of a saved database carries too. */
+uint32_t model_schema_checksum(void);

@@ -27,14 +27,20 @@ SELECT DISTINCT s.id AS stack_id, f.function AS entry
 FROM (SELECT 1 FROM entry_frame LIMIT 1) CROSS JOIN stack s, json_each(s.frames) j
 JOIN entry_frame f ON f.id = j.value WHERE s.id IN (SELECT stack_id FROM work);
 
--- A team is two or more threads of one program under one entry.
+-- A team is two or more threads of one program under one entry. A forked worker inherits its
+-- parent's outer frames, so sharing those does not put the parent in the team.
 CREATE TEMP TABLE team_member AS
 SELECT * FROM (
 	SELECT dense_rank() OVER (ORDER BY p.name, entry) AS team, entry, thread_id,
 		sum(total_ns) AS work_ns, max(total_ns) AS heaviest_ns, stack_id,
 		count(*) OVER (PARTITION BY p.name, entry) AS members
 	FROM work JOIN entry_stack USING (stack_id) JOIN thread t ON t.id = thread_id
-	JOIN process p ON p.id = t.process_id GROUP BY p.name, entry, thread_id
+	JOIN process p ON p.id = t.process_id
+	WHERE (t.id, entry) NOT IN (
+		SELECT e.creator_id, e.entry FROM thread_entry e JOIN thread child ON child.id = e.thread_id
+		WHERE child.tid = child.pid AND e.creator_id IS NOT NULL AND e.entry IS NOT NULL
+		GROUP BY 1, 2 HAVING count(*) > 1)
+	GROUP BY p.name, entry, thread_id
 ) WHERE members > 1;
 
 CREATE TEMP TABLE team_stack AS

@@ -8,10 +8,10 @@
 -- param: min_ratio = 1.3  Threads that want a CPU, on average, for each CPU that they are bound to
 -- param: min_ms = 50  Time spent waiting for a CPU
 CREATE TEMP TABLE crowded AS
-SELECT * FROM crowd WHERE bound AND demand >= :min_ratio * cpu_count AND runnable_ns >= :min_ms * 1e6
-ORDER BY runnable_ns DESC LIMIT 3;
+SELECT * FROM crowd WHERE bound AND own_demand >= :min_ratio * cpu_count AND own_queue_ns >= :min_ms * 1e6
+ORDER BY own_queue_ns DESC LIMIT 3;
 
-SELECT cpus AS key, runnable_ns AS cost_ns,
+SELECT cpus AS key, own_queue_ns AS cost_ns,
 	format('%s are bound to %s %s, where they queued for %s and ran for %s.'
 		|| ' See --view placement.',
 		plural(busy_threads, 'busy thread'), iif(cpu_count = 1, 'CPU', 'CPUs'), cpus,

@@ -7,9 +7,10 @@
 -- param: min_ratio = 1.3  Threads that want a CPU, on average, for each CPU
 -- param: min_ms = 50  Time spent waiting for a CPU
 CREATE TEMP TABLE crowded AS
-SELECT * FROM crowd WHERE NOT bound AND demand >= :min_ratio * cpu_count AND runnable_ns >= :min_ms * 1e6;
+SELECT * FROM crowd
+WHERE NOT bound AND own_demand >= :min_ratio * cpu_count AND own_queue_ns >= :min_ms * 1e6;
 
-SELECT cpus AS key, runnable_ns AS cost_ns,
+SELECT cpus AS key, own_queue_ns AS cost_ns,
 	format('On average %.1f threads wanted %s, so they queued for %s and ran for %s.'
 		|| ' See --view placement.', demand,
 		plural(cpu_count, 'CPU'), duration_text(runnable_ns), duration_text(running_ns)) AS summary
