@@ -36,6 +36,7 @@ static __noinline void begin_thread(struct thread *thread, struct task_struct *t
 	identity->tid = visible_tid(task);
 	identity->ppid = visible_pid(BPF_CORE_READ(task, group_leader, real_parent));
 	identity->inner_tid = inner_tid(task);
+	identity->kernel_pid = task->tgid;
 	identity->process_start = BPF_CORE_READ(task, group_leader, start_time);
 	read_names(identity, task);
 

@@ -29,19 +29,12 @@ static __always_inline bool is_compat_call(const struct task_struct *task)
 #define saved_arg3(regs) ((regs)->dx)
 #define saved_arg4(regs) ((regs)->r10)
 
-#define KERNEL_STACK_BYTES 32768
-
 /*
- * The preempt count is out of reach on kernels without KALLSYMS_ALL. But an interrupt of the kernel
- * runs on a stack of its own, and one of user code leaves no syscall number. `stack_address` is
- * any place on the current stack.
+ * The preempt count is out of reach on kernels without KALLSYMS_ALL. But an interrupt of user code
+ * leaves no syscall number.
  */
-static __always_inline bool in_interrupt(struct task_struct *task, __u64 stack_address)
+static __always_inline bool is_interrupted_in_place(struct task_struct *task)
 {
-	__u64 task_stack = (__u64)BPF_CORE_READ(task, stack);
-
-	if (stack_address - task_stack >= KERNEL_STACK_BYTES)
-		return true;
 	return !(task->flags & (PF_KTHREAD | PF_EXITING)) &&
 	       saved_syscall(user_registers(task)) < 0;
 }
@@ -70,11 +63,24 @@ static __always_inline bool is_compat_call(const struct task_struct *task)
 #define saved_arg3(regs) ((regs)->regs[2])
 #define saved_arg4(regs) ((regs)->regs[3])
 
-#define PREEMPT_COUNT_IN_INTERRUPT 0xff0100
+/* The counts above this bit of the preempt count move between kernels. */
+#define SERVING_SOFTIRQ 0x100
 
-static __always_inline bool in_interrupt(struct task_struct *task, __u64 stack_address)
+static __always_inline bool is_interrupted_in_place(struct task_struct *task)
 {
-	return task->thread_info.preempt_count & PREEMPT_COUNT_IN_INTERRUPT;
+	return task->thread_info.preempt_count & SERVING_SOFTIRQ;
 }
 
 #endif
+
+/* A kernel stack is at most this or one page, and no other begins within that distance. */
+#define KERNEL_STACK_BYTES 32768
+
+/* An interrupt mostly runs on a stack of its own. `stack_address` is on the current one. */
+static __always_inline bool in_interrupt(struct task_struct *task, __u64 stack_address)
+{
+	const __u64 depth = stack_address - (__u64)BPF_CORE_READ(task, stack);
+
+	return (depth >= KERNEL_STACK_BYTES && depth >= settings.page_size) ||
+	       is_interrupted_in_place(task);
+}

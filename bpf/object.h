@@ -1,7 +1,7 @@
 /* Describes the file or socket behind a descriptor. */
 #pragma once
 
-#include "files.h"
+#include "descriptors.h"
 #include "reason.h"
 #include "thread.h"
 
@@ -64,16 +64,6 @@ static long step_up(__u32 index, struct path_walk *walk)
 	return walk->dentry == dentry;
 }
 
-static __always_inline struct file *file_of(struct task_struct *task, __u32 fd)
-{
-	struct fdtable *table = BPF_CORE_READ(task, files, fdt);
-	struct file *file = NULL;
-
-	if (table && fd < BPF_CORE_READ(table, max_fds))
-		bpf_probe_read_kernel(&file, sizeof(void *), BPF_CORE_READ(table, fd) + fd);
-	return file;
-}
-
 static __always_inline void describe_file(struct object_event *object, struct file *file)
 {
 	struct path_walk walk = { .object = object };
@@ -94,11 +84,8 @@ static __always_inline void describe_file(struct object_event *object, struct fi
 }
 
 /* Sends an EVENT_OBJECT for the thread, building it in `object`. */
-static __noinline bool send_object(struct object_event *object, __u32 serial,
-				   struct task_struct *task, __u32 fd)
+static __noinline bool send_object(struct object_event *object, __u32 serial, struct file *file)
 {
-	struct file *file = file_of(task, fd);
-
 	if (!file)
 		return false;
 	object->header.type = EVENT_OBJECT;
@@ -111,6 +98,9 @@ static __noinline bool send_object(struct object_event *object, __u32 serial,
 static __always_inline bool send_waited_object(struct object_event *object, __u32 serial,
 					       struct task_struct *task, __s16 syscall)
 {
-	return traits_of(syscall).takes_fd &&
-	       send_object(object, serial, task, saved_arg1(user_registers(task)));
+	const struct syscall_traits traits = traits_of(syscall);
+
+	return traits.takes_fd &&
+	       send_object(object, serial,
+			   file_of_call(task, traits.detail, saved_arg1(user_registers(task))));
 }

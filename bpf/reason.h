@@ -2,20 +2,18 @@
 #pragma once
 
 #include "arch.h"
+#include "descriptors.h"
 #include "thread.h"
 
 #define FUTEX_COMMAND 0x7f
 #define FUTEX_WAIT 0
 #define FUTEX_LOCK_PI 6
 #define FUTEX_LOCK_PI2 13
-#define FUTEX_TID_MASK 0x3fffffff
-
-/* glibc's mutex and write-locked rwlock: the value of a contended word, and the owner's field. */
+#define FUTEX_PRIVATE 0x80
 #define MUTEX_CONTENDED 2
-#define MUTEX_OWNER_OFFSET 8
-#define RWLOCK_CONTENDED 3
-#define RWLOCK_WRITER_OFFSET 16
-#define ROBUST_CONTENDED 0x80000000
+
+#define F_SETLKW 7
+#define F_OFD_SETLKW 38
 
 static __always_inline __s32 syscall_number(struct task_struct *task, long number)
 {
@@ -35,6 +33,7 @@ static __always_inline struct syscall_traits traits_of(__u64 syscall)
 		traits.call_class = settings.syscalls[syscall].call_class;
 		traits.takes_fd = settings.syscalls[syscall].takes_fd;
 		traits.second_fd = settings.syscalls[syscall].second_fd;
+		traits.detail = settings.syscalls[syscall].detail;
 	}
 	return traits;
 }
@@ -49,19 +48,20 @@ static __always_inline bool is_pi_lock(__u32 command)
 	return command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2;
 }
 
-/* Where the tid of the futex's owner may be, or 0. */
-static __always_inline __u64 owner_address(const struct pt_regs *regs)
+/* A wait for a file's lock, or in a ring that may have nothing in flight. */
+__attribute__((unused)) static __noinline void refine_by_file(struct wait_reason *reason,
+							      struct task_struct *task, __u8 detail)
 {
-	__u64 word = saved_arg1(regs);
-	__u32 value = saved_arg3(regs);
+	const struct pt_regs *regs = user_registers(task);
+	struct file *file = file_of_call(task, detail, saved_arg1(regs));
+	const __u32 command = saved_arg2(regs);
 
-	if (is_pi_lock(saved_arg2(regs) & FUTEX_COMMAND) || value > ROBUST_CONTENDED)
-		return word;
-	if (value == MUTEX_CONTENDED)
-		return word + MUTEX_OWNER_OFFSET;
-	if (value == RWLOCK_CONTENDED)
-		return (word & ~7ULL) + RWLOCK_WRITER_OFFSET;
-	return 0;
+	if (detail == DETAIL_IO_URING) {
+		reason->kind = ring_has_requests(file) ? WAIT_IO : WAIT_POLL;
+	} else if (detail == DETAIL_FLOCK || command == F_SETLKW || command == F_OFD_SETLKW) {
+		reason->kind = WAIT_LOCK;
+		reason->address = file ? file_key(file, detail) : 0;
+	}
 }
 
 /* A parent that waits for its vfork child counts as frozen too, but cannot be interrupted. */
@@ -71,9 +71,9 @@ static __always_inline bool is_stopped(struct task_struct *task, unsigned int st
 	       ((state & TASK_INTERRUPTIBLE) && BPF_CORE_READ_BITFIELD(task, frozen));
 }
 
-/* Fills the thread's reason but for the owner, and returns the address to read that from, or 0. */
-static __always_inline __u64 read_reason(struct thread *thread, struct task_struct *task,
-					 unsigned int state)
+/* Fills the thread's reason but for the owner. Returns whether it is a futex that may have one. */
+static __always_inline bool read_reason(struct thread *thread, struct task_struct *task,
+					unsigned int state)
 {
 	struct wait_reason *reason = &thread->totals.reason;
 	struct syscall_traits traits;
@@ -84,21 +84,21 @@ static __always_inline __u64 read_reason(struct thread *thread, struct task_stru
 	/* In all these, the saved syscall number is stale or was never set. */
 	if (is_stopped(task, state)) {
 		reason->kind = WAIT_STOPPED;
-		return 0;
+		return false;
 	}
 	if (task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING)) {
 		reason->kind = BPF_CORE_READ_BITFIELD(task, in_iowait) ? WAIT_IO : WAIT_OTHER;
-		return 0;
+		return false;
 	}
 
 	regs = user_registers(task);
 	reason->syscall = syscall_number(task, saved_syscall(regs));
 	if (reason->syscall == NO_SYSCALL) {
 		reason->kind = WAIT_PAGE_FAULT;
-		return 0;
+		return false;
 	}
+	traits = traits_of(reason->syscall);
 	if (reason->syscall != settings.restart_syscall) {
-		traits = traits_of(reason->syscall);
 		thread->interrupted_kind = traits.kind;
 		thread->interrupted_class = traits.call_class;
 	}
@@ -106,17 +106,22 @@ static __always_inline __u64 read_reason(struct thread *thread, struct task_stru
 	reason->call_class = thread->interrupted_class;
 	if (reason->kind == WAIT_OTHER && BPF_CORE_READ_BITFIELD(task, in_iowait))
 		reason->kind = WAIT_IO;
+	if (traits.detail) {
+		refine_by_file(reason, task, traits.detail);
+		return false;
+	}
 	if (reason->kind != WAIT_FUTEX)
-		return 0;
+		return false;
 
 	reason->address = saved_arg1(regs);
 	if (reason->syscall != settings.futex_syscall &&
 	    reason->syscall != settings.restart_syscall)
-		return 0;
+		return false;
 	command = saved_arg2(regs) & FUTEX_COMMAND;
 	reason->has_timeout = saved_arg4(regs) != 0;
+	reason->is_shared = !(saved_arg2(regs) & FUTEX_PRIVATE);
 	if (is_pi_lock(command) ||
 	    (command == FUTEX_WAIT && (__u32)saved_arg3(regs) == MUTEX_CONTENDED))
 		reason->kind = WAIT_LOCK;
-	return owner_address(regs);
+	return true;
 }

@@ -5,6 +5,7 @@
 #include "adopt.h"
 #include "debugger.h"
 #include "object.h"
+#include "owners.h"
 #include "preemptors.h"
 #include "reason.h"
 #include "short_waits.h"
@@ -75,14 +76,12 @@ static __always_inline void begin_wait(struct thread *thread, struct task_struct
 				       unsigned int state, __u64 now)
 {
 	struct wait_reason *reason = &thread->totals.reason;
-	__u64 owner_at = read_reason(thread, task, state);
-	__s64 until_recorded = (__s64)threshold_of(reason->call_class);
+	__s64 until_recorded;
 
 	/* Read the owner now, since it is cleared before the wake-up. */
-	if (owner_at) {
-		bpf_probe_read_user(&reason->owner_tid, sizeof(__u32), (const void *)owner_at);
-		reason->owner_tid &= FUTEX_TID_MASK;
-	}
+	if (read_reason(thread, task, state))
+		read_futex_owner(reason, task, false);
+	until_recorded = (__s64)threshold_of(reason->call_class);
 	if (thread->wait_until_sample_ns < until_recorded)
 		until_recorded = thread->wait_until_sample_ns;
 	thread->record_after_ns = now + until_recorded;
@@ -178,6 +177,7 @@ static __always_inline void record_off_cpu(struct thread *thread,
 	event->cpu = thread->last_cpu;
 	event->flags = decision->flags;
 	event->reason = thread->totals.reason;
+	event->shared_key = 0;
 	if (thread->waker_ns != thread->totals.woken_ns || thread->waker_ns < thread->resumed_ns)
 		event->waker.kind = WAKER_UNKNOWN;
 	if (!settings.stack_at_switch_out || !decision->wants_stack)
@@ -364,6 +364,17 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	return 0;
 }
 
+static __always_inline void describe_object(struct thread *thread, struct task_struct *task)
+{
+	struct off_cpu_event *event = &thread->off_cpu;
+
+	event->shared_key = shared_key(task, &event->reason);
+	if (event->reason.has_timeout)
+		interpreter_read_lock_owner(&event->reason, task);
+	if (send_waited_object(&thread->object, thread_serial(thread), task, event->reason.syscall))
+		event->flags |= OFF_CPU_HAS_OBJECT;
+}
+
 /* Only here, in the thread's own context, can its user memory be read. */
 static __always_inline int resume(void *ctx)
 {
@@ -388,10 +399,8 @@ static __always_inline int resume(void *ctx)
 		return 0;
 	if (settings.stack_depth)
 		thread->off_cpu.stack_key = stack_capture(ctx, thread_pid(thread), STACK_AT_SWITCH);
-	if ((thread->off_cpu.flags & OFF_CPU_WAITED) &&
-	    send_waited_object(&thread->object, thread_serial(thread), task,
-			       thread->off_cpu.reason.syscall))
-		thread->off_cpu.flags |= OFF_CPU_HAS_OBJECT;
+	if (thread->off_cpu.flags & OFF_CPU_WAITED)
+		describe_object(thread, task);
 	send_off_cpu(thread);
 	return 0;
 }

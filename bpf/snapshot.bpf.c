@@ -4,6 +4,7 @@
  */
 #include "adopt.h"
 #include "object.h"
+#include "owners.h"
 #include "stack.h"
 
 #define MAX_READ_ATTEMPTS 64
@@ -51,24 +52,22 @@ static __always_inline bool copy_totals(struct thread *thread, struct thread_eve
 	return false;
 }
 
-static __always_inline __u32 present_owner(struct task_struct *task,
-					   const struct wait_reason *reason)
+static __always_inline void read_present_owner(struct wait_reason *reason, struct task_struct *task)
 {
-	__u64 owner_at;
-	__u32 owner = 0;
+	const __u8 detail = traits_of(reason->syscall).detail;
 
-	if (!reason->address || reason->syscall != settings.futex_syscall)
-		return 0;
-	owner_at = owner_address(user_registers(task));
-	if (owner_at)
-		bpf_copy_from_user_task(&owner, sizeof(owner), (const void *)owner_at, task, 0);
-	return owner & FUTEX_TID_MASK;
+	reason->owner = 0;
+	if (reason->address && detail)
+		read_file_lock_owner(reason, task, detail);
+	else if (reason->address && reason->syscall == settings.futex_syscall)
+		read_futex_owner(reason, task, true);
 }
 
 struct wait_report {
 	__u64 start_ns; /* 0 if there is nothing new to report */
 	__u64 stack_key;
-	__u32 owner;
+	__u64 shared_key;
+	struct wait_reason reason;
 	bool has_object;
 };
 
@@ -82,15 +81,17 @@ static __always_inline void report_wait(struct thread *thread, struct task_struc
 	if (thread->totals.phase != PHASE_WAITING ||
 	    bpf_ktime_get_ns() - start_ns < request->min_wait_ns)
 		return;
-	report->owner = present_owner(task, &thread->totals.reason);
+	report->reason = thread->totals.reason;
+	read_present_owner(&report->reason, task);
 	if (start_ns == thread->reported_wait_ns && request->epoch == thread->reported_epoch &&
-	    report->owner == thread->reported_owner)
+	    report->reason.owner == thread->reported_owner)
 		return;
 	thread->reported_wait_ns = start_ns;
 	thread->reported_epoch = request->epoch;
-	thread->reported_owner = report->owner;
+	thread->reported_owner = report->reason.owner;
 
 	report->start_ns = start_ns;
+	report->shared_key = shared_key(task, &report->reason);
 	if (settings.stack_depth)
 		report->stack_key = stack_capture_blocked(task, thread_pid(thread));
 	report->has_object = send_waited_object(&scratch->object, thread_serial(thread), task,
@@ -130,7 +131,8 @@ int take_snapshot(struct bpf_iter__task *ctx)
 		totals->reports_wait = true;
 		totals->stack_key = report.stack_key;
 		totals->has_object = report.has_object;
-		totals->reason.owner_tid = report.owner;
+		totals->shared_key = report.shared_key;
+		totals->reason = report.reason;
 	}
 	complete_totals(totals, task);
 	bpf_seq_write(ctx->meta->seq, totals, sizeof(*totals));

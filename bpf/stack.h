@@ -2,7 +2,7 @@
 #pragma once
 
 #include "stack_copy.h"
-#include "stack_python.h"
+#include "stack_interpreter.h"
 #include "stack_thread.h"
 #include "stack_walk.h"
 
@@ -62,7 +62,7 @@ __noinline int stack_begin(struct stack_scratch *scratch, __u32 pid, __u32 site,
 	if (site == STACK_AT_WAKING && settings.stack_depth > STACK_WAKER_DEPTH)
 		stack->limit = STACK_WAKER_DEPTH;
 	stack->kernel_count = kernel_bytes > 0 ? kernel_bytes / 8UL : 0;
-	stack->python_count = stack->user_count = 0;
+	stack->script_count = stack->user_count = 0;
 	stack->outcome = UNWIND_COMPLETE;
 	stack->flags = site == STACK_AT_SAMPLE || site == STACK_AT_ITERATOR ? 0 : STACK_FROM_HOOK;
 	scratch->hash = stack->flags + 1;
@@ -80,7 +80,7 @@ __noinline int stack_finish(struct stack_scratch *scratch)
 		return 0;
 	stack = &scratch->stack;
 	size = STACK_HEAD_BYTES +
-	       8 * ((__u64)stack->kernel_count + stack->python_count + stack->user_count);
+	       8 * ((__u64)stack->kernel_count + stack->script_count + stack->user_count);
 	if (stack->outcome == UNWIND_HAND_OVER) {
 		if (stack_send(scratch, STACK_EVENT_FRAMES, size, SEND_NOW))
 			return 0;
@@ -111,7 +111,7 @@ __noinline int stack_load_image(struct stack_scratch *scratch)
 	image = bpf_map_lookup_elem(&unwind_images, &(__u64){ scratch->stack.image });
 	if (!image) {
 		scratch->image.range_count = 0;
-		scratch->image.python.main_interpreter = 0;
+		scratch->image.interpreter.kind = INTERPRETER_NONE;
 		return 0;
 	}
 	scratch->image = *image;
@@ -177,8 +177,7 @@ static __always_inline void stack_take(struct unwind_memory *memory, struct task
 		return;
 	stack_load_probes(scratch, task);
 	stack_load_image(scratch);
-	if (scratch->image.python.main_interpreter)
-		python_walk(memory);
+	interpreter_walk(memory);
 	unwind_walk(memory);
 	if (scratch->stack.outcome == UNWIND_HAND_OVER)
 		stack_hand_over(memory, task, site);
@@ -243,7 +242,7 @@ static __always_inline __u64 stack_capture_blocked(struct task_struct *task, __u
 
 /*
  * Tells the collector of a process's image, after an exec or at attach, so that its tables are
- * ready before its first stack. Python's frames cannot be added to a stack afterwards.
+ * ready before its first stack. A script's frames cannot be added to a stack afterwards.
  */
 static __always_inline void stack_announce(struct task_struct *task, __u32 pid)
 {

@@ -18,6 +18,9 @@ enum stack_site {
 	STACK_SITES,
 };
 
+#define STACK_SCRIPT_CHAINS 4
+#define STACK_TEXT_WORDS 8
+
 /* Loops keep their state here, where the verifier does not follow it. */
 struct stack_scratch {
 	__u64 busy;
@@ -28,16 +31,21 @@ struct stack_scratch {
 	__u64 low, high;	  /* of a binary search */
 	__u64 guarded;		  /* the guard that was last found in place */
 	__u64 waking_paid_ns, last_waking_ns, last_waking_place, last_waking_key;
+	__u64 callee;	   /* the address of the last frame */
+	__u64 interpreter; /* the one whose threads are being searched */
+	/* The innermost frame of each interpreter that the thread is in, newest first. */
+	__u64 script_chains[STACK_SCRIPT_CHAINS], chain_count, chains_walked;
+	__u64 text[STACK_TEXT_WORDS];
 	struct unwind_image image;
 	struct unwind_range range; /* that of the last frame */
 	struct stack_registers_event state;
 	struct stack_frames_event stack;
 	union {
 		struct stack_page_event page; /* also the walk's window on the stack */
-		struct python_code_event code;
+		struct script_code_event code;
 		__u64 saved_registers[34];
 	};
-	__u8 object[PYTHON_OBJECT_BYTES + 8];
+	__u8 object[SCRIPT_OBJECT_BYTES + 8];
 };
 
 MAP_OF(stack_scratches, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct stack_scratch, STACK_SITES, 0);
@@ -107,7 +115,7 @@ static __always_inline bool stack_read(struct unwind_memory *memory, void *to, _
 /* 0 if it cannot be read. */
 static __always_inline __u64 stack_read_word(struct unwind_memory *memory, __u64 address)
 {
-	__u64 *word = (__u64 *)&memory->scratch->object[PYTHON_OBJECT_BYTES];
+	__u64 *word = (__u64 *)&memory->scratch->object[SCRIPT_OBJECT_BYTES];
 
 	stack_read(memory, word, sizeof(*word), address);
 	return *word;
@@ -138,7 +146,7 @@ static __always_inline __u64 unwind_read(struct unwind_memory *memory, __u64 add
 /* The slot for the next frame, of any kind. */
 static __always_inline __u64 *stack_next_word(struct stack_frames_event *stack)
 {
-	__u64 index = (__u64)stack->kernel_count + stack->python_count + stack->user_count;
+	__u64 index = (__u64)stack->kernel_count + stack->script_count + stack->user_count;
 
 	return &stack->words[STACK_CLAMP(index, STACK_MAX_WORDS - 1)];
 }
@@ -151,7 +159,7 @@ __noinline int stack_send(struct stack_scratch *scratch, __u32 type, __u64 size,
 
 	if (!scratch)
 		return false;
-	if (type == STACK_EVENT_PAGE || type == STACK_EVENT_PYTHON_CODE) {
+	if (type == STACK_EVENT_PAGE || type == STACK_EVENT_SCRIPT_CODE) {
 		header = &scratch->code.header;
 		most = sizeof(scratch->code);
 	} else if (type == STACK_EVENT_REGISTERS) {

@@ -114,7 +114,11 @@ __noinline int unwind_find_rule(struct stack_scratch *scratch, __u64 address)
 		scratch->hash = stack_mix(scratch->hash + scratch->image.generation, address);
 		if (first_chunk == CHUNK_NO_ROOM)
 			return UNWIND_NOT_LOADED;
-		return first_chunk == CHUNK_JIT_CODE ? RULE_ID_POINTER : RULE_ID_NONE;
+		if (first_chunk != CHUNK_JIT_CODE)
+			return RULE_ID_NONE;
+		return interpreter_evaluates(&scratch->image.interpreter, scratch->callee)
+			       ? RULE_ID_TRAMPOLINE
+			       : RULE_ID_POINTER;
 	}
 	place = (first_chunk << UNWIND_CHUNK_BITS) + address - scratch->range.origin;
 	scratch->hash = stack_mix(scratch->hash, place);
@@ -169,6 +173,7 @@ static __always_inline enum unwind_outcome unwind_frame(struct unwind_memory *me
 	*stack_next_word(&scratch->stack) =
 		scratch->stack.user_count ? address + rule->entered_by_return : address;
 	scratch->stack.user_count++;
+	scratch->callee = address;
 	return unwind_step(rule, registers, memory);
 }
 
@@ -188,7 +193,7 @@ static __always_inline void unwind_walk(struct unwind_memory *memory)
 	struct stack_scratch *scratch = memory->scratch;
 
 	scratch->range.start = scratch->range.end = 0;
-	scratch->guarded = 0;
+	scratch->guarded = scratch->callee = 0;
 	scratch->page.address = 1;
 	scratch->stack.outcome = UNWIND_TRUNCATED;
 	STACK_LOOP(scratch->stack.limit, unwind_next_frame, memory);

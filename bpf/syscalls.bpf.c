@@ -29,7 +29,9 @@ int BPF_PROG(on_syscall_enter, struct pt_regs *regs, long number)
 	thread->syscall_fd = saved_arg1(regs);
 	/* Another thread may close the descriptor, and reuse it, before this call returns. */
 	thread->syscall_file =
-		traits_of(syscall).takes_fd ? (__u64)file_of(task, thread->syscall_fd) : 0;
+		traits_of(syscall).takes_fd
+			? (__u64)file_of_call(task, traits_of(syscall).detail, thread->syscall_fd)
+			: 0;
 	thread->syscall_waited_ns = thread->totals.phase_ns[PHASE_WAITING];
 	thread->syscall_start_ns = bpf_ktime_get_ns();
 	return 0;
@@ -94,7 +96,9 @@ int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 	traits = traits_of(thread->syscall);
 	if (traits.takes_fd && (settings.hooked_classes & (1 << CLASS_IO))) {
 		/* A call that began before the thread was traced has no file noted. */
-		total_file(thread, thread->syscall_file ?: (__u64)file_of(task, thread->syscall_fd),
+		total_file(thread,
+			   thread->syscall_file
+				   ?: (__u64)file_of_call(task, traits.detail, thread->syscall_fd),
 			   event.start_ns, event.end_ns, result);
 		if (traits.second_fd)
 			total_file(thread, (__u64)file_of(task, second_fd(regs, traits)),
@@ -107,8 +111,9 @@ int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 	event.result = result;
 	if (settings.stack_depth)
 		event.stack_key = stack_capture(ctx, thread_pid(thread), STACK_AT_SYSCALL);
-	event.has_object = traits.takes_fd && send_object(&thread->object, thread_serial(thread),
-							  task, thread->syscall_fd);
+	event.has_object = traits.takes_fd &&
+			   send_object(&thread->object, thread_serial(thread),
+				       file_of_call(task, traits.detail, thread->syscall_fd));
 	if (!send_event(&event.header, sizeof(event), SEND_LATER))
 		count_loss(LOSS_SYSCALL);
 	return 0;

@@ -15,11 +15,20 @@ enum call_class {
 	CALL_CLASSES,
 };
 
+/* Calls whose arguments say more of a wait. */
+enum call_detail {
+	DETAIL_NONE,
+	DETAIL_FLOCK,
+	DETAIL_FCNTL,
+	DETAIL_IO_URING,
+};
+
 struct syscall_traits {
 	__u8 kind;	 /* enum wait_kind, of a wait in this call */
 	__u8 call_class; /* enum call_class */
 	__u8 takes_fd;	 /* as its first argument */
 	__u8 second_fd;	 /* the argument, 2 or 3, that is a copy's other end; else 0 */
+	__u8 detail;	 /* enum call_detail */
 };
 
 enum target_kind {

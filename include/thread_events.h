@@ -7,7 +7,10 @@
 #define CPU_MASK_WORDS 16
 #define WAIT_SLOTS 8
 
-/* As far as the kernel side can tell. Stacks refine a futex's kind later. */
+/*
+ * As far as the kernel side can tell. A futex that holds 2, as a contended mutex does, is WAIT_LOCK
+ * until stacks and owners confirm or refute that.
+ */
 enum wait_kind {
 	WAIT_OTHER,
 	WAIT_SLEEP,
@@ -26,12 +29,19 @@ enum wait_kind {
 /* Added to the number of a call that a 32-bit program makes, which is from another table. */
 #define COMPAT_SYSCALL 0x1000
 
+/* How a lock names its owner. */
+enum owner_form {
+	OWNER_TID,	  /* in the owner's PID namespace */
+	OWNER_DESCRIPTOR, /* the low half of its pthread_t */
+	OWNER_KERNEL_PID, /* a process, as the first PID namespace has it */
+};
+
 struct wait_reason {
-	__u64 address; /* a futex word, or 0 */
+	__u64 address; /* a futex word, the key of a locked file, or 0 */
 	__s16 syscall;
 	__u8 kind;
-	__u8 call_class : 7, has_timeout : 1;
-	__u32 owner_tid; /* in the thread's PID namespace; a guess until it names a thread */
+	__u8 call_class : 4, has_timeout : 1, is_shared : 1, owner_form : 2;
+	__u32 owner; /* a guess until it names a thread; 0 for none */
 };
 
 struct wait_sum {
@@ -57,12 +67,14 @@ enum thread_phase {
 	THREAD_PHASES
 };
 
-/* Numbers are as unspool's PID namespace has them, but for inner_tid. */
+/* Numbers are as unspool's PID namespace has them, but for inner_tid and kernel_pid. */
 struct thread_identity {
 	__u32 pid;
 	__u32 tid;
 	__u32 ppid;
 	__u32 inner_tid;
+	__u32 kernel_pid;
+	__u32 unused;
 	__u32 creator;	     /* a serial number, or 0 */
 	__u16 is_forked;     /* its process began as a copy of its creator's */
 	__u16 is_replaced;   /* it ended only to go on under another tid */
@@ -104,6 +116,7 @@ struct thread_event {
 	struct wait_slot slots[WAIT_SLOTS];
 	struct wait_sum spilled[WAIT_KINDS]; /* waits that got no slot, as the ring was full */
 	__u64 stack_key;		     /* of the wait that is going on */
+	__u64 shared_key;		     /* likewise; see off_cpu_event */
 	__u32 reports_wait;		     /* the first time that a snapshot tells of it */
 	__u32 unused;
 	__u64 minor_faults;
@@ -148,6 +161,7 @@ struct off_cpu_event {
 	__u64 wait_weight_ns;
 	__u64 queue_weight_ns;
 	__u64 stack_key;
+	__u64 shared_key; /* the same for a shared futex in each process that maps it; else 0 */
 	__u32 cpu;
 	__u32 flags;
 	struct wait_reason reason;

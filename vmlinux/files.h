@@ -5,7 +5,37 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+struct list_head {
+	struct list_head *next;
+};
+
+struct file_lock_core {
+	struct list_head flc_list;
+	struct list_head flc_blocked_requests;
+	struct list_head flc_blocked_member;
+	int flc_pid;
+};
+
+/* Before Linux 6.9 the same fields were its own. */
+struct file_lock___flat {
+	struct list_head fl_list;
+	struct list_head fl_blocked_requests;
+	struct list_head fl_blocked_member;
+	unsigned int fl_pid;
+};
+
+struct file_lock_context {
+	struct list_head flc_flock;
+	struct list_head flc_posix;
+};
+
+struct super_block {
+	u32 s_dev;
+};
+
 struct inode {
+	struct super_block *i_sb;
+	struct file_lock_context *i_flctx;
 	unsigned short i_mode;
 	unsigned long i_ino;
 	unsigned int i_nlink;
@@ -41,6 +71,28 @@ struct file {
 	struct path f_path;
 	struct inode *f_inode;
 	void *private_data;
+};
+
+#define VM_SHARED 0x8
+
+struct vm_area_struct {
+	unsigned long vm_start;
+	unsigned long vm_flags;
+	unsigned long vm_pgoff;
+	struct file *vm_file;
+};
+
+struct io_ring_ctx {
+	unsigned int cached_sq_head;
+	unsigned int cached_cq_tail;
+};
+
+struct io_uring_task {
+	struct file *registered_rings[16];
+};
+
+struct task_struct___rings {
+	struct io_uring_task *io_uring;
 };
 
 struct fdtable {

@@ -3,26 +3,26 @@
 
 #include "event.h"
 #include "settings.h"
-#include "unwind/python.h"
+#include "unwind/interpreter.h"
 #include "unwind/rule.h"
 
 #define STACK_MAX_KERNEL_FRAMES 127
 #define STACK_PAGE_BYTES 4096
-#define STACK_MAX_WORDS (STACK_MAX_KERNEL_FRAMES + PYTHON_MAX_FRAMES + MAX_STACK_DEPTH)
+#define STACK_MAX_WORDS (STACK_MAX_KERNEL_FRAMES + SCRIPT_MAX_FRAMES + MAX_STACK_DEPTH)
 
 enum stack_event_type {
 	STACK_EVENT_FRAMES,
 	STACK_EVENT_PAGE,
 	STACK_EVENT_REGISTERS,
 	STACK_EVENT_IMAGE,
-	STACK_EVENT_PYTHON_CODE,
+	STACK_EVENT_SCRIPT_CODE,
 };
 
 enum stack_flags {
 	STACK_FROM_HOOK = 1,  /* the kernel frames begin with those of the tracing itself */
 	STACK_FOREIGN = 2,    /* 32-bit code */
 	STACK_COPY_CUT = 4,   /* a ring had no room for a page */
-	STACK_PYTHON_CUT = 8, /* there are more Python frames than these */
+	STACK_SCRIPT_CUT = 8, /* there are more of a script's frames than these */
 };
 
 /* With UNWIND_HAND_OVER, pages and registers with the same key come before it. */
@@ -33,7 +33,7 @@ struct stack_frames_event {
 	__u64 generation;
 	__u32 pid;
 	__u16 limit; /* of user frames */
-	__u16 kernel_count, python_count, user_count;
+	__u16 kernel_count, script_count, user_count;
 	__u8 outcome;
 	__u8 flags;
 	__u16 unused;
@@ -63,12 +63,15 @@ struct stack_registers_event {
 };
 
 /* Sent when a code object is first seen, as it may be gone before the collector could look. */
-struct python_code_event {
+struct script_code_event {
 	struct event_header header;
 	__u64 id;
 	__u32 first_line;
-	__u16 minor_version;
+	__u16 interpreter; /* its kind */
+	__u16 dialect;
 	__u16 line_table_bytes;
-	__u8 name[PYTHON_STRING_BYTES], file[PYTHON_STRING_BYTES]; /* the str objects themselves */
-	__u8 line_table[PYTHON_LINE_TABLE_BYTES];
+	__u16 unused[3];
+	__u8 name[SCRIPT_STRING_BYTES],
+		file[SCRIPT_STRING_BYTES]; /* the string objects themselves */
+	__u8 line_table[SCRIPT_LINE_TABLE_BYTES];
 };

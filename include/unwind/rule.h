@@ -33,6 +33,7 @@
 #define UNWIND_CFA 32 /* a slot after the real registers, so that a rule can use it as a base */
 #define UNWIND_SLOTS 33
 
+#define UNWIND_GO_STACK_TOP 8		      /* in a goroutine's descriptor */
 #define UNWIND_MAX_RETURNS 64		      /* as many return probes as the kernel arms */
 #define UNWIND_MAX_POINTER_FRAME (1ULL << 20) /* a frame pointer further off than this is junk */
 
@@ -73,6 +74,13 @@ enum unwind_kind {
 	RULE_PLT,     /* one more word is pushed from `plt_pushed` on, in each 16 bytes */
 	RULE_POINTER, /* trusts the frame pointer, within reason */
 	RULE_CLONE,   /* just after the system call: the end for the child, plain for the parent */
+	/* Generated code that calls an interpreter's loop: its frame is 16 bytes, linked or not. */
+	RULE_TRAMPOLINE,
+	/* The CFA is the top of a goroutine's stack, which `aux` leads to, less the depth `cfa`. */
+	RULE_GOROUTINE,
+	/* Holds only if the caller lies in the `aux.addend` bytes at `aux.offset` from this code.
+	 */
+	RULE_CHECKED,
 };
 
 struct unwind_rule {

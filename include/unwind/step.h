@@ -36,6 +36,13 @@ UNWIND_INLINE enum unwind_outcome unwind_step(const struct unwind_rule *rule,
 	cfa = unwind_evaluate(&rule->cfa, registers, memory);
 	if (cfa == UNWIND_UNREADABLE)
 		return UNWIND_BROKEN;
+	if (rule->kind == RULE_GOROUTINE) {
+		aux = unwind_read(memory, unwind_evaluate(&rule->aux, registers, memory) +
+						  UNWIND_GO_STACK_TOP);
+		if (aux == UNWIND_UNREADABLE)
+			return UNWIND_BROKEN;
+		cfa = aux - cfa;
+	}
 	if (rule->kind == RULE_PLT && (registers->pc & 15) >= rule->plt_pushed)
 		cfa += 8;
 	if (rule->kind == RULE_POINTER &&
@@ -47,7 +54,13 @@ UNWIND_INLINE enum unwind_outcome unwind_step(const struct unwind_rule *rule,
 	pc = unwind_evaluate(&rule->pc, registers, memory);
 	if (!pc && rule->kind == RULE_POINTER)
 		return UNWIND_BROKEN;
+	if (rule->kind == RULE_CHECKED &&
+	    pc - registers->pc - rule->aux.offset >= (__u64)rule->aux.addend)
+		return UNWIND_BROKEN;
 	fp = unwind_evaluate(&rule->fp, registers, memory);
+	if (rule->kind == RULE_TRAMPOLINE &&
+	    registers->slots[UNWIND_FP] != registers->slots[UNWIND_SP])
+		fp = registers->slots[UNWIND_FP];
 	aux = unwind_evaluate(&rule->aux, registers, memory);
 	return unwind_enter(registers, pc, cfa, fp, aux, rule->kind == RULE_SIGNAL);
 }

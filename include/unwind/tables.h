@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "unwind/python.h"
+#include "unwind/interpreter.h"
 #include "unwind/rule.h"
 
 #define UNWIND_MAX_IMAGES 8192
@@ -25,6 +25,7 @@ enum {
 	RULE_ID_NONE,
 	RULE_ID_COMPLEX,
 	RULE_ID_POINTER,
+	RULE_ID_TRAMPOLINE,
 };
 
 /* Values of `first_chunk` for code that has no table. */
@@ -43,7 +44,7 @@ struct unwind_image {
 	 */
 	__u64 generation;
 	__u32 first_range, range_count;
-	struct python_layout python;
+	struct interpreter interpreter;
 };
 
 struct unwind_range {

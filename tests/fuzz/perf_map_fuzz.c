@@ -8,10 +8,12 @@ static void look_up_some(struct perf_map *map, size_t size)
 {
 	static const uint64_t addresses[] = { 0, 0x1000, 0x1010, 0x7f0000001000, UINT64_MAX };
 
+	perf_map_read(map, size);
+	perf_map_apply(map, size);
 	for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++) {
-		const char *name = perf_map_find(map, addresses[i]);
+		const struct jit_function *found = perf_map_find(map, addresses[i]);
 
-		g_assert(!name || (strlen(name) < size && !strchr(name, '\n')));
+		g_assert(!found || (strlen(found->name) < size && !strchr(found->name, '\n')));
 	}
 }
 

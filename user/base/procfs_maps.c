@@ -6,14 +6,15 @@
 #include "base/procfs.h"
 
 /* start-end permissions offset major:minor inode path */
-static bool parse_line(char *line, struct code_mapping *mapping)
+static bool parse_line(char *line, struct code_mapping *mapping, bool *is_code)
 {
 	mapping->start = strtoull(line, &line, 16);
 	if (*line != '-')
 		return false;
 	mapping->end = strtoull(line + 1, &line, 16);
-	if (strlen(line) < 6 || line[3] != 'x')
+	if (strlen(line) < 6)
 		return false;
+	*is_code = line[3] == 'x';
 	mapping->file_offset = strtoull(line + 5, &line, 16);
 	mapping->device_major = strtoul(line, &line, 16);
 	if (*line != ':')
@@ -24,13 +25,15 @@ static bool parse_line(char *line, struct code_mapping *mapping)
 	return true;
 }
 
-void procfs_each_mapping(int fd, void (*visit)(const struct code_mapping *, void *), void *context)
+void procfs_each_mapping(int fd, mapping_visitor *visit, void *context)
 {
 	g_autofree char *text = procfs_read_fd(fd, SIZE_MAX, NULL);
 	struct code_mapping mapping;
+	bool is_code;
 
 	for (char *rest = text; rest;) {
-		if (parse_line(strsep(&rest, "\n"), &mapping))
-			visit(&mapping, context);
+		if (!parse_line(strsep(&rest, "\n"), &mapping, &is_code))
+			continue;
+		visit(&mapping, is_code, context);
 	}
 }

@@ -1,9 +1,10 @@
 /* Reads /proc/PID/maps. It is apart from procfs.h so that the keeper does not link it. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Executable memory, as a line of that file or perf's mapping record gives it. */
+/* Memory, as a line of that file or perf's mapping record gives it. */
 struct code_mapping {
 	uint64_t start, end, file_offset;
 	uint32_t device_major, device_minor;
@@ -11,5 +12,7 @@ struct code_mapping {
 	const char *path;
 };
 
-/* Calls `visit` with each executable mapping. Takes the descriptor, which may be negative. */
-void procfs_each_mapping(int fd, void (*visit)(const struct code_mapping *, void *), void *context);
+typedef void mapping_visitor(const struct code_mapping *mapping, bool is_code, void *context);
+
+/* Calls `visit` with each mapping, in order. Takes the descriptor, which may be negative. */
+void procfs_each_mapping(int fd, mapping_visitor *visit, void *context);

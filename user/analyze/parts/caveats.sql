@@ -1,4 +1,4 @@
--- needs: run functions
+-- needs: run functions sites
 -- What the recording could not show, with the remedy.
 CREATE TEMP TABLE caveat (text TEXT, tone TEXT);
 
@@ -33,7 +33,8 @@ SELECT percent_text(complete_pct) || ' of the stacks are complete.' ||
 		WHEN (SELECT count FROM losses WHERE what = 'stack_copies') * 200 >= broken_pct * uses
 		THEN ', mostly for the reason given above.'
 		WHEN EXISTS (SELECT 1 FROM stack_use WHERE last_module = '[jit]')
-		THEN '; a JIT must keep frame pointers (java -XX:+PreserveFramePointer).'
+		THEN '; a JIT must keep frame pointers' ||
+			iif(EXISTS (SELECT 1 FROM frame WHERE runtime = 'jvm'), ' (java -XX:+PreserveFramePointer).', '.')
 		ELSE '; build that code with unwind tables (-fasynchronous-unwind-tables).'
 	END, ''),
 	iif(broken_pct >= 5, 'warning', 'faint')
@@ -53,11 +54,31 @@ FROM (
 	GROUP BY module HAVING share >= 10 ORDER BY share DESC LIMIT 3
 ) HAVING count(*) > 0;
 
+-- The runtimes that have something to say, each with the first process that has it.
+CREATE TEMP TABLE runtime_remark AS
+SELECT r.trait, replace(r.call, 'PID', min(t.pid)) AS text
+FROM (
+	SELECT DISTINCT stack_id, trait, call FROM stack_trait
+	WHERE EXISTS (SELECT 1 FROM frame_trait WHERE trait IN ('unseen', 'jit')) AND trait IN ('unseen', 'jit')
+) r JOIN spent USING (stack_id) JOIN thread t ON t.id = thread_id GROUP BY r.trait, r.call;
+
+INSERT INTO caveat SELECT text, 'warning' FROM runtime_remark WHERE trait = 'unseen';
+
 INSERT INTO caveat
-SELECT percent_text(self_pct) || ' of the CPU time is in JIT code without names; have the runtime ' ||
-	'write a perf map (node --perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions ' ||
-	'-XX:+DumpPerfMapAtExit).', 'faint'
-FROM function_self WHERE function = '[jit]' AND self_pct >= 5;
+SELECT iif(self_pct >= 5, percent_text(self_pct) || ' of the CPU time is', 'Some waits are') ||
+	' in JIT code without names. ' || coalesce(
+		(SELECT group_concat(text, ' ') FROM runtime_remark WHERE trait = 'jit'),
+		'Have the runtime write a perf map, /tmp/perf-PID.map.'), 'faint'
+FROM (SELECT total(self_pct) AS self_pct FROM function_self WHERE function = '[jit]')
+WHERE self_pct >= 5 OR EXISTS (SELECT 1 FROM frame WHERE function = '[jit]') AND EXISTS (
+	SELECT 1 FROM spent JOIN stack_frames USING (stack_id)
+	WHERE state NOT IN ('running', 'runnable') AND NOT is_idle AND function = '[jit]');
+
+INSERT INTO caveat
+SELECT short_name(function) || ' has the same code as ' || short_name(same_code_as) ||
+	', so time in either is shown under the first name.', 'faint'
+FROM (SELECT DISTINCT function, module, same_code_as FROM frame WHERE same_code_as IS NOT NULL AND role = 'program')
+JOIN function_self USING (function, module) WHERE self_pct >= 1 ORDER BY self_pct DESC LIMIT 3;
 
 INSERT INTO caveat
 SELECT value, 'warning' FROM session WHERE key = 'backend_lacks';

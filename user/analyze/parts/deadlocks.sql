@@ -6,3 +6,11 @@ SELECT d.cycle, d.pid, d.tid, t.name AS thread,
 FROM deadlocks d JOIN thread t ON t.id = d.thread_id
 JOIN deadlock USING (thread_id) LEFT JOIN main.thread o ON o.id = deadlock.owner_id
 ORDER BY d.cycle, d.tid;
+
+-- Those that may be in one, for all that their locks tell.
+CREATE TEMP VIEW unowned_row AS
+SELECT t.pid, t.tid, t.name AS thread, l.name AS waits_for, w.since_ns AS start_ns, w.stack_id,
+	t.end_ns - max(w.since_ns, t.start_ns) AS wait_ns
+FROM unowned_wait w JOIN thread t ON t.id = w.thread_id
+LEFT JOIN lock l ON l.process_id = t.process_id AND l.address = w.address
+ORDER BY t.tid;

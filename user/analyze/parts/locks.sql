@@ -1,7 +1,14 @@
 -- needs: state_phrases
 -- The locks, costliest first, and where each was waited for and held.
 CREATE TEMP TABLE ranked_lock AS
-SELECT *, row_number() OVER (ORDER BY wait_ns DESC) AS ordinal FROM locks;
+SELECT name, kind, min(pid) AS pid, iif(address < 1 << 61, address, NULL) AS address, sum(waits) AS waits,
+	sum(wait_ns) AS wait_ns, sum(threads) AS threads, max_ns,
+	row_number() OVER (ORDER BY sum(wait_ns) DESC) AS ordinal
+FROM (
+	SELECT lock_id, name, kind, pid, address, waits, wait_ns, threads, max(max_ns) OVER (PARTITION BY lock_id) AS max_ns
+	FROM locks
+)
+GROUP BY lock_id;
 
 -- Locks with one name are one problem: those that one line takes, or a global in each of many
 -- processes. `label` counts them.

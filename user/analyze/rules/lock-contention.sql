@@ -1,6 +1,6 @@
 -- title: Lock contention
 -- group: schedule
--- needs: run locks busy
+-- needs: run locks busy deadlocks
 -- advice: Hold the lock for less: move computing and IO out of the critical section, give each
 --   thread or each part of the data its own lock, or gather results locally and merge them once.
 -- param: min_pct = 10  Time waited for one lock, as a share of the run, or of half the threads' busy time
@@ -14,12 +14,13 @@ SELECT g.*, (
 	) AS waiters
 FROM (SELECT * FROM lock_group WHERE ordinal <= 10) g, run
 WHERE wait_ns >= max(:min_pct / 100.0 * max(elapsed_ns, active_ns / 2), :min_ms * 1e6)
-	AND (g.name IN (SELECT name FROM deadlocks)) IS NOT TRUE
+	AND (g.name IN (SELECT name FROM deadlocks UNION SELECT waits_for FROM unowned_row)) IS NOT TRUE
 ORDER BY ordinal LIMIT 3;
 
 SELECT ordinal AS key, wait_ns AS cost_ns,
 	CASE WHEN kind = 'gil' THEN 'Python''s GIL'
-		WHEN name GLOB kind || ' [ia][nt] *' THEN 'The ' || name
+		WHEN name GLOB kind || ' [ia][nt] *' OR name GLOB 'file lock in *' THEN 'The ' || name
+		WHEN kind = 'file' THEN 'The lock on ' || name
 		ELSE 'The ' || kind || ' ' || short_name(name) END ||
 	iif(locks > 1, ' (×' || count_text(locks) || ')', '') ||
 	format(' is contended: %s waited %s for it, in %s, %s of %s busy time.', plural(waiters ->> 0, 'thread'),

@@ -16,3 +16,8 @@ SELECT t.pid, t.tid, t.name AS thread, CASE o.kind WHEN 'join' THEN '(join)' ELS
 FROM deadlocks d CROSS JOIN off_cpu o ON o.owner_id = d.thread_id JOIN thread t ON t.id = o.thread_id
 WHERE o.unfinished AND o.thread_id NOT IN (SELECT thread_id FROM deadlock)
 ORDER BY t.tid;
+
+-- section: unowned Cannot tell
+-- note: these never got their locks, which name no owner, so this may or may not be a deadlock
+-- rows: 10
+SELECT pid, tid, thread, waits_for, start_ns, stack_id FROM unowned_row;

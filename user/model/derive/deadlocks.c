@@ -5,8 +5,9 @@
 static int read_owners(sqlite3 *db, GHashTable *owners, struct error *err)
 {
 	g_autoptr(sqlite3_stmt) rows = NULL;
-	int rc = sql_prepare(db, "SELECT thread_id, owner_id FROM stuck WHERE thread_id", &rows,
-			     err);
+	int rc = sql_prepare(db,
+			     "SELECT thread_id, owner_id FROM stuck WHERE thread_id AND owner_id",
+			     &rows, err);
 
 	while (rc >= 0 && (rc = sql_step(rows, err)) > 0)
 		g_hash_table_insert(owners, GSIZE_TO_POINTER(sqlite3_column_int64(rows, 0)),

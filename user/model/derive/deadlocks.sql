@@ -21,9 +21,27 @@ CROSS JOIN off_cpu o ON o.thread_id = t.id AND o.start_ns = (
 	SELECT start_ns FROM off_cpu WHERE thread_id = t.id AND kind IN ('lock', 'join')
 	ORDER BY start_ns DESC LIMIT 1)
 LEFT JOIN open_wait w ON w.thread_id = t.id AND w.start_ns = o.start_ns
-WHERE o.kind IN ('lock', 'join') AND coalesce(w.owner_id, o.owner_id) IS NOT NULL
+WHERE o.kind IN ('lock', 'join')
 	AND o.woken_ns - o.start_ns >= 100e6
-	AND coalesce(o.call, '') NOT GLOB '*_timed*' AND coalesce(o.call, '') NOT GLOB '*_clock*'
+	AND NOT coalesce(o.timed, o.call GLOB '*_timed*' OR o.call GLOB '*_clock*', 0)
 	AND (o.unfinished OR (
-		w.owner_id IS NOT NULL AND t.exited AND p.end_ns - o.woken_ns < 250e6 AND NOT EXISTS (
+		w.thread_id IS NOT NULL AND t.exited AND p.end_ns - o.woken_ns < 250e6 AND NOT EXISTS (
 			SELECT 1 FROM stack_trait WHERE stack_id = o.waker_stack_id AND trait = 'unlock')));
+
+-- A wait for the GIL starts again every 5 ms. It is stuck if its last round found a stuck holder.
+INSERT OR IGNORE INTO stuck
+SELECT o.thread_id, (
+		SELECT min(start_ns) FROM off_cpu
+		WHERE thread_id = o.thread_id AND start_ns >= holder.since_ns AND owner_id = o.owner_id
+	), o.kind, o.address, o.owner_id, o.stack_id
+FROM thread t CROSS JOIN off_cpu o ON o.thread_id = t.id AND o.start_ns = (
+	SELECT start_ns FROM off_cpu WHERE thread_id = t.id AND start_ns > t.end_ns - 250e6
+		AND call = 'take_gil' AND owner_id IS NOT NULL
+	ORDER BY start_ns DESC LIMIT 1)
+JOIN stuck holder ON holder.thread_id = o.owner_id
+WHERE t.process_id IN (SELECT process_id FROM lock WHERE kind = 'gil') AND o.start_ns > holder.since_ns + 100e6;
+
+-- A thread that joins a running one is not stuck, and nor is one that has only begun to wait.
+INSERT INTO unowned_wait
+SELECT thread_id, since_ns, kind, address, stack_id FROM stuck JOIN thread t ON t.id = thread_id
+WHERE owner_id IS NULL AND kind = 'lock' AND t.end_ns - since_ns >= 500e6;

@@ -1,7 +1,7 @@
 #include "model/derive/frames.h"
 
 enum {
-	FRAME_COLUMNS = 6,
+	FRAME_COLUMNS = 7,
 	LOCATION = FRAME_COLUMNS
 };
 
@@ -58,7 +58,7 @@ int frames_derive(sqlite3 *db, struct frames **frames, struct error *err)
 	static const char locations[] =
 		"SELECT coalesce(s.function, printf('%s+0x%x', coalesce(m.name, '[unknown]'), "
 		"l.address)), m.name, s.file, nullif(s.line, 0), coalesce(s.inlined, 0), "
-		"coalesce(m.kernel, 0), l.id "
+		"coalesce(m.kernel, 0), s.same_code_as, l.id "
 		"FROM location l LEFT JOIN module m ON m.id = l.module_id "
 		"LEFT JOIN symbol s ON s.location_id = l.id ORDER BY l.id, s.level";
 	int rc;
@@ -70,10 +70,11 @@ int frames_derive(sqlite3 *db, struct frames **frames, struct error *err)
 		.uses = g_array_new(false, false, sizeof(uint32_t)),
 		.key = g_string_new(NULL),
 	};
-	rc = sql_prepare(db,
-			 "INSERT INTO frame (function, module, file, line, inlined, kernel) "
-			 "VALUES (?, ?, ?, ?, ?, ?)",
-			 &(*frames)->insert, err);
+	rc = sql_prepare(
+		db,
+		"INSERT INTO frame (function, module, file, line, inlined, kernel, same_code_as) "
+		"VALUES (?, ?, ?, ?, ?, ?, ?)",
+		&(*frames)->insert, err);
 	return rc < 0 ? rc : add_locations(*frames, locations, err);
 }
 
@@ -98,8 +99,8 @@ int frames_at(struct frames *frames, uint32_t location, const uint32_t **uses, s
 	guint first = first_use(frames, location) ?: first_use(frames, 0);
 
 	if (!first) {
-		int rc =
-			add_locations(frames, "SELECT '[unknown]', NULL, NULL, NULL, 0, 0, 0", err);
+		int rc = add_locations(frames,
+				       "SELECT '[unknown]', NULL, NULL, NULL, 0, 0, NULL, 0", err);
 
 		if (rc < 0)
 			return rc;

@@ -1,26 +1,40 @@
--- A lock is called after its variable. One on the heap is called after the place that mostly takes
--- it, which is the line that waited for it longest.
+-- A lock is called after its file or its variable. One on the heap is called after the place that
+-- mostly takes it, which is the line that waited for it longest.
 
-UPDATE lock AS l SET name = v.name, is_variable = 1
-FROM variable v WHERE v.process_id = l.process_id AND v.address = l.address;
+UPDATE lock AS l SET id = n.id FROM (
+	SELECT process_id, address,
+		dense_rank() OVER (ORDER BY id, iif(id IS NULL, process_id, 0), iif(id IS NULL, address, 0)) AS id
+	FROM lock
+) n WHERE n.process_id = l.process_id AND n.address = l.address;
 
-WITH by_stack AS MATERIALIZED (
-	SELECT t.process_id, o.address, o.stack_id,
+CREATE TEMP TABLE lock_name (id INTEGER PRIMARY KEY, name TEXT, is_variable INTEGER);
+
+INSERT OR IGNORE INTO lock_name
+SELECT l.id, v.name, 1 FROM lock l JOIN variable v USING (process_id, address)
+UNION ALL
+SELECT id, 'GIL', 1 FROM lock WHERE kind = 'gil';
+
+CREATE TEMP TABLE lock_use AS
+SELECT l.id, l.kind, u.* FROM (
+	SELECT t.process_id, o.address, o.stack_id, max(o.object) AS object,
 		total(iif(o.listed, o.woken_ns - o.start_ns, o.wait_weight_ns)) AS wait_ns
-	FROM off_cpu o JOIN thread t ON t.id = o.thread_id
-	WHERE o.kind = 'lock' AND o.stack_id IS NOT NULL GROUP BY 1, 2, 3
-),
-by_place AS (
-	SELECT process_id, address, sum(wait_ns) AS wait_ns, place
-	FROM by_stack JOIN site USING (stack_id) GROUP BY process_id, address, place
-),
-main_place AS (SELECT process_id, address, place, max(wait_ns) FROM by_place GROUP BY 1, 2)
-UPDATE lock AS l SET name = l.kind || ' in ' || m.place, is_variable = 0
-FROM main_place m WHERE l.name IS NULL AND m.process_id = l.process_id AND m.address = l.address;
+	FROM off_cpu o JOIN thread t ON t.id = o.thread_id WHERE o.kind = 'lock' GROUP BY 1, 2, 3
+) u JOIN lock l USING (process_id, address);
 
-UPDATE lock SET name = printf('%s at 0x%x', kind, address), is_variable = 0 WHERE name IS NULL;
+INSERT OR IGNORE INTO lock_name SELECT id, object, 1 FROM lock_use WHERE kind = 'file' AND object IS NOT NULL;
+
+INSERT OR IGNORE INTO lock_name
+SELECT id, replace(kind, 'file', 'file lock') || ' in ' || place, 0 FROM lock_use JOIN site USING (stack_id)
+WHERE place IS NOT NULL GROUP BY id, place ORDER BY sum(wait_ns) DESC;
+
+INSERT OR IGNORE INTO lock_name SELECT id, printf('%s at 0x%x', kind, address), 0 FROM lock;
+
+UPDATE lock AS l SET name = n.name, is_variable = n.is_variable FROM lock_name n WHERE n.id = l.id;
 
 UPDATE off_cpu AS o SET object = l.name
 FROM thread t, lock l
 WHERE o.kind = 'lock' AND t.id = o.thread_id AND l.process_id = t.process_id
 	AND l.address = o.address;
+
+DROP TABLE lock_use;
+DROP TABLE lock_name;

@@ -16,9 +16,9 @@ WHERE t.end_ns > max(w.start_ns, t.start_ns)
 		>= (t.end_ns - max(w.start_ns, t.start_ns)) / 2;
 
 INSERT INTO off_cpu (thread_id, start_ns, woken_ns, end_ns, kind, syscall, address, object,
-	stack_id, listed, as_syscall, unfinished, wait_weight_ns, queue_weight_ns, owner_id)
+	stack_id, listed, as_syscall, unfinished, wait_weight_ns, queue_weight_ns, owner_id, timed)
 SELECT thread_id, from_ns, end_ns, end_ns, kind, syscall, address, object, stack_id, listed,
-	as_syscall, 1, iif(listed, 0, length_ns), 0, owner_id
+	as_syscall, 1, iif(listed, 0, length_ns), 0, owner_id, timed
 FROM unfinished_wait;
 
 INSERT INTO wait_total (thread_id, time_ns, kind, syscall, address, as_syscall, count, total_ns,

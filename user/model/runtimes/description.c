@@ -5,7 +5,7 @@
 
 #include "base/text_file.h"
 
-#define WAIT_KINDS "lock cond barrier join semaphore futex"
+#define WAIT_KINDS "lock cond barrier join semaphore futex stopped"
 
 static const char *const roles[] = { "program",	    "library", "runtime", "libc",
 				     "interpreter", "start",   NULL };
@@ -20,6 +20,7 @@ static const struct trait {
 	{ "scheduler", NULL },	   { "fault", NULL },	      { "stream", NULL },
 	{ "syscall_entry", NULL }, { "terminate", NULL },     { "signal", NULL },
 	{ "poll", NULL },	   { "housekeeping", NULL },  { "script", NULL },
+	{ "pause", NULL },	   { "unseen", NULL },	      { "jit", NULL },
 };
 
 static bool is_one_of(const char *word, const char *choices)
@@ -40,8 +41,11 @@ static int read_setting(struct runtime_fact *fact, const char *word, struct erro
 		{ "module=", .globs = &fact->modules },
 		{ "function=", .globs = &fact->functions },
 		{ "file=", .globs = &fact->files },
+		{ "beside=", .globs = &fact->beside },
+		{ "word=", .text = &fact->word, .choices = "object waiter" },
+		{ "text=", .text = &fact->text },
 		{ "kind=", .text = &fact->kind },
-		{ "lock=", .text = &fact->lock, .choices = "mutex rwlock maybe" },
+		{ "lock=", .text = &fact->lock, .choices = "mutex rwlock monitor gil maybe" },
 		{ "call=", .text = &fact->call },
 		{ "strip=", .text = &fact->strip },
 		{ "align=", .text = &fact->align, .choices = "4 8 16 32 64" },

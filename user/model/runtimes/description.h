@@ -13,9 +13,9 @@ struct runtime_fact {
 	int trait;	     /* its number, below 32; 0 for any role, as a frame has only one */
 	/* The frames that it is about. Each list of globs may be NULL, for any. */
 	bool in_kernel;
-	char **modules, **functions, **files;
+	char **modules, **functions, **files, **beside;
 	/* Each may be NULL. */
-	const char *kind, *lock, *call, *strip, *align, *offset;
+	const char *kind, *lock, *call, *strip, *align, *offset, *word, *text;
 };
 
 struct runtime_description {

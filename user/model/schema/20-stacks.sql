@@ -1,4 +1,4 @@
--- Where they were. raw/ holds the first five tables, and the rest are derived from them.
+-- Where they were. raw/ holds the first six tables, and the rest are derived from them.
 
 CREATE TABLE module (id INTEGER PRIMARY KEY, name TEXT, path TEXT, build_id TEXT, kernel INTEGER);
 
@@ -13,6 +13,7 @@ CREATE TABLE symbol (
 	file TEXT,
 	line INTEGER,
 	inlined INTEGER,
+	same_code_as TEXT, -- another function that the linker folded into this one
 	PRIMARY KEY (location_id, level)
 ) WITHOUT ROWID;
 
@@ -24,6 +25,14 @@ CREATE TABLE variable (
 	process_id INTEGER,
 	address INTEGER,
 	name TEXT,
+	PRIMARY KEY (process_id, address)
+) WITHOUT ROWID;
+
+-- A futex in memory that processes share. `key` is the same wherever each has it mapped.
+CREATE TABLE shared_word (
+	process_id INTEGER,
+	address INTEGER,
+	key INTEGER,
 	PRIMARY KEY (process_id, address)
 ) WITHOUT ROWID;
 
@@ -39,7 +48,8 @@ CREATE TABLE frame (
 	runtime TEXT,    -- the name of that description
 	has_name INTEGER, -- 0 for MODULE+0xOFFSET and [jit]
 	short_name TEXT,
-	source TEXT      -- such as " (main.c:12)", or empty
+	source TEXT,     -- such as " (main.c:12)", or empty
+	same_code_as TEXT
 );
 
 -- One for each trace, with its id. `frames` is a JSON array of frame ids, leaf first.
@@ -53,9 +63,10 @@ CREATE TABLE frame_trait (
 	precedence INTEGER,
 	kind TEXT,
 	lock_kind TEXT,
-	call TEXT,
+	call TEXT, -- or the text of a remark
 	alignment INTEGER,
 	word_offset INTEGER,
+	word TEXT,
 	PRIMARY KEY (frame_id, trait)
 ) WITHOUT ROWID;
 

@@ -21,7 +21,7 @@ CREATE TABLE off_cpu (
 	kind TEXT,
 	call TEXT,               -- the syscall, or the pthread call where the stack tells
 	syscall TEXT,
-	address INTEGER,         -- the futex word
+	address INTEGER,         -- the futex word, or the key of a locked file
 	object TEXT,
 	stack_id INTEGER,
 	listed INTEGER,          -- reached its threshold
@@ -59,7 +59,8 @@ CREATE TABLE open_wait (
 	stack_id INTEGER,
 	threshold_ns INTEGER,
 	as_syscall INTEGER,
-	owner_id INTEGER, -- who held the mutex at the snapshot
+	owner_id INTEGER, -- who held the lock at the snapshot
+	timed INTEGER,
 	PRIMARY KEY (thread_id, start_ns)
 ) WITHOUT ROWID;
 

@@ -1,10 +1,12 @@
 -- Who waited for whom. All derived. The views with plural names are public.
 
 -- Each lock that was waited for. `address` is where the object starts, whichever word was used.
+-- A file, and a lock whose waiters each sleep on a word of their own, have a number in its place.
 CREATE TABLE lock (
 	process_id INTEGER,
 	address INTEGER,
-	kind TEXT,         -- `mutex`, `rwlock` or `gil`
+	id INTEGER,        -- the same in each of the processes that share it
+	kind TEXT,         -- `mutex`, `rwlock`, `monitor`, `gil` or `file`
 	name TEXT,         -- its variable, else the place that mostly takes it
 	is_variable INTEGER,
 	PRIMARY KEY (process_id, address)
@@ -20,6 +22,9 @@ CREATE TABLE deadlock (
 	owner_id INTEGER,
 	stack_id INTEGER
 );
+
+-- The threads that were stuck on a lock or a join until the end, with no owner known.
+CREATE TABLE unowned_wait (thread_id INTEGER, since_ns INTEGER, kind TEXT, address INTEGER, stack_id INTEGER);
 
 -- The critical path, in stretches that follow one another without gap or overlap.
 CREATE TABLE path_step (
@@ -83,7 +88,8 @@ SELECT thread_id, address, next_state AS state, coalesce(next_stack_id, waker_st
 FROM cause WHERE address IS NOT NULL AND next_id IS NOT NULL;
 
 CREATE VIEW locks AS
-SELECT p.pid, l.address, l.name, l.kind, t.waits, t.wait_ns, t.max_ns, t.threads, l.process_id
+SELECT p.pid, l.address, l.name, l.kind, t.waits, t.wait_ns, t.max_ns, t.threads, l.process_id,
+	l.id AS lock_id
 FROM lock_total t JOIN lock l USING (process_id, address) JOIN process p ON p.id = l.process_id;
 
 CREATE VIEW lock_stacks AS

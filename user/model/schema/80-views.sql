@@ -57,7 +57,7 @@ CREATE VIEW stacks AS SELECT id AS stack_id, depth, status FROM stack;
 
 CREATE VIEW stack_frames AS
 SELECT s.id AS stack_id, j.key AS position, f.function, f.module, f.file, f.line, f.inlined,
-	f.kernel
+	f.kernel, f.same_code_as
 FROM stack s, json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value;
 
 CREATE VIEW parallel_regions AS

@@ -1,6 +1,9 @@
 #include "record/collector/deadlock_watch.h"
 
 #include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,12 +14,22 @@
 
 #define HANGING_NS NS_PER_S
 
+static bool hangs(const struct thread *thread, uint64_t now)
+{
+	return thread && thread->open_wait_ns && now - thread->open_wait_ns >= HANGING_NS;
+}
+
+/* A thread that waits for the GIL wakes every 5 ms, so it never has a long wait of its own. */
 static struct thread *awaited_by(const struct recording *recording, const struct thread *thread,
 				 uint64_t now)
 {
-	if (thread->end_ns || !thread->open_wait_ns || now - thread->open_wait_ns < HANGING_NS)
+	struct thread *polled = thread_by_id(&recording->threads, thread->polled_id);
+
+	if (thread->end_ns)
 		return NULL;
-	return thread_by_id(&recording->threads, thread->awaited_id);
+	if (hangs(thread, now))
+		return thread_by_id(&recording->threads, thread->awaited_id);
+	return hangs(polled, now) && now - thread->polled_ns < HANGING_NS ? polled : NULL;
 }
 
 /* Returns how many threads are on a cycle with a wait that has not been reported yet. */
@@ -45,45 +58,69 @@ static unsigned int catch_cycles(const struct recording *recording)
 }
 
 /* In another process, since loading a long session would hold up the draining. */
-static void start_report(const struct recording *recording, pid_t *reporter)
+static void start_reporter(struct recording *recording, const char *const *argv, int output)
 {
-	const char *const argv[] = { "unspool",	  "report", "--view",
-				     "deadlocks", "-i",	    session_path(recording->writer),
-				     NULL };
 	posix_spawn_file_actions_t actions;
 
 	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-	if (posix_spawn(reporter, "/proc/self/exe", &actions, NULL, (char *const *)argv, environ)) {
-		*reporter = 0;
-		log_result("To see it: unspool report --view deadlocks %s",
-			   session_path(recording->writer));
-	}
+	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+	if (posix_spawn(&recording->reporter, "/proc/self/exe", &actions, NULL, (char *const *)argv,
+			environ))
+		recording->reporter = 0;
 	posix_spawn_file_actions_destroy(&actions);
+}
+
+/* Only the model knows what each wait is for, so a cycle is a suspicion until it agrees. */
+static void ask_model(struct recording *recording)
+{
+	stacks_flush(recording->stacks, true);
+	if (session_flush(recording->writer, &(struct error){ 0 }))
+		return;
+	recording->verdict = memfd_create("unspool-deadlocks", MFD_CLOEXEC);
+	start_reporter(recording,
+		       (const char *const[]){ "unspool", "query", session_path(recording->writer),
+					      "SELECT count(*) AS threads FROM deadlocks",
+					      "--format=csv", NULL },
+		       recording->verdict);
+}
+
+static void report_verdict(struct recording *recording)
+{
+	char answer[64] = { 0 };
+	const char *row = pread(recording->verdict, answer, sizeof(answer) - 1, 0) > 0
+				  ? strchr(answer, '\n')
+				  : NULL;
+	const unsigned long threads = row ? strtoul(row, NULL, 10) : 0;
+
+	close(recording->verdict);
+	recording->verdict = 0;
+	if (threads <= recording->deadlocked_threads)
+		return;
+	recording->deadlocked_threads = threads;
+	log_warning("%lu thread%s in a deadlock; Ctrl-C ends the run", threads,
+		    threads == 1 ? " is" : "s are");
+	start_reporter(recording,
+		       (const char *const[]){ "unspool", "report", "--view", "deadlocks", "-i",
+					      session_path(recording->writer), NULL },
+		       STDERR_FILENO);
 }
 
 void watch_for_deadlock(struct recording *recording)
 {
-	unsigned int caught;
-
 	if (recording->reporter && waitpid(recording->reporter, NULL, WNOHANG) == 0)
 		return;
 	recording->reporter = 0;
-	caught = catch_cycles(recording);
-	if (!caught)
-		return;
-	stacks_flush(recording->stacks, true);
-	if (session_flush(recording->writer, &(struct error){ 0 }))
-		return;
-	log_warning(
-		"%u thread%s in a cycle of waits that looks like a deadlock; Ctrl-C ends the run",
-		caught, caught == 1 ? " is" : "s are");
-	start_report(recording, &recording->reporter);
+	if (recording->verdict)
+		report_verdict(recording);
+	else if (catch_cycles(recording))
+		ask_model(recording);
 }
 
 void finish_deadlock_report(struct recording *recording)
 {
 	if (recording->reporter)
 		TEMP_FAILURE_RETRY(waitpid(recording->reporter, NULL, 0));
-	recording->reporter = 0;
+	if (recording->verdict)
+		close(recording->verdict);
+	recording->reporter = recording->verdict = 0;
 }

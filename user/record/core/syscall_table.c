@@ -57,8 +57,17 @@ static const struct family families[] = {
 	  .names = "splice copy_file_range" },
 	{ { .kind = WAIT_IO, .call_class = CLASS_IO, .takes_fd = true },
 	  .names = "recvmmsg sendmmsg accept accept4 connect fsync fdatasync syncfs "
-		   "sync_file_range fallocate ftruncate readahead getdents getdents64 flock fcntl "
-		   "ioctl lseek fstat io_uring_enter mq_timedsend mq_timedreceive" },
+		   "sync_file_range fallocate ftruncate readahead getdents getdents64 "
+		   "ioctl lseek fstat mq_timedsend mq_timedreceive" },
+	{ { .kind = WAIT_LOCK, .call_class = CLASS_IO, .takes_fd = true, .detail = DETAIL_FLOCK },
+	  .names = "flock" },
+	{ { .kind = WAIT_IO, .call_class = CLASS_IO, .takes_fd = true, .detail = DETAIL_FCNTL },
+	  .names = "fcntl" },
+	{ { .kind = WAIT_POLL,
+	    .call_class = CLASS_IO,
+	    .takes_fd = true,
+	    .detail = DETAIL_IO_URING },
+	  .names = "io_uring_enter" },
 	{ { .kind = WAIT_IO, .call_class = CLASS_IO },
 	  .names =
 		  "open openat openat2 creat close stat lstat newfstatat statx sync msync truncate "

@@ -7,6 +7,7 @@ static void process_clear(gpointer data)
 	g_free(process->cmdline);
 	g_hash_table_destroy(process->threads);
 	g_hash_table_destroy(process->joinable);
+	g_hash_table_destroy(process->shared_words);
 }
 
 static void process_release(gpointer process)
@@ -49,6 +50,7 @@ struct process *threads_add_process(struct threads *threads, pid_t pid)
 	process->pid = pid;
 	process->threads = g_hash_table_new(NULL, NULL);
 	process->joinable = g_hash_table_new(NULL, NULL);
+	process->shared_words = g_hash_table_new(NULL, NULL);
 	g_hash_table_insert(threads->processes, GINT_TO_POINTER(pid), process);
 	return process;
 }

@@ -14,7 +14,8 @@ struct process {
 	int64_t id;
 	pid_t pid;
 	pid_t ppid;
-	uint64_t start_key; /* 0 for the wrapped app until its exec */
+	uint32_t kernel_pid; /* as the first PID namespace has it */
+	uint64_t start_key;  /* 0 for the wrapped app until its exec */
 	char name[THREAD_NAME_BYTES];
 	char *cmdline;
 	const char *cgroup; /* interned; NULL if it is not known */
@@ -26,6 +27,7 @@ struct process {
 	unsigned int debugger_warnings; /* a bit for each kind that was given */
 	GHashTable *threads;		/* by the tid that the thread itself sees */
 	GHashTable *joinable;		/* the word that a join waits on, to the thread's id */
+	GHashTable *shared_words;	/* to the segment that has their record */
 	uint32_t written_in;		/* the segment that has its record; 0 once that is stale */
 };
 
@@ -47,6 +49,7 @@ struct thread {
 	pid_t tid;
 	pid_t inner_tid;
 	uint32_t creator_id;
+	uint64_t join_address;
 	char name[THREAD_NAME_BYTES];
 	char *given_name; /* by NVTX; used in place of the kernel's */
 	uint64_t start_ns;
@@ -60,6 +63,8 @@ struct thread {
 	uint64_t off_cpu_until_ns; /* the end of its last recorded stretch off the CPU */
 	uint64_t open_wait_ns;	   /* the start of the long wait that it is in, or 0 */
 	uint32_t awaited_id;	   /* the thread that this wait is for, or 0 */
+	uint32_t polled_id;	   /* the owner that its last timed wait was for, as for the GIL */
+	uint64_t polled_ns;	   /* when that wait ended */
 	uint64_t deadlocked_ns;	   /* the wait that was last reported as part of a deadlock */
 	uint32_t written_in;
 	unsigned int missed_snapshots;

@@ -113,17 +113,19 @@ GArray *address_space_ranges(GArray *space)
 	return ranges;
 }
 
-struct python_layout address_space_python(GArray *space)
+struct interpreter address_space_interpreter(GArray *space)
 {
 	for (size_t i = 0; i < space->len; i++) {
 		const struct mapping *mapping = &g_array_index(space, struct mapping, i);
 
-		if (mapping->module->python) {
-			struct python_layout layout = mapping->module->python->layout;
+		if (mapping->module->interpreter) {
+			struct interpreter interpreter = *mapping->module->interpreter;
 
-			layout.main_interpreter += mapping->bias;
-			return layout;
+			interpreter.globals.start += mapping->bias;
+			interpreter.evaluator[0].start += mapping->bias;
+			interpreter.evaluator[1].start += mapping->bias;
+			return interpreter;
 		}
 	}
-	return (struct python_layout){ 0 };
+	return (struct interpreter){ 0 };
 }

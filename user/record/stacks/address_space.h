@@ -21,5 +21,5 @@ bool address_space_add(GArray *space, struct mapping added, uint64_t generation)
 /* The same for the kernel: an array of unwind_range. */
 GArray *address_space_ranges(GArray *space);
 
-/* The interpreter's layout with its address in this process, or all zeros. */
-struct python_layout address_space_python(GArray *space);
+/* Its interpreter, with this process's addresses, or all zeros. */
+struct interpreter address_space_interpreter(GArray *space);

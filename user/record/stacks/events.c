@@ -1,7 +1,7 @@
 /* Turns what the kernel sends into traces. */
 #include <string.h>
 
-#include "record/stacks/python/frames.h"
+#include "record/stacks/interpreters/script_frames.h"
 #include "record/stacks/stacks.h"
 #include "record/stacks/state.h"
 
@@ -86,11 +86,15 @@ static void take_page(struct stacks *stacks, const struct stack_page_event *even
 		keep_page(stacks, event);
 }
 
-static void take_code(struct stacks *stacks, const struct python_code_event *event, size_t size)
+static void take_code(struct stacks *stacks, const struct script_code_event *event, size_t size)
 {
-	if (size < offsetof(struct python_code_event, line_table) + event->line_table_bytes)
+	struct script_code *code = NULL;
+
+	if (size >= offsetof(struct script_code_event, line_table) + event->line_table_bytes)
+		code = script_code_new(event);
+	if (!code)
 		return;
-	aging_table_put(&stacks->codes, event->id, python_code_new(event));
+	aging_table_put(&stacks->codes, event->id, code);
 	note_growth(stacks, event->line_table_bytes + 4 * KEY_BYTES);
 }
 
@@ -102,26 +106,21 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 	return hash;
 }
 
-static struct location *python_location(struct stacks *stacks, uint64_t word)
+/* NULL for a frame that is not to be shown. `kind` is that of the process's interpreter. */
+static struct location *script_location(struct stacks *stacks, uint64_t kind, uint64_t word)
 {
-	const struct python_code *code = aging_table_get(&stacks->codes, word >> PYTHON_CODE_SHIFT);
+	const struct script_code *code = aging_table_get(&stacks->codes, word >> SCRIPT_CODE_SHIFT);
+	struct module *module = stacks->scripts[code ? code->interpreter : kind] ?: stacks->unknown;
 	int line;
 
 	if (!code)
-		return locations_get_named(stacks->locations, stacks->python, 0,
-					   stacks->python->path, NULL, 0);
-	line = python_code_line(code, word & PYTHON_INSTRUCTION_MASK);
-	return locations_get_named(stacks->locations, stacks->python,
+		return locations_get_named(stacks->locations, module, 0, module->path, NULL, 0);
+	if (code->is_hidden)
+		return NULL;
+	line = interpreter_types[code->interpreter]->line(code, word & SCRIPT_INSTRUCTION_MASK);
+	return locations_get_named(stacks->locations, module,
 				   hash_text(hash_text(1, code->file), code->name) + (uint64_t)line,
 				   code->name, code->file, line);
-}
-
-/* From 3.13, a call of a class has a frame that only checks what __init__ returned. */
-static bool is_python_shim(struct stacks *stacks, uint64_t word)
-{
-	const struct python_code *code = aging_table_get(&stacks->codes, word >> PYTHON_CODE_SHIFT);
-
-	return code && !strcmp(code->file, "__init__");
 }
 
 static struct location *native_location(struct stacks *stacks, pid_t pid,
@@ -134,54 +133,57 @@ static struct location *native_location(struct stacks *stacks, pid_t pid,
 	return locations_get(stacks->locations, frame->module, frame->address);
 }
 
-static bool is_evaluator(const struct native_frame *frame)
-{
-	return frame->module && frame->module->python &&
-	       python_runtime_evaluates(frame->module->python, frame->address);
-}
-
-/* Python's frames pair off with evaluators from the root, so the count is of use only if both are
+/* A script's frames pair off with evaluators from the root, so the count is of use only if both are
  * whole. */
 static size_t count_evaluators(const struct walk *walk, const struct stack_frames_event *event)
 {
 	size_t count = 0;
 
-	if (!event->python_count || event->flags & STACK_PYTHON_CUT ||
+	if (!event->script_count || event->flags & STACK_SCRIPT_CUT ||
 	    walk->outcome != UNWIND_COMPLETE)
 		return 0;
 	for (size_t i = 0; i < walk->count; i++)
-		count += is_evaluator(&walk->frames[i]);
+		count += walk_is_evaluator(walk, i);
 	return count;
 }
 
-static void add_python_frames(struct stacks *stacks, struct python_frames *python, size_t count,
-			      GPtrArray *user)
+static void add_script_frames(struct stacks *stacks, uint64_t kind, struct script_frames *script,
+			      size_t count, GPtrArray *user)
 {
 	while (count--) {
-		uint64_t word = python_frames_take(python);
+		struct location *location =
+			script_location(stacks, kind, script_frames_take(script));
 
-		if (!is_python_shim(stacks, word))
-			g_ptr_array_add(user, python_location(stacks, word));
+		if (location)
+			g_ptr_array_add(user, location);
 	}
 }
 
-static void locate_frames(struct stacks *stacks, pid_t pid, struct python_frames python,
+static void locate_frames(struct stacks *stacks, pid_t pid, struct script_frames script,
 			  struct trace_parts *parts)
 {
 	const struct walk *walk = &stacks->walk;
+	uint64_t kind = INTERPRETER_NONE;
 
 	for (size_t i = 0; i < walk->count; i++) {
-		size_t run = is_evaluator(&walk->frames[i]) ? python_frames_next_run(&python) : 0;
+		size_t run = 0;
 
-		if (run)
-			add_python_frames(stacks, &python, run, parts->user);
-		else
+		if (walk_is_evaluator(walk, i)) {
+			kind = walk->frames[i].module->interpreter->kind;
+			run = script_frames_next_run(&script);
+		}
+		if (!run) {
 			g_ptr_array_add(parts->user,
 					native_location(stacks, pid, &walk->frames[i]));
+			continue;
+		}
+		add_script_frames(stacks, kind, &script, run, parts->user);
+		/* It only repeats the name of the script's function. */
+		i += walk_is_trampoline(walk, i + 1);
 	}
-	/* Where native code breaks the stack, the Python frames above it are still known. */
+	/* Where native code breaks the stack, the script's frames above it are still known. */
 	if (walk->outcome == UNWIND_BROKEN)
-		add_python_frames(stacks, &python, python.count, parts->user);
+		add_script_frames(stacks, kind, &script, script.count, parts->user);
 	parts->outcome = parts->user->len > walk->limit ? UNWIND_TRUNCATED : walk->outcome;
 	while (parts->user->len > walk->limit)
 		locations_release(stacks->locations,
@@ -213,7 +215,7 @@ static bool walk_user_frames(struct stacks *stacks, const struct stack_frames_ev
 {
 	struct process *process = processes_find(stacks->processes, (pid_t)event->pid);
 	const uint64_t *addresses =
-		(const uint64_t *)event->words + event->kernel_count + event->python_count;
+		(const uint64_t *)event->words + event->kernel_count + event->script_count;
 	struct walk *walk = &stacks->walk;
 
 	walk->count = 0;
@@ -237,13 +239,13 @@ static bool walk_user_frames(struct stacks *stacks, const struct stack_frames_ev
 
 /* Makes a trace of the finished walk, and keeps it under a key; with 0, under one of its own. */
 static struct trace *keep_trace(struct stacks *stacks, pid_t pid, uint64_t key,
-				struct python_frames python, struct trace_parts parts)
+				struct script_frames script, struct trace_parts parts)
 {
 	size_t bytes = traces_bytes(stacks->traces);
 	struct trace *trace;
 
-	parts.user = g_ptr_array_sized_new(stacks->walk.count + python.count);
-	locate_frames(stacks, pid, python, &parts);
+	parts.user = g_ptr_array_sized_new(stacks->walk.count + script.count);
+	locate_frames(stacks, pid, script, &parts);
 	trace = traces_intern(stacks->traces, &parts);
 	g_ptr_array_unref(parts.user);
 	bytes = traces_bytes(stacks->traces) - bytes;
@@ -254,7 +256,7 @@ static struct trace *keep_trace(struct stacks *stacks, pid_t pid, uint64_t key,
 
 static void take_frames(struct stacks *stacks, const struct stack_frames_event *event, size_t size)
 {
-	size_t count = (size_t)event->kernel_count + event->python_count + event->user_count;
+	size_t count = (size_t)event->kernel_count + event->script_count + event->user_count;
 	const uint64_t *words = (const uint64_t *)event->words;
 	const struct trace_parts parts = {
 		.from_hook = event->flags & STACK_FROM_HOOK,
@@ -269,7 +271,7 @@ static void take_frames(struct stacks *stacks, const struct stack_frames_event *
 	if (event->outcome == UNWIND_HAND_OVER)
 		aging_table_remove(&stacks->hand_overs, event->key);
 	keep_trace(stacks, (pid_t)event->pid, event->key,
-		   python_frames_begin(words + event->kernel_count, event->python_count,
+		   script_frames_begin(words + event->kernel_count, event->script_count,
 				       count_evaluators(&stacks->walk, event)),
 		   parts);
 }
@@ -297,7 +299,7 @@ int64_t stacks_resolve_sample(struct stacks *stacks, pid_t pid, const struct sta
 	walk_finish(walk, &registers, &no_probes, stack);
 	stack_copy_free(stack);
 	return trace_define(
-		keep_trace(stacks, pid, 0, (struct python_frames){ 0 }, (struct trace_parts){ 0 }));
+		keep_trace(stacks, pid, 0, (struct script_frames){ 0 }, (struct trace_parts){ 0 }));
 }
 
 int64_t stacks_resolve_addresses(struct stacks *stacks, pid_t pid, const uint64_t *addresses,
@@ -322,7 +324,7 @@ int64_t stacks_resolve_addresses(struct stacks *stacks, pid_t pid, const uint64_
 			walk->outcome = count >= walk->limit ? UNWIND_TRUNCATED : UNWIND_BROKEN;
 	}
 	return trace_define(
-		keep_trace(stacks, pid, 0, (struct python_frames){ 0 }, (struct trace_parts){ 0 }));
+		keep_trace(stacks, pid, 0, (struct script_frames){ 0 }, (struct trace_parts){ 0 }));
 }
 
 bool stacks_on_event(struct stacks *stacks, const struct event_header *event, size_t size)
@@ -340,8 +342,8 @@ bool stacks_on_event(struct stacks *stacks, const struct event_header *event, si
 		take_registers(stacks, body, size);
 	else if (event->subtype == STACK_EVENT_IMAGE && size >= sizeof(struct stack_image_event))
 		take_image(stacks, body);
-	else if (event->subtype == STACK_EVENT_PYTHON_CODE &&
-		 size >= offsetof(struct python_code_event, line_table))
+	else if (event->subtype == STACK_EVENT_SCRIPT_CODE &&
+		 size >= offsetof(struct script_code_event, line_table))
 		take_code(stacks, body, size);
 	else
 		return false;

@@ -1,6 +1,5 @@
 #include "record/stacks/locations.h"
 
-#include "base/clock.h"
 #include "record/stacks/records.h"
 #include "record/stacks/symbolizer.h"
 #include "record/stacks/symbols/names.h"
@@ -10,7 +9,6 @@ struct locations {
 	struct symbolizer *symbolizer;
 	GHashTable *all;
 	GPtrArray *unnamed; /* generated code, for which a perf map may yet have a line */
-	int64_t retried_ns;
 	uint32_t last_id;
 	int64_t last_module_id;
 };
@@ -19,14 +17,16 @@ static guint hash_location(const void *key)
 {
 	const struct location *location = key;
 
-	return (location->address + (uintptr_t)location->module) * 0x9e3779b97f4a7c15ULL >> 32;
+	return (location->address + location->serial + (uintptr_t)location->module) *
+		       0x9e3779b97f4a7c15ULL >>
+	       32;
 }
 
 static gboolean locations_equal(const void *left, const void *right)
 {
 	const struct location *a = left, *b = right;
 
-	return a->module == b->module && a->address == b->address;
+	return a->module == b->module && a->address == b->address && a->serial == b->serial;
 }
 
 static void free_location(void *data)
@@ -63,14 +63,29 @@ void locations_free(struct locations *locations)
 	g_free(locations);
 }
 
+static const struct jit_function *generated_function(const struct module *module, uint64_t address)
+{
+	return module->perf_map ? perf_map_find(module->perf_map, address) : NULL;
+}
+
+static void give_name(struct location *location, const char *function, const char *file, int line)
+{
+	location->frames = source_frames_new();
+	source_frames_add(location->frames, g_strdup(function), file, line);
+}
+
 struct location *locations_get(struct locations *locations, struct module *module, uint64_t address)
 {
-	const struct location wanted = { .module = module, .address = address };
+	const struct jit_function *generated = generated_function(module, address);
+	const struct location wanted = { module, address,
+					 .serial = generated ? generated->serial : 0 };
 	struct location *location = g_hash_table_lookup(locations->all, &wanted);
 
 	if (!location) {
 		location = g_memdup2(&wanted, sizeof(wanted));
 		module_ref(module);
+		if (generated)
+			give_name(location, generated->name, NULL, 0);
 		g_hash_table_add(locations->all, location);
 	}
 	location->references++;
@@ -83,10 +98,8 @@ struct location *locations_get_named(struct locations *locations, struct module 
 {
 	struct location *location = locations_get(locations, module, address);
 
-	if (!location->frames) {
-		location->frames = source_frames_new();
-		source_frames_add(location->frames, g_strdup(function), file, line);
-	}
+	if (!location->frames)
+		give_name(location, function, file, line);
 	return location;
 }
 
@@ -96,14 +109,21 @@ void locations_release(struct locations *locations, struct location *location)
 		g_hash_table_remove(locations->all, location);
 }
 
+bool location_is_outdated(const struct location *location)
+{
+	const struct jit_function *function =
+		generated_function(location->module, location->address);
+
+	return location->serial != (function ? function->serial : 0);
+}
+
 /* The job takes over a reference. */
 static void ask_for_name(struct locations *locations, struct location *location)
 {
 	const struct symbol_job job = { .question = ASK_FRAMES,
 					.module = location->module,
 					.address = location->address,
-					.owner = location,
-					.is_last_try = location->module->has_ended };
+					.owner = location };
 
 	symbolizer_ask(locations->symbolizer, &job);
 }
@@ -131,15 +151,18 @@ uint32_t locations_define(struct locations *locations, struct location *location
 		location->id = ++locations->last_id;
 	record_location(locations->writer, location->id,
 			define_module(locations, location->module, segment),
-			kind == MODULE_PYTHON ? 0 : location->address);
+			kind == MODULE_SCRIPT ? 0 : location->address);
 	if (location->frames) {
 		record_symbols(locations->writer, location->id, location->frames);
 		return location->id;
 	}
-	if (kind == MODULE_JIT)
-		record_function(locations->writer, location->id, location->module->path);
 	location->references++;
-	ask_for_name(locations, location);
+	if (kind == MODULE_JIT) {
+		record_function(locations->writer, location->id, location->module->path);
+		g_ptr_array_add(locations->unnamed, location);
+	} else {
+		ask_for_name(locations, location);
+	}
 	return location->id;
 }
 
@@ -159,12 +182,7 @@ static void take_frames(struct locations *locations, struct symbol_job *job)
 {
 	struct location *location = job->owner;
 
-	if (!job->frames && !job->is_last_try) {
-		g_ptr_array_add(locations->unnamed, location);
-		return;
-	}
-	if (job->frames)
-		record_symbols(locations->writer, location->id, job->frames);
+	record_symbols(locations->writer, location->id, job->frames);
 	locations_release(locations, location);
 }
 
@@ -183,29 +201,24 @@ static void take_answers(struct locations *locations, bool wait)
 	}
 }
 
-static void retry_unnamed(struct locations *locations)
+void locations_name_generated(struct locations *locations)
 {
 	for (size_t i = locations->unnamed->len; i--;) {
 		struct location *location = locations->unnamed->pdata[i];
+		const struct jit_function *function =
+			generated_function(location->module, location->address);
 
-		if (location->module->perf_map)
-			ask_for_name(locations, location);
-		else if (location->module->has_ended)
-			locations_release(locations, location);
-		else
+		if (function)
+			record_function(locations->writer, location->id, function->name);
+		else if (!location->module->has_ended)
 			continue;
+		locations_release(locations, location);
 		g_ptr_array_remove_index_fast(locations->unnamed, i);
 	}
 }
 
 void locations_flush(struct locations *locations, bool all)
 {
-	int64_t now = clock_ns(CLOCK_MONOTONIC);
-
 	take_answers(locations, all);
-	if (all || now - locations->retried_ns > NS_PER_S) {
-		locations->retried_ns = now;
-		retry_unnamed(locations);
-		take_answers(locations, all);
-	}
+	locations_name_generated(locations);
 }

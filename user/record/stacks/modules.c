@@ -8,8 +8,13 @@
 
 #include "record/stacks/preload.h"
 #include "record/stacks/symbols/debug_file.h"
+#include "record/stacks/symbols/embedded_image.h"
 
 #define MAX_IDLE_MODULES 256
+/* A compiler that writes its code through a file maps it very often, and never has an image there.
+ */
+#define MAX_FAILED_SEARCHES 8
+#define HUGE_PAGE_BYTES (2 << 20)
 /* A module up to this size is compiled whole, to save the hand-overs of its other chunks. */
 #define EAGER_CODE_BYTES (2 << 20)
 
@@ -46,7 +51,7 @@ void module_unref(struct module *module)
 	perf_map_free(module->perf_map);
 	unwind_table_free(module->table);
 	elf_file_close(module->file);
-	g_free(module->python);
+	g_free(module->interpreter);
 	g_free(module->build_id);
 	g_free(module->path);
 	g_free(module);
@@ -107,17 +112,20 @@ static void choose_guard(struct module *module)
 	}
 }
 
-static void find_python(struct modules *modules, struct module *module)
+static void find_interpreter(struct modules *modules, struct module *module)
 {
-	g_autofree char *unknown = NULL, *detail = NULL;
+	for (int kind = INTERPRETER_NONE + 1; kind < INTERPRETER_KINDS; kind++) {
+		const struct interpreter_type *type = interpreter_types[kind];
+		struct interpreter found = { .kind = kind };
+		g_autofree char *refusal = NULL;
 
-	module->python = python_runtime_find(module->file, module->path, &unknown);
-	if (!unknown)
-		return;
-	detail = g_strdup_printf(
-		"%s is %s, so its stacks have only native frames; use CPython 3.9 to 3.14",
-		module->path, unknown);
-	session_count_loss(modules->setup->writer, "python_frames", 1, detail);
+		if (type->find(module->file, module->path, &found, &refusal)) {
+			module->interpreter = g_memdup2(&found, sizeof(found));
+			return;
+		}
+		if (refusal)
+			session_count_loss(modules->setup->writer, type->loss, 1, refusal);
+	}
 }
 
 static void read_file(struct modules *modules, struct module *module)
@@ -137,7 +145,7 @@ static void read_file(struct modules *modules, struct module *module)
 			modules->setup->writer, "32_bit_code", 1,
 			"a 32-bit program or library was mapped, and its stacks have only their leaf; build it for 64 bits");
 	choose_guard(module);
-	find_python(modules, module);
+	find_interpreter(modules, module);
 }
 
 /* A short process may be gone by now, and in a container only its ancestors lead to its files. */
@@ -195,8 +203,55 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
-struct module *modules_open(struct modules *modules, const struct lineage *lineage,
-			    const struct code_mapping *mapping)
+static char *file_key(const struct code_mapping *mapping, const char *path)
+{
+	return g_strdup_printf("%x:%x %" PRIu64 " %d %s", mapping->device_major,
+			       mapping->device_minor, mapping->inode,
+			       path[0] == '[' && mapping->end <= UINT32_MAX, path);
+}
+
+static bool holds_mapping(const struct module *module, const struct code_mapping *mapping)
+{
+	return module->path[0] == '[' ||
+	       elf_file_code_at(module->file, mapping->file_offset - module->file->base,
+				mapping->end - mapping->start);
+}
+
+/* An image may lie in an archive, or after another. `outer` is the whole file's module. */
+static struct module *open_embedded(struct modules *modules, const struct lineage *lineage,
+				    const struct code_mapping *mapping, struct module *outer)
+{
+	g_autofree char *key = NULL, *path = NULL;
+	struct elf_file *file;
+	struct module *module;
+	pid_t through = 0;
+
+	if (outer->failed_searches >= MAX_FAILED_SEARCHES)
+		return NULL;
+	file = embedded_image_find(open_through(modules->setup->keeper, lineage, mapping, &through),
+				   mapping->file_offset, mapping->end - mapping->start);
+	if (!file) {
+		outer->failed_searches++;
+		return NULL;
+	}
+	path = file->base ? g_strdup_printf("%s@0x%" PRIx64, outer->path, file->base)
+			  : g_strdup(outer->path);
+	key = file_key(mapping, path);
+	module = g_hash_table_lookup(modules->by_file, key);
+	if (module && is_current(module)) {
+		elf_file_close(file);
+		return module;
+	}
+	module = module_new(MODULE_UNREADABLE, path);
+	module->file = file;
+	module->opened_through = through;
+	read_file(modules, module);
+	g_hash_table_replace(modules->by_file, g_steal_pointer(&key), module);
+	return module;
+}
+
+struct module *modules_open_file(struct modules *modules, const struct lineage *lineage,
+				 const struct code_mapping *mapping)
 {
 	g_autofree char *path = g_strdup(mapping->path ?: ""), *key = NULL;
 	struct module *module;
@@ -205,19 +260,24 @@ struct module *modules_open(struct modules *modules, const struct lineage *linea
 		return NULL;
 	if (g_str_has_suffix(path, " (deleted)"))
 		path[strlen(path) - strlen(" (deleted)")] = '\0';
-	key = g_strdup_printf("%x:%x %" PRIu64 " %d %s", mapping->device_major,
-			      mapping->device_minor, mapping->inode,
-			      path[0] == '[' && mapping->end <= UINT32_MAX, path);
+	key = file_key(mapping, path);
 	module = g_hash_table_lookup(modules->by_file, key);
-	if (module && (path[0] == '[' || is_current(module)))
-		return module_ref(module);
-	module = open_module(modules, lineage, mapping, path);
-	if (module->kind == MODULE_JIT) {
-		module_unref(module);
-		return NULL;
+	if (!module || !(path[0] == '[' || module->kind == MODULE_JIT || is_current(module))) {
+		module = open_module(modules, lineage, mapping, path);
+		g_hash_table_replace(modules->by_file, g_steal_pointer(&key), module);
 	}
-	g_hash_table_replace(modules->by_file, g_steal_pointer(&key), module);
-	return module_ref(module);
+	return module;
+}
+
+struct module *modules_open(struct modules *modules, const struct lineage *lineage,
+			    const struct code_mapping *mapping)
+{
+	struct module *module = modules_open_file(modules, lineage, mapping);
+
+	if (module &&
+	    (module->kind == MODULE_JIT || (module->file && !holds_mapping(module, mapping))))
+		module = open_embedded(modules, lineage, mapping, module) ?: module;
+	return module && module->kind != MODULE_JIT ? module_ref(module) : NULL;
 }
 
 static gboolean is_idle(void *key G_GNUC_UNUSED, void *module, void *unused G_GNUC_UNUSED)
@@ -314,19 +374,24 @@ void modules_prepare_symbols(struct modules *modules, struct module *module, pid
 			modules->setup->symbol_path);
 }
 
-/* Segments may share a page of the file, so the one that is code decides. */
 uint64_t module_bias(const struct module *module, const struct code_mapping *mapping)
 {
-	uint64_t mapped_end = mapping->file_offset + (mapping->end - mapping->start);
-	uint64_t bias = mapping->start - mapping->file_offset;
+	const uint64_t offset = mapping->file_offset - (module->file ? module->file->base : 0);
+	const GElf_Phdr *segment =
+		module->file ? elf_file_code_at(module->file, offset, mapping->end - mapping->start)
+			     : NULL;
 
-	for (size_t i = 0; module->file && i < module->file->segment_count; i++) {
-		const GElf_Phdr *segment = &module->file->segments[i];
+	return mapping->start - offset + (segment ? segment->p_offset - segment->p_vaddr : 0);
+}
 
-		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
-		    segment->p_offset < mapped_end &&
-		    mapping->file_offset < segment->p_offset + segment->p_filesz)
-			return bias + segment->p_offset - segment->p_vaddr;
-	}
-	return bias;
+/* Some move whole huge pages, and so a little more than the code. */
+bool module_spans(const struct module *module, uint64_t bias, struct address_range range)
+{
+	struct address_range code = { 0 };
+
+	if (module->file)
+		code = elf_file_extent(module->file, PF_X);
+	return range.start < bias + code.end && range.end > bias + code.start &&
+	       range.start >= ((bias + code.start) & -(uint64_t)HUGE_PAGE_BYTES) &&
+	       range.end <= ((bias + code.end + HUGE_PAGE_BYTES - 1) & -(uint64_t)HUGE_PAGE_BYTES);
 }

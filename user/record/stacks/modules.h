@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "record/stacks/python/runtime.h"
+#include "record/stacks/interpreters/interpreters.h"
 #include "record/stacks/setup.h"
 #include "record/stacks/symbols/module_symbols.h"
 #include "record/stacks/symbols/perf_map.h"
@@ -14,7 +14,7 @@ enum module_kind {
 	MODULE_FILE,
 	MODULE_UNREADABLE, /* nothing is known but its name */
 	MODULE_JIT,	   /* all of one process's generated code */
-	MODULE_PYTHON,
+	MODULE_SCRIPT,
 	MODULE_KERNEL,
 };
 
@@ -36,13 +36,14 @@ struct module {
 	struct address_range extent, data;
 	uint64_t guard_address, guard;
 	uint32_t first_chunk;
-	struct unwind_table *table; /* made when first needed */
-	struct python_runtime *python;
-	bool has_ended; /* of generated code: its process will add no more to the perf map */
+	struct unwind_table *table;	 /* made when first needed */
+	struct interpreter *interpreter; /* mostly NULL */
+	unsigned int failed_searches;	 /* for an image within the file */
+	struct perf_map *perf_map;	 /* of generated code; may be NULL */
+	bool has_ended;			 /* its process will add no more to that */
 
 	/* Made here when first needed, and then used by the symbolizer's thread alone. */
 	struct module_symbols *symbols;
-	struct perf_map *perf_map;
 };
 
 struct modules;
@@ -55,6 +56,10 @@ void modules_free(struct modules *modules);
 /* A new reference to what is mapped; NULL if it is code that the process generated. */
 struct module *modules_open(struct modules *modules, const struct lineage *lineage,
 			    const struct code_mapping *mapping);
+
+/* The module of the whole file, without a reference. It is MODULE_JIT if the file is not ELF. */
+struct module *modules_open_file(struct modules *modules, const struct lineage *lineage,
+				 const struct code_mapping *mapping);
 
 /* Closes the modules that nothing has used for a while. */
 void modules_trim(struct modules *modules);
@@ -71,5 +76,8 @@ struct module *module_new(enum module_kind kind, const char *path);
 struct module *module_ref(struct module *module);
 void module_unref(struct module *module);
 
-/* What to add to the module's own addresses in that mapping. */
+/* What to add to the module's own addresses in that mapping of its code. */
 uint64_t module_bias(const struct module *module, const struct code_mapping *mapping);
+
+/* Whether that memory lies in the pages of the module's code, if it is loaded with that bias. */
+bool module_spans(const struct module *module, uint64_t bias, struct address_range range);

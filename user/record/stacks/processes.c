@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/each.h"
 #include "base/procfs.h"
+#include "record/stacks/moved_code.h"
 #include "record/stacks/symbols/ranges.h"
 
 #define RETRY_NS (200 * NS_PER_MS)
@@ -17,16 +18,19 @@ struct processes {
 	struct modules *modules;
 	struct kernel_tables *tables;
 	GHashTable *by_pid;
-};
-
-struct maps_reading {
-	struct processes *processes;
-	struct process *process;
-	uint64_t only_address; /* 0 for all */
+	GHashTable *perf_maps;	 /* a set, of those that may still grow */
+	uint64_t next_change_ns; /* of any of them */
 };
 
 static void end_jit(struct process *process)
 {
+	struct perf_map *map = process->jit ? process->jit->perf_map : NULL;
+
+	if (map) {
+		perf_map_read(map, 0);
+		perf_map_apply(map, UINT64_MAX);
+		g_hash_table_remove(process->perf_maps, map);
+	}
 	if (process->jit)
 		process->jit->has_ended = true;
 	g_clear_pointer(&process->jit, module_unref);
@@ -47,14 +51,19 @@ struct processes *processes_new(const struct stacks_setup *setup, struct modules
 {
 	struct processes *processes = g_new(struct processes, 1);
 
-	*processes = (struct processes){ setup->keeper, modules, tables,
-					 g_hash_table_new_full(NULL, NULL, NULL, free_process) };
+	*processes = (struct processes){ setup->keeper,
+					 modules,
+					 tables,
+					 g_hash_table_new_full(NULL, NULL, NULL, free_process),
+					 g_hash_table_new(NULL, NULL),
+					 UINT64_MAX };
 	return processes;
 }
 
 void processes_free(struct processes *processes)
 {
 	g_hash_table_unref(processes->by_pid);
+	g_hash_table_unref(processes->perf_maps);
 	g_free(processes);
 }
 
@@ -90,10 +99,14 @@ static void find_perf_map(struct processes *processes, struct process *process, 
 	if (fd < 0)
 		return;
 	/* An older one was left by another process with this number. */
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode) && status.st_mtime >= process->born)
-		g_atomic_pointer_set(&process->jit->perf_map, perf_map_new(fd));
-	else
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_mtime < process->born) {
 		close(fd);
+		return;
+	}
+	process->jit->perf_map = perf_map_new(fd);
+	g_hash_table_add(processes->perf_maps, process->jit->perf_map);
+	perf_map_read(process->jit->perf_map, 0);
+	perf_map_apply(process->jit->perf_map, 0);
 }
 
 void processes_find_perf_maps(struct processes *processes, bool urgently)
@@ -102,21 +115,77 @@ void processes_find_perf_maps(struct processes *processes, bool urgently)
 		find_perf_map(processes, process, urgently);
 }
 
+bool processes_read_perf_maps(struct processes *processes, uint64_t time_ns)
+{
+	FOR_EACH_VALUE (struct perf_map, map, processes->perf_maps) {
+		perf_map_read(map, time_ns);
+		processes->next_change_ns =
+			MIN(processes->next_change_ns, perf_map_next_change(map));
+	}
+	return g_hash_table_size(processes->perf_maps);
+}
+
+bool processes_apply_perf_maps(struct processes *processes, uint64_t until_ns)
+{
+	bool has_changed = false;
+
+	if (until_ns < processes->next_change_ns)
+		return false;
+	processes->next_change_ns = UINT64_MAX;
+	FOR_EACH_VALUE (struct perf_map, map, processes->perf_maps) {
+		has_changed |= perf_map_apply(map, until_ns);
+		processes->next_change_ns =
+			MIN(processes->next_change_ns, perf_map_next_change(map));
+	}
+	return has_changed;
+}
+
 static void give_to_kernel(struct processes *processes, struct process *process)
 {
 	g_autoptr(GArray) ranges = NULL;
-	struct python_layout python;
+	struct interpreter interpreter;
 
 	if (!processes->tables || !process->image)
 		return;
 	ranges = address_space_ranges(process->space);
-	python = address_space_python(process->space);
+	interpreter = address_space_interpreter(process->space);
 	process->generation =
-		kernel_tables_load_image(processes->tables, process->image, ranges, &python);
+		kernel_tables_load_image(processes->tables, process->image, ranges, &interpreter);
 }
 
+static struct listing list_mappings(struct processes *processes, const struct process *process)
+{
+	return listing_read(keeper_open_proc(processes->keeper, process->pid, "maps"));
+}
+
+/*
+ * Memory with no file has taken the place of a module's code. Unmapping is not reported, so a
+ * library may have been closed. A program has not, and it may be gone before /proc can tell.
+ */
+static bool replaces_own_code(struct processes *processes, const struct process *process,
+			      struct mapping *added)
+{
+	const struct mapping *old = ranges_find(process->space, added->range.start)
+					    ?: ranges_find(process->space, added->range.end - 1);
+	struct listing listing;
+	bool is_moved;
+
+	if (!old || !module_spans(old->module, old->bias, added->range))
+		return false;
+	if (!old->module->guard_address) {
+		added->module = module_ref(old->module);
+		added->bias = old->bias;
+		return true;
+	}
+	listing = list_mappings(processes, process);
+	is_moved = moved_code_find(processes->modules, &process->lineage, &listing, added);
+	listing_clear(&listing);
+	return is_moved;
+}
+
+/* `listing` is NULL unless the mapping is from it. */
 static bool add_mapping(struct processes *processes, struct process *process,
-			const struct code_mapping *mapping)
+			const struct code_mapping *mapping, const struct listing *listing)
 {
 	struct mapping added = { .range = { mapping->start, mapping->end } };
 
@@ -125,7 +194,8 @@ static bool add_mapping(struct processes *processes, struct process *process,
 	added.module = modules_open(processes->modules, &process->lineage, mapping);
 	if (added.module)
 		added.bias = module_bias(added.module, mapping);
-	else
+	else if (listing ? !moved_code_find(processes->modules, &process->lineage, listing, &added)
+			 : !replaces_own_code(processes, process, &added))
 		added.module = jit_module(processes, process);
 	if (!address_space_add(process->space, added,
 			       processes->tables ? kernel_tables_generation(processes->tables) : 0))
@@ -137,25 +207,25 @@ static bool add_mapping(struct processes *processes, struct process *process,
 void process_map(struct processes *processes, struct process *process,
 		 const struct code_mapping *mapping)
 {
-	if (add_mapping(processes, process, mapping))
+	if (add_mapping(processes, process, mapping, NULL))
 		give_to_kernel(processes, process);
 }
 
-static void add_listed_mapping(const struct code_mapping *mapping, void *context)
-{
-	struct maps_reading *reading = context;
-
-	if (!reading->only_address ||
-	    (reading->only_address >= mapping->start && reading->only_address < mapping->end))
-		add_mapping(reading->processes, reading->process, mapping);
-}
-
+/* With `only_address` 0, all of them. */
 static void read_maps(struct processes *processes, struct process *process, uint64_t only_address)
 {
-	struct maps_reading reading = { processes, process, only_address };
+	struct listing listing = list_mappings(processes, process);
 
-	procfs_each_mapping(keeper_open_proc(processes->keeper, process->pid, "maps"),
-			    add_listed_mapping, &reading);
+	for (guint i = 0; i < listing.mappings->len; i++) {
+		const struct listed_mapping *listed =
+			&g_array_index(listing.mappings, struct listed_mapping, i);
+		const struct code_mapping *mapping = &listed->mapping;
+
+		if (listed->is_code && (!only_address || (only_address >= mapping->start &&
+							  only_address < mapping->end)))
+			add_mapping(processes, process, mapping, &listing);
+	}
+	listing_clear(&listing);
 	if (!process->generation)
 		give_to_kernel(processes, process);
 }
@@ -196,6 +266,7 @@ void processes_add(struct processes *processes, pid_t pid, int64_t id, pid_t par
 
 	process->pid = process->lineage.pids[0] = pid;
 	process->id = id;
+	process->perf_maps = processes->perf_maps;
 	process->space = address_space_new();
 	process->variables = g_hash_table_new(NULL, NULL);
 	process->born = parent ? time(NULL) - 5 : 0; /* its birth may reach us late */

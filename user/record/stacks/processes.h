@@ -14,9 +14,10 @@ struct process {
 	int64_t maps_read_ns;
 	GHashTable *variables; /* from an address to the segment in which it was named */
 
-	struct module *jit; /* NULL if it has generated no code */
-	pid_t own_pid;	    /* as it sees it, and so names its perf map */
-	time_t born;	    /* 0 if before the recording */
+	struct module *jit;    /* NULL if it has generated no code */
+	GHashTable *perf_maps; /* those of all processes, where its own is listed */
+	pid_t own_pid;	       /* as it sees it, and so names its perf map */
+	time_t born;	       /* 0 if before the recording */
 	int64_t perf_map_tried_ns;
 };
 
@@ -34,6 +35,10 @@ struct process *processes_find(struct processes *processes, pid_t pid);
 void processes_distrust_mappings(struct processes *processes);
 /* Looks for the perf maps of those that have generated code. */
 void processes_find_perf_maps(struct processes *processes, bool urgently);
+/* Reads what they have added to those, as of `time_ns`. Returns whether any has one. */
+bool processes_read_perf_maps(struct processes *processes, uint64_t time_ns);
+/* Lets the lines that were read until then count. Returns whether any name is new. */
+bool processes_apply_perf_maps(struct processes *processes, uint64_t until_ns);
 
 void process_exec(struct processes *processes, struct process *process);
 void process_map(struct processes *processes, struct process *process,

@@ -29,12 +29,14 @@ struct symbol_row {
 	int64_t location_id, level;
 	const char *function, *file;
 	int64_t line, inlined;
+	const char *same_code_as;
 };
 DEFINITION(symbol, RECORD_FIELD(symbol_row, location_id, FIELD_TIME),
 	   RECORD_FIELD(symbol_row, level, FIELD_INT),
 	   RECORD_FIELD(symbol_row, function, FIELD_TEXT),
 	   RECORD_FIELD(symbol_row, file, FIELD_TEXT), RECORD_FIELD(symbol_row, line, FIELD_ID),
-	   RECORD_FIELD(symbol_row, inlined, FIELD_INT));
+	   RECORD_FIELD(symbol_row, inlined, FIELD_INT),
+	   RECORD_FIELD(symbol_row, same_code_as, FIELD_TEXT));
 
 struct trace_row {
 	int64_t id;
@@ -74,8 +76,10 @@ void record_symbols(struct session_writer *writer, int64_t location_id, const GA
 {
 	for (unsigned int i = 0; i < frames->len; i++) {
 		const struct source_frame *frame = &g_array_index(frames, struct source_frame, i);
-		const struct symbol_row row = { location_id, i,		  frame->function,
-						frame->file, frame->line, i + 1 < frames->len };
+		const struct symbol_row row = { location_id,	    i,
+						frame->function,    frame->file,
+						frame->line,	    i + 1 < frames->len,
+						frame->same_code_as };
 
 		session_write(writer, &symbol_type, &row);
 	}

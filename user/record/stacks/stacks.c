@@ -32,16 +32,17 @@ int stacks_new(const struct stacks_setup *setup, struct stacks **created, struct
 	}
 	stacks = *created = g_new0(struct stacks, 1);
 	stacks->setup = *setup;
-	stacks->rules = rules;
+	stacks->walk.rules = stacks->rules = rules;
 	stacks->tables = tables;
 	stacks->modules = stacks->walk.modules = modules_new(&stacks->setup, rules, tables);
 	stacks->processes = processes_new(&stacks->setup, stacks->modules, tables);
 	stacks->locations = locations_new(setup->writer);
 	stacks->traces = traces_new(&stacks->setup, stacks->locations);
-	stacks->python = module_new(MODULE_PYTHON, "[python]");
+	for (int kind = INTERPRETER_NONE + 1; kind < INTERPRETER_KINDS; kind++)
+		stacks->scripts[kind] = module_new(MODULE_SCRIPT, interpreter_types[kind]->module);
 	stacks->unknown = module_new(MODULE_UNREADABLE, "[unknown]");
 	aging_table_init(&stacks->keys, (GDestroyNotify)trace_release);
-	aging_table_init(&stacks->codes, (GDestroyNotify)python_code_free);
+	aging_table_init(&stacks->codes, (GDestroyNotify)script_code_free);
 	aging_table_init(&stacks->pages, g_free);
 	aging_table_init(&stacks->hand_overs, free_hand_over);
 	return 0;
@@ -59,7 +60,8 @@ void stacks_free(struct stacks *stacks)
 	locations_free(stacks->locations);
 	processes_free(stacks->processes);
 	modules_free(stacks->modules);
-	module_unref(stacks->python);
+	for (int kind = 0; kind < INTERPRETER_KINDS; kind++)
+		module_unref(stacks->scripts[kind]);
 	module_unref(stacks->unknown);
 	kernel_tables_close(stacks->tables);
 	rules_free(stacks->rules);
@@ -101,8 +103,22 @@ void stacks_on_mappings_lost(struct stacks *stacks)
 int64_t stacks_resolve(struct stacks *stacks, uint64_t key)
 {
 	struct trace *trace = aging_table_get(&stacks->keys, key);
+	struct trace *renewed = trace ? trace_renew(trace) : NULL;
 
-	return trace ? trace_define(trace) : 0;
+	if (renewed)
+		aging_table_put(&stacks->keys, key, renewed);
+	return trace ? trace_define(renewed ?: trace) : 0;
+}
+
+bool stacks_read_perf_maps(struct stacks *stacks, uint64_t time_ns)
+{
+	return processes_read_perf_maps(stacks->processes, time_ns);
+}
+
+void stacks_advance(struct stacks *stacks, uint64_t time_ns)
+{
+	if (processes_apply_perf_maps(stacks->processes, time_ns))
+		locations_name_generated(stacks->locations);
 }
 
 /* A module's data follows its code, with no other code between. */
@@ -129,9 +145,10 @@ void stacks_name_variable(struct stacks *stacks, pid_t pid, uint64_t address)
 	    g_hash_table_lookup(process->variables, GSIZE_TO_POINTER(address)) == segment)
 		return;
 	g_hash_table_insert(process->variables, GSIZE_TO_POINTER(address), segment);
-	/* The interpreter's other locks are on the heap, or park their waiters elsewhere. */
-	if (module->python && range_has(&module->python->state, own_address)) {
-		record_variable(stacks->setup.writer, process->id, (int64_t)address, "GIL");
+	if (module->interpreter &&
+	    own_address - module->interpreter->globals.start < module->interpreter->globals.size) {
+		record_variable(stacks->setup.writer, process->id, (int64_t)address,
+				interpreter_types[module->interpreter->kind]->global_lock);
 		return;
 	}
 	modules_prepare_symbols(stacks->modules, module, pid);
@@ -141,6 +158,10 @@ void stacks_name_variable(struct stacks *stacks, pid_t pid, uint64_t address)
 void stacks_flush(struct stacks *stacks, bool all)
 {
 	processes_find_perf_maps(stacks->processes, all);
+	if (all) {
+		stacks_read_perf_maps(stacks, 0);
+		stacks_advance(stacks, UINT64_MAX);
+	}
 	traces_flush(stacks->traces, all);
 	locations_flush(stacks->locations, all);
 	modules_trim(stacks->modules);

@@ -21,6 +21,14 @@ void stacks_on_mapping(struct stacks *stacks, pid_t pid, const struct code_mappi
 /* Some of perf's records were lost, so no process's mappings can be trusted. */
 void stacks_on_mappings_lost(struct stacks *stacks);
 
+/*
+ * A JIT reuses addresses, and its perf map has no times. So the maps are read often, and a line
+ * counts for the events from its reading on. Returns whether there is any map to read.
+ */
+bool stacks_read_perf_maps(struct stacks *stacks, uint64_t time_ns);
+/* Before each event. */
+void stacks_advance(struct stacks *stacks, uint64_t time_ns);
+
 /* Takes an EVENT_STACK. Returns false if it is cut short or of an unknown subtype. */
 bool stacks_on_event(struct stacks *stacks, const struct event_header *event, size_t size);
 

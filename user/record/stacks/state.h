@@ -21,10 +21,10 @@ struct stacks {
 	struct processes *processes;
 	struct locations *locations;
 	struct traces *traces;
-	struct module *python, *unknown;
+	struct module *scripts[INTERPRETER_KINDS], *unknown;
 
 	struct aging_table keys;       /* trace */
-	struct aging_table codes;      /* python_code */
+	struct aging_table codes;      /* script_code */
 	struct aging_table pages;      /* of stacks that were handed over, by digest */
 	struct aging_table hand_overs; /* those whose last piece is still to come */
 	size_t added_bytes;	       /* to the first two, since their last turn */

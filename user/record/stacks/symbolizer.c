@@ -1,7 +1,6 @@
 #include "record/stacks/symbolizer.h"
 
 #include "record/stacks/background.h"
-#include "record/stacks/symbols/names.h"
 
 struct symbolizer {
 	GAsyncQueue *questions, *answers;
@@ -9,27 +8,12 @@ struct symbolizer {
 	size_t outstanding;
 };
 
-static GArray *frames_of_generated_code(struct module *module, uint64_t address)
-{
-	struct perf_map *map = g_atomic_pointer_get(&module->perf_map);
-	const char *name = map ? perf_map_find(map, address) : NULL;
-	GArray *frames;
-
-	if (!name)
-		return NULL;
-	frames = source_frames_new();
-	source_frames_add(frames, g_strdup(name), NULL, 0);
-	return frames;
-}
-
 static void answer(struct symbolizer *symbolizer, struct symbol_job *job)
 {
 	bool named;
 
 	if (job->question == ASK_VARIABLE)
 		job->variable = module_symbols_variable(job->module->symbols, job->address);
-	else if (job->module->kind == MODULE_JIT)
-		job->frames = frames_of_generated_code(job->module, job->address);
 	else
 		job->frames = module_symbols_frames(job->module->symbols, job->address, &named);
 	g_async_queue_push(symbolizer->answers, job);

@@ -14,10 +14,9 @@ struct symbol_job {
 	struct module *module;
 	uint64_t address;
 	void *owner;
-	bool is_last_try;
 	int64_t process_id, process_address; /* of a variable */
 
-	GArray *frames; /* source_frame; NULL for generated code that has no name yet */
+	GArray *frames; /* source_frame */
 	char *variable; /* NULL if there is none */
 };
 

@@ -13,6 +13,7 @@ struct trace {
 	guint hash;
 	uint8_t outcome;
 	bool from_hook;
+	bool has_generated_code;
 	uint16_t kernel_count, user_count;
 	union {
 		uint64_t address; /* within the instruction */
@@ -105,7 +106,6 @@ static struct trace *assemble(struct traces *traces, const struct trace_parts *p
 	size_t count = MIN(parts->kernel_count, STACK_MAX_KERNEL_FRAMES);
 	struct trace *trace =
 		g_malloc0(sizeof(*trace) + (count + parts->user->len) * sizeof(trace->frames[0]));
-	uint64_t hash = 0;
 
 	trace->traces = traces;
 	trace->outcome = parts->outcome;
@@ -119,19 +119,24 @@ static struct trace *assemble(struct traces *traces, const struct trace_parts *p
 	}
 	trace->kernel_count = count;
 	trace->user_count = parts->user->len;
-	for (size_t i = 0; i < parts->user->len; i++)
-		trace->frames[count + i].location = parts->user->pdata[i];
-	for (size_t i = 0; i < count + parts->user->len; i++)
-		hash = (hash + (hash >> 32) + trace->frames[i].address) * 0x9e3779b97f4a7c15ULL;
-	trace->hash = hash >> 32;
+	for (size_t i = 0; i < parts->user->len; i++) {
+		struct location *location = parts->user->pdata[i];
+
+		trace->frames[count + i].location = location;
+		trace->has_generated_code |= location->module->kind == MODULE_JIT;
+	}
 	return trace;
 }
 
-struct trace *traces_intern(struct traces *traces, const struct trace_parts *parts)
+static struct trace *intern(struct traces *traces, struct trace *trace)
 {
-	struct trace *trace = assemble(traces, parts);
-	struct trace *known = g_hash_table_lookup(traces->all, trace);
+	struct trace *known;
+	uint64_t hash = 0;
 
+	for (size_t i = 0; i < (size_t)trace->kernel_count + trace->user_count; i++)
+		hash = (hash + (hash >> 32) + trace->frames[i].address) * 0x9e3779b97f4a7c15ULL;
+	trace->hash = hash >> 32;
+	known = g_hash_table_lookup(traces->all, trace);
 	if (known) {
 		free_trace(trace);
 		trace = known;
@@ -141,6 +146,38 @@ struct trace *traces_intern(struct traces *traces, const struct trace_parts *par
 	}
 	trace->references++;
 	return trace;
+}
+
+struct trace *traces_intern(struct traces *traces, const struct trace_parts *parts)
+{
+	return intern(traces, assemble(traces, parts));
+}
+
+static bool is_outdated(const struct trace *trace)
+{
+	for (size_t i = 0; trace->has_generated_code && i < trace->user_count; i++) {
+		if (location_is_outdated(trace->frames[trace->kernel_count + i].location))
+			return true;
+	}
+	return false;
+}
+
+struct trace *trace_renew(struct trace *trace)
+{
+	struct trace *renewed;
+
+	if (!is_outdated(trace))
+		return NULL;
+	renewed = g_memdup2(trace, sizeof(*trace) + frame_bytes(trace));
+	renewed->id = renewed->references = renewed->segment = 0;
+	for (size_t i = trace->kernel_count; i < (size_t)trace->kernel_count + trace->user_count;
+	     i++) {
+		const struct location *old = trace->frames[i].location;
+
+		renewed->frames[i].location =
+			locations_get(trace->traces->locations, old->module, old->address);
+	}
+	return intern(trace->traces, renewed);
 }
 
 void trace_release(struct trace *trace)

@@ -23,6 +23,12 @@ void traces_free(struct traces *traces);
 struct trace *traces_intern(struct traces *traces, const struct trace_parts *parts);
 void trace_release(struct trace *trace);
 
+/*
+ * If other generated code has come to be at any of its frames, returns a new reference to the trace
+ * that has their present names. Else NULL.
+ */
+struct trace *trace_renew(struct trace *trace);
+
 /* Roughly how much memory they all take. */
 size_t traces_bytes(const struct traces *traces);
 

@@ -28,6 +28,20 @@ bool walk_adopt(struct walk *walk, const uint64_t *addresses, size_t count, uint
 	return true;
 }
 
+bool walk_is_evaluator(const struct walk *walk, size_t index)
+{
+	const struct native_frame *frame = &walk->frames[index];
+
+	return frame->module && frame->module->interpreter &&
+	       interpreter_evaluates(frame->module->interpreter, frame->address);
+}
+
+bool walk_is_trampoline(const struct walk *walk, size_t index)
+{
+	return index && index < walk->count && walk->frames[index].module->kind == MODULE_JIT &&
+	       walk_is_evaluator(walk, index - 1);
+}
+
 static enum unwind_outcome step(struct walk *walk, struct unwind_registers *registers,
 				const struct stack_copy *stack)
 {
@@ -38,7 +52,9 @@ static enum unwind_outcome step(struct walk *walk, struct unwind_registers *regi
 	if (!add_frame(walk, unwind_address(registers)))
 		return UNWIND_BROKEN;
 	frame = &walk->frames[walk->count - 1];
-	rule = modules_rule(walk->modules, frame->module, frame->address);
+	rule = walk_is_trampoline(walk, walk->count - 1)
+		       ? rules_get(walk->rules, RULE_ID_TRAMPOLINE)
+		       : modules_rule(walk->modules, frame->module, frame->address);
 	if (rule->kind == RULE_COMPLEX)
 		outcome = cfi_step(unwind_table_cfi(frame->module->table), frame->address,
 				   registers, stack);

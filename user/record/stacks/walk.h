@@ -12,6 +12,7 @@ struct native_frame {
 
 struct walk {
 	struct modules *modules;
+	const struct rules *rules;
 	GArray *space;
 	size_t limit;
 	enum unwind_outcome outcome;
@@ -29,3 +30,7 @@ bool walk_adopt(struct walk *walk, const uint64_t *addresses, size_t count, uint
 /* Goes on to the end, and sets the outcome. */
 void walk_finish(struct walk *walk, struct unwind_registers *registers,
 		 const struct unwind_returns *returns, const struct stack_copy *stack);
+
+/* Whether that frame runs a script's frames; and whether it is generated code that calls such. */
+bool walk_is_evaluator(const struct walk *walk, size_t index);
+bool walk_is_trampoline(const struct walk *walk, size_t index);

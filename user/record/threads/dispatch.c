@@ -162,6 +162,7 @@ static bool deliver(struct recording *recording, const struct event_header *even
 
 void dispatch_event(void *recording, const struct event_header *event, size_t size)
 {
+	stacks_advance(((struct recording *)recording)->stacks, event->time_ns);
 	if (!deliver(recording, event, size))
 		recording_count_loss(recording, "unhandled_events", 1,
 				     "no part of unspool took these events; report this as a bug");

@@ -106,6 +106,7 @@ static struct thread *add_thread(struct recording *recording, const struct threa
 	if (!process->start_key) {
 		process->start_key = identity->process_start;
 		process->ppid = (pid_t)identity->ppid;
+		process->kernel_pid = identity->kernel_pid;
 	}
 	thread->tid = (pid_t)identity->tid;
 	thread->creator_id = identity->creator;
@@ -135,6 +136,7 @@ struct thread *threads_update(struct recording *recording, const struct thread_e
 	take_name(thread->name, event->identity.name, &thread->written_in);
 	take_name(thread->process->name, event->identity.process_name,
 		  &thread->process->written_in);
+	thread->join_address = event->identity.join_address;
 	if (event->identity.join_address)
 		g_hash_table_insert(thread->process->joinable,
 				    GSIZE_TO_POINTER(event->identity.join_address),

@@ -89,6 +89,14 @@ static const struct record_field open_wait_fields[] = {
 	RECORD_FIELD(open_wait_record, threshold_ns, FIELD_INT),
 	RECORD_FIELD(open_wait_record, as_syscall, FIELD_INT),
 	RECORD_FIELD(open_wait_record, owner_id, FIELD_ID),
+	RECORD_FIELD(open_wait_record, timed, FIELD_INT),
+	{ 0 },
+};
+
+static const struct record_field shared_word_fields[] = {
+	RECORD_FIELD(shared_word_record, process_id, FIELD_ID),
+	RECORD_FIELD(shared_word_record, address, FIELD_INT),
+	RECORD_FIELD(shared_word_record, key, FIELD_INT),
 	{ 0 },
 };
 
@@ -143,6 +151,9 @@ const struct record_type off_cpu_record_type = { .name = "off_cpu", .fields = of
 const struct record_type open_wait_record_type = { .name = "open_wait",
 						   .is_definition = true,
 						   .fields = open_wait_fields };
+const struct record_type shared_word_record_type = { .name = "shared_word",
+						     .is_definition = true,
+						     .fields = shared_word_fields };
 const struct record_type wait_total_record_type = { .name = "wait_total",
 						    .fields = wait_total_fields };
 const struct record_type syscall_record_type = { .name = "syscall", .fields = syscall_fields };

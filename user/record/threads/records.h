@@ -31,8 +31,12 @@ struct off_cpu_record {
 };
 
 struct open_wait_record {
-	int64_t thread_id, start_ns, address, stack_id, threshold_ns, as_syscall, owner_id;
+	int64_t thread_id, start_ns, address, stack_id, threshold_ns, as_syscall, owner_id, timed;
 	const char *kind, *syscall, *object;
+};
+
+struct shared_word_record {
+	int64_t process_id, address, key;
 };
 
 struct wait_total_record {
@@ -51,5 +55,5 @@ struct syscall_total_record {
 };
 
 extern const struct record_type process_record_type, thread_record_type, thread_time_record_type,
-	sample_record_type, off_cpu_record_type, open_wait_record_type, wait_total_record_type,
-	syscall_record_type, syscall_total_record_type;
+	sample_record_type, off_cpu_record_type, open_wait_record_type, shared_word_record_type,
+	wait_total_record_type, syscall_record_type, syscall_total_record_type;

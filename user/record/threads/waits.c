@@ -6,13 +6,8 @@
 #include "record/core/source.h"
 #include "record/core/syscall_table.h"
 #include "record/threads/objects.h"
+#include "record/threads/owners.h"
 #include "record/threads/records.h"
-
-static uint32_t joined_thread(const struct thread *thread, uint64_t address)
-{
-	return GPOINTER_TO_UINT(
-		g_hash_table_lookup(thread->process->joinable, GSIZE_TO_POINTER(address)));
-}
 
 static const char *kind_name(const struct thread *thread, unsigned int kind, uint64_t address)
 {
@@ -34,13 +29,21 @@ static const char *kind_name(const struct thread *thread, unsigned int kind, uin
 	return names[kind < WAIT_KINDS ? kind : WAIT_OTHER];
 }
 
-static uint32_t awaited_thread(const struct thread *thread, const struct wait_reason *reason)
+static void describe_word(struct recording *recording, const struct thread *thread,
+			  uint64_t address, uint64_t shared_key)
 {
-	const struct thread *owner = thread_by_inner_tid(thread->process, (pid_t)reason->owner_tid);
+	struct process *process = thread->process;
+	void *segment = GUINT_TO_POINTER(session_segment(recording->writer));
+	const struct shared_word_record record = { process->id, (int64_t)address,
+						   (int64_t)shared_key };
 
-	if (reason->kind == WAIT_FUTEX && joined_thread(thread, reason->address))
-		return joined_thread(thread, reason->address);
-	return owner ? owner->id : 0;
+	if (address)
+		stacks_name_variable(recording->stacks, process->pid, address);
+	if (!shared_key ||
+	    g_hash_table_lookup(process->shared_words, GSIZE_TO_POINTER(address)) == segment)
+		return;
+	g_hash_table_insert(process->shared_words, GSIZE_TO_POINTER(address), segment);
+	session_write(recording->writer, &shared_word_record_type, &record);
 }
 
 static bool is_traced_call(const struct recording *recording, int syscall)
@@ -115,11 +118,12 @@ void on_off_cpu_event(struct recording *recording, struct thread *thread,
 			event->flags & OFF_CPU_HAS_OBJECT ? thread_object(recording, thread) : NULL;
 		record.as_syscall = record.listed && stands_for_call(recording, reason->syscall);
 		record.timed = reason->has_timeout;
-		record.owner_id = awaited_thread(thread, reason);
+		record.owner_id =
+			awaited_thread(&recording->threads, thread, reason, record.listed);
+		thread->polled_id = reason->has_timeout ? (uint32_t)record.owner_id : 0;
+		thread->polled_ns = event->end_ns;
 		describe_waker(recording, &event->waker, &record, waker_name);
-		if (reason->address)
-			stacks_name_variable(recording->stacks, thread->process->pid,
-					     reason->address);
+		describe_word(recording, thread, reason->address, event->shared_key);
 	}
 	session_write(recording->writer, &off_cpu_record_type, &record);
 }
@@ -234,9 +238,7 @@ void waits_write_totals(struct recording *recording, struct thread *thread, int6
 		};
 
 		session_write(recording->writer, &wait_total_record_type, &record);
-		if (slot->address)
-			stacks_name_variable(recording->stacks, thread->process->pid,
-					     slot->address);
+		describe_word(recording, thread, slot->address, 0);
 	}
 }
 
@@ -254,12 +256,12 @@ static void write_open_wait(struct recording *recording, struct thread *thread,
 		.stack_id = recording_stack(recording, event->stack_key),
 		.threshold_ns = threshold_of(recording, reason),
 		.as_syscall = is_traced_call(recording, reason->syscall),
-		.owner_id = awaited_thread(thread, reason),
+		.owner_id = awaited_thread(&recording->threads, thread, reason, true),
+		.timed = reason->has_timeout,
 	};
 
 	session_write(recording->writer, &open_wait_record_type, &record);
-	if (reason->address)
-		stacks_name_variable(recording->stacks, thread->process->pid, reason->address);
+	describe_word(recording, thread, reason->address, event->shared_key);
 	thread->open_wait_ns = event->since_ns;
 	thread->awaited_id = (uint32_t)record.owner_id;
 }
@@ -277,6 +279,7 @@ static void close_woken_wait(struct recording *recording, struct thread *thread,
 		.woken_ns = woken_ns,
 		.end_ns = event->header.time_ns,
 		.stack_key = event->stack_key,
+		.shared_key = event->shared_key,
 		.flags = OFF_CPU_WAITED | (is_short ? 0 : OFF_CPU_LISTED) |
 			 (event->has_object ? OFF_CPU_HAS_OBJECT : 0),
 		.reason = *reason,

@@ -166,7 +166,7 @@ static struct chain chain_at(const struct follower *follower, const struct stret
 	/* It got the lock by a release that was not recorded, and until then was only a waiter too.
 	 */
 	rival = stretch_from(thread, time);
-	if (wait->address && rival && rival->address == wait->address && time >= rival->start &&
+	if (wait->address && rival && rival->lock == wait->lock && time >= rival->start &&
 	    time < rival->woken) {
 		*until = MIN(*until, rival->woken);
 		return rival->pieces ? *chain_in(follower, rival, time, until)

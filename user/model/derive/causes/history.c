@@ -106,6 +106,7 @@ static void take_stretch(struct history *history, sqlite3_stmt *row)
 		.outsider_name = g_quark_from_string((const char *)sqlite3_column_text(row, 14)),
 		.woken_by = sqlite3_column_int(row, 15),
 		.wait_class = sqlite3_column_int(row, 16),
+		.lock = (uint32_t)sqlite3_column_int(row, 17),
 	};
 	GArray *stretches = stretch.thread ? stretch.thread->stretches : NULL;
 

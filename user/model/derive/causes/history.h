@@ -33,6 +33,7 @@ struct stretch {
 	struct thread_history *thread, *waker, *owner;
 	GQuark kind, outsider_name;
 	uint32_t stack, waker_stack, outsider_pid;
+	uint32_t lock; /* its id, which is the same in each process that shares it */
 	enum waker woken_by : 8;
 	enum wait_class wait_class : 8;
 	bool is_listed : 1, is_gil : 1, is_futex : 1;

@@ -4,6 +4,7 @@
  */
 #include "model/derive/causes/holders.h"
 
+#include "base/each.h"
 #include "base/search.h"
 
 /* Two waits for the GIL with less running between them are rounds of the same request. */
@@ -15,52 +16,24 @@ struct release {
 	uint32_t stack;
 };
 
-struct lock {
-	int64_t process_id, address;
-	GArray *releases;
-};
-
 struct holders {
-	GHashTable *locks; /* a set */
+	GHashTable *releases; /* by lock, each a GArray */
 };
 
-static guint hash_lock(const void *data)
+static GArray *releases_of(const struct holders *holders, const struct stretch *wait)
 {
-	const struct lock *lock = data;
-
-	return g_int64_hash(&lock->address) * 31 + g_int64_hash(&lock->process_id);
-}
-
-static gboolean are_same_lock(const void *left, const void *right)
-{
-	const struct lock *a = left, *b = right;
-
-	return a->process_id == b->process_id && a->address == b->address;
-}
-
-static void free_lock(void *data)
-{
-	g_array_unref(((struct lock *)data)->releases);
-	g_free(data);
-}
-
-static struct lock *lock_of(const struct holders *holders, const struct stretch *wait)
-{
-	return g_hash_table_lookup(holders->locks,
-				   &(struct lock){ wait->thread->process_id, wait->address, NULL });
+	return g_hash_table_lookup(holders->releases, GUINT_TO_POINTER(wait->lock));
 }
 
 static void add_release(struct holders *holders, const struct stretch *wait, struct release release)
 {
-	struct lock *lock = lock_of(holders, wait);
+	GArray *releases = releases_of(holders, wait);
 
-	if (!lock) {
-		lock = g_new(struct lock, 1);
-		*lock = (struct lock){ wait->thread->process_id, wait->address,
-				       g_array_new(false, false, sizeof(release)) };
-		g_hash_table_add(holders->locks, lock);
+	if (!releases) {
+		releases = g_array_new(false, false, sizeof(release));
+		g_hash_table_insert(holders->releases, GUINT_TO_POINTER(wait->lock), releases);
 	}
-	g_array_append_val(lock->releases, release);
+	g_array_append_val(releases, release);
 }
 
 /* A signal also ends a wait for a lock. Only the kernel's frames can tell it from a release. */
@@ -87,7 +60,7 @@ static void add_releases(struct holders *holders, const struct history *history,
 	for (guint i = 0; i < thread->stretches->len; i++) {
 		const struct stretch *wait = stretch_at(thread, i);
 
-		if (!wait->address)
+		if (!wait->lock)
 			continue;
 		if (was_released(history, wait))
 			add_release(
@@ -103,27 +76,24 @@ static void add_releases(struct holders *holders, const struct history *history,
 struct holders *holders_new(const struct history *history)
 {
 	struct holders *holders = g_new(struct holders, 1);
-	GHashTableIter locks;
-	void *lock;
 
-	holders->locks = g_hash_table_new_full(hash_lock, are_same_lock, free_lock, NULL);
+	holders->releases = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	for (guint i = 0; i < history->threads->len; i++)
 		add_releases(holders, history, history->threads->pdata[i]);
-	g_hash_table_iter_init(&locks, holders->locks);
-	while (g_hash_table_iter_next(&locks, &lock, NULL))
-		sort_by_time(((struct lock *)lock)->releases);
+	FOR_EACH_VALUE (GArray, releases, holders->releases)
+		sort_by_time(releases);
 	return holders;
 }
 
 void holders_free(struct holders *holders)
 {
-	g_hash_table_unref(holders->locks);
+	g_hash_table_unref(holders->releases);
 	g_free(holders);
 }
 
 struct holder holder_at(const struct holders *holders, const struct stretch *wait, int64_t time)
 {
-	const struct lock *lock = wait->address ? lock_of(holders, wait) : NULL;
+	const GArray *lock = wait->lock ? releases_of(holders, wait) : NULL;
 	struct holder holder = { wait->owner, 0, wait->start, wait->woken };
 	const struct release *releases;
 	guint next;
@@ -132,14 +102,14 @@ struct holder holder_at(const struct holders *holders, const struct stretch *wai
 		return (struct holder){ wait->waker, wait->waker_stack, wait->start, wait->woken };
 	if (!lock)
 		return holder;
-	releases = (const struct release *)lock->releases->data;
-	next = FIRST_ABOVE(lock->releases, struct release, time, time);
+	releases = (const struct release *)lock->data;
+	next = FIRST_ABOVE(lock, struct release, time, time);
 
 	/* The owner was read as the wait began, and is stale after any release. */
 	if (next && releases[next - 1].time > wait->start)
 		holder = (struct holder){ NULL, 0, releases[next - 1].time, wait->woken };
 	/* A wait for the GIL times out every 5 ms, and the holder is only asked to drop it then. */
-	if (next < lock->releases->len && (releases[next].time <= wait->woken || wait->is_gil)) {
+	if (next < lock->len && (releases[next].time <= wait->woken || wait->is_gil)) {
 		holder.thread =
 			releases[next].thread == wait->thread ? NULL : releases[next].thread;
 		holder.release_stack = releases[next].stack;

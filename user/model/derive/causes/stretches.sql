@@ -9,5 +9,8 @@ SELECT thread_id, start_ns, woken_ns, end_ns, listed, wait_weight_ns, kind, addr
 		WHEN syscall GLOB 'epoll*' OR syscall GLOB 'accept*' OR syscall GLOB 'io_*' THEN 4
 		WHEN kind = 'io' THEN iif(rowid IN (SELECT id FROM file_stretch), 0, 3)
 		WHEN kind = 'other' THEN iif(syscall IS NULL, 3, 0)
-		ELSE 3 END
+		ELSE 3 END,
+	iif(kind = 'lock', (
+		SELECT l.id FROM thread t CROSS JOIN lock l ON l.process_id = t.process_id AND l.address = off_cpu.address
+		WHERE t.id = off_cpu.thread_id), 0)
 FROM off_cpu ORDER BY thread_id, start_ns;

@@ -120,6 +120,17 @@ static uint64_t probe_ends(struct batch *batch, const struct match *match,
 	return outline->loops_to_entry && !outline->has_other_exits ? CALL_LOOPS_TO_ENTRY : 0;
 }
 
+/* A probe counts every function that has this code. */
+static const char *label_of(const struct match *match)
+{
+	g_autofree char *label =
+		match->same_code_as
+			? g_strdup_printf("%s [same code as %s]", match->name, match->same_code_as)
+			: NULL;
+
+	return g_intern_string(label ?: match->name);
+}
+
 static void probe_function(struct batch *batch, const struct match *match,
 			   const struct outline *outline)
 {
@@ -129,7 +140,7 @@ static void probe_function(struct batch *batch, const struct match *match,
 			       .address = match->range.start,
 			       .cookie = calls->names->len };
 
-	g_ptr_array_add(calls->names, (gpointer)g_intern_string(match->name));
+	g_ptr_array_add(calls->names, (gpointer)label_of(match));
 	if (batch->is_go) {
 		list_name(&batch->untimed, match->name);
 		probe.address = outline_after_stack_check(batch->module->file, match->range);

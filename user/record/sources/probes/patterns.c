@@ -143,12 +143,33 @@ static void match_symbol(const struct elf_symbol *symbol, void *context)
 		match->name = g_steal_pointer(&name);
 		match->range = symbol->range;
 		match->symbol = unversioned(symbol->name);
+		match->is_weak = symbol->is_weak;
 	}
+}
+
+static void note_folded(const struct elf_symbol *other, void *context)
+{
+	struct matcher *matcher = context;
+	gpointer address = GSIZE_TO_POINTER(other->range.start);
+	const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(matcher->by_address, address));
+	struct match *match =
+		known ? &g_array_index(matcher->matches, struct match, known - 1) : NULL;
+
+	if (!match || !is_function(other) ||
+	    !symtab_is_folded(&(struct elf_symbol){ .range = match->range,
+						    .name = g_quark_to_string(match->symbol),
+						    .type = STT_FUNC,
+						    .is_weak = match->is_weak },
+			      other))
+		return;
+	match->same_code_as = name_demangled(other->name);
+	g_hash_table_remove(matcher->by_address, address);
 }
 
 static void clear_match(gpointer match)
 {
 	g_free(((struct match *)match)->name);
+	g_free(((struct match *)match)->same_code_as);
 }
 
 GArray *patterns_match(GArray *patterns, const struct probed_module *module,
@@ -170,6 +191,8 @@ GArray *patterns_match(GArray *patterns, const struct probed_module *module,
 	}
 	if (takers->len)
 		each_symbol(module, symbol_path, match_symbol, &matcher);
+	if (matcher.matches->len)
+		each_symbol(module, symbol_path, note_folded, &matcher);
 	return matcher.matches;
 }
 

@@ -13,8 +13,10 @@ struct pattern {
 
 struct match {
 	struct address_range range;
-	char *name;		    /* as a programmer writes it */
-	GQuark symbol;		    /* as the linker has it, less any version */
+	char *name;	    /* as a programmer writes it */
+	GQuark symbol;	    /* as the linker has it, less any version */
+	char *same_code_as; /* another function, whose calls are counted too; mostly NULL */
+	bool is_weak;
 	bool is_chosen_at_run_time; /* an IFUNC, whose address is that of its resolver */
 };
 

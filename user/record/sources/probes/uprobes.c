@@ -386,18 +386,18 @@ struct visit {
 	struct module_probes *found;
 };
 
-static void visit_mappings(struct visit *visit, void (*take)(const struct code_mapping *, void *))
+static void visit_mappings(struct visit *visit, mapping_visitor *take)
 {
 	struct keeper *keeper = visit->uprobes->recording->keeper;
 
 	procfs_each_mapping(keeper_open_proc(keeper, visit->process->pid, "maps"), take, visit);
 }
 
-static void take_found_mapping(const struct code_mapping *mapping, void *context)
+static void take_found_mapping(const struct code_mapping *mapping, bool is_code, void *context)
 {
 	struct visit *visit = context;
 
-	if (is_wanted_mapping(visit->uprobes, mapping))
+	if (is_code && is_wanted_mapping(visit->uprobes, mapping))
 		take_mapping(visit->uprobes, visit->process->pid, mapping);
 }
 
@@ -465,13 +465,14 @@ static bool on_event(void *state, const struct event_header *event, size_t size 
 	return true;
 }
 
-static void locate_in_mapping(const struct code_mapping *mapping, void *context)
+static void locate_in_mapping(const struct code_mapping *mapping, bool is_code, void *context)
 {
 	struct visit *visit = context;
 	uint64_t offset = visit->address - mapping->start + mapping->file_offset;
 	struct module_probes *module;
 
-	if (visit->found || visit->address < mapping->start || visit->address >= mapping->end)
+	if (!is_code || visit->found || visit->address < mapping->start ||
+	    visit->address >= mapping->end)
 		return;
 	module = take_mapping(visit->uprobes, visit->process->pid, mapping);
 	for (size_t i = 0; module && i < module->public.file->segment_count; i++) {

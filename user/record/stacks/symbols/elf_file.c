@@ -53,7 +53,27 @@ static bool read_headers(struct elf_file *file)
 	return file->bytes != NULL;
 }
 
+/* Private and writable, as libelf may change what it is given. */
+static Elf *begin_at_base(struct elf_file *file, uint64_t file_bytes)
+{
+	void *mapped = file_bytes <= file->base
+			       ? MAP_FAILED
+			       : mmap(NULL, file_bytes - file->base, PROT_READ | PROT_WRITE,
+				      MAP_PRIVATE | MAP_NORESERVE, file->fd, (off_t)file->base);
+
+	if (mapped == MAP_FAILED)
+		return NULL;
+	file->mapped = mapped;
+	file->mapped_bytes = file_bytes - file->base;
+	return elf_memory(mapped, file->mapped_bytes);
+}
+
 struct elf_file *elf_file_take(int fd)
+{
+	return elf_file_take_at(fd, 0);
+}
+
+struct elf_file *elf_file_take_at(int fd, uint64_t base)
 {
 	struct elf_file *file;
 	struct stat status;
@@ -63,8 +83,10 @@ struct elf_file *elf_file_take(int fd)
 	prepare_library();
 	file = g_new0(struct elf_file, 1);
 	file->fd = fd;
+	file->base = base;
 	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
-		file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+		file->elf = base ? begin_at_base(file, (uint64_t)status.st_size)
+				 : elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (read_headers(file))
 		return file;
 	elf_file_close(file);
@@ -92,7 +114,7 @@ struct elf_file *elf_file_of_bytes(const void *bytes, size_t size)
 
 struct elf_file *elf_file_again(const struct elf_file *file)
 {
-	return elf_file_take(fcntl(file->fd, F_DUPFD_CLOEXEC, 3));
+	return elf_file_take_at(fcntl(file->fd, F_DUPFD_CLOEXEC, 3), file->base);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -100,6 +122,8 @@ void elf_file_close(struct elf_file *file)
 	if (!file)
 		return;
 	elf_end(file->elf);
+	if (file->mapped)
+		munmap(file->mapped, file->mapped_bytes);
 	close(file->fd);
 	g_free(file->segments);
 	g_free(file);
@@ -177,11 +201,25 @@ char *elf_file_build_id(const struct elf_file *file)
 	return size >= 2 && size <= 64 ? hexadecimal(bytes, (size_t)size) : NULL;
 }
 
-bool elf_file_may_export(const struct elf_file *file, const char *name)
+bool elf_file_has_string(const struct elf_file *file, const char *section, const char *name)
 {
-	Elf_Data *names = elf_rawdata(elf_file_section(file, ".dynstr", NULL), NULL);
+	Elf_Data *names = elf_rawdata(elf_file_section(file, section, NULL), NULL);
 
 	return names && names->d_buf && memmem(names->d_buf, names->d_size, name, strlen(name) + 1);
+}
+
+/* Segments may share a page of the file, so the one that is code decides. */
+const GElf_Phdr *elf_file_code_at(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	for (size_t i = 0; i < file->segment_count; i++) {
+		const GElf_Phdr *segment = &file->segments[i];
+
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
+		    segment->p_offset < offset + size &&
+		    offset < segment->p_offset + segment->p_filesz)
+			return segment;
+	}
+	return NULL;
 }
 
 bool elf_file_is_native(const struct elf_file *file)

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "record/stacks/symbols/names.h"
-#include "record/stacks/symbols/symtab.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
+#define MODULE_DATA_TEXT 176
 #define FLAG_TOP_FRAME 1
 #define FLAG_WRITES_SP 2
 
@@ -39,43 +39,90 @@ static const char *string_at(const struct go_table *table, uint64_t offset)
 	return (const char *)table->bytes + offset;
 }
 
-/* A position-independent binary leaves the start of its code to a relocation. */
-static uint64_t find_text(const struct elf_file *file, uint64_t field)
-{
-	Elf_Scn *section =
-		elf_file_section(file, ".rela.dyn", NULL) ?: elf_file_section(file, ".rela", NULL);
-	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Rela relocation;
-	GElf_Shdr header;
+struct go_search {
+	const struct elf_file *file;
+	Elf_Data *relocations;
+};
 
-	for (int i = 0; data && gelf_getrela(data, i, &relocation); i++)
-		if (relocation.r_offset == field)
+/* A position-independent binary may leave a pointer to a relocation. */
+static uint64_t pointer_at(const struct go_search *search, uint64_t address)
+{
+	size_t size;
+	const uint8_t *bytes = elf_file_at(search->file, address, &size);
+	const uint64_t word =
+		bytes ? cursor_unsigned(&(struct cursor){ bytes, bytes + size }, 8) : 0;
+	GElf_Rela relocation;
+
+	for (int i = 0; !word && gelf_getrela(search->relocations, i, &relocation); i++)
+		if (relocation.r_offset == address)
 			return (uint64_t)relocation.r_addend;
-	return symtab_lookup(file, "runtime.text").start
-		       ?: elf_file_section(file, ".text", &header) ? header.sh_addr
-								   : 0;
+	return word;
 }
 
-struct go_table *go_table_open(const struct elf_file *file)
+static bool is_table(const struct elf_file *file, uint64_t address)
 {
 	struct go_table table = { 0 };
-	GElf_Shdr header;
 	uint64_t magic;
 
-	if (!elf_file_section(file, ".gopclntab", &header) &&
-	    !elf_file_section(file, ".data.rel.ro.gopclntab", &header))
-		return NULL;
-	table.bytes = elf_file_at(file, header.sh_addr, &table.size);
+	table.bytes = elf_file_at(file, address, &table.size);
+	if (!table.bytes)
+		return false;
+	magic = number_at(&table, 0, 6);
+	return (magic == MAGIC_1_18 || magic == MAGIC_1_20) && number_at(&table, 7, 1) == 8 &&
+	       number_at(&table, 8, 8) <= table.size / 8;
+}
+
+/* The runtime's own description of the module points to the table, and then to its names. */
+static bool is_module_data(const struct go_search *search, uint64_t address, uint64_t first_word)
+{
+	return is_table(search->file, first_word) &&
+	       pointer_at(search, address + 8) == first_word + pointer_at(search, first_word + 32);
+}
+
+static uint64_t find_module_data(const struct go_search *search)
+{
+	GElf_Rela relocation;
+	GElf_Shdr header;
+	struct cursor words;
+	size_t size;
+
+	if (!elf_file_section(search->file, ".go.module", &header) &&
+	    !elf_file_section(search->file, ".noptrdata", &header))
+		return 0;
+	words.at = elf_file_at(search->file, header.sh_addr, &size);
+	words.end = words.at ? words.at + MIN(size, header.sh_size) : NULL;
+	for (uint64_t address = header.sh_addr; cursor_has_more(&words); address += 8)
+		if (is_module_data(search, address, cursor_unsigned(&words, 8)))
+			return address;
+	for (int i = 0; gelf_getrela(search->relocations, i, &relocation); i++)
+		if (relocation.r_offset - header.sh_addr < header.sh_size &&
+		    is_module_data(search, relocation.r_offset, (uint64_t)relocation.r_addend))
+			return relocation.r_offset;
+	return 0;
+}
+
+/* An external linker may give the table no section, and from Go 1.26 it lacks the code's address.
+ */
+struct go_table *go_table_open(const struct elf_file *file)
+{
+	const struct go_search search = {
+		file, elf_getdata(elf_file_section(file, ".rela.dyn", NULL)
+					  ?: elf_file_section(file, ".rela", NULL),
+				  NULL)
+	};
+	const uint64_t module_data = find_module_data(&search);
+	struct go_table table = { 0 };
+	uint64_t magic;
+
+	if (module_data)
+		table.bytes = elf_file_at(file, pointer_at(&search, module_data), &table.size);
 	if (!table.bytes)
 		return NULL;
 	magic = number_at(&table, 0, 4);
 	table.count = number_at(&table, 8, 8);
-	if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || number_at(&table, 7, 1) != 8 ||
-	    table.count > table.size / 8)
-		return NULL;
 	table.quantum = number_at(&table, 6, 1);
 	table.flags_field = magic == MAGIC_1_18 ? 37 : 41;
-	table.text = number_at(&table, 24, 8) ?: find_text(file, header.sh_addr + 24);
+	table.text = pointer_at(&search, module_data + MODULE_DATA_TEXT);
 	table.names = number_at(&table, 32, 8);
 	table.units = number_at(&table, 40, 8);
 	table.files = number_at(&table, 48, 8);
@@ -120,6 +167,19 @@ bool go_table_function(const struct go_table *table, uint64_t address, struct go
 		.unit = number_at(table, record + 32, 4),
 	};
 	return function->name && range_has(&function->range, address);
+}
+
+bool go_table_find(const struct go_table *table, const char *name, struct go_function *function)
+{
+	for (uint64_t i = 0; i < table->count; i++) {
+		const uint64_t record =
+			table->functions + number_at(table, table->functions + 8 * i + 4, 4);
+
+		if (!g_strcmp0(string_at(table, table->names + number_at(table, record + 4, 4)),
+			       name))
+			return go_table_function(table, function_start(table, i), function);
+	}
+	return false;
 }
 
 struct go_values go_values_begin(const struct go_table *table, const struct go_function *function,

@@ -30,6 +30,9 @@ struct address_range go_table_extent(const struct go_table *table);
 bool go_table_function(const struct go_table *table, uint64_t address,
 		       struct go_function *function);
 
+/* The first of that name. */
+bool go_table_find(const struct go_table *table, const char *name, struct go_function *function);
+
 struct go_values go_values_begin(const struct go_table *table, const struct go_function *function,
 				 uint32_t which);
 bool go_values_next(struct go_values *values);

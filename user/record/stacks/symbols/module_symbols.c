@@ -19,6 +19,7 @@ struct module_symbols {
 	char *path, *symbol_path;
 	struct elf_file *file, *debug, *embedded;
 	GArray *symbols;   /* elf_symbol; NULL until all is loaded */
+	GArray *namesakes; /* elf_symbol */
 	GArray *stubs;	   /* elf_symbol */
 	GArray *functions; /* fde */
 	GStringChunk *strings;
@@ -45,6 +46,7 @@ void module_symbols_free(struct module_symbols *symbols)
 		return;
 	if (symbols->symbols) {
 		g_array_unref(symbols->symbols);
+		g_array_unref(symbols->namesakes);
 		g_array_unref(symbols->stubs);
 		g_array_unref(symbols->functions);
 		g_string_chunk_free(symbols->strings);
@@ -94,7 +96,8 @@ void module_symbols_load(struct module_symbols *symbols)
 	files[0] = file;
 	files[1] = symbols->debug;
 	files[2] = symbols->embedded;
-	symbols->symbols = symtab_index(files, G_N_ELEMENTS(files));
+	symbols->namesakes = g_array_new(false, false, sizeof(struct elf_symbol));
+	symbols->symbols = symtab_index(files, G_N_ELEMENTS(files), symbols->namesakes);
 	symbols->lists_locals = symbols->debug || (file && elf_file_section(file, ".symtab", NULL));
 	symbols->info = debug_info_open(symbols->debug ?: file, symbols->symbol_path);
 }
@@ -134,6 +137,22 @@ static char *function_name(const struct module_symbols *symbols, uint64_t addres
 	return symbol ? name_demangled(symbol->name) : NULL;
 }
 
+static char *folded_name(const struct module_symbols *symbols, uint64_t address)
+{
+	const struct elf_symbol *symbol = find_symbol(symbols, address);
+
+	for (size_t i = ranges_count_up_to(symbols->namesakes, address); symbol && i--;) {
+		const struct elf_symbol *other =
+			&g_array_index(symbols->namesakes, struct elf_symbol, i);
+
+		if (other->range.start != symbol->range.start)
+			break;
+		if (symtab_is_folded(symbol, other))
+			return name_demangled(other->name);
+	}
+	return NULL;
+}
+
 static char *place_name(const struct module_symbols *symbols, uint64_t address)
 {
 	const struct address_range *function = ranges_find(symbols->functions, address);
@@ -162,6 +181,7 @@ GArray *module_symbols_frames(struct module_symbols *symbols, uint64_t address, 
 	if (name) {
 		g_free(real->function);
 		real->function = name;
+		real->same_code_as = folded_name(symbols, address);
 	}
 	*named = real->function != NULL;
 	for (size_t i = 0; i < frames->len; i++) {

@@ -10,6 +10,7 @@ static void clear_frame(void *element)
 
 	g_free(frame->function);
 	g_free(frame->file);
+	g_free(frame->same_code_as);
 }
 
 GArray *source_frames_new(void)

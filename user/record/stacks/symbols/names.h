@@ -6,8 +6,9 @@
 
 struct source_frame {
 	char *function;
-	char *file; /* may be NULL */
-	int line;   /* 0 if unknown */
+	char *file;	    /* may be NULL */
+	int line;	    /* 0 if unknown */
+	char *same_code_as; /* another function that has this very code; mostly NULL */
 };
 
 /* An array of source_frame that owns their strings: inlined functions first, the real one last. */

@@ -8,15 +8,20 @@
 
 #define BLOCK_BYTES (64 << 10)
 
-struct jit_function {
-	struct address_range range;
-	char name[];
+#define TAIL_BYTES 64
+
+struct held_line {
+	uint64_t time_ns;
+	struct jit_function *function;
 };
 
 struct perf_map {
 	int fd;
 	off_t taken;
-	GTree *functions; /* which never overlap */
+	char tail[TAIL_BYTES]; /* the last of those bytes */
+	GQueue held;	       /* of struct held_line */
+	GTree *functions;      /* which never overlap */
+	uint64_t last_serial;
 };
 
 /* Ranges that overlap are equal, so a lookup finds whatever lies in one. */
@@ -37,17 +42,24 @@ struct perf_map *perf_map_new(int fd)
 	return map;
 }
 
+static void free_held_line(void *line)
+{
+	g_free(((struct held_line *)line)->function);
+	g_free(line);
+}
+
 void perf_map_free(struct perf_map *map)
 {
 	if (!map)
 		return;
 	close(map->fd);
+	g_queue_clear_full(&map->held, free_held_line);
 	g_tree_unref(map->functions);
 	g_free(map);
 }
 
 /* "START SIZE NAME". Writers pad the columns, or part them with tabs. */
-static void add_line(struct perf_map *map, char *line)
+static void hold_line(struct perf_map *map, char *line, uint64_t time_ns)
 {
 	struct jit_function *function;
 	char *size_text, *name;
@@ -60,45 +72,79 @@ static void add_line(struct perf_map *map, char *line)
 	function = g_malloc(sizeof(*function) + strlen(name) + 1);
 	function->range = (struct address_range){ start, end };
 	memcpy(function->name, name, strlen(name) + 1);
-	while (g_tree_remove(map->functions, function))
-		continue;
-	g_tree_insert(map->functions, function, function);
+	g_queue_push_tail(&map->held, g_memdup2(&(struct held_line){ time_ns, function },
+						sizeof(struct held_line)));
 }
 
-/* A JVM writes the whole file anew when it is asked, so the last line may not end where it did. */
-static bool was_rewritten(const struct perf_map *map)
+/* A JVM writes the whole file anew when it is asked. Returns whether the last bytes are as they
+ * were. */
+static bool check_tail(struct perf_map *map)
 {
-	char last;
+	const off_t size = MIN(map->taken, TAIL_BYTES);
+	char tail[TAIL_BYTES] = { 0 };
+	const bool is_same = pread(map->fd, tail, (size_t)size, map->taken - size) == size &&
+			     !memcmp(tail, map->tail, sizeof(tail));
 
-	return map->taken && (pread(map->fd, &last, 1, map->taken - 1) != 1 || last != '\n');
+	memcpy(map->tail, tail, sizeof(tail));
+	return is_same;
 }
 
-static void read_new_lines(struct perf_map *map)
+void perf_map_read(struct perf_map *map, uint64_t time_ns)
 {
 	char block[BLOCK_BYTES];
 	ssize_t size;
 
-	if (was_rewritten(map))
+	if (!check_tail(map))
 		map->taken = 0;
 	while ((size = pread(map->fd, block, sizeof(block), map->taken)) > 0) {
 		char *line = block, *end;
 
 		for (; (end = memchr(line, '\n', (size_t)(block + size - line))); line = end + 1) {
 			*end = '\0';
-			add_line(map, line);
+			hold_line(map, line, time_ns);
 		}
 		if (line == block && size < BLOCK_BYTES)
 			break; /* the rest of the line is still to come */
 		map->taken += line == block ? size : line - block;
 	}
+	check_tail(map);
 }
 
-const char *perf_map_find(struct perf_map *map, uint64_t address)
+uint64_t perf_map_next_change(const struct perf_map *map)
 {
-	const struct address_range wanted = { address, address + 1 };
-	const struct jit_function *function;
+	return map->held.head ? ((const struct held_line *)map->held.head->data)->time_ns
+			      : UINT64_MAX;
+}
 
-	read_new_lines(map);
-	function = g_tree_lookup(map->functions, &wanted);
-	return function ? function->name : NULL;
+static bool is_known(const struct perf_map *map, const struct jit_function *function)
+{
+	const struct jit_function *known = g_tree_lookup(map->functions, function);
+
+	return known && !memcmp(&known->range, &function->range, sizeof(known->range)) &&
+	       !strcmp(known->name, function->name);
+}
+
+bool perf_map_apply(struct perf_map *map, uint64_t until_ns)
+{
+	const uint64_t last_serial = map->last_serial;
+
+	while (map->held.head && perf_map_next_change(map) <= until_ns) {
+		struct held_line *line = g_queue_pop_head(&map->held);
+
+		if (!is_known(map, line->function)) {
+			struct jit_function *function = g_steal_pointer(&line->function);
+
+			function->serial = ++map->last_serial;
+			while (g_tree_remove(map->functions, function))
+				continue;
+			g_tree_insert(map->functions, function, function);
+		}
+		free_held_line(line);
+	}
+	return map->last_serial != last_serial;
+}
+
+const struct jit_function *perf_map_find(const struct perf_map *map, uint64_t address)
+{
+	return g_tree_lookup(map->functions, &(struct address_range){ address, address + 1 });
 }

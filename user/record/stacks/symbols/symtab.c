@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "record/stacks/symbols/names.h"
 #include "record/stacks/symbols/ranges.h"
 
 static void visit_section(const struct elf_file *file, Elf_Scn *section, const GElf_Shdr *header,
@@ -17,6 +18,7 @@ static void visit_section(const struct elf_file *file, Elf_Scn *section, const G
 			.type = GELF_ST_TYPE(entry.st_info),
 			.exported = header->sh_type == SHT_DYNSYM ||
 				    GELF_ST_BIND(entry.st_info) != STB_LOCAL,
+			.is_weak = GELF_ST_BIND(entry.st_info) == STB_WEAK,
 		};
 
 		/* On arm64, names with a dollar only tell code from data. */
@@ -82,7 +84,7 @@ static bool is_better_name(const struct elf_symbol *a, const struct elf_symbol *
 }
 
 /* Assembly often gives no size. A label inside a sized symbol is not a function of its own. */
-static void keep_best_names(GArray *symbols)
+static void keep_best_names(GArray *symbols, GArray *namesakes)
 {
 	struct elf_symbol *all = (struct elf_symbol *)symbols->data;
 	size_t kept = 0;
@@ -91,7 +93,11 @@ static void keep_best_names(GArray *symbols)
 		struct elf_symbol *last = kept ? &all[kept - 1] : NULL;
 
 		if (last && last->range.start == all[i].range.start) {
-			if (is_better_name(&all[i], last))
+			const bool is_better = is_better_name(&all[i], last);
+
+			if (all[i].type == STT_FUNC && strcmp(all[i].name, last->name) != 0)
+				g_array_append_vals(namesakes, is_better ? last : &all[i], 1);
+			if (is_better)
 				*last = all[i];
 		} else if (!last || all[i].range.end > last->range.end ||
 			   all[i].range.start >= last->range.end) {
@@ -101,7 +107,7 @@ static void keep_best_names(GArray *symbols)
 	g_array_set_size(symbols, kept);
 }
 
-GArray *symtab_index(const struct elf_file *const *files, size_t count)
+GArray *symtab_index(const struct elf_file *const *files, size_t count, GArray *namesakes)
 {
 	GArray *symbols = g_array_new(false, false, sizeof(struct elf_symbol));
 
@@ -112,6 +118,41 @@ GArray *symtab_index(const struct elf_file *const *files, size_t count)
 		symtab_each(files[i], SHT_SYMTAB, append_symbol, symbols);
 	}
 	ranges_sort(symbols);
-	keep_best_names(symbols);
+	keep_best_names(symbols, namesakes);
 	return symbols;
+}
+
+/* Without the marks, version or suffix by which a library or a compiler makes a second name. */
+static char *bare_name(const char *symbol)
+{
+	g_autofree char *plain = g_strndup(symbol, strcspn(symbol, "@"));
+	g_autofree char *name = name_demangled(plain);
+	const char *start = name + strspn(name, "_");
+	size_t length = g_str_has_prefix(symbol, "_Z") ? strlen(start) : strcspn(start, ".");
+
+	while (length && start[length - 1] == '_')
+		length--;
+	return g_strndup(start, length);
+}
+
+/* An alias is mostly weak, or the same name with a prefix or a width, as pread64 is of pread. */
+bool symtab_is_folded(const struct elf_symbol *a, const struct elf_symbol *b)
+{
+	g_autofree char *first = NULL, *second = NULL;
+
+	if (a->type != STT_FUNC || b->type != STT_FUNC || a->range.end != b->range.end ||
+	    (a->is_weak && !g_str_has_prefix(a->name, "_Z")) ||
+	    (b->is_weak && !g_str_has_prefix(b->name, "_Z")))
+		return false;
+	first = bare_name(a->name);
+	second = bare_name(b->name);
+	if (g_str_has_suffix(first, "64"))
+		first[strlen(first) - 2] = '\0';
+	if (g_str_has_suffix(second, "64"))
+		second[strlen(second) - 2] = '\0';
+	if (a->name[0] == '_' && a->name[1] != 'Z' && strstr(first, second))
+		return false;
+	if (b->name[0] == '_' && b->name[1] != 'Z' && strstr(second, first))
+		return false;
+	return strcmp(first, second) != 0;
 }

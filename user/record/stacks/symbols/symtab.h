@@ -7,7 +7,7 @@ struct elf_symbol {
 	struct address_range range;
 	const char *name;
 	uint8_t type;
-	bool exported;
+	bool exported, is_weak;
 };
 
 /* Calls `visit` with each defined function and variable of the tables of that type. */
@@ -19,6 +19,12 @@ struct address_range symtab_lookup(const struct elf_file *file, const char *name
 
 /*
  * A sorted array of elf_symbol, from the files that are not NULL. Of several names for one address,
- * it has the one that a programmer would know.
+ * it has the one that a programmer would know. The other functions go to `namesakes`, in order.
  */
-GArray *symtab_index(const struct elf_file *const *files, size_t count);
+GArray *symtab_index(const struct elf_file *const *files, size_t count, GArray *namesakes);
+
+/*
+ * For two functions at one address: whether they seem to have been written apart and folded into
+ * one, rather than being two names for one function.
+ */
+bool symtab_is_folded(const struct elf_symbol *a, const struct elf_symbol *b);

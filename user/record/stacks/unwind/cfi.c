@@ -36,7 +36,7 @@ struct cfi *cfi_open(const struct elf_file *file)
 	cfi->sources[EH_FRAME].frames = dwarf_getcfi_elf(file->elf);
 	cfi->sources[EH_FRAME].section = frame_section_eh(file);
 	/* Go's own table says more, and opening its DWARF would uncompress all of it. */
-	if (fde_debug_frame_section(file) && !elf_file_section(file, ".gopclntab", NULL))
+	if (fde_debug_frame_section(file) && !elf_file_section(file, ".go.buildinfo", NULL))
 		cfi->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	if (cfi->dwarf) {
 		cfi->sources[DEBUG_FRAME].frames = dwarf_getcfi(cfi->dwarf);

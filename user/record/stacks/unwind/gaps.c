@@ -193,8 +193,8 @@ static void follow_function(const struct elf_symbol *symbol, void *flow)
 /* The JVM and GMP, which compilers use, have plain functions in assembly that are often hot. */
 static bool has_plain_assembly(const struct elf_file *file)
 {
-	return elf_file_may_export(file, "JNI_CreateJavaVM") ||
-	       elf_file_may_export(file, "__gmpn_addmul_1");
+	return elf_file_has_string(file, ".dynstr", "JNI_CreateJavaVM") ||
+	       elf_file_has_string(file, ".dynstr", "__gmpn_addmul_1");
 }
 
 static void add_start_up_code(struct gaps *gaps, const struct cfi *cfi)
@@ -277,7 +277,7 @@ static void add_start_up_code(struct gaps *gaps, G_GNUC_UNUSED const struct cfi 
 	uint64_t entry = gaps->file->header.e_entry;
 
 	/* The vDSO is built without unwind tables, and its clocks are leaves. */
-	if (elf_file_may_export(gaps->file, "__kernel_clock_gettime"))
+	if (elf_file_has_string(gaps->file, ".dynstr", "__kernel_clock_gettime"))
 		symtab_each(gaps->file, SHT_DYNSYM, add_arm64_leaf, gaps);
 	if (can_be_run(gaps->file) && !gaps->go)
 		add_span(gaps, entry, entry + ARM64_ENTRY_BYTES, rule_end());
@@ -365,7 +365,7 @@ struct unwind_rule gaps_rule_at(const struct gaps *gaps, uint64_t address, uint6
 		*end = MIN(*end, inferred->range.end);
 		rule = inferred->rule;
 	} else if (gaps->go) {
-		rule = go_rule_at(gaps->go, address, end);
+		rule = go_rule_at(gaps->go, gaps->file, address, end);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
 		if (match_pattern(gaps->file, &patterns[i], address, end))

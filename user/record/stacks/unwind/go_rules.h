@@ -5,4 +5,5 @@
 #include "record/stacks/unwind/rules.h"
 
 /* RULE_NONE outside Go code. Lowers *end to where the answer next changes. */
-struct unwind_rule go_rule_at(const struct go_table *table, uint64_t address, uint64_t *end);
+struct unwind_rule go_rule_at(const struct go_table *table, const struct elf_file *file,
+			      uint64_t address, uint64_t *end);

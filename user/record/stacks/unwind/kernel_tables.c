@@ -140,12 +140,12 @@ uint64_t kernel_tables_generation(const struct kernel_tables *tables)
 
 /* The ring is written in order, so an older image's generation is overwritten before its ranges. */
 uint64_t kernel_tables_load_image(struct kernel_tables *tables, uint64_t image,
-				  const GArray *ranges, const struct python_layout *python)
+				  const GArray *ranges, const struct interpreter *interpreter)
 {
 	struct unwind_image value = {
 		.generation = ++tables->generation,
 		.range_count = MIN(ranges->len, UNWIND_MAX_IMAGE_RANGES),
-		.python = *python,
+		.interpreter = *interpreter,
 	};
 	struct unwind_range *head;
 

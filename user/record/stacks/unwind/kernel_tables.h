@@ -23,8 +23,8 @@ uint64_t kernel_tables_generation(const struct kernel_tables *tables);
 
 /* Gives an image its sorted array of unwind_range, and returns the new generation. */
 uint64_t kernel_tables_load_image(struct kernel_tables *tables, uint64_t image,
-				  const GArray *ranges, const struct python_layout *python);
+				  const GArray *ranges, const struct interpreter *interpreter);
 
-/* Has the kernel send that stack again, or all stacks and Python code. */
+/* Has the kernel send that stack again, or all stacks and scripts' code. */
 void kernel_tables_forget_key(struct kernel_tables *tables, uint64_t key);
 void kernel_tables_forget_keys(struct kernel_tables *tables);

@@ -33,6 +33,11 @@ struct rules *rules_new(void)
 		[RULE_ID_NONE] = { .kind = RULE_NONE },
 		[RULE_ID_COMPLEX] = { .kind = RULE_COMPLEX },
 		[RULE_ID_POINTER] = rule_frame_pointer(),
+		[RULE_ID_TRAMPOLINE] = { .kind = RULE_TRAMPOLINE,
+					 .cfa = value_sum(UNWIND_SP, 16),
+					 .pc = value_load(UNWIND_CFA, -8),
+					 .fp = value_load(UNWIND_CFA, -16),
+					 .aux = value_sum(UNWIND_AUX, 0) },
 	};
 
 	rules->all = g_new(struct unwind_rule, UNWIND_MAX_RULES);

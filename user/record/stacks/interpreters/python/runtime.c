@@ -1,8 +1,9 @@
-#include "record/stacks/python/runtime.h"
+#include "record/stacks/interpreters/python/runtime.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "record/stacks/interpreters/python/code.h"
 #include "record/stacks/symbols/cursor.h"
 #include "record/stacks/symbols/symtab.h"
 #include "record/stacks/unwind/cfi.h"
@@ -10,9 +11,13 @@
 /* From 3.13 on, _PyRuntime begins with offsets for debuggers. These are places in that list. */
 #define DEBUG_FREE_THREADED 16
 #define DEBUG_INTERPRETERS_HEAD 40
+#define DEBUG_NEXT_INTERPRETER 64
 #define DEBUG_THREADS_HEAD 72
 
-/* Here `main_interpreter` is an offset in _PyRuntime. The name is the qualified one from 3.11. */
+#define FREE_THREADED_HEADER_EXTRA 16
+#define EVALUATOR "_PyEval_EvalFrameDefault"
+
+/* A function's name is the qualified one from 3.11. */
 static const struct python_layout layouts[] = {
 	{ .minor_version = 9,
 	  .main_interpreter = 40,
@@ -77,6 +82,7 @@ static const struct python_layout layouts[] = {
 	  .code_name = 128,
 	  .code_file = 112,
 	  .code_first_line = 68,
+	  .code_version = 92,
 	  .code_lines = 136 },
 	{ .minor_version = 13,
 	  .thread_next = 8,
@@ -91,6 +97,7 @@ static const struct python_layout layouts[] = {
 	  .code_name = 128,
 	  .code_file = 112,
 	  .code_first_line = 68,
+	  .code_version = 92,
 	  .code_lines = 136 },
 	{ .minor_version = 14,
 	  .thread_next = 8,
@@ -105,6 +112,7 @@ static const struct python_layout layouts[] = {
 	  .code_name = 128,
 	  .code_file = 112,
 	  .code_first_line = 68,
+	  .code_version = 92,
 	  .code_lines = 136 },
 };
 
@@ -131,22 +139,36 @@ static unsigned int minor_version(const struct elf_file *file, const char *path)
 	return symtab_lookup(file, "PyFrame_GetCode").end ? 9 : 0;
 }
 
-static bool choose_layout(struct python_runtime *runtime, const struct elf_file *file,
+static void adapt_to_free_threading(struct python_layout *layout)
+{
+	uint16_t *const code_fields[] = { &layout->code_bytes, &layout->code_name,
+					  &layout->code_file,  &layout->code_first_line,
+					  &layout->code_lines, &layout->code_version };
+
+	layout->header_extra = FREE_THREADED_HEADER_EXTRA;
+	for (size_t i = 0; i < G_N_ELEMENTS(code_fields); i++)
+		*code_fields[i] += layout->header_extra;
+	if (layout->minor_version < 14)
+		return;
+	layout->code_copies = layout->code_bytes;
+	layout->code_bytes += 8;
+	layout->frame_copy = 72;
+	layout->frame_entry += 4;
+}
+
+static bool choose_layout(struct python_layout *layout, const struct elf_file *file, uint64_t state,
 			  unsigned int minor)
 {
-	struct python_layout *layout = &runtime->layout;
-	uint64_t state = runtime->state.start;
-
 	for (size_t i = 0; i < G_N_ELEMENTS(layouts); i++)
 		if (layouts[i].minor_version == minor)
 			*layout = layouts[i];
 	if (layout->minor_version >= 13) {
-		if (word_at(file, state + DEBUG_FREE_THREADED))
-			return false;
 		layout->main_interpreter = word_at(file, state + DEBUG_INTERPRETERS_HEAD) + 8;
+		layout->interpreter_next = word_at(file, state + DEBUG_NEXT_INTERPRETER);
 		layout->interpreter_threads = word_at(file, state + DEBUG_THREADS_HEAD);
+		if (word_at(file, state + DEBUG_FREE_THREADED))
+			adapt_to_free_threading(layout);
 	}
-	layout->main_interpreter += state;
 	return layout->minor_version;
 }
 
@@ -165,7 +187,7 @@ static uint64_t jump_target(const uint8_t *code, uint64_t address)
  */
 static struct address_range find_cold_part(const struct elf_file *file, struct address_range hot)
 {
-	struct address_range cold = symtab_lookup(file, "_PyEval_EvalFrameDefault.cold");
+	struct address_range cold = symtab_lookup(file, EVALUATOR ".cold");
 	g_autoptr(GHashTable) votes = NULL;
 	size_t size, most = 2;
 	const uint8_t *code = elf_file_at(file, hot.start, &size);
@@ -194,33 +216,60 @@ static struct address_range find_cold_part(const struct elf_file *file, struct a
 	return cold;
 }
 
-struct python_runtime *python_runtime_find(const struct elf_file *file, const char *path,
-					   char **unknown)
+static struct interpreter_span span_of(struct address_range range)
 {
-	struct python_runtime runtime = { 0 };
+	return (struct interpreter_span){ range.start, range.end - range.start };
+}
+
+/* Before 3.10 its state has no section of its own, and only a program can keep its names private.
+ */
+static bool may_hold_python(const struct elf_file *file)
+{
+	return elf_file_section(file, ".PyRuntime", NULL) ||
+	       elf_file_has_string(file, ".dynstr", EVALUATOR) ||
+	       (elf_file_segment(file, PT_INTERP) &&
+		elf_file_has_string(file, ".strtab", EVALUATOR));
+}
+
+static bool find_python(const struct elf_file *file, const char *path, struct interpreter *found,
+			char **refusal)
+{
+	struct address_range evaluator, state;
 	unsigned int minor;
 
-	if (!elf_file_is_native(file) || !elf_file_may_export(file, "_PyEval_EvalFrameDefault"))
-		return NULL;
-	runtime.evaluator[0] = symtab_lookup(file, "_PyEval_EvalFrameDefault");
-	runtime.state = symtab_lookup(file, "_PyRuntime");
-	if (!runtime.evaluator[0].end)
-		return NULL;
-	minor = minor_version(file, path);
-	if (!runtime.state.end || !choose_layout(&runtime, file, minor)) {
-		*unknown = !minor ? g_strdup("an old Python")
-				  : g_strdup_printf("%sPython 3.%u",
-						    runtime.layout.minor_version ? "free-threaded "
-										 : "",
-						    minor);
-		return NULL;
+	if (!elf_file_is_native(file) || !may_hold_python(file))
+		return false;
+	evaluator = symtab_lookup(file, EVALUATOR);
+	state = symtab_lookup(file, "_PyRuntime");
+	if (!evaluator.end) {
+		if (elf_file_section(file, ".PyRuntime", NULL))
+			*refusal = g_strdup_printf(
+				"%s holds a Python with no symbols, so its stacks have only native frames; do not strip it, or link it with -rdynamic",
+				path);
+		return false;
 	}
-	runtime.evaluator[1] = find_cold_part(file, runtime.evaluator[0]);
-	return g_memdup2(&runtime, sizeof(runtime));
+	minor = minor_version(file, path);
+	if (!state.end || !choose_layout(&found->python, file, state.start, minor)) {
+		g_autofree char *version =
+			minor ? g_strdup_printf("Python 3.%u", minor) : g_strdup("an old Python");
+
+		*refusal = g_strdup_printf(
+			"%s is %s, so its stacks have only native frames; use CPython 3.9 to 3.14",
+			path, version);
+		return false;
+	}
+	found->globals = span_of(state);
+	found->evaluator[0] = span_of(evaluator);
+	found->evaluator[1] = span_of(find_cold_part(file, evaluator));
+	return true;
 }
 
-bool python_runtime_evaluates(const struct python_runtime *runtime, uint64_t address)
-{
-	return range_has(&runtime->evaluator[0], address) ||
-	       range_has(&runtime->evaluator[1], address);
-}
+/* Its other locks are on the heap, or park their waiters elsewhere. */
+const struct interpreter_type python_type = {
+	.module = "[python]",
+	.global_lock = "GIL",
+	.loss = "python_frames",
+	.find = find_python,
+	.describe = python_describe_code,
+	.line = python_code_line,
+};

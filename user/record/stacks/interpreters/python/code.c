@@ -1,22 +1,30 @@
-#include "record/stacks/python/code.h"
+#include "record/stacks/interpreters/python/code.h"
 
 #include <glib.h>
 #include <string.h>
 
 #include "record/stacks/symbols/cursor.h"
 
-#define STRING_LENGTH 16
 #define STRING_STATE 32
-#define STATE_COMPACT 0x20
-#define STATE_ASCII 0x40
+#define STATE_COMPACT 0x8
+#define STATE_ASCII 0x10
+
+static unsigned int minor_version_of(unsigned int dialect)
+{
+	return dialect % (1U << PYTHON_EXTRA_SHIFT);
+}
 
 /* A compact str has its characters after its header, each of 1, 2 or 4 bytes. */
-static char *decode_string(const uint8_t *object, unsigned int minor_version)
+static char *decode_string(const uint8_t *whole, unsigned int dialect)
 {
-	struct cursor cursor = { object + STRING_LENGTH, object + PYTHON_STRING_BYTES };
+	const unsigned int minor_version = minor_version_of(dialect);
+	const uint8_t *object = whole + (dialect >> PYTHON_EXTRA_SHIFT);
+	struct cursor cursor = { object + PYTHON_OBJECT_SIZE, whole + SCRIPT_STRING_BYTES };
 	uint64_t length = cursor_unsigned(&cursor, 8);
-	uint8_t state = object[STRING_STATE];
-	size_t width = state >> 2 & 7;
+	/* Whether it is interned comes first: in two bits, or a byte where threads may race. */
+	uint8_t state = object != whole && minor_version >= 14 ? object[STRING_STATE + 1]
+							       : object[STRING_STATE] >> 2;
+	size_t width = state & 7;
 	GString *text;
 
 	if (!(state & STATE_COMPACT) || (width != 1 && width != 2 && width != 4))
@@ -36,24 +44,12 @@ static char *decode_string(const uint8_t *object, unsigned int minor_version)
 	return g_string_free(text, false);
 }
 
-struct python_code *python_code_new(const struct python_code_event *event)
+void python_describe_code(const struct script_code_event *event, struct script_code *code)
 {
-	struct python_code *code = g_malloc(sizeof(*code) + event->line_table_bytes);
-
-	code->name = decode_string(event->name, event->minor_version);
-	code->file = decode_string(event->file, event->minor_version);
-	code->first_line = (int)event->first_line;
-	code->minor_version = event->minor_version;
-	code->line_table_bytes = event->line_table_bytes;
-	memcpy(code->line_table, event->line_table, event->line_table_bytes);
-	return code;
-}
-
-void python_code_free(struct python_code *code)
-{
-	g_free(code->name);
-	g_free(code->file);
-	g_free(code);
+	code->name = decode_string(event->name, event->dialect);
+	code->file = decode_string(event->file, event->dialect);
+	/* From 3.13, a call of a class has a frame that only checks what __init__ returned. */
+	code->is_hidden = !strcmp(code->file, "__init__");
 }
 
 /* 3.9: pairs of bytes of code to skip, and the change of line from there on. */
@@ -126,15 +122,15 @@ static int64_t line_by_locations(struct cursor table, int64_t line, uint64_t ins
 	return 0;
 }
 
-int python_code_line(const struct python_code *code, uint64_t instruction)
+int python_code_line(const struct script_code *code, uint64_t instruction)
 {
 	struct cursor table = { code->line_table, code->line_table + code->line_table_bytes };
 	int64_t line;
 
-	if (code->minor_version == 9)
+	if (minor_version_of(code->dialect) == 9)
 		line = line_by_steps(table, code->first_line, instruction,
-				     code->line_table_bytes == PYTHON_LINE_TABLE_BYTES);
-	else if (code->minor_version == 10)
+				     code->line_table_bytes == SCRIPT_LINE_TABLE_BYTES);
+	else if (minor_version_of(code->dialect) == 10)
 		line = line_by_spans(table, code->first_line, instruction);
 	else
 		line = line_by_locations(table, code->first_line, instruction);
