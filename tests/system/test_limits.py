@@ -33,7 +33,7 @@ def test_a_ring_of_thousands_is_caught_as_it_hangs_and_reported(unspool):
     size = 3000
     hung = unspool.spawn(program("lock_ring"), size, 1).wait_ready()
     collector = unspool.attach(hung.pid, ["--type", "none"], prefix=["prlimit", "--cpu=30"])
-    collector.wait_for("in a cycle of waits")
+    collector.wait_for("in a deadlock")
     wait_until(lambda: "take_next" in collector.stderr, "the report of the deadlock")
     session = collector.stop(signal.SIGTERM)
     assert "threads wait for each other" in unspool.run("report", session, prefix=capped()).stdout

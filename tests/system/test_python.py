@@ -1,11 +1,8 @@
 """CPython's frames among the native ones, and the GIL."""
 
-import subprocess
-
 import pytest
 
-from support import needs
-from support.paths import BUILD
+from support import conda
 from support.programs import program
 from support.stacks import OFTEN, SOURCES, callers, lines_marked, stacks_through
 
@@ -14,21 +11,13 @@ DEBIAN = "/usr/bin/python3"
 CONDA_VERSIONS = ["3.9", "3.10", "3.12", "3.13", "3.14"]
 
 
-def conda_python(version):
-    prefix = BUILD / "pythons" / version
-    if not prefix.exists():
-        create = [needs.command("micromamba"), "create", "-q", "-y", "-p", prefix]
-        subprocess.run([*create, "-c", "conda-forge", f"python={version}"], check=True)
-    return prefix / "bin" / "python"
-
-
 @pytest.fixture(
     scope="module",
     params=["wrapped", "attached"]
     + [pytest.param(version, marks=pytest.mark.slow) for version in CONDA_VERSIONS],
 )
 def session(request, module_unspool):
-    python = conda_python(request.param) if request.param in CONDA_VERSIONS else DEBIAN
+    python = conda.python(request.param) if request.param in CONDA_VERSIONS else DEBIAN
     if request.param == "attached":
         return module_unspool.collect_attached(python, SCRIPT, options=OFTEN)
     return module_unspool.collect(python, SCRIPT, options=OFTEN)

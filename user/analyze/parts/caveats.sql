@@ -1,4 +1,4 @@
--- needs: run functions sites
+-- needs: run functions runtime_remarks
 -- What the recording could not show, with the remedy.
 CREATE TEMP TABLE caveat (text TEXT, tone TEXT);
 
@@ -53,14 +53,6 @@ FROM (
 	SELECT module, sum(self_pct) AS share FROM function_self WHERE function GLOB '*+0x[0-9a-f]*'
 	GROUP BY module HAVING share >= 10 ORDER BY share DESC LIMIT 3
 ) HAVING count(*) > 0;
-
--- The runtimes that have something to say, each with the first process that has it.
-CREATE TEMP TABLE runtime_remark AS
-SELECT r.trait, replace(r.call, 'PID', min(t.pid)) AS text
-FROM (
-	SELECT DISTINCT stack_id, trait, call FROM stack_trait
-	WHERE EXISTS (SELECT 1 FROM frame_trait WHERE trait IN ('unseen', 'jit')) AND trait IN ('unseen', 'jit')
-) r JOIN spent USING (stack_id) JOIN thread t ON t.id = thread_id GROUP BY r.trait, r.call;
 
 INSERT INTO caveat SELECT text, 'warning' FROM runtime_remark WHERE trait = 'unseen';
 

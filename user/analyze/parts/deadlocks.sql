@@ -9,8 +9,8 @@ ORDER BY d.cycle, d.tid;
 
 -- Those that may be in one, for all that their locks tell.
 CREATE TEMP VIEW unowned_row AS
-SELECT t.pid, t.tid, t.name AS thread, l.name AS waits_for, w.since_ns AS start_ns, w.stack_id,
-	t.end_ns - max(w.since_ns, t.start_ns) AS wait_ns
+SELECT t.pid, t.tid, t.name AS thread, coalesce(l.name, '(' || w.kind || ')') AS waits_for,
+	w.since_ns AS start_ns, w.stack_id, w.kind, t.end_ns - max(w.since_ns, t.start_ns) AS wait_ns
 FROM unowned_wait w JOIN thread t ON t.id = w.thread_id
 LEFT JOIN lock l ON l.process_id = t.process_id AND l.address = w.address
 ORDER BY t.tid;

@@ -8,8 +8,8 @@ SELECT sum(wait_ns) AS cost_ns,
 	format('%s waited %s for %s until the end. No owner is known, so unspool cannot tell whether this is a'
 		|| ' deadlock. See --view deadlocks.', plural(count(*), 'thread'), duration_text(sum(wait_ns)),
 		iif(count(DISTINCT waits_for) = 1, waits_for, plural(count(DISTINCT waits_for), 'lock'))) AS summary
-FROM unowned_row HAVING count(*) > 0;
+FROM unowned_row WHERE kind = 'lock' HAVING count(*) > 0;
 
-SELECT format('%s (%d) waits for %s', thread, tid, coalesce(waits_for, 'a lock')) AS evidence,
+SELECT format('%s (%d) waits for %s', thread, tid, waits_for) AS evidence,
 	wait_ns AS cost_ns, stack_id
-FROM unowned_row ORDER BY wait_ns DESC LIMIT 4;
+FROM unowned_row WHERE kind = 'lock' ORDER BY wait_ns DESC LIMIT 4;

@@ -18,6 +18,6 @@ WHERE o.unfinished AND o.thread_id NOT IN (SELECT thread_id FROM deadlock)
 ORDER BY t.tid;
 
 -- section: unowned Cannot tell
--- note: these never got their locks, which name no owner, so this may or may not be a deadlock
+-- note: what these wait for names no owner, so they may or may not be in a deadlock
 -- rows: 10
 SELECT pid, tid, thread, waits_for, start_ns, stack_id FROM unowned_row;

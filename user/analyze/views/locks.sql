@@ -1,7 +1,7 @@
 -- view: Contended locks: who waited, who held them, and what the holder was doing
 -- position: 70
 -- unmeasured_by: perf proc
--- needs: locks largest_wait
+-- needs: locks largest_wait runtime_remarks
 
 -- section: locks Contended locks
 -- rows: 15
@@ -31,6 +31,8 @@ FROM waiter_place ORDER BY wait_ns DESC;
 -- layout: lines
 SELECT 'No thread waited for a lock that unspool knows as one. ' || text AS text, '' AS tone
 FROM largest_wait WHERE is_measured AND NOT EXISTS (SELECT 1 FROM ranked_lock)
+UNION ALL
+SELECT text, 'warning' FROM runtime_remark WHERE trait = 'unseen'
 UNION ALL
 SELECT 'The holder is unknown for ' || percent_text(unknown_pct) || ' of the waiting: no release was seen,' ||
 	' and the lock names no owner.', 'faint'

@@ -14,14 +14,14 @@ CREATE TEMP TABLE stuck (
 );
 
 REPLACE INTO stuck
-SELECT o.thread_id, o.start_ns, o.kind, o.address, coalesce(w.owner_id, o.owner_id),
+SELECT o.thread_id, o.start_ns, o.kind, o.address, iif(o.kind = 'semaphore', NULL, coalesce(w.owner_id, o.owner_id)),
 	coalesce(o.stack_id, w.stack_id)
 FROM thread t JOIN process p ON p.id = t.process_id
 CROSS JOIN off_cpu o ON o.thread_id = t.id AND o.start_ns = (
-	SELECT start_ns FROM off_cpu WHERE thread_id = t.id AND kind IN ('lock', 'join')
+	SELECT start_ns FROM off_cpu WHERE thread_id = t.id AND kind IN ('lock', 'join', 'semaphore')
 	ORDER BY start_ns DESC LIMIT 1)
 LEFT JOIN open_wait w ON w.thread_id = t.id AND w.start_ns = o.start_ns
-WHERE o.kind IN ('lock', 'join')
+WHERE o.kind IN ('lock', 'join', 'semaphore')
 	AND o.woken_ns - o.start_ns >= 100e6
 	AND NOT coalesce(o.timed, o.call GLOB '*_timed*' OR o.call GLOB '*_clock*', 0)
 	AND (o.unfinished OR (
@@ -41,7 +41,21 @@ FROM thread t CROSS JOIN off_cpu o ON o.thread_id = t.id AND o.start_ns = (
 JOIN stuck holder ON holder.thread_id = o.owner_id
 WHERE t.process_id IN (SELECT process_id FROM lock WHERE kind = 'gil') AND o.start_ns > holder.since_ns + 100e6;
 
--- A thread that joins a running one is not stuck, and nor is one that has only begun to wait.
+-- A semaphore of the program's own may serve as a lock, as Python's Lock does.
 INSERT INTO unowned_wait
 SELECT thread_id, since_ns, kind, address, stack_id FROM stuck JOIN thread t ON t.id = thread_id
-WHERE owner_id IS NULL AND kind = 'lock' AND t.end_ns - since_ns >= 500e6;
+WHERE owner_id IS NULL AND t.end_ns - since_ns >= 500e6 AND (kind = 'lock' OR kind = 'semaphore' AND (
+	SELECT role FROM stack_site s JOIN frame f ON f.id = s.own_id WHERE s.stack_id = stuck.stack_id) = 'program');
+
+-- A runtime may wait for ever by waiting again after each timeout, as the JVM does.
+INSERT INTO unowned_wait
+SELECT * FROM (
+	SELECT t.id, coalesce((
+			SELECT end_ns FROM off_cpu WHERE thread_id = t.id AND kind != 'runnable'
+				AND (address IS NOT o.address OR waker_kind IS 'thread')
+			ORDER BY start_ns DESC LIMIT 1
+		), t.start_ns) AS since_ns, o.kind, o.address, o.stack_id
+	FROM thread t CROSS JOIN off_cpu o ON o.thread_id = t.id
+		AND o.start_ns = (SELECT max(start_ns) FROM off_cpu WHERE thread_id = t.id)
+	WHERE o.unfinished AND o.timed AND o.kind = 'lock' AND o.address >= 1 << 61
+) r WHERE since_ns <= (SELECT end_ns FROM thread WHERE id = r.id) - 500e6;

@@ -1,12 +1,14 @@
 -- What each futex is used as, by each stack that waits on it. futex_kinds.sql takes the result.
 
--- `wait` holds for the innermost user frames, and `wait_in` for the code that called libc.
+-- `wait` holds for the innermost user frames, of which an interpreter's do not count, and
+-- `wait_in` for the code that called libc.
 CREATE TEMP TABLE futex_stack (
 	stack_id INTEGER PRIMARY KEY, rule, kind, lock_kind, call, alignment, word_offset, is_parked
 );
 
 WITH above AS (
-	SELECT s.id AS stack_id, f.id AS frame_id, sum(NOT f.inlined) OVER upwards + f.inlined AS level,
+	SELECT s.id AS stack_id, f.id AS frame_id,
+		sum(NOT f.inlined AND f.role != 'interpreter') OVER upwards + f.inlined AS level,
 		f.role != 'libc' AND sum(f.role != 'libc') OVER upwards = 1 AS calls_libc
 	FROM stack s, json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
 	WHERE s.id IN (SELECT stack_id FROM off_cpu WHERE address IS NOT NULL AND syscall NOT IN ('flock', 'fcntl'))
@@ -15,7 +17,7 @@ WITH above AS (
 ),
 fitting AS MATERIALIZED (
 	SELECT * FROM above JOIN frame_trait USING (frame_id)
-	WHERE trait = 'wait' AND level <= 12 OR trait = 'wait_in' AND calls_libc
+	WHERE trait = 'wait' AND level <= 10 OR trait = 'wait_in' AND calls_libc
 )
 INSERT INTO futex_stack
 SELECT stack_id, min(precedence), kind, lock_kind, call, alignment, word_offset,
@@ -110,7 +112,7 @@ FROM (
 UPDATE futex_use SET call = iif(timed, 'pthread_timedjoin_np', 'pthread_join')
 WHERE call IN ('pthread_join', 'pthread_timedjoin_np') AND timed IS NOT NULL;
 
-UPDATE futex_use SET call = replace(call, '_timed', '_') WHERE NOT timed AND seen_as != 'lock' AND call GLOB '*_timed*';
+UPDATE futex_use SET call = replace(call, '_timed', '_') WHERE NOT timed AND NOT is_owned AND call GLOB '*_timed*';
 
 DROP TABLE parked_link;
 DROP TABLE futex_wake;

@@ -5,7 +5,7 @@
 
 #include "base/text_file.h"
 
-#define WAIT_KINDS "lock cond barrier join semaphore futex stopped"
+#define WAIT_KINDS "lock cond barrier join semaphore futex sleep stopped"
 
 static const char *const roles[] = { "program",	    "library", "runtime", "libc",
 				     "interpreter", "start",   NULL };

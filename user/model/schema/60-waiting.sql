@@ -23,7 +23,7 @@ CREATE TABLE deadlock (
 	stack_id INTEGER
 );
 
--- The threads that were stuck on a lock or a join until the end, with no owner known.
+-- The threads that were stuck on a lock or a semaphore until the end, with no owner known.
 CREATE TABLE unowned_wait (thread_id INTEGER, since_ns INTEGER, kind TEXT, address INTEGER, stack_id INTEGER);
 
 -- The critical path, in stretches that follow one another without gap or overlap.

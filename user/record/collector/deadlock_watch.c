@@ -1,5 +1,6 @@
 #include "record/collector/deadlock_watch.h"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +65,8 @@ static void start_reporter(struct recording *recording, const char *const *argv,
 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+	if (output != STDERR_FILENO)
+		posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
 	if (posix_spawn(&recording->reporter, "/proc/self/exe", &actions, NULL, (char *const *)argv,
 			environ))
 		recording->reporter = 0;
