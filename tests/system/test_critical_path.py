@@ -59,7 +59,7 @@ def test_other_programs_are_blamed_for_the_cpus_that_they_take(unspool: Unspool)
     for _ in range(2 * (os.cpu_count() or 1)):
         unspool.spawn("sh", "-c", "while :; do :; done")
     session = unspool.collect("nice", "-n", 5, program("spin_sleep"), 100, 0)
-    assert re.search(r"for a CPU.*: other programs kept [\d.]+ of the machine's", session.stderr)
+    assert re.search(r"for a CPU.*: \d+ processes named sh .*had it for", session.stderr)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,8 @@
 -- param: min_ratio = 1.3  Threads that want a CPU, on average, for each CPU that they are bound to
 -- param: min_ms = 50  Time spent waiting for a CPU
 CREATE TEMP TABLE crowded AS
-SELECT * FROM crowd WHERE bound AND own_demand >= :min_ratio * cpu_count AND own_queue_ns >= :min_ms * 1e6
+SELECT * FROM crowd
+WHERE bound AND min(demand / cpu_count, own_ratio) >= :min_ratio AND own_queue_ns >= :min_ms * 1e6
 ORDER BY own_queue_ns DESC LIMIT 3;
 
 SELECT cpus AS key, own_queue_ns AS cost_ns,

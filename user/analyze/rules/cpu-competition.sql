@@ -20,7 +20,7 @@ SELECT id, pid, 'unknown', NULL, NULL, NULL, runnable_ns, 0 FROM thread
 WHERE runnable_ns > 0 AND NOT EXISTS (SELECT 1 FROM queued);
 
 -- Threads that outnumber their CPUs or use up their quota would queue anyway. Other rules say so.
-DELETE FROM competed WHERE EXISTS (SELECT 1 FROM crowd WHERE own_demand >= 1.3 * cpu_count)
+DELETE FROM competed WHERE EXISTS (SELECT 1 FROM crowd WHERE min(demand / cpu_count, own_ratio) >= 1.3)
 	AND (reason = 'unknown' OR by_pid IN (SELECT pid FROM process));
 
 DELETE FROM competed WHERE 2 * (SELECT total(total_ns) FROM unmeasured_throttling) >= (SELECT runnable_ns FROM run)

@@ -8,7 +8,7 @@
 -- param: min_ms = 50  Time spent waiting for a CPU
 CREATE TEMP TABLE crowded AS
 SELECT * FROM crowd
-WHERE NOT bound AND own_demand >= :min_ratio * cpu_count AND own_queue_ns >= :min_ms * 1e6;
+WHERE NOT bound AND min(demand / cpu_count, own_ratio) >= :min_ratio AND own_queue_ns >= :min_ms * 1e6;
 
 SELECT cpus AS key, own_queue_ns AS cost_ns,
 	format('On average %.1f threads wanted %s, so they queued for %s and ran for %s.'
