@@ -22,8 +22,8 @@ struct behaviour {
 
 struct waiting_stack {
 	uint32_t id;
-	uint32_t call; /* the caller that is compared next; 0 once there is none */
-	GQuark place;
+	uint32_t call;	/* the caller that is compared next; 0 once there is none */
+	uint32_t place; /* the same number for the same text */
 	uint32_t callers[MOST_CALLERS], added;
 	struct behaviour behaviour;
 };
@@ -92,6 +92,8 @@ static uint32_t next_own_caller(const struct call_tree *tree, uint32_t call)
 static int read_places(sqlite3 *db, const struct call_tree *tree, GPtrArray *stacks,
 		       struct error *err)
 {
+	g_autoptr(GHashTable) numbers =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(sqlite3_stmt) site = NULL;
 	int rc = sql_prepare(db,
 			     "SELECT place, iif(own_id = site_id, parent_id, site_id)"
@@ -110,7 +112,11 @@ static int read_places(sqlite3 *db, const struct call_tree *tree, GPtrArray *sta
 		       call_at(tree, call)->function !=
 			       call_tree_function(tree, (uint32_t)sqlite3_column_int(site, 1)))
 			call = call_at(tree, call)->parent;
-		stack->place = g_quark_from_string(sql_column_text(site, 0));
+		if (!g_hash_table_contains(numbers, sql_column_text(site, 0)))
+			g_hash_table_insert(numbers, g_strdup(sql_column_text(site, 0)),
+					    GUINT_TO_POINTER(i + 1));
+		stack->place =
+			GPOINTER_TO_UINT(g_hash_table_lookup(numbers, sql_column_text(site, 0)));
 		stack->call = next_own_caller(tree, call);
 	}
 	return MIN(rc, 0);

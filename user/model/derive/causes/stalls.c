@@ -21,6 +21,8 @@ enum {
 	START_UP_RESTS = 10,
 	MOST_HIDDEN_RESTS = 3,
 	PLACE_NAMES = 3,
+	/* So many that also fill most of a thread's life are its way of working. */
+	LEAST_FOR_A_HABIT = 10,
 };
 
 /* The thread was at its resting place: it waited there, or was sampled as it polled. */
@@ -191,6 +193,18 @@ static void examine_absence(struct loop *loop, struct time_span absence, GQuark 
 		g_array_append_val(g_array_set_size(loop->stalls, found), absence);
 }
 
+static bool are_stalls_common(const struct loop *loop)
+{
+	const struct thread_history *thread = loop->thread;
+	const GArray *stalls = loop->stalls;
+	int64_t total = 0;
+
+	for (guint i = 0; i < stalls->len; i++)
+		total += span_at(stalls, i)->end - span_at(stalls, i)->start;
+	return stalls->len > MAX(3, (loop->usual ? loop->rests : thread->samples->len) / 20) ||
+	       (stalls->len >= LEAST_FOR_A_HABIT && total > (thread->end - thread->start) / 2);
+}
+
 /* Where long absences are common, only those that stand out from them are stalls. */
 static void keep_rare_stalls(struct loop *loop)
 {
@@ -199,7 +213,7 @@ static void keep_rare_stalls(struct loop *loop)
 	guint kept = 0;
 	int64_t common;
 
-	if (stalls->len <= MAX(3, (loop->usual ? loop->rests : loop->thread->samples->len) / 20))
+	if (!are_stalls_common(loop))
 		return;
 	for (guint i = 0; i < stalls->len; i++)
 		g_array_append_val(
