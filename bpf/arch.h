@@ -24,10 +24,10 @@ static __always_inline bool is_compat_call(const struct task_struct *task)
 	return task->thread_info.status & TS_COMPAT;
 }
 
-#define saved_arg1(regs) ((regs)->di)
-#define saved_arg2(regs) ((regs)->si)
-#define saved_arg3(regs) ((regs)->dx)
-#define saved_arg4(regs) ((regs)->r10)
+#define saved_arg1(saved) ((saved)->di)
+#define saved_arg2(saved) ((saved)->si)
+#define saved_arg3(saved) ((saved)->dx)
+#define saved_arg4(saved) ((saved)->r10)
 
 /*
  * The preempt count is out of reach on kernels without KALLSYMS_ALL. But an interrupt of user code
@@ -58,10 +58,10 @@ static __always_inline bool is_compat_call(const struct task_struct *task)
 	return task->thread_info.flags & (1UL << TIF_32BIT);
 }
 
-#define saved_arg1(regs) ((regs)->orig_x0)
-#define saved_arg2(regs) ((regs)->regs[1])
-#define saved_arg3(regs) ((regs)->regs[2])
-#define saved_arg4(regs) ((regs)->regs[3])
+#define saved_arg1(saved) ((saved)->orig_x0)
+#define saved_arg2(saved) ((saved)->regs[1])
+#define saved_arg3(saved) ((saved)->regs[2])
+#define saved_arg4(saved) ((saved)->regs[3])
 
 /* The counts above this bit of the preempt count move between kernels. */
 #define SERVING_SOFTIRQ 0x100

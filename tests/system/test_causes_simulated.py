@@ -94,6 +94,7 @@ def derive(path, waits, threads, length):
                 "INSERT INTO thread (id, process_id, pid, tid, start_ns, end_ns) VALUES (?, 1, 1, ?, 0, ?)",
                 (thread, thread, (length + 10) * US),
             )
+        db.execute("INSERT INTO lock (process_id, address) VALUES (1, 8)")
         for w in waits:
             start, woken, end = w.start * US, w.woken * US, w.end * US
             db.execute(

@@ -51,7 +51,7 @@ def test_stacks_cross_every_switch(unspool, version, form):
     check_through(session, "main.encode", "main.main")
     callback = ["runtime.cgocallback", *in_c, "runtime.asmcgocall", "main.walkRows"]
     check_through(session, "main.count", *callback, "main.main")
-    check_through(session, "runtime.tracebackothers", "runtime.systemstack", "main.dump")
+    check_through(session, "runtime.Stack.func1", "runtime.systemstack", "main.dump")
     assert complete_share(session)[0] > 0.7
     roots = session.column(
         "SELECT DISTINCT function FROM stacks JOIN stack_frames f USING (stack_id)"

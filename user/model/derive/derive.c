@@ -27,6 +27,7 @@ static const struct step {
 	{ "futex_kinds", NULL },
 	{ "wakers", NULL },
 	{ "stack_time", derive_stack_time },
+	{ "lock_ids", NULL },
 	{ "lock_names", NULL },
 	{ "deadlocks", derive_deadlocks },
 	{ "causes", derive_causes },

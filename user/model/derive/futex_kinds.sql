@@ -37,7 +37,7 @@ SELECT process_id, word, 'lock', iif(is_lock, 'lock', 'futex'), iif(is_lock, 'mu
 	SELECT process_id, word, 0 AS is_lock FROM futex_use WHERE seen_as = 'lock' AND stack_id
 	UNION ALL
 	SELECT t.process_id, w.address, t.process_id IN locking FROM wait_total w JOIN thread t ON t.id = w.thread_id
-	WHERE w.kind = 'lock' AND w.address IS NOT NULL AND w.syscall NOT IN ('flock', 'fcntl')
+	WHERE w.kind = 'lock' AND w.address IS NOT NULL AND coalesce(w.syscall, '') NOT IN ('flock', 'fcntl')
 ) ORDER BY is_lock;
 
 UPDATE futex_use AS u SET kind = w.kind, lock_kind = w.lock_kind, call = w.call, address = w.address
@@ -102,7 +102,7 @@ UNION ALL
 SELECT w.process_id, w.address, v.name
 FROM futex_word w JOIN variable v ON v.process_id = w.process_id AND v.address = w.word WHERE w.lock_kind = 'gil';
 
--- Until lock_names.sql numbers them, `id` is the key of a lock that processes share.
+-- Until lock_ids.sql numbers them, `id` is the key of a lock that processes share.
 INSERT OR IGNORE INTO lock (process_id, address, kind, id)
 SELECT w.process_id, w.address, w.lock_kind, s.key - (w.word - w.address)
 FROM (

@@ -1,12 +1,6 @@
 -- A lock is called after its file or its variable. One on the heap is called after the place that
 -- mostly takes it, which is the line that waited for it longest.
 
-UPDATE lock AS l SET id = n.id FROM (
-	SELECT process_id, address,
-		dense_rank() OVER (ORDER BY id, iif(id IS NULL, process_id, 0), iif(id IS NULL, address, 0)) AS id
-	FROM lock
-) n WHERE n.process_id = l.process_id AND n.address = l.address;
-
 CREATE TEMP TABLE lock_name (id INTEGER PRIMARY KEY, name TEXT, is_variable INTEGER);
 
 INSERT OR IGNORE INTO lock_name
