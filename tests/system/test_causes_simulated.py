@@ -91,7 +91,8 @@ def derive(path, waits, threads, length):
             db.executescript(schema.read_text())
         for thread in range(1, threads + 1):
             db.execute(
-                "INSERT INTO thread (id, process_id, pid, tid, start_ns, end_ns) VALUES (?, 1, 1, ?, 0, ?)",
+                "INSERT INTO thread (id, process_id, pid, tid, start_ns, end_ns)"
+                " VALUES (?, 1, 1, ?, 0, ?)",
                 (thread, thread, (length + 10) * US),
             )
         db.execute("INSERT INTO lock (process_id, address) VALUES (1, 8)")

@@ -93,7 +93,9 @@ def test_the_table_is_kupl_profs(unspool):
     assert not session.query("SELECT * FROM marks") and not list(unspool.directory.glob("ptrace"))
 
     view = unspool.run("report", session, "--view", "kupl", "--format", "csv").stdout
-    later = {row["msg_id"]: (row["count"], row["max_ns"]) for row in csv.DictReader(view.split("\n"))}
+    later = {
+        row["msg_id"]: (row["count"], row["max_ns"]) for row in csv.DictReader(view.split("\n"))
+    }
     assert later == {row["msg_id"]: (row["count"], row["max(ns)"]) for row in rows.values()}
 
 

@@ -19,7 +19,9 @@ def check(tree, files):
         (tree / "user" / name).parent.mkdir(parents=True, exist_ok=True)
         (tree / "user" / name).write_text(text)
     command = [ROOT / "scripts/lint.d/layers", "user/base/log.c"]
-    return subprocess.run(command, cwd=tree, env={"PATH": "/usr/bin"}, capture_output=True, text=True)
+    return subprocess.run(
+        command, cwd=tree, env={"PATH": "/usr/bin"}, capture_output=True, text=True
+    )
 
 
 def test_one_way_dependencies_pass(tmp_path):

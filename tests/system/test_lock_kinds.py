@@ -41,7 +41,9 @@ def test_a_lock_has_its_own_address_and_name(unspool, libc):
     session = unspool.collect(locks(libc), "contend")
     found = {(row["name"], row["kind"]) for row in contended(unspool, session)}
     assert found == {("ledger", "mutex"), ("catalogue", "rwlock")}
-    calls = session.column("SELECT DISTINCT call FROM waits WHERE object IN ('ledger', 'catalogue')")
+    calls = session.column(
+        "SELECT DISTINCT call FROM waits WHERE object IN ('ledger', 'catalogue')"
+    )
     assert sorted(calls) == ["pthread_mutex_lock", "pthread_rwlock_wrlock"]
 
 

@@ -85,7 +85,9 @@ def test_free_threaded_builds(unspool, version):
 def test_perfs_trampolines_are_passed_through(unspool, version):
     python = conda.python(version)
     session = unspool.collect(python, "-X", "perf", SCRIPT, "workers", options=OFTEN)
-    subprocess.run(["rm", f"/tmp/perf-{session.value('SELECT pid FROM processes')}.map"], check=True)
+    subprocess.run(
+        ["rm", f"/tmp/perf-{session.value('SELECT pid FROM processes')}.map"], check=True
+    )
     check_grinding(session, "worker")
     for stack in stacks_through(session, "grind", "samples"):
         assert not [name for name in callers(stack, "grind") if re.match(r"py::|\[jit", name)]
@@ -113,7 +115,9 @@ def test_code_at_a_reused_address_has_its_own_name(unspool, python):
 
 def static_host(*flags):
     archive = f"{sysconfig.get_config_var('LIBPL')}/{sysconfig.get_config_var('LIBRARY')}"
-    return program("runtimes/python_host", flags=["-no-pie", archive, "-lm", "-lz", "-lexpat", *flags])
+    return program(
+        "runtimes/python_host", flags=["-no-pie", archive, "-lm", "-lz", "-lexpat", *flags]
+    )
 
 
 def test_a_python_that_exports_nothing(unspool):

@@ -5,7 +5,8 @@
 /* A byte that is not UTF-8 stands for itself. The caller does not go on past a NUL. */
 static gunichar next_character(const char **text)
 {
-	gunichar character = (guchar)**text < 0x80 ? (gunichar)-1 : g_utf8_get_char_validated(*text, -1);
+	gunichar character =
+		(guchar) * *text < 0x80 ? (gunichar)-1 : g_utf8_get_char_validated(*text, -1);
 
 	if (character >= (gunichar)-2)
 		return (guchar) * (*text)++;
@@ -49,7 +50,8 @@ bool glob_matches(const char *glob, const char *text)
 		if (token == '*') {
 			after_star = glob;
 			star_end = text;
-		} else if (token == '[' ? !is_in_set(&glob, character) : token != '?' && token != character) {
+		} else if (token == '[' ? !is_in_set(&glob, character)
+					: token != '?' && token != character) {
 			if (!after_star)
 				return false;
 			next_character(&star_end);

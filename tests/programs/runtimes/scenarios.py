@@ -5,7 +5,7 @@ import inspect
 import sys
 import threading
 import time
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict, List
 
 
 def in_threads(*functions: Callable[[], object]) -> None:
@@ -38,7 +38,8 @@ def waits() -> None:
         semaphore.acquire()
 
     def release_all() -> None:
-        for release in (event.set, barrier.wait, semaphore.release):
+        releases: List[Callable[[], object]] = [event.set, barrier.wait, semaphore.release]
+        for release in releases:
             time.sleep(0.1)
             release()
 

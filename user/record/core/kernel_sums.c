@@ -74,7 +74,8 @@ bool kernel_sums_read(struct kernel_sums *sums, const struct threads *threads, s
 
 			/* A thread born since the last snapshot waits for the next. */
 			if (thread && thread->ledger.interval_ns &&
-			    visit(context, thread, key.number, sums->batch + i * sums->sum_size, written_of(sums, key))) {
+			    visit(context, thread, key.number, sums->batch + i * sums->sum_size,
+				  written_of(sums, key))) {
 				bpf_map_delete_elem(sums->map_fd, &key);
 				g_hash_table_remove(sums->written, key.whole);
 			}

@@ -1,4 +1,5 @@
-/* Reads a BPF hash map of running sums, whose key is a thread's serial number and one more number. */
+/* Reads a BPF hash map of running sums, whose key is a thread's serial number and one more number.
+ */
 #pragma once
 
 #include "record/core/recording.h"
@@ -6,8 +7,8 @@
 struct kernel_sums;
 
 /*
- * `written` is the visitor's own copy of what it has written so far, and starts zeroed. Returns true
- * to delete the entry.
+ * `written` is the visitor's own copy of what it has written so far, and starts zeroed. Returns
+ * true to delete the entry.
  */
 typedef bool sum_visitor(void *context, const struct thread *thread, uint32_t number,
 			 const void *sum, void *written);

@@ -7,7 +7,7 @@ struct active_source {
 };
 
 /* Runs the statement for each active source that has the function, as `each`. */
-#define FOR_ACTIVE(recording, function)                                                \
+#define FOR_ACTIVE(recording, function)                                                        \
 	for (const struct active_source *each = (recording)->sources; each; each = each->next) \
 		if (each->source->function)
 
@@ -29,7 +29,8 @@ int sources_plan(struct recording *recording, const GArray *instances, struct so
 	struct active_source **end = &recording->sources;
 
 	for (guint i = 0; i < instances->len; i++) {
-		const struct source_instance *each = &g_array_index(instances, struct source_instance, i);
+		const struct source_instance *each =
+			&g_array_index(instances, struct source_instance, i);
 		int rc = each->source->plan ? each->source->plan(each->state, plan, err)
 					    : SOURCE_ACTIVE;
 
@@ -61,13 +62,15 @@ void sources_gather(struct recording *recording)
 		each->source->gather(each->state);
 }
 
-void sources_on_process(struct recording *recording, struct process *process, struct process *parent, enum process_change change)
+void sources_on_process(struct recording *recording, struct process *process,
+			struct process *parent, enum process_change change)
 {
 	FOR_ACTIVE (recording, on_process)
 		each->source->on_process(each->state, process, parent, change);
 }
 
-void sources_on_mapping(struct recording *recording, struct process *process, const struct code_mapping *mapping)
+void sources_on_mapping(struct recording *recording, struct process *process,
+			const struct code_mapping *mapping)
 {
 	FOR_ACTIVE (recording, on_mapping)
 		each->source->on_mapping(each->state, process, mapping);

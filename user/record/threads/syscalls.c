@@ -24,8 +24,8 @@ void on_syscall_event(struct recording *recording, struct thread *thread,
 	session_write(recording->writer, &syscall_record_type, &record);
 }
 
-static bool write_gain(void *context, const struct thread *thread, uint32_t number,
-		       const void *sum, void *written)
+static bool write_gain(void *context, const struct thread *thread, uint32_t number, const void *sum,
+		       void *written)
 {
 	struct recording *recording = context;
 	const struct syscall_sum *now = sum;
@@ -39,7 +39,9 @@ static bool write_gain(void *context, const struct thread *thread, uint32_t numb
 		.total_ns = (int64_t)(now->total_ns - before->total_ns),
 		.min_ns = (int64_t)now->min_ns,
 		.max_ns = (int64_t)now->max_ns,
-		.bytes = syscall_moves_bytes((int)number) ? (int64_t)(now->results - before->results) : RECORD_NULL,
+		.bytes = syscall_moves_bytes((int)number)
+				 ? (int64_t)(now->results - before->results)
+				 : RECORD_NULL,
 	};
 
 	if (record.count || record.total_ns) {

@@ -24,7 +24,7 @@ struct wait_place {
 	bool recurs; /* some thread waited here more than once */
 	bool is_rest;
 	bool is_outranked; /* a thread that waits here rests elsewhere */
-	uint32_t helpers; /* the program's functions between the loop and the wait */
+	uint32_t helpers;  /* the program's functions between the loop and the wait */
 };
 
 /* One thread's waits at one place. */

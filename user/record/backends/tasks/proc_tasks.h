@@ -3,8 +3,8 @@
 
 #include <linux/types.h>
 
-#include "thread_events.h"
 #include "base/procfs.h"
+#include "thread_events.h"
 
 struct task_id {
 	pid_t pid;

@@ -4,7 +4,6 @@
 #include "record/core/source.h"
 #include "record/sources/openmp/regions.h"
 
-
 void probed_regions_plan(struct attach_plan *plan);
 
 /* With `leaves_llvm`, a runtime that has OMPT is not probed. */

@@ -58,7 +58,8 @@ static void abandon(struct openmp *openmp, const struct process *process, uint64
 	regions_abandon(&openmp->from_probes, process, time_ns);
 }
 
-static void on_process(void *state, struct process *process, struct process *parent G_GNUC_UNUSED, enum process_change change)
+static void on_process(void *state, struct process *process, struct process *parent G_GNUC_UNUSED,
+		       enum process_change change)
 {
 	struct openmp *openmp = state;
 

@@ -58,7 +58,8 @@ static void write_gain(struct call_totals *totals, uint32_t function, const stru
 	struct call_sum sum = call_totals_of(totals, function);
 
 	record->count = (int64_t)(now->count - before->count);
-	record->total_ns = now->timed || now->total_ns ? (int64_t)(now->total_ns - before->total_ns) : RECORD_NULL;
+	record->total_ns = now->timed || now->total_ns ? (int64_t)(now->total_ns - before->total_ns)
+						       : RECORD_NULL;
 	record->min_ns = now->timed ? (int64_t)now->min_ns : RECORD_NULL;
 	record->max_ns = now->timed ? (int64_t)now->max_ns : RECORD_NULL;
 	session_write(totals->recording->writer, &call_total_type, record);
@@ -122,7 +123,8 @@ struct call_totals *call_totals_new(struct recording *recording, const char *map
 
 	*totals = (struct call_totals){
 		.recording = recording,
-		.sums = kernel_sums_new(keeper_map(recording->keeper, map), sizeof(struct call_sum)),
+		.sums = kernel_sums_new(keeper_map(recording->keeper, map),
+					sizeof(struct call_sum)),
 		.name_of = name_of,
 		.context = context,
 		.by_function = g_hash_table_new_full(NULL, NULL, NULL, g_free),

@@ -34,7 +34,8 @@ void holds_on_late(struct holds *holds, pid_t pid)
 		count_late(holds, 1);
 }
 
-static void on_process(void *state, struct process *process, struct process *parent G_GNUC_UNUSED, enum process_change change)
+static void on_process(void *state, struct process *process, struct process *parent G_GNUC_UNUSED,
+		       enum process_change change)
 {
 	struct holds *holds = state;
 	gpointer pid = GINT_TO_POINTER(process->pid);
@@ -110,7 +111,11 @@ static void clear(void *state)
 
 struct holds *holds_new(struct recording *recording, const char *late_loss, const char *late_detail)
 {
-	static const struct source hooks = { .on_event = on_event, .on_process = on_process, .tick = tick, .finish = release_all, .clear = clear };
+	static const struct source hooks = { .on_event = on_event,
+					     .on_process = on_process,
+					     .tick = tick,
+					     .finish = release_all,
+					     .clear = clear };
 	struct holds *holds = g_new0(struct holds, 1);
 	void *gate = mmap(NULL, sizeof(*holds->gate), PROT_READ | PROT_WRITE, MAP_SHARED,
 			  keeper_map(recording->keeper, "hold_gates"), 0);

@@ -14,7 +14,8 @@ void holds_plan(struct attach_plan *plan);
  * It is freed with the sources. `late_loss` is the row of `losses` that counts the processes that
  * could run code before its probes; it may be NULL.
  */
-struct holds *holds_new(struct recording *recording, const char *late_loss, const char *late_detail);
+struct holds *holds_new(struct recording *recording, const char *late_loss,
+			const char *late_detail);
 
 /* The process got probes after mapping their code. It is late unless it turns out to be held. */
 void holds_on_late(struct holds *holds, pid_t pid);
