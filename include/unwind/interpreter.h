@@ -6,9 +6,8 @@
 #define SCRIPT_MAX_FRAMES 1024
 #define SCRIPT_STRING_BYTES 512
 #define SCRIPT_LINE_TABLE_BYTES 8192
-#define SCRIPT_OBJECT_BYTES                                                   \
-	192 /* of a frame or code object: the fields that are read lie within \
-	     */
+/* Of a frame or code object: the fields that are read lie within. */
+#define SCRIPT_OBJECT_BYTES 192
 
 enum interpreter_kind {
 	INTERPRETER_NONE,

@@ -6,8 +6,12 @@
 -- param: min_pct = 20  Time blocked at one place, as a share of those threads' busy time
 -- param: min_run_pct = 10  The same, as a share of the run
 -- param: min_ms = 50  The same, in milliseconds
+-- On a busy machine most chains end in a run queue, which must not hide what else they do.
 CREATE TEMP TABLE held AS
-SELECT h.* FROM holdup h, run
+SELECT h.*, max(10, 100 - (
+		SELECT total(share_pct) FROM chain_end e WHERE e.ordinal = h.ordinal AND cause_state = 'runnable'
+	)) AS unqueued_pct
+FROM holdup h, run
 WHERE share_pct >= :min_pct AND total_ns >= max(:min_run_pct / 100.0 * elapsed_ns, :min_ms * 1e6)
 ORDER BY total_ns DESC LIMIT 3;
 
@@ -22,7 +26,7 @@ SELECT ordinal AS key, total_ns AS cost_ns,
 	coalesce((
 		SELECT ' Meanwhile ' || group_concat(reason || ' (' || percent_text(share_pct) || ')', '; ') || '.' FROM (
 			SELECT * FROM chain_reason e WHERE e.ordinal = h.ordinal AND links > 0
-				AND position <= 3 AND share_pct >= 15 ORDER BY position)
+				AND position <= 3 AND share_pct >= 0.15 * h.unqueued_pct ORDER BY position)
 	), (
 		SELECT iif(cause_state IS NULL, ' No waker was seen.', ' It was ended by ' || ended_by || '.')
 		FROM chain_end e WHERE e.ordinal = h.ordinal AND position = 1 AND links = 0

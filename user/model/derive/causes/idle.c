@@ -133,7 +133,7 @@ static bool is_starved(const struct rests *rests, const struct chains *chains,
 		       const struct place_use *use)
 {
 	struct thread_history *thread = use->thread;
-	double total = 0, running = 0, blocked = 0;
+	double total = 0, running = 0, queued = 0, blocked = 0;
 
 	if (!use->is_idle ||
 	    LEAST_DELIVERIES * (double)use->longest->weight > 2 * use->tally.time ||
@@ -157,15 +157,18 @@ static bool is_starved(const struct rests *rests, const struct chains *chains,
 			total += length;
 			if (!descends_from(end->thread, thread) || (feeder && feeder->is_idle))
 				continue;
-			if (end->state == rests->history->running ||
-			    end->state == rests->history->runnable)
+			if (end->state == rests->history->running)
 				running += length;
+			else if (end->state == rests->history->runnable)
+				queued += length;
 			else
 				blocked += length;
 		}
 	}
-	return running + blocked >= 0.8 * total &&
-	       (4 * blocked >= total || (double)thread->running >= 0.02 * life_of(thread));
+	/* Time in a run queue depends on the machine's load, and so counts for neither. */
+	return running + queued + blocked >= 0.8 * total &&
+	       ((blocked > 0 && 3 * blocked >= running) ||
+		(double)thread->running >= 0.02 * (life_of(thread) - queued));
 }
 
 /* A sleep that the others spend blocked for the sleeper is a step of the work, not supervision. */

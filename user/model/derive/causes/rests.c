@@ -378,6 +378,9 @@ static bool outranks(const struct call_tree *tree, const struct shape *a, const 
 			       (a->place.wait_class == WAIT_FOR_TIME ? a->place.helpers : 0);
 	if (a->place.wait_class == WAIT_FOR_TIME)
 		return false;
+	/* A few samples do not put a plain read before a wait for any client. */
+	if (b->all.samples < ENOUGH_SAMPLES && a->place.wait_class < b->place.wait_class)
+		return false;
 	return (b->is_in_work && !a->is_in_work) ||
 	       ((b->is_in_work || b->all.samples < ENOUGH_SAMPLES) &&
 		is_much_shallower(tree, a, b));

@@ -156,7 +156,7 @@ static struct glimpse borrow(const struct running *running, const struct landmar
 	if (!pool || pool->len < LEAST_POOL)
 		return (struct glimpse){ end->time, end->stack, NULL };
 	choices = FIRST_ABOVE(pool, struct glimpse, time, end->time);
-	if (choices < pool->len / 8 + LEAST_POOL)
+	if (choices < LEAST_POOL || choices - LEAST_POOL < pool->len / 8)
 		choices = pool->len;
 	return g_array_index(pool, struct glimpse, scramble(end->time) % choices);
 }
