@@ -78,7 +78,8 @@ enum unwind_kind {
 	RULE_TRAMPOLINE,
 	/* The CFA is the top of a goroutine's stack, which `aux` leads to, less the depth `cfa`. */
 	RULE_GOROUTINE,
-	/* Holds only if the caller lies in the `aux.addend` bytes at `aux.offset` from this code.
+	/*
+	 * Holds only if the caller lies in the `aux.addend` bytes at `aux.offset` from this code.
 	 */
 	RULE_CHECKED,
 };

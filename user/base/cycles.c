@@ -21,8 +21,10 @@ GHashTable *cycles_find(GHashTable *next)
 	while (g_hash_table_iter_next(&each, &start, NULL)) {
 		void *node = start;
 
-		/* A walk ends at a node that was seen before. If this walk saw it, it closes a
-		 * cycle. */
+		/*
+		 * A walk ends at a node that was seen before. If this walk saw it, it closes a
+		 * cycle.
+		 */
 		for (; node && !g_hash_table_contains(reached_from, node);
 		     node = g_hash_table_lookup(next, node))
 			g_hash_table_insert(reached_from, node, start);

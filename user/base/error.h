@@ -1,4 +1,5 @@
-/* A function that can fail returns a negative errno, and describes the failure where it is known.
+/*
+ * A function that can fail returns a negative errno, and describes the failure where it is known.
  */
 #pragma once
 

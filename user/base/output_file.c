@@ -95,7 +95,8 @@ static int write_stream(struct output_target *target, output_writer *write, void
 	return rc;
 }
 
-/* A file with no name leaves nothing behind if we are killed, but not every file system has them.
+/*
+ * A file with no name leaves nothing behind if we are killed, but not every file system has them.
  */
 static int open_unnamed(int dir_fd, const char *folder)
 {

@@ -30,6 +30,7 @@ int output_write_path(const char *path, output_writer *write, void *context, str
 /* Whether output_write() would write to this path directly, as it is not a file's. */
 bool output_is_stream(const char *path);
 
-/* Opens a private directory, making it if need be. A link in its place is refused. Returns its fd.
+/*
+ * Opens a private directory, making it if need be. A link in its place is refused. Returns its fd.
  */
 int output_directory(int dir_fd, const char *name, struct error *err);

@@ -196,8 +196,10 @@ int model_open_database(const char *path, struct model **model, struct error *er
 		*model = g_steal_pointer(&file);
 		return 0;
 	}
-	/* A database of another release has another schema, so copy it into one that our queries
-	 * fit. */
+	/*
+	 * A database of another release has another schema, so copy it into one that our queries
+	 * fit.
+	 */
 	rc = model_copy(file, model, err);
 	if (rc == 0)
 		rc = sql_run((*model)->db, "BEGIN", err);

@@ -113,7 +113,8 @@ static void call_formatter(sqlite3_context *context, int count, sqlite3_value **
 	sqlite3_result_text(context, formatter->format(args), -1, g_free);
 }
 
-/* at_least(total_ns, sample_ns): a total of samples, less two standard deviations of their count.
+/*
+ * at_least(total_ns, sample_ns): a total of samples, less two standard deviations of their count.
  */
 static void sql_at_least(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **args)
 {

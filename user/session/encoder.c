@@ -172,7 +172,8 @@ static int64_t *to_columns(struct batch *batch, size_t rows)
 	return columns;
 }
 
-/* Root first, as stacks share that end. The cells become 0, as they are for the decoder's guesses.
+/*
+ * Root first, as stacks share that end. The cells become 0, as they are for the decoder's guesses.
  */
 static void encode_lists(GByteArray *out, const GArray *lists, int64_t *offsets, size_t rows)
 {

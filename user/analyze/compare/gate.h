@@ -1,4 +1,5 @@
-/* --fail-above: a comparison that cannot show a regression must not pass for one that shows none.
+/*
+ * --fail-above: a comparison that cannot show a regression must not pass for one that shows none.
  */
 #pragma once
 

@@ -6,7 +6,8 @@
 /* Traces that differ only in addresses are one stack, which has the id of the first. */
 struct stack_aliases;
 
-/* Also renames the stacks in the rows loaded so far. The caller frees `aliases`, even on failure.
+/*
+ * Also renames the stacks in the rows loaded so far. The caller frees `aliases`, even on failure.
  */
 int derive_stacks(sqlite3 *db, struct stack_aliases **aliases, struct error *err);
 

@@ -1,5 +1,7 @@
-/* Streams the events of a Chrome trace, plain or gzipped, from a file or a pipe, in constant
- * memory. */
+/*
+ * Streams the events of a Chrome trace, plain or gzipped, from a file or a pipe, in constant
+ * memory.
+ */
 #pragma once
 
 #include <glib.h>

@@ -31,7 +31,8 @@ struct backend {
 	void (*discover)(struct recording *recording, pid_t pid, pid_t tid);
 	void (*on_perf_record)(struct recording *recording, const struct event_header *event);
 	void (*after_drain)(struct recording *recording);
-	/* Takes on one more rank's app, which is about to exec. Ranks share no backend without it.
+	/*
+	 * Takes on one more rank's app, which is about to exec. Ranks share no backend without it.
 	 */
 	int (*follow_rank)(struct recording *recording, pid_t pid, int64_t rank, struct error *err);
 };

@@ -1,4 +1,5 @@
-/* Reads a BPF hash map of running sums, whose key is a thread's serial number and one more number.
+/*
+ * Reads a BPF hash map of running sums, whose key is a thread's serial number and one more number.
  */
 #pragma once
 

@@ -45,7 +45,9 @@ struct perf_sample {
 	uint64_t time_ns;
 	uint64_t id;
 	uint64_t abi;
-	/* Unless the ABI is none: the registers, the stack's size, its bytes, and how many are
-	 * real. */
+	/*
+	 * Unless the ABI is none: the registers, the stack's size, its bytes, and how many are
+	 * real.
+	 */
 	uint64_t rest[];
 };

@@ -58,7 +58,8 @@ struct source {
 	/* Whether samples and calls in this span are wanted. Totals always are. */
 	bool (*captures)(void *state, uint64_t start_ns, uint64_t end_ns);
 
-	/* After each drain. Returns the ns until its next call: 1 if it is behind, 0 for any time.
+	/*
+	 * After each drain. Returns the ns until its next call: 1 if it is behind, 0 for any time.
 	 */
 	int64_t (*poll)(void *state);
 	/* Twice a second and at the end, between writing the threads' intervals and the flush. */

@@ -51,6 +51,8 @@ struct keeper_reply {
 /* fd is -1 for none. */
 int message_send(int socket_fd, const void *message, size_t size, int fd);
 
-/* Returns the size, 0 at the end, or a negative errno. *fd is -1 if none came, and -EMFILE if
- * there was no room for the one that did. */
+/*
+ * Returns the size, 0 at the end, or a negative errno. *fd is -1 if none came, and -EMFILE if there
+ * was no room for the one that did.
+ */
 ssize_t message_receive(int socket_fd, void *message, size_t size, int *fd);

@@ -133,8 +133,10 @@ static struct location *native_location(struct stacks *stacks, pid_t pid,
 	return locations_get(stacks->locations, frame->module, frame->address);
 }
 
-/* A script's frames pair off with evaluators from the root, so the count is of use only if both are
- * whole. */
+/*
+ * A script's frames pair off with evaluators from the root, so the count is of use only if both are
+ * whole.
+ */
 static size_t count_evaluators(const struct walk *walk, const struct stack_frames_event *event)
 {
 	size_t count = 0;

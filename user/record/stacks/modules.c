@@ -11,7 +11,8 @@
 #include "record/stacks/symbols/embedded_image.h"
 
 #define MAX_IDLE_MODULES 256
-/* A compiler that writes its code through a file maps it very often, and never has an image there.
+/*
+ * A compiler that writes its code through a file maps it very often, and never has an image there.
  */
 #define MAX_FAILED_SEARCHES 8
 #define HUGE_PAGE_BYTES (2 << 20)

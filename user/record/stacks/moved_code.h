@@ -1,4 +1,5 @@
-/* Recognises a module's code that was copied to other memory at its own address, as for huge pages.
+/*
+ * Recognises a module's code that was copied to other memory at its own address, as for huge pages.
  */
 #pragma once
 

@@ -1,5 +1,7 @@
-/* All stacks as one tree of functions, without the frames of the kernel, libc, interpreters and
- * unnamed JIT code. */
+/*
+ * All stacks as one tree of functions, without the frames of the kernel, libc, interpreters and
+ * unnamed JIT code.
+ */
 #pragma once
 
 #include <stdbool.h>

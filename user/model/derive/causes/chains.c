@@ -132,7 +132,8 @@ static struct chain chain_of_thread(const struct follower *follower, struct thre
 	return chain;
 }
 
-/* A wait that is for no thread is its own cause, if a timer, a device or an outsider is behind it.
+/*
+ * A wait that is for no thread is its own cause, if a timer, a device or an outsider is behind it.
  */
 static struct chain chain_without_waker(const struct stretch *wait)
 {
@@ -163,7 +164,8 @@ static struct chain chain_at(const struct follower *follower, const struct stret
 	}
 	if (!thread || thread == wait->thread || (time >= thread->end && !wait->waker))
 		return (struct chain){ 0 };
-	/* It got the lock by a release that was not recorded, and until then was only a waiter too.
+	/*
+	 * It got the lock by a release that was not recorded, and until then was only a waiter too.
 	 */
 	rival = stretch_from(thread, time);
 	if (wait->address && rival && rival->lock == wait->lock && time >= rival->start &&
@@ -236,7 +238,8 @@ static void explain(struct follower *follower, struct stretch *wait)
 	wait->pieces = follower->chains->pieces->len - first;
 }
 
-/* The last wait of the thread that an unended wait is for, unless that is explained or ended first.
+/*
+ * The last wait of the thread that an unended wait is for, unless that is explained or ended first.
  */
 static struct stretch *unexplained_owner(const struct stretch *wait)
 {
@@ -249,7 +252,8 @@ static struct stretch *unexplained_owner(const struct stretch *wait)
 										       : NULL;
 }
 
-/* Waits that never ended do so together, so there the owner's goes first. A deadlock has no first.
+/*
+ * Waits that never ended do so together, so there the owner's goes first. A deadlock has no first.
  */
 static void explain_with_owners(struct follower *follower, struct stretch *wait, GPtrArray *path)
 {

@@ -40,7 +40,8 @@ struct stretch {
 	/* chains.c sets these. */
 	bool holds_lock : 1; /* another thread waited for a lock of this one's meanwhile */
 	uint32_t first_piece, pieces;
-	/* idle.c sets these. A rest is an idle wait at a place that the thread keeps returning to.
+	/*
+	 * idle.c sets these. A rest is an idle wait at a place that the thread keeps returning to.
 	 */
 	bool is_idle : 1, is_rest : 1;
 };

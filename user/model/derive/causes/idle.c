@@ -79,7 +79,8 @@ static bool is_parked(const struct rests *rests, const struct place_use *use)
 		ends_in_shutdown(&history->tree, use->longest));
 }
 
-/* A command that runs to its end is held up by what it waits for from outside, and by its sleeps.
+/*
+ * A command that runs to its end is held up by what it waits for from outside, and by its sleeps.
  */
 static bool holds_up_a_command(const struct call_tree *tree, const struct place_use *use)
 {
@@ -97,8 +98,10 @@ static bool holds_up_a_command(const struct call_tree *tree, const struct place_
 			       use->tally.time;
 	if (place->wait_class != WAIT_FOR_TIME)
 		return false;
-	/* A sleep in the loop itself sets its pace. One in a function of its own is a step of the
-	 * work. */
+	/*
+	 * A sleep in the loop itself sets its pace. One in a function of its own is a step of the
+	 * work.
+	 */
 	if (place->recurs)
 		return place->helpers && (double)thread->running >= 0.05 * life_of(thread);
 	return 2 * by_waker[WOKEN_BY_UNKNOWN] < use->tally.time;

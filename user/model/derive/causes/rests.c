@@ -229,7 +229,8 @@ static void add_work(const struct call_tree *tree, const struct place_use *use, 
 	}
 }
 
-/* A thread that moves on from one place to a like one goes through phases, and returns to neither.
+/*
+ * A thread that moves on from one place to a like one goes through phases, and returns to neither.
  */
 static void add_phases(const struct place_use *use, const GPtrArray *uses)
 {
@@ -306,7 +307,8 @@ bool rests_woken_by_peer(const struct rests *rests, const struct stretch *wait)
 		       call_tree_common_depth(tree, waking, usual->place->call);
 }
 
-/* A waker that was itself inside the same call of the loop was handing something on, like a lock.
+/*
+ * A waker that was itself inside the same call of the loop was handing something on, like a lock.
  */
 static void count_peers(const struct rests *rests, struct thread_history *thread)
 {

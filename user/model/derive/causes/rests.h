@@ -49,7 +49,8 @@ void rests_clear(struct rests *rests);
 struct place_use *rests_use(const struct rests *rests, struct thread_history *thread, GQuark kind,
 			    uint32_t stack);
 
-/* Whether its waker was in the same piece of work, as when two backends of a database want one row.
+/*
+ * Whether its waker was in the same piece of work, as when two backends of a database want one row.
  */
 bool rests_woken_by_peer(const struct rests *rests, const struct stretch *wait);
 

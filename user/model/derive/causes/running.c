@@ -36,8 +36,10 @@ static void free_runs(void *data)
 	g_free(runs);
 }
 
-/* Short waits are sampled as often as running is, but some are recorded too and must not count
- * twice. */
+/*
+ * Short waits are sampled as often as running is, but some are recorded too and must not count
+ * twice.
+ */
 static void add_short_waits(GArray *glimpses, const struct thread_history *thread)
 {
 	double unrecorded = (double)thread->waiting, sampled = 0, credit = 0.5;

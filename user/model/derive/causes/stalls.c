@@ -150,7 +150,8 @@ static bool is_mostly_syscalls(const struct loop *loop, struct time_span span)
 	return balance >= 0;
 }
 
-/* Whether it stays unusual even if all the unrecorded rests of the intervals around it lie in it.
+/*
+ * Whether it stays unusual even if all the unrecorded rests of the intervals around it lie in it.
  */
 static bool is_one_absence(const struct loop *loop, struct time_span absence, GQuark kind)
 {
@@ -244,7 +245,8 @@ static void find_stalls(struct loop *loop, bool saw_start)
 	keep_rare_stalls(loop);
 }
 
-/* The innermost named function that holds nearly all the samples, and the program's own above it.
+/*
+ * The innermost named function that holds nearly all the samples, and the program's own above it.
  */
 static void bind_place(const struct loop *loop, guint first, guint end)
 {
@@ -309,7 +311,8 @@ static int insert_stall(const struct loop *loop, struct time_span stall, struct 
 		state = longest->kind;
 		sql_bind_id(loop->insert, 5, longest->stack);
 	} else {
-		/* A thread that has work to do is preempted too, and the work is still the reason.
+		/*
+		 * A thread that has work to do is preempted too, and the work is still the reason.
 		 */
 		state = running >= MIN(queued, loop->shortest) ? loop->history->running
 							       : loop->history->runnable;

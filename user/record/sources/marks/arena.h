@@ -1,5 +1,7 @@
-/* The collector's side of record/inject/marks_arena.h. The app can write anything there at any
- * time. */
+/*
+ * The collector's side of record/inject/marks_arena.h. The app can write anything there at any
+ * time.
+ */
 #pragma once
 
 #include "record/core/source.h"

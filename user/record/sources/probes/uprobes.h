@@ -25,8 +25,10 @@ struct uprobes_client {
 	bool (*wants)(void *context, const char *path);
 	/* Once for each file. A wrapped app's program and libraries come before they run. */
 	void (*on_module)(void *context, struct probed_module *module);
-	/* The rest may be NULL. Whether a module is left unbound in any mode, so as never to be
-	 * late. */
+	/*
+	 * The rest may be NULL. Whether a module is left unbound in any mode, so as never to be
+	 * late.
+	 */
 	bool (*unbinds)(void *context, const struct probed_module *module);
 	/* Whether what this process maps from now on needs no probes. */
 	bool (*ignores)(void *context, const struct process *process);
@@ -71,8 +73,10 @@ bool uprobes_add(struct uprobes *uprobes, struct probed_module *module, const st
 bool uprobes_add_named(struct uprobes *uprobes, struct probed_module *module, const char *program,
 		       const char *symbol, uint64_t cookie);
 
-/* Takes away the probes that `matches` picks. They may fire for a moment more, and may be added
- * again. */
+/*
+ * Takes away the probes that `matches` picks. They may fire for a moment more, and may be added
+ * again.
+ */
 void uprobes_remove(struct uprobes *uprobes, bool (*matches)(const struct probe *, const void *),
 		    const void *context);
 

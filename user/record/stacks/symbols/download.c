@@ -106,7 +106,8 @@ static char *cached_path(const char *build_id)
 				"debuginfo", NULL);
 }
 
-/* Version 0.188 takes a request that was ended for "no such file", and caches that as an empty one.
+/*
+ * Version 0.188 takes a request that was ended for "no such file", and caches that as an empty one.
  */
 static void forget_miss(const char *build_id)
 {

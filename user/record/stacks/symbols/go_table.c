@@ -101,7 +101,8 @@ static uint64_t find_module_data(const struct go_search *search)
 	return 0;
 }
 
-/* An external linker may give the table no section, and from Go 1.26 it lacks the code's address.
+/*
+ * An external linker may give the table no section, and from Go 1.26 it lacks the code's address.
  */
 struct go_table *go_table_open(const struct elf_file *file)
 {

@@ -76,8 +76,10 @@ static void hold_line(struct perf_map *map, char *line, uint64_t time_ns)
 						sizeof(struct held_line)));
 }
 
-/* A JVM writes the whole file anew when it is asked. Returns whether the last bytes are as they
- * were. */
+/*
+ * A JVM writes the whole file anew when it is asked. Returns whether the last bytes are as they
+ * were.
+ */
 static bool check_tail(struct perf_map *map)
 {
 	const off_t size = MIN(map->taken, TAIL_BYTES);

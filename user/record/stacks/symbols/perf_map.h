@@ -15,7 +15,8 @@ struct jit_function {
 	char name[];
 };
 
-/* Reads the lines that have been added. They are held back until perf_map_apply reaches `time_ns`.
+/*
+ * Reads the lines that have been added. They are held back until perf_map_apply reaches `time_ns`.
  */
 void perf_map_read(struct perf_map *map, uint64_t time_ns);
 

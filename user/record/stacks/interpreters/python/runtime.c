@@ -221,7 +221,8 @@ static struct interpreter_span span_of(struct address_range range)
 	return (struct interpreter_span){ range.start, range.end - range.start };
 }
 
-/* Before 3.10 its state has no section of its own, and only a program can keep its names private.
+/*
+ * Before 3.10 its state has no section of its own, and only a program can keep its names private.
  */
 static bool may_hold_python(const struct elf_file *file)
 {
