@@ -115,9 +115,16 @@ def test_a_deadlock_through_any_lock_that_keeps_its_owner(unspool, libc, words):
 
 
 def test_with_no_owner_the_run_and_the_report_both_cannot_tell(unspool):
-    """In a new PID namespace, the number in musl's locked word is a tid too."""
-    burn_tids = "for i in $(seq 12); do /bin/true; done; $0 cycle plain & sleep 2.5"
-    session = unspool.collect("unshare", "--pid", "--fork", "sh", "-c", burn_tids, locks("musl"))
+    session = unspool.collect("timeout", 2.5, locks("musl"), "cycle", "plain", status=124)
+    check_cannot_tell(unspool, session)
+
+
+@pytest.mark.guest
+@pytest.mark.slow
+def test_the_number_in_musls_locked_word_is_no_owner_where_it_is_a_tid(unspool):
+    """That number is 16. In a new PID namespace, the first thread that waits gets that tid."""
+    script = "for i in 1 2 3 4 5 6 7 8 9 10 11 12 13; do /bin/true; done; $0 cycle plain & sleep 5"
+    session = unspool.collect("unshare", "--pid", "--fork", "sh", "-c", script, locks("musl"))
     check_cannot_tell(unspool, session)
 
 
