@@ -5,6 +5,7 @@
 
 #include "analyze/parts/parts.h"
 #include "analyze/script.h"
+#include "analyze/statistics.h"
 #include "base/embedded.h"
 #include "output/format.h"
 
@@ -52,8 +53,10 @@ int parts_require(struct model *model, const char *names, struct error *err)
 	g_auto(GStrv) each = g_strsplit(names ?: "", " ", -1);
 	int rc = 0;
 
-	if (g_hash_table_add(model->ran, (void *)format_add_sql_functions))
+	if (g_hash_table_add(model->ran, (void *)format_add_sql_functions)) {
 		format_add_sql_functions(model->db);
+		statistics_add_sql_functions(model->db);
+	}
 	for (char **name = each; rc == 0 && *name; name++)
 		rc = **name ? make_part(model, *name, err) : 0;
 	return rc;

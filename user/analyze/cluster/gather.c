@@ -7,6 +7,7 @@
 #include "base/embedded.h"
 
 #define COMMON "analyze/cluster/gather/"
+#define ON_DEMAND "analyze/cluster/device/"
 #define NO_RANK (-1)
 
 struct gathering {
@@ -26,21 +27,47 @@ static void clear_query(void *query)
 	g_free(((struct query *)query)->table);
 }
 
+static void add_common_query(struct gathering *gathering, const struct embedded_file *file,
+			     const char *name)
+{
+	struct script *script = script_built_in(file->path, file->text);
+	const struct query query = { script, script, g_strconcat(gathering->prefix, name, NULL),
+				     false };
+
+	g_ptr_array_add(gathering->common, script);
+	g_array_append_val(gathering->queries, query);
+}
+
+static bool is_wanted(const struct gathering *gathering, const char *name)
+{
+	const GPtrArray *recipes = gathering->request->recipes;
+
+	for (guint i = 0; i < recipes->len; i++)
+		if (recipe_lists(recipes->pdata[i], "gathers", name) &&
+		    (!*gathering->prefix || recipe_key(recipes->pdata[i], "baseline")))
+			return true;
+	return false;
+}
+
+static void add_folder(struct gathering *gathering, const char *folder, bool on_demand)
+{
+	const struct embedded_file *file = NULL;
+
+	while ((file = embedded_next(folder, file))) {
+		const char *base = file->path + strlen(folder);
+		g_autofree char *name = g_strndup(base, strcspn(base, "."));
+
+		if (!on_demand || is_wanted(gathering, name))
+			add_common_query(gathering, file, name);
+	}
+}
+
 static void add_queries(struct gathering *gathering)
 {
 	const GPtrArray *recipes = gathering->request->recipes;
-	const struct embedded_file *file = NULL;
 
-	while ((file = embedded_next(COMMON, file))) {
-		const char *name = file->path + strlen(COMMON);
-		struct script *script = script_built_in(file->path, file->text);
-		struct query query = { script, script, NULL, false };
-
-		g_ptr_array_add(gathering->common, script);
-		query.table =
-			g_strdup_printf("%s%.*s", gathering->prefix, (int)strcspn(name, "."), name);
-		g_array_append_val(gathering->queries, query);
-	}
+	add_folder(gathering, COMMON, false);
+	add_folder(gathering, ON_DEMAND, true);
 	for (guint i = 0; !*gathering->prefix && i < recipes->len; i++) {
 		const struct recipe *recipe = recipes->pdata[i];
 		struct query query = { recipe->rank, recipe->header, NULL, true };

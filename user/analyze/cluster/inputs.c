@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "model/import/ascend.h"
 #include "model/import/trace.h"
 
 #define MAX_DEPTH 3
@@ -22,13 +23,13 @@ static bool has_input_suffix(const char *name)
 
 static bool is_recording(const char *path, const char *name)
 {
-	static const char *const results[] = { "advisor.json", "compare.json", NULL };
+	static const char *const results[] = { "advisor.json", "compare.json", "analysis.db", NULL };
 	g_autofree char *trace = NULL;
 
 	if (!g_file_test(path, G_FILE_TEST_IS_DIR))
 		return has_input_suffix(name) && !g_strv_contains(results, name) &&
 		       !g_str_has_prefix(name, "profiler_info");
-	trace = trace_in_directory(path);
+	trace = trace_in_directory(path) ?: ascend_database_in(path);
 	/* A damaged session counts too, by its name, so that it is reported. */
 	return trace || model_is_session(path) || g_str_has_prefix(name, "PROF_") ||
 	       g_pattern_match_simple("unspool-*_*-*-*_*-*-*", name);

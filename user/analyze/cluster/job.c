@@ -2,7 +2,9 @@
 
 #include <errno.h>
 
+#include "analyze/cluster/tables.h"
 #include "analyze/part.h"
+#include "base/log.h"
 #include "output/progress.h"
 
 static int open_job(const struct job_request *request, struct model **model, struct error *err)
@@ -37,6 +39,19 @@ static int run_job_script(const struct recipe *recipe, struct model *model, stru
 	return rc;
 }
 
+static int explain_if_empty(const struct recipe *recipe, sqlite3 *db, struct error *err)
+{
+	const char *reason = recipe_key(recipe, "empty");
+	g_autofree char *any_row = g_strdup_printf("SELECT 1 FROM main.\"%s\"", recipe->name);
+
+	if (!reason || sql_int(db, any_row, 0))
+		return 0;
+	if (!recipe->is_named)
+		return sql_run_format(db, err, "DROP TABLE main.\"%w\"", recipe->name);
+	log_note("%s has no rows: %s", recipe->name, reason);
+	return 0;
+}
+
 static int run_recipe(const struct recipe *recipe, struct model *model, struct error *err)
 {
 	int rc = 0;
@@ -46,6 +61,8 @@ static int run_recipe(const struct recipe *recipe, struct model *model, struct e
 		rc = sql_run_format(model->db, err,
 				    "ALTER TABLE temp.\"" GATHERED_PREFIX "%w\" RENAME TO gathered",
 				    recipe->name);
+	if (rc >= 0)
+		rc = tables_make(recipe, model, err);
 	if (rc >= 0 && recipe->job)
 		rc = run_job_script(recipe, model, err);
 	else if (rc >= 0)
@@ -53,6 +70,8 @@ static int run_recipe(const struct recipe *recipe, struct model *model, struct e
 			model->db, err,
 			"CREATE TABLE main.\"%w\" AS SELECT * FROM gathered ORDER BY rank",
 			recipe->name);
+	if (rc >= 0)
+		rc = explain_if_empty(recipe, model->db, err);
 	return rc < 0 ? rc : sql_run(model->db, "DROP TABLE IF EXISTS temp.gathered", err);
 }
 
@@ -74,6 +93,8 @@ int job_analyze(const struct job_request *request, struct model **model, struct 
 		rc = sql_run_file((*model)->db, "analyze/cluster/problems.sql", err);
 	for (guint i = 0; rc >= 0 && i < request->recipes->len; i++)
 		rc = run_recipe(request->recipes->pdata[i], *model, err);
+	if (rc >= 0)
+		rc = tables_finish((*model)->db, err);
 	progress_end();
 	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }

@@ -78,9 +78,12 @@ int cluster_write(struct model *job, const struct job_request *request, int dire
 	struct document document;
 	int64_t rc = view_open(job, view, NULL, &document, err);
 
-	for (guint i = 0; i < request->recipes->len; i++) {
-		const struct recipe *recipe = request->recipes->pdata[i];
+	for (guint each = 0; each < request->recipes->len; each++) {
+		const struct recipe *recipe = request->recipes->pdata[each];
+		const guint i = queries->len;
 
+		if (!model_has_column(job->db, recipe->name, NULL))
+			continue;
 		g_ptr_array_add(queries, g_strdup_printf(SELECT_ALL, recipe->name));
 		added[i] = (struct section){ .title = recipe_title(recipe),
 					     .sql = queries->pdata[i],

@@ -53,6 +53,18 @@ static const char *recipe_field(const struct recipe *recipe, const char *key, co
 			    recipe->job ? script_field(recipe->job, key, fallback) : fallback);
 }
 
+const char *recipe_key(const struct recipe *recipe, const char *key)
+{
+	return recipe_field(recipe, key, NULL);
+}
+
+bool recipe_lists(const struct recipe *recipe, const char *key, const char *word)
+{
+	g_auto(GStrv) words = g_strsplit(recipe_field(recipe, key, ""), " ", -1);
+
+	return g_strv_contains((const char *const *)words, word);
+}
+
 static char *name_of(const char *directory)
 {
 	g_autofree char *absolute = g_canonicalize_filename(directory, NULL);
@@ -141,6 +153,35 @@ int recipes_add_directory(GPtrArray *recipes, const char *directory, struct erro
 		    directory);
 }
 
+int recipes_check_provided(const GPtrArray *recipes, const char *name, struct error *err)
+{
+	static const struct {
+		const char *name, *reason;
+	} missing[] = {
+		{ "calibrate_npu_gpu", "it reads Nsight Systems' database, which unspool does not;"
+				       " compare the two PyTorch traces with 'unspool compare'" },
+		{ "communication_bottleneck",
+		  "it follows one collective back through the host's calls on two ranks;"
+		  " slow_rank and hccl_sum name the late rank and what it did" },
+		{ "ep_load_balance", "it needs a job with expert parallelism, and none was at hand"
+				     " to check it; compute_op_sum lists GroupedMatmul's shapes by rank" },
+		{ "export_summary", "it writes CSV files into the profile's own folders;"
+				    " compute_op_sum and cann_api_sum give those figures" },
+		{ "operator_mfu", "it needs each chip's peak rate, which unspool does not know;"
+				  " module_statistic gives the kernels' times" },
+		{ "p2p_pairing", "it changes the profiler's database, and unspool never writes to an"
+				 " input; hccl_sum lists the sends and receives" },
+		{ "pp_chart", "its table is for MindStudio Insight to draw; open"
+			      " cluster_timeline.json, which -m all writes" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(missing); i++)
+		if (g_ascii_strcasecmp(missing[i].name, name) == 0 && !find_recipe(recipes, name))
+			return fail(err, -ENOTSUP, "msprof-analyze's %s is not provided: %s", name,
+				    missing[i].reason);
+	return 0;
+}
+
 static int no_such_recipe(const GPtrArray *recipes, const char *name, struct error *err)
 {
 	g_autofree const char **names = g_new0(const char *, recipes->len + 1);
@@ -164,7 +205,6 @@ static bool can_run(const struct recipe *recipe, bool has_baseline)
 int recipes_select(GPtrArray *recipes, const char *modes, bool has_baseline, struct error *err)
 {
 	g_auto(GStrv) words = g_strsplit(modes, ",", -1);
-	g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
 	const bool all = g_strv_contains((const char *const *)words, "all");
 
 	for (char **word = words; *word; word++) {
@@ -178,11 +218,11 @@ int recipes_select(GPtrArray *recipes, const char *modes, bool has_baseline, str
 			return no_such_recipe(recipes, name, err);
 		if (!can_run(recipe, has_baseline))
 			return fail(err, -EINVAL, "%s compares two jobs; add --bp BASELINE", name);
-		g_hash_table_add(chosen, recipe);
+		recipe->is_named = true;
 	}
 	for (guint i = recipes->len; i-- > 0;)
 		if (all ? !can_run(recipes->pdata[i], has_baseline)
-			: !g_hash_table_contains(chosen, recipes->pdata[i]))
+			: !((struct recipe *)recipes->pdata[i])->is_named)
 			g_ptr_array_remove_index(recipes, i);
 	return 0;
 }

@@ -11,6 +11,7 @@ struct recipe {
 	char *name;
 	struct script *rank, *job;
 	struct script *header; /* the first of those, with the parameters of both */
+	bool is_named;	       /* rather than chosen by "all" */
 };
 
 /* A GPtrArray of struct recipe. */
@@ -24,5 +25,20 @@ int recipes_select(GPtrArray *recipes, const char *modes, bool has_baseline, str
 
 /* Whether the directory itself is a recipe. */
 bool recipes_is_directory(const char *path);
+
+/* Fails with the reason if `name` is a recipe of msprof-analyze's that we do not have. */
+int recipes_check_provided(const GPtrArray *recipes, const char *name, struct error *err);
+
+/*
+ * A key of its header, or NULL. Only those that are built in have these:
+ *   gathers  files of cluster/device/ that run on each input, like those of cluster/gather/
+ *   tables   files of cluster/tables/ that run before job.sql
+ *   empty    why it may have no rows. "all" then leaves it out.
+ *   flags    its parameters that take no value
+ */
+const char *recipe_key(const struct recipe *recipe, const char *key);
+
+/* Whether the key's value has this word. */
+bool recipe_lists(const struct recipe *recipe, const char *key, const char *word);
 
 const char *recipe_title(const struct recipe *recipe);

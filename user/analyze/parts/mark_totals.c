@@ -217,7 +217,7 @@ static int add_up(sqlite3 *db, struct tally *tally, struct error *err)
 	GHashTableIter iterator;
 	gpointer thread, value;
 	int rc = sql_prepare(
-		db, "SELECT thread_id, start_ns, end_ns, domain, name, kind = 'range' FROM mark",
+		db, "SELECT thread_id, start_ns, end_ns, domain, name, kind != 'instant' FROM mark",
 		&marks, err);
 
 	while (rc >= 0 && (rc = sql_step(marks, err)) > 0)

@@ -9,17 +9,12 @@ SELECT m.thread_id, t.process_id, m.start_ns, m.end_ns, m.end_ns - m.start_ns AS
 	WHEN m.category IN ('kernel', 'Kernel') THEN
 		iif(m.name LIKE 'nccl%' OR m.name LIKE 'rccl%' OR m.name LIKE 'void nccl%',
 			'collective', 'kernel')
-	WHEN m.category IN ('gpu_memcpy', 'gpu_memset', 'Memcpy', 'Memset') THEN 'copy'
-	WHEN m.category IN ('Trace', 'gpu_user_annotation', 'cuda_sync')
-		OR p.name = 'Overlap Analysis' THEN 'overview'
-	WHEN p.name IN ('HCCL', 'Communication') THEN
-		iif(m.name LIKE 'hcom%', 'collective', 'overview')
-	WHEN p.name = 'Ascend Hardware' THEN CASE
-		WHEN m.name GLOB 'MEMCPY*' THEN 'copy'
-		WHEN m.name LIKE 'hcom%' OR m.name GLOB 'EVENT_*' OR m.name GLOB 'NOTIFY_*'
-			OR m.name GLOB 'PROFILING_*' THEN 'overview'
-		ELSE 'kernel' END
-	WHEN m.category IN ('cuda_runtime', 'cuda_driver', 'Runtime') OR p.name = 'CANN' THEN
+	WHEN m.category IN ('npu_kernel', 'npu_collective') THEN substr(m.category, 5)
+	WHEN m.category IN ('gpu_memcpy', 'gpu_memset', 'Memcpy', 'Memset', 'npu_copy') THEN 'copy'
+	WHEN m.category IN ('Trace', 'gpu_user_annotation', 'cuda_sync', 'npu_control')
+		OR p.name IN ('Overlap Analysis', 'Ascend Hardware', 'HCCL') THEN 'overview'
+	WHEN m.category IN ('cuda_runtime', 'cuda_driver', 'Runtime') OR p.name = 'CANN'
+		OR m.name GLOB 'AscendCL@*' OR m.name GLOB 'Node@*' OR m.name GLOB 'Runtime@*' THEN
 		iif(m.name GLOB '*Synchronize*', 'sync', 'runtime')
 	WHEN m.name GLOB 'aten::*' THEN 'operator'
 	WHEN m.name GLOB 'enumerate(DataLoader)*' THEN 'loader'
@@ -41,13 +36,15 @@ CREATE INDEX temp.trace_range_role ON trace_range (role, start_ns)
 WHERE role NOT IN ('operator', 'runtime', 'other');
 
 -- The time that each class of ranges covers, as stretches that do not overlap. `device` is
--- kernels, copies and collectives together. A trace with no collectives on a device communicates
+-- kernels, collectives and copies together, but Ascend's tools count a copy as free time. A trace with no collectives on a device communicates
 -- in the host's calls.
 CREATE TEMP TABLE trace_cover AS
 WITH class (role, class) AS (
-	VALUES ('kernel', 'compute'), ('kernel', 'device'), ('copy', 'device'),
+	VALUES ('kernel', 'compute'), ('kernel', 'device'),
 		('collective', 'device'), ('collective', 'communication'), ('loader', 'loader'),
 		('gc', 'gc'), ('sync', 'sync')
+	UNION ALL
+	SELECT 'copy', 'device' WHERE NOT EXISTS (SELECT 1 FROM ascend_task)
 	UNION ALL
 	SELECT 'communication', 'communication'
 	WHERE NOT EXISTS (SELECT 1 FROM trace_range WHERE role = 'collective')
@@ -62,6 +59,27 @@ SELECT class, max(start_ns, coalesce(reached_ns, start_ns)) AS start_ns, end_ns
 FROM reach WHERE reached_ns IS NULL OR end_ns > reached_ns;
 
 CREATE INDEX temp.trace_cover_time ON trace_cover (class, start_ns, end_ns);
+
+-- How a device spent the time from its first task to its last. No row if there is none.
+CREATE TEMP VIEW device_total AS
+WITH covered AS (
+	SELECT sum(iif(class = 'compute', end_ns - start_ns, 0)) AS compute_ns,
+		sum(iif(class = 'device', end_ns - start_ns, 0)) AS busy_ns,
+		sum(iif(class = 'communication', end_ns - start_ns, 0))
+			* EXISTS (SELECT 1 FROM trace_range WHERE role = 'collective') AS communication_ns,
+		max(end_ns) FILTER (WHERE class = 'device') - min(start_ns) FILTER (WHERE class = 'device') AS span_ns
+	FROM trace_cover
+), both AS (
+	SELECT coalesce(sum(max(0, min(k.end_ns, c.end_ns) - max(k.start_ns, c.start_ns))), 0) AS overlapped_ns
+	FROM trace_cover c CROSS JOIN trace_cover k
+	WHERE c.class = 'communication' AND k.class = 'compute' AND k.start_ns < c.end_ns
+		AND k.start_ns >= coalesce((
+			SELECT max(start_ns) FROM trace_cover WHERE class = 'compute' AND start_ns <= c.start_ns
+		), c.start_ns) AND EXISTS (SELECT 1 FROM trace_range WHERE role = 'collective')
+)
+SELECT span_ns, compute_ns, communication_ns, overlapped_ns, communication_ns - overlapped_ns AS exposed_ns,
+	span_ns - busy_ns AS free_ns
+FROM covered, both WHERE span_ns IS NOT NULL;
 
 -- Where in the user's code a range was opened, from PyTorch's "file(line): function".
 CREATE TEMP VIEW trace_site AS

@@ -9,7 +9,8 @@
 SELECT coalesce(short_name(iif(
 		(SELECT value FROM session WHERE key = 'mode') IN ('system', 'cgroup', 'host'),
 		(SELECT value FROM session WHERE key = 'command'),
-		(SELECT name FROM process ORDER BY start_ns, id LIMIT 1))) || ': ', '') ||
+		(SELECT name FROM process ORDER BY id IN (SELECT process_id FROM trace_process WHERE label GLOB '[NG]PU*'),
+			start_ns IS NULL, start_ns, id LIMIT 1))) || ': ', '') ||
 	coalesce(duration_text(nullif(elapsed_ns, 1)) || ', ', '') || plural(thread_count, 'thread') ||
 	iif(process_count > 1, ' in ' || plural(process_count, 'process'), '') ||
 	iif(running_ns IS NULL OR elapsed_ns = 1, '',
@@ -37,6 +38,9 @@ SELECT * FROM deadlock_row;
 -- section: time Thread time
 SELECT total_ns, share_pct, share_pct AS bar, state, estimated FROM state_total
 ORDER BY state = 'idle', total_ns DESC;
+
+-- section: device Device time
+SELECT compute_ns, communication_ns, overlapped_ns, exposed_ns, free_ns FROM device_total;
 
 -- section: programs Busiest programs
 -- rows: 3 quietly
@@ -80,7 +84,7 @@ ORDER BY kind IN ('join', 'child'), wait_ns DESC;
 -- section: marks Longest ranges
 -- rows: 4 quietly
 SELECT sum(end_ns - start_ns) AS total_ns, count(*) AS count, name, 0 AS estimated FROM mark
-WHERE kind = 'range' AND end_ns IS NOT NULL GROUP BY name ORDER BY 1 DESC;
+WHERE kind != 'instant' AND end_ns IS NOT NULL GROUP BY name ORDER BY 1 DESC;
 
 -- section: losses Missing from this recording
 -- layout: lines

@@ -12,6 +12,7 @@ SELECT 'start_ns', startTimeNs FROM msprof_SESSION_TIME_INFO WHERE endTimeNs > s
 UNION ALL SELECT 'end_ns', endTimeNs FROM msprof_SESSION_TIME_INFO WHERE endTimeNs > startTimeNs
 UNION ALL SELECT 'hostname', hostName FROM msprof_HOST_INFO
 UNION ALL SELECT 'host_uid', hostUid FROM msprof_HOST_INFO
+UNION ALL SELECT 'device_id', deviceId FROM msprof_RANK_DEVICE_MAP WHERE deviceId >= 0
 UNION ALL SELECT 'rank', rankId FROM msprof_RANK_DEVICE_MAP WHERE rankId >= 0;
 
 INSERT INTO thread (pid, tid, name, start_ns, end_ns)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "model/import/ascend.h"
 #include "model/import/fine_time.h"
 #include "model/import/importer.h"
 #include "model/import/trace_rows.h"
@@ -17,6 +18,7 @@ struct import {
 	int64_t shift_ns;  /* added afterwards */
 	int64_t rank, world_size;
 	char *host_name;
+	struct trace_damage damage;
 };
 
 static int on_event(void *context, const struct trace_event *event, struct error *err)
@@ -56,28 +58,6 @@ static void on_property(void *context, enum trace_property property, const char 
 		import->shift_ns = number - import->offset_ns;
 	else if (property == TRACE_BASE_TIME)
 		import->offset_ns = number;
-}
-
-/* Ascend keeps the rank in the name of a file, beside the trace or a level above it. */
-static int64_t ascend_rank(const char *trace)
-{
-	g_autofree char *directory = g_path_get_dirname(trace);
-	g_autofree char *parent = g_build_filename(directory, "..", NULL);
-	const char *const places[] = { directory, parent };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-		g_autoptr(GDir) dir = g_dir_open(places[i], 0, NULL);
-		const char *name;
-
-		while (dir && (name = g_dir_read_name(dir))) {
-			const size_t prefix = sizeof("profiler_info_") - 1;
-
-			if (g_pattern_match_simple("profiler_info_*.json", name) &&
-			    g_ascii_isdigit(name[prefix]))
-				return g_ascii_strtoll(name + prefix, NULL, 10);
-		}
-	}
-	return -1;
 }
 
 /* A trace stamped with the time of day needs no moving. One on the monotonic clock can be moved. */
@@ -120,10 +100,9 @@ static int describe(const struct import *import, const char *path, struct error 
 static int read_events(struct import *import, const char *path, struct error *err)
 {
 	const struct trace_sink sink = { on_event, on_property, import };
-	bool cut_short;
-	int rc = trace_read(path, &sink, &cut_short, err);
+	int rc = trace_read(path, &sink, &import->damage, err);
 
-	if (rc >= 0 && cut_short) {
+	if (rc >= 0 && import->damage.cut_short) {
 		log_warning("%s is cut short; using the %lld events before the cut", path,
 			    (long long)import->events);
 		rc = sql_run(import->db,
@@ -132,6 +111,20 @@ static int read_events(struct import *import, const char *path, struct error *er
 			     err);
 	}
 	return rc < 0 ? rc : trace_rows_finish(import->rows, err);
+}
+
+static int note_damage(const struct import *import, struct error *err)
+{
+	const struct trace_damage *damage = &import->damage;
+
+	if (damage->lost)
+		log_warning("%s. Faults that cost an event at most: %lld", damage->first.message,
+			    (long long)damage->lost);
+	return sql_run_format(import->db, err,
+			      "INSERT INTO loss SELECT 'trace events that cannot be read', %lld,"
+			      " 'they are left out; the first is in ' || %Q WHERE %lld;"
+			      "REPLACE INTO session VALUES ('trace_faults_mended', %lld)",
+			      damage->lost, damage->first.message, damage->lost, damage->mended);
 }
 
 static int check_times(const struct import *import, const char *path, struct error *err)
@@ -146,6 +139,7 @@ static int check_times(const struct import *import, const char *path, struct err
 
 static int import_file(struct import *import, const char *path, bool overlay, struct error *err)
 {
+	const bool is_in_folder = g_pattern_match_simple("*trace_view.json*", path);
 	int64_t start_ns, end_ns;
 	int rc = trace_rows_new(import->db, import->tracks, &import->rows, err);
 
@@ -153,13 +147,16 @@ static int import_file(struct import *import, const char *path, bool overlay, st
 		rc = read_events(import, path, err);
 	if (rc < 0)
 		return rc;
-	if (!tracks_span(import->tracks, &start_ns, &end_ns))
+	if (!tracks_span(import->tracks, &start_ns, &end_ns)) {
+		if (import->damage.lost)
+			return fail(err, -EINVAL, "%s", import->damage.first.message);
 		return fail(err, -ENODATA,
 			    "%s holds no ranges or instants; give a trace that recorded something",
 			    path);
-	if (import->rank < 0 && g_pattern_match_simple("*trace_view.json*", path))
+	}
+	if (import->rank < 0 && is_in_folder)
 		import->rank = ascend_rank(path);
-	rc = check_times(import, path, err);
+	rc = check_times(import, path, err) ?: note_damage(import, err);
 	if (rc >= 0 && overlay)
 		rc = align_with_session(import, path, start_ns, end_ns, err);
 	if (rc >= 0)
@@ -168,6 +165,8 @@ static int import_file(struct import *import, const char *path, bool overlay, st
 		rc = trace_rows_shift(import->rows, import->shift_ns, err);
 	if (rc >= 0)
 		rc = tracks_store(import->tracks, import->shift_ns, import->rank, err);
+	if (rc >= 0)
+		rc = ascend_complete_trace(import->db, is_in_folder ? path : NULL, err);
 	return rc < 0 ? rc : describe(import, path, err);
 }
 

@@ -4,11 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
-#include <yajl/yajl_parse.h>
-#include <zlib.h>
 
-#define CHUNK_BYTES (128 << 10)
-#define LARGEST_CHUNK_BYTES (TRACE_MAX_VALUE_BYTES / 2)
+#include "model/import/json_stream.h"
+
 #define NOTHING (-1)
 
 /* What an open array or object is. */
@@ -18,6 +16,7 @@ enum place {
 	IN_JOB,
 	IN_EVENTS,
 	IN_EVENT,
+	IN_ID,
 	IN_ARGS,
 	IN_SHAPE,
 	IN_OTHER
@@ -27,6 +26,7 @@ enum place {
 enum {
 	KEY_EVENTS = TRACE_FIELDS,
 	KEY_JOB,
+	KEY_ID,
 	KEY_ARGS
 };
 
@@ -56,7 +56,12 @@ static const struct key job_keys[] = {
 static const struct key event_keys[] = {
 	KEY("ph", TRACE_PHASE),	    KEY("ts", TRACE_TIMESTAMP), KEY("pid", TRACE_PID),
 	KEY("tid", TRACE_TID),	    KEY("cat", TRACE_CATEGORY), KEY("name", TRACE_NAME),
-	KEY("dur", TRACE_DURATION), KEY("args", KEY_ARGS),	{ 0 },
+	KEY("dur", TRACE_DURATION), KEY("args", KEY_ARGS), KEY("id", TRACE_ID), KEY("id2", KEY_ID), KEY("scope", TRACE_SCOPE), { 0 },
+};
+static const struct key id_keys[] = {
+	KEY("global", TRACE_ID),
+	KEY("local", TRACE_LOCAL_ID),
+	{ 0 },
 };
 static const struct key arg_keys[] = {
 	KEY("name", TRACE_ARG_NAME),
@@ -65,6 +70,10 @@ static const struct key arg_keys[] = {
 	KEY("Call stack", TRACE_ARG_STACK),
 	KEY("bytes", TRACE_ARG_BYTES),
 	KEY("Bytes", TRACE_ARG_BYTES),
+	KEY("correlation", TRACE_ARG_CORRELATION),
+	KEY("Task Type", TRACE_ARG_TASK_TYPE),
+	KEY("data_type", TRACE_ARG_DATA_TYPE),
+	KEY("count", TRACE_ARG_COUNT),
 	{ 0 },
 };
 
@@ -75,9 +84,16 @@ struct reader {
 	int depth;
 	int meaning;	      /* of the last key */
 	GString *arg_key;     /* the last key in the args of what may be a counter */
-	int64_t line, offset; /* of the last byte that was parsed */
-	bool found_events;
-	bool progressed; /* a token ended in this chunk */
+	struct {
+		int depth, meaning;
+		bool in_events;
+	} checkpoint;
+	int events_depth; /* 0 until they are found */
+	bool progressed;  /* a token ended in this chunk */
+	bool is_lost;	  /* no whole event has come since the last fault */
+	const char *path;
+	struct json_stream *stream;
+	struct trace_damage *damage;
 	int rc;
 	struct error cause;
 };
@@ -131,11 +147,50 @@ static int refuse(struct reader *reader, const char *cause)
 /* Like YAJL's callbacks, it returns 0 to stop the parser. */
 static int check_length(struct reader *reader, size_t length)
 {
-	if (length <= TRACE_MAX_VALUE_BYTES)
+	if (length <= JSON_MAX_VALUE_BYTES)
 		return 1;
-	reader->rc = fail(&reader->cause, -EINVAL,
-			  "one value is longer than 64 MiB; shorten it, or export the trace again");
+	reader->rc = fail(&reader->cause, -EINVAL, JSON_TOO_LONG);
 	return 0;
+}
+
+static int fail_here(const struct reader *reader, int rc, const char *cause, struct error *err)
+{
+	int64_t line, offset;
+
+	json_stream_position(reader->stream, &line, &offset);
+	return fail(err, rc, "%s, line %" PRId64 ", byte %" PRId64 ": %s", reader->path, line,
+		    offset, cause);
+}
+
+static int lose_event(struct reader *reader, const char *cause)
+{
+	if (!reader->damage->lost++)
+		fail_here(reader, -EINVAL, cause, &reader->damage->first);
+	return 1;
+}
+
+static void set_checkpoint(struct reader *reader, const char *opener)
+{
+	reader->checkpoint.depth = reader->depth;
+	reader->checkpoint.meaning = reader->meaning;
+	reader->checkpoint.in_events = reader->places[reader->depth] == IN_EVENTS;
+	json_stream_checkpoint(reader->stream, opener);
+}
+
+static const char *events_opener(const struct reader *reader, bool after_event)
+{
+	if (reader->events_depth == 1)
+		return after_event ? "[{}" : "[";
+	return after_event ? "{\"\":[{}" : "{\"\":[";
+}
+
+/* Text that is read again after a mend must not count twice, so this sets a checkpoint. */
+static int lose_other_value(struct reader *reader)
+{
+	if (!reader->is_lost)
+		lose_event(reader, "an event is not an object; give a Chrome trace file");
+	set_checkpoint(reader, events_opener(reader, true));
+	return 1;
 }
 
 static int on_key(void *context, const unsigned char *text, size_t length)
@@ -147,6 +202,9 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 	case IN_EVENT:
 		reader->meaning = meaning_of(event_keys, text, length);
 		break;
+	case IN_ID:
+		reader->meaning = meaning_of(id_keys, text, length);
+		break;
 	case IN_ARGS:
 		reader->meaning = meaning_of(arg_keys, text, length);
 		if (may_be_counter(reader))
@@ -154,6 +212,7 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 		break;
 	case IN_ROOT:
 		reader->meaning = meaning_of(root_keys, text, length);
+		set_checkpoint(reader, "{\"\"");
 		break;
 	case IN_JOB:
 		reader->meaning = meaning_of(job_keys, text, length);
@@ -195,6 +254,7 @@ static int on_value(struct reader *reader, const char *text, size_t length)
 		return 0;
 	switch (reader->places[reader->depth]) {
 	case IN_EVENT:
+	case IN_ID:
 	case IN_ARGS:
 		if (wanted)
 			set_text(reader->event.fields[reader->meaning], text, length);
@@ -210,7 +270,7 @@ static int on_value(struct reader *reader, const char *text, size_t length)
 		}
 		break;
 	case IN_EVENTS:
-		return refuse(reader, "an event is not an object");
+		return lose_other_value(reader);
 	default:
 		break;
 	}
@@ -243,6 +303,8 @@ static bool spells_number(const char *text, size_t length)
 		return false;
 	memcpy(copy, text, length);
 	copy[length] = '\0';
+	if (strcmp(copy, JSON_NOT_FINITE) == 0)
+		return true;
 	g_ascii_strtod(copy, &end);
 	return strspn(copy, "0123456789+-.eE") == length && !*end;
 }
@@ -280,6 +342,8 @@ static int on_object(void *context)
 		clear_text(reader->event.numbers);
 		return enter(reader, IN_EVENT);
 	case IN_EVENT:
+		if (reader->meaning == KEY_ID)
+			return enter(reader, IN_ID);
 		return enter(reader, reader->meaning == KEY_ARGS ? IN_ARGS : IN_OTHER);
 	default:
 		return enter(reader, IN_OTHER);
@@ -292,14 +356,26 @@ static int on_array(void *context)
 	const enum place place = reader->places[reader->depth];
 
 	if (place == IN_FILE || (place == IN_ROOT && reader->meaning == KEY_EVENTS)) {
-		reader->found_events = true;
-		return enter(reader, IN_EVENTS);
+		enter(reader, IN_EVENTS);
+		reader->events_depth = reader->depth;
+		set_checkpoint(reader, events_opener(reader, false));
+		return 1;
 	}
 	if (place == IN_SHAPE || (place == IN_ARGS && reader->meaning == TRACE_ARG_SHAPE))
 		return add_to_shape(reader, "[", 1) && enter(reader, IN_SHAPE);
-	if (place == IN_EVENTS)
-		return refuse(reader, "an event is not an object");
 	return enter(reader, IN_OTHER);
+}
+
+static int end_event(struct reader *reader)
+{
+	const int rc = reader->sink->event(reader->sink->context, &reader->event, &reader->cause);
+
+	reader->is_lost &= !reader->event.fields[TRACE_PHASE]->len;
+	set_checkpoint(reader, events_opener(reader, true));
+	if (rc == -EBADMSG)
+		return lose_event(reader, reader->cause.message);
+	reader->rc = rc;
+	return rc == 0;
 }
 
 static int on_end(void *context)
@@ -307,12 +383,13 @@ static int on_end(void *context)
 	struct reader *reader = context;
 	const enum place left = reader->places[reader->depth--];
 
+	if (left == IN_EVENT)
+		return end_event(reader);
 	if (left == IN_SHAPE)
 		append_text(reader->event.fields[TRACE_ARG_SHAPE], "]", 1);
-	else if (left == IN_EVENT)
-		reader->rc =
-			reader->sink->event(reader->sink->context, &reader->event, &reader->cause);
-	return reader->rc == 0;
+	else if (reader->places[reader->depth] == IN_EVENTS)
+		return lose_other_value(reader);
+	return 1;
 }
 
 static const yajl_callbacks callbacks = {
@@ -327,100 +404,61 @@ static const yajl_callbacks callbacks = {
 	.yajl_end_array = on_end,
 };
 
-static size_t byte_order_mark(const unsigned char *bytes, size_t length)
+static void on_rewind(void *context)
 {
-	return length >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+	struct reader *reader = context;
+
+	reader->depth = reader->checkpoint.depth;
+	reader->meaning = reader->checkpoint.meaning;
+	if (reader->checkpoint.in_events)
+		reader->places[reader->depth] = IN_EVENTS;
 }
 
-static void advance(struct reader *reader, const unsigned char *bytes, size_t length)
+static const char *on_skip(void *context, const char *fault, bool *in_event)
 {
-	const unsigned char *const end = bytes + length;
+	struct reader *reader = context;
+	g_autofree char *cause =
+		g_strdup_printf("not valid JSON (%s); mend the file, or export it again", fault);
 
-	reader->offset += (int64_t)length;
-	for (; (bytes = memchr(bytes, '\n', end - bytes)); bytes++)
-		reader->line++;
-}
-
-static void describe_syntax_error(struct reader *reader, yajl_handle parser)
-{
-	unsigned char *text = yajl_get_error(parser, 0, NULL, 0);
-	const char *colon = strchr(g_strchomp((char *)text), ':');
-
-	reader->rc = fail(&reader->cause, -EINVAL,
-			  "not valid JSON (%s); mend the file, or export it again",
-			  colon ? colon + 2 : (char *)text);
-	yajl_free_error(parser, text);
-}
-
-/* Writers that put a comma after every event may close the array after the last comma. */
-static bool is_last_bracket(const struct reader *reader, gzFile file, const unsigned char *at,
-			    const unsigned char *end)
-{
-	int next;
-
-	if (reader->depth != 1 || reader->places[1] != IN_EVENTS || *at != ']')
-		return false;
-	do
-		next = ++at < end ? *at : gzgetc(file);
-	while (next >= 0 && g_ascii_isspace(next));
-	return next < 0;
-}
-
-/* Stops at the failure. A gzip stream that is cut short reads as far as it goes. */
-static void parse_chunks(struct reader *reader, gzFile file, yajl_handle parser)
-{
-	unsigned int size = CHUNK_BYTES;
-	g_autofree unsigned char *chunk = g_malloc(size);
-	size_t stalled = 0;
-	int length, code;
-
-	while ((length = gzread(file, chunk, size)) > 0) {
-		const size_t skip = reader->offset ? 0 : byte_order_mark(chunk, length);
-		yajl_status status;
-		size_t used;
-
-		reader->progressed = false;
-		status = yajl_parse(parser, chunk + skip, length - skip);
-		used = skip + yajl_get_bytes_consumed(parser);
-		advance(reader, chunk, used);
-		if (status == yajl_status_error && used &&
-		    is_last_bracket(reader, file, chunk + used - 1, chunk + length))
-			return;
-		if (status == yajl_status_error)
-			describe_syntax_error(reader, parser);
-		stalled = reader->progressed ? 0 : stalled + length;
-		if (reader->rc < 0 || !check_length(reader, stalled))
-			return;
-		/* With each chunk, YAJL reads an unfinished token again from its start. */
-		if (stalled && size < LARGEST_CHUNK_BYTES) {
-			size *= 4;
-			chunk = g_realloc(chunk, size);
-		}
+	if (!reader->events_depth || reader->rc < 0) {
+		reader->rc = reader->rc ?: fail(&reader->cause, -EINVAL, "%s", cause);
+		return NULL;
 	}
-	if (length < 0) {
-		const char *text = gzerror(file, &code);
-		const char *colon = strrchr(text, ':');
-
-		reader->rc = fail(&reader->cause, -EIO, "cannot read on (%s); copy the file again",
-				  colon ? colon + 2 : text);
-	}
+	*in_event = reader->depth > reader->events_depth &&
+		    reader->places[reader->events_depth + 1] == IN_EVENT;
+	if (!reader->is_lost)
+		lose_event(reader, cause);
+	reader->is_lost = true;
+	reader->depth = reader->events_depth;
+	reader->places[reader->depth] = IN_EVENTS;
+	reader->checkpoint.depth = reader->depth;
+	reader->checkpoint.in_events = true;
+	return events_opener(reader, false);
 }
 
-static int read_stream(struct reader *reader, gzFile file, const char *path, struct error *err)
+static bool starts_event(const char *key, size_t length)
 {
-	yajl_handle parser = yajl_alloc(&callbacks, NULL, reader);
+	return meaning_of(event_keys, (const unsigned char *)key, length) != NOTHING;
+}
 
-	/* Thread names are often cut in the middle of a character. */
-	yajl_config(parser, yajl_dont_validate_strings, 1);
-	parse_chunks(reader, file, parser);
-	yajl_free(parser);
-	if (reader->rc < 0)
-		return fail(err, reader->rc, "%s, line %" PRId64 ", byte %" PRId64 ": %s", path,
-			    reader->line, reader->offset, reader->cause.message);
-	if (!reader->found_events)
-		return fail(err, -EINVAL, "%s %s; give a Chrome trace file", path,
-			    reader->offset ? "has no traceEvents array" : "is empty");
-	return 0;
+static int read_stream(struct reader *reader, gzFile file, struct error *err)
+{
+	const struct json_client client = { &callbacks, reader,	 &reader->progressed,
+					    on_rewind,	on_skip, starts_event };
+	int64_t line, size;
+	int rc;
+
+	reader->stream = json_stream_new(file, &client);
+	rc = json_stream_run(reader->stream, &reader->cause);
+	json_stream_position(reader->stream, &line, &size);
+	if (rc < 0)
+		rc = fail_here(reader, reader->rc ?: rc, reader->cause.message, err);
+	else if (!reader->events_depth)
+		rc = fail(err, -EINVAL, "%s %s; give a Chrome trace file", reader->path,
+			  size ? "has no traceEvents array" : "is empty");
+	reader->damage->mended = json_stream_mends(reader->stream);
+	json_stream_free(reader->stream);
+	return rc;
 }
 
 /* Standard input may be a socket, or another user's pipe, which cannot be opened by name. */
@@ -431,25 +469,25 @@ static gzFile open_trace(const char *path)
 	return gzopen(path, "rbe");
 }
 
-int trace_read(const char *path, const struct trace_sink *sink, bool *cut_short, struct error *err)
+int trace_read(const char *path, const struct trace_sink *sink, struct trace_damage *damage, struct error *err)
 {
-	struct reader reader = { .sink = sink, .meaning = NOTHING, .line = 1 };
+	struct reader reader = { .sink = sink, .meaning = NOTHING, .path = path, .damage = damage };
 	gzFile file = open_trace(path);
 	bool stream_cut;
 	int rc;
 
 	if (!file)
 		return fail(err, -errno, "cannot open %s: %m; check the path", path);
-	gzbuffer(file, CHUNK_BYTES / 2);
+	*damage = (struct trace_damage){ 0 };
 	for (int field = 0; field < TRACE_FIELDS; field++)
 		reader.event.fields[field] = g_string_new("");
 	reader.event.numbers = g_string_new("");
 	reader.arg_key = g_string_new("");
 
-	rc = read_stream(&reader, file, path, err);
+	rc = read_stream(&reader, file, err);
 	stream_cut = gzclose(file) == Z_BUF_ERROR;
 	/* The format lets the array form go without its closing bracket. */
-	*cut_short = reader.depth > 0 &&
+	damage->cut_short = reader.depth > 0 &&
 		     (stream_cut || reader.depth > 1 || reader.places[1] != IN_EVENTS);
 
 	g_string_free(reader.arg_key, TRUE);
@@ -471,7 +509,7 @@ bool trace_is_json(const char *path)
 	gzclose(file);
 	if (length <= 0)
 		return false;
-	at = (int)byte_order_mark(start, length);
+	at = (int)json_byte_order_mark(start, length);
 	while (at < length && g_ascii_isspace(start[at]))
 		at++;
 	return at < length && (start[at] == '{' || start[at] == '[');

@@ -9,7 +9,6 @@
 #include "base/error.h"
 
 #define TRACE_MAX_DEPTH 256
-#define TRACE_MAX_VALUE_BYTES (64 << 20)
 
 enum trace_field {
 	TRACE_PHASE,
@@ -19,11 +18,18 @@ enum trace_field {
 	TRACE_TID,
 	TRACE_TIMESTAMP,
 	TRACE_DURATION,
+	TRACE_ID,
+	TRACE_LOCAL_ID, /* one that counts within its process */
+	TRACE_SCOPE,
 	TRACE_ARG_NAME,
 	TRACE_ARG_LABELS,
 	TRACE_ARG_SHAPE, /* as JSON */
 	TRACE_ARG_STACK,
 	TRACE_ARG_BYTES,
+	TRACE_ARG_CORRELATION,
+	TRACE_ARG_TASK_TYPE,
+	TRACE_ARG_DATA_TYPE,
+	TRACE_ARG_COUNT,
 	TRACE_FIELDS,
 };
 
@@ -43,14 +49,21 @@ struct trace_event {
 };
 
 struct trace_sink {
-	/* A failure stops the reading; its message gets the position put in front. */
+	/* -EBADMSG costs only that event. Any other failure stops the reading. */
 	int (*event)(void *context, const struct trace_event *event, struct error *err);
 	void (*property)(void *context, enum trace_property property, const char *value);
 	void *context;
 };
 
-/* Sets *cut_short if the file ended inside an event, or inside the object form. */
-int trace_read(const char *path, const struct trace_sink *sink, bool *cut_short, struct error *err);
+struct trace_damage {
+	bool cut_short;	    /* the file ended inside an event, or inside the object form */
+	int64_t mended;	    /* faults of syntax that cost nothing */
+	int64_t lost;	    /* events that could not be read */
+	struct error first; /* the first of those: its file, line, byte and cause */
+};
+
+int trace_read(const char *path, const struct trace_sink *sink, struct trace_damage *damage,
+	       struct error *err);
 
 /* Whether the file, once unpacked, starts like JSON. */
 bool trace_is_json(const char *path);

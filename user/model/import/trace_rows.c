@@ -1,16 +1,20 @@
 #include "model/import/trace_rows.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "model/import/fine_time.h"
 #include "model/import/importer.h"
+#include "model/import/json_stream.h"
+#include "model/import/trace_pairs.h"
 
 enum omission {
 	NO_DURATION,
 	NO_BEGIN,
 	NO_END,
-	ASYNCHRONOUS,
+	NO_PARTNER,
+	NOT_FINITE,
 	OMISSIONS
 };
 
@@ -21,15 +25,17 @@ static const struct {
 			  "X events whose dur is absent or negative are left out" },
 	[NO_BEGIN] = { "trace ends without a beginning", "E events that close no B are left out" },
 	[NO_END] = { "trace ranges that never end", "B events that no E closes are left out" },
-	[ASYNCHRONOUS] = { "asynchronous trace events",
-			   "phases b, e, n, S, T, p and F belong to no thread, and are left out" },
+	[NO_PARTNER] = { "asynchronous trace events",
+			 "those that begin or end a span whose other end is missing are left out" },
+	[NOT_FINITE] = { "trace counters that are not finite", "values of inf or NaN are left out" },
 };
 
 struct trace_rows {
 	sqlite3 *db;
 	struct tracks *tracks;
-	sqlite3_stmt *add_mark, *add_edge, *add_counter;
-	int64_t marks_before, counters_before;
+	sqlite3_stmt *add_mark, *add_counter, *add_flow, *add_task;
+	struct trace_pairs *pairs;
+	int64_t tasks, marks_before, counters_before;
 	int64_t earliest_ns, latest_ns, all_ranges_ns;
 	int64_t omitted[OMISSIONS];
 	int64_t other_events; /* flows and the like, which hold no time */
@@ -41,7 +47,7 @@ struct text {
 };
 
 struct mark {
-	int64_t thread_id, start_ns, end_ns, bytes;
+	int64_t thread_id, end_thread_id, start_ns, end_ns, bytes, link;
 	const char *kind;
 	struct text category, name, shape, site;
 };
@@ -55,19 +61,24 @@ int trace_rows_new(sqlite3 *db, struct tracks *tracks, struct trace_rows **out, 
 	rows->tracks = tracks;
 	rows->earliest_ns = INT64_MAX;
 	rows->latest_ns = INT64_MIN;
+	rows->tasks = sql_int(db, "SELECT -min(link) FROM ascend_task", 0);
 	rows->marks_before = sql_int(db, "SELECT max(rowid) FROM mark", 0);
 	rows->counters_before = sql_int(db, "SELECT max(rowid) FROM counter", 0);
-	/* B and E events may come in any order, so SQLite sorts them, on disk if need be. */
-	rc = sql_run(db, "CREATE TEMP TABLE trace_edge (thread_id, ns, fine, category, name)", err);
+	rc = trace_pairs_new(db, &rows->pairs, err);
 	if (rc >= 0)
-		rc = sql_prepare(db, "INSERT INTO trace_edge VALUES (?, ?, ?, ?, ?)",
-				 &rows->add_edge, err);
+		rc = sql_prepare(db, "INSERT INTO trace_flow VALUES (?, ?, ?, ?, ?)",
+				 &rows->add_flow, err);
+	if (rc >= 0)
+		rc = sql_prepare(db,
+				 "INSERT INTO ascend_task (link, task_type, data_type, count)"
+				 " VALUES (?, ?, ?, ?)",
+				 &rows->add_task, err);
 	if (rc >= 0)
 		rc = sql_prepare(
 			db,
 			"INSERT INTO mark (thread_id, end_thread_id, source, kind, category,"
-			" name, start_ns, end_ns, shape, site, bytes)"
-			" VALUES (?1, ?1, 'trace', ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+			" name, start_ns, end_ns, shape, site, bytes, link)"
+			" VALUES (?1, ?10, 'trace', ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?11)",
 			&rows->add_mark, err);
 	if (rc >= 0)
 		rc = sql_prepare(db,
@@ -80,7 +91,9 @@ int trace_rows_new(sqlite3 *db, struct tracks *tracks, struct trace_rows **out, 
 void trace_rows_free(struct trace_rows *rows)
 {
 	sqlite3_finalize(rows->add_mark);
-	sqlite3_finalize(rows->add_edge);
+	sqlite3_finalize(rows->add_flow);
+	sqlite3_finalize(rows->add_task);
+	trace_pairs_free(rows->pairs);
 	sqlite3_finalize(rows->add_counter);
 	g_free(rows);
 }
@@ -122,6 +135,8 @@ static int add_mark(struct trace_rows *rows, const struct mark *mark, struct err
 	bind_text(stmt, 7, mark->shape);
 	bind_text(stmt, 8, mark->site);
 	sql_bind_id(stmt, 9, mark->bytes);
+	sqlite3_bind_int64(stmt, 10, mark->end_thread_id ?: mark->thread_id);
+	sql_bind_id(stmt, 11, mark->link);
 	return sql_step(stmt, err);
 }
 
@@ -156,6 +171,20 @@ static struct track *track_of(struct trace_rows *rows, const struct trace_event 
 			     event->fields[TRACE_TID]->str);
 }
 
+/* What Ascend says of a task on its device. Such a task's link is a number of our own. */
+static int add_task(struct trace_rows *rows, const struct trace_event *event, int64_t *link,
+		    struct error *err)
+{
+	if (!event->fields[TRACE_ARG_TASK_TYPE]->len && !event->fields[TRACE_ARG_DATA_TYPE]->len)
+		return 0;
+	*link = -++rows->tasks;
+	sqlite3_bind_int64(rows->add_task, 1, *link);
+	bind_text(rows->add_task, 2, optional_field(event, TRACE_ARG_TASK_TYPE));
+	bind_text(rows->add_task, 3, optional_field(event, TRACE_ARG_DATA_TYPE));
+	bind_text(rows->add_task, 4, optional_field(event, TRACE_ARG_COUNT));
+	return sql_step(rows->add_task, err);
+}
+
 static int add_event_mark(struct trace_rows *rows, const struct trace_event *event,
 			  const char *kind, int64_t start_ns, int64_t end_ns, struct error *err)
 {
@@ -171,8 +200,11 @@ static int add_event_mark(struct trace_rows *rows, const struct trace_event *eve
 		.site = caller_in(event->fields[TRACE_ARG_STACK]),
 	};
 
-	whole_number_parse(event->fields[TRACE_ARG_BYTES]->str, &mark.bytes);
-	return add_mark(rows, &mark, err);
+	if (event->fields[TRACE_ARG_BYTES]->len)
+		whole_number_parse(event->fields[TRACE_ARG_BYTES]->str, &mark.bytes);
+	if (event->fields[TRACE_ARG_CORRELATION]->len)
+		mark.link = (int64_t)strtoull(event->fields[TRACE_ARG_CORRELATION]->str, NULL, 10);
+	return add_task(rows, event, &mark.link, err) ?: add_mark(rows, &mark, err);
 }
 
 static int read_time(const GString *text, const char *key, struct fine_time *time,
@@ -181,8 +213,8 @@ static int read_time(const GString *text, const char *key, struct fine_time *tim
 	if (fine_time_parse(text->str, text->len, time))
 		return 0;
 	if (!text->len)
-		return fail(err, -EINVAL, "the event that ends here has no %s; give it one", key);
-	return fail(err, -EINVAL,
+		return fail(err, -EBADMSG, "the event that ends here has no %s; give it one", key);
+	return fail(err, -EBADMSG,
 		    "the event that ends here has %s \"%.40s\"; give a number of microseconds"
 		    " below 4e15",
 		    key, text->str);
@@ -196,7 +228,7 @@ static int add_complete(struct trace_rows *rows, const struct trace_event *event
 
 	if (event->fields[TRACE_DURATION]->len &&
 	    read_time(event->fields[TRACE_DURATION], "dur", &duration, err) < 0)
-		return -EINVAL;
+		return -EBADMSG;
 	if (duration.ns < 0 ||
 	    __builtin_add_overflow(start_ns, fine_time_round(duration), &end_ns)) {
 		rows->omitted[NO_DURATION]++;
@@ -205,18 +237,55 @@ static int add_complete(struct trace_rows *rows, const struct trace_event *event
 	return add_event_mark(rows, event, "range", start_ns, end_ns, err);
 }
 
-/* An edge is a B or an E event. Only a B is stored with a name. */
-static int add_edge(struct trace_rows *rows, const struct trace_event *event, bool begins,
+/* An asynchronous span's two ends have the same category, scope and id. */
+static char *span_key(const struct trace_event *event)
+{
+	const bool is_local = event->fields[TRACE_LOCAL_ID]->len;
+
+	return g_strjoin("\n", event->fields[TRACE_CATEGORY]->str, event->fields[TRACE_SCOPE]->str,
+			 is_local ? event->fields[TRACE_PID]->str : "",
+			 event->fields[is_local ? TRACE_LOCAL_ID : TRACE_ID]->str, NULL);
+}
+
+static int add_edge(struct trace_rows *rows, const struct trace_event *event, char phase,
 		    struct fine_time time, struct error *err)
 {
 	const int64_t ns = fine_time_round(time);
-	sqlite3_stmt *stmt = rows->add_edge;
+	g_autofree char *key = phase == 'B' || phase == 'E' ? NULL : span_key(event);
+	struct track *track = track_of(rows, event);
+	const int64_t thread_id = tracks_use_thread(rows->tracks, track, ns, ns);
+	const struct trace_edge edge = {
+		.key = key,
+		.process_id = track->process->id,
+		.thread_id = thread_id,
+		.time = time,
+		.begins = strchr("BbS", phase) != NULL,
+		.category = optional_field(event, TRACE_CATEGORY).start,
+		.name = event->fields[TRACE_NAME]->str,
+	};
 
-	sqlite3_bind_int64(stmt, 1, tracks_use_thread(rows->tracks, track_of(rows, event), ns, ns));
-	sqlite3_bind_int64(stmt, 2, time.ns);
-	sqlite3_bind_int(stmt, 3, time.fine);
-	bind_text(stmt, 4, begins ? optional_field(event, TRACE_CATEGORY) : text_of(NULL));
-	bind_text(stmt, 5, text_of(begins ? event->fields[TRACE_NAME]->str : NULL));
+	return trace_pairs_add(rows->pairs, &edge, err);
+}
+
+/* These tie an operator to its backward pass, and on Ascend to its kernels. */
+static bool is_wanted_flow(const struct trace_event *event, char phase)
+{
+	const char *category = event->fields[TRACE_CATEGORY]->str;
+
+	return (phase == 's' || phase == 'f') &&
+	       (strcmp(category, "fwdbwd") == 0 || strcmp(category, "async_npu") == 0);
+}
+
+static int add_flow(struct trace_rows *rows, const struct trace_event *event, bool is_end,
+		    int64_t ns, struct error *err)
+{
+	sqlite3_stmt *stmt = rows->add_flow;
+
+	bind_text(stmt, 1, optional_field(event, TRACE_CATEGORY));
+	bind_text(stmt, 2, optional_field(event, TRACE_ID));
+	sqlite3_bind_int(stmt, 3, is_end);
+	sqlite3_bind_int64(stmt, 4, tracks_use_thread(rows->tracks, track_of(rows, event), ns, ns));
+	sqlite3_bind_int64(stmt, 5, ns);
 	return sql_step(stmt, err);
 }
 
@@ -236,7 +305,10 @@ static int add_counters(struct trace_rows *rows, const struct trace_event *event
 		sqlite3_bind_int64(stmt, 3, tracks_use_process(rows->tracks, process));
 		bind_text(stmt, 4, text_of(key));
 		bind_text(stmt, 5, text_of(number)); /* the column's affinity makes it a number */
-		rc = sql_step(stmt, err);
+		if (strcmp(number, JSON_NOT_FINITE) == 0)
+			rows->omitted[NOT_FINITE]++;
+		else
+			rc = sql_step(stmt, err);
 		key = number + strlen(number) + 1;
 	}
 	return rc;
@@ -270,102 +342,55 @@ int trace_rows_add(struct trace_rows *rows, const struct trace_event *event, int
 	struct fine_time time;
 	int64_t ns;
 
-	if (!phase || !strchr("XBEiIRC", phase)) {
+	if (!phase || (!strchr("XBEiIRCbenSTpF", phase) && !is_wanted_flow(event, phase))) {
 		if (phase == 'M')
 			read_metadata(rows, event);
-		else if (phase && strchr("benSTpF", phase))
-			rows->omitted[ASYNCHRONOUS]++;
 		else
 			rows->other_events++;
 		return 0;
 	}
 	if (read_time(event->fields[TRACE_TIMESTAMP], "ts", &time, err) < 0)
-		return -EINVAL;
+		return -EBADMSG;
 	time.ns += offset_ns;
 	ns = fine_time_round(time);
 	rows->earliest_ns = MIN(rows->earliest_ns, ns);
 	rows->latest_ns = MAX(rows->latest_ns, ns);
 	if (phase == 'X')
 		return add_complete(rows, event, ns, err);
-	if (phase == 'B' || phase == 'E')
-		return add_edge(rows, event, phase == 'B', time, err);
+	if (strchr("BEbeSF", phase))
+		return add_edge(rows, event, phase, time, err);
+	if (phase == 's' || phase == 'f')
+		return add_flow(rows, event, phase == 'f', ns, err);
 	if (phase == 'C')
 		return add_counters(rows, event, ns, err);
 	return add_event_mark(rows, event, "instant", ns, ns, err);
 }
 
-struct open_range {
-	struct fine_time start;
-	char *category, *name;
-};
-
-static void clear_open_range(void *data)
+static int add_pair(void *rows, const struct trace_edge *begin, const struct trace_edge *end,
+		    struct error *err)
 {
-	struct open_range *range = data;
-
-	g_free(range->category);
-	g_free(range->name);
-}
-
-static int end_range(struct trace_rows *rows, GArray *open, int64_t thread_id, struct fine_time end,
-		     struct error *err)
-{
-	const struct open_range *range = &g_array_index(open, struct open_range, open->len - 1);
-	const int64_t start_ns = fine_time_round(range->start);
+	const int64_t start_ns = fine_time_round(begin->time);
 	const struct mark mark = {
-		.thread_id = thread_id,
-		.kind = "range",
+		.thread_id = begin->thread_id,
+		.end_thread_id = end->thread_id,
+		.kind = begin->key ? "async" : "range",
 		.start_ns = start_ns,
-		.end_ns = start_ns + fine_time_between(range->start, end),
-		.category = text_of(range->category),
-		.name = text_of(range->name),
+		.end_ns = start_ns + fine_time_between(begin->time, end->time),
+		.category = text_of(begin->category),
+		.name = text_of(begin->name),
 	};
-	const int rc = add_mark(rows, &mark, err);
 
-	g_array_set_size(open, open->len - 1);
-	return rc;
-}
-
-static int pair_edges(struct trace_rows *rows, struct error *err)
-{
-	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(struct open_range));
-	g_autoptr(sqlite3_stmt) edges = NULL;
-	int64_t thread_id = 0;
-	int rc = sql_prepare(rows->db,
-			     "SELECT * FROM trace_edge ORDER BY thread_id, ns, fine, rowid", &edges,
-			     err);
-
-	g_array_set_clear_func(open, clear_open_range);
-	while (rc >= 0 && (rc = sql_step(edges, err)) > 0) {
-		const struct fine_time time = { sqlite3_column_int64(edges, 1),
-						sqlite3_column_int(edges, 2) };
-
-		if (sqlite3_column_int64(edges, 0) != thread_id) {
-			thread_id = sqlite3_column_int64(edges, 0);
-			rows->omitted[NO_END] += open->len;
-			g_array_set_size(open, 0);
-		}
-		if (sqlite3_column_type(edges, 4) != SQLITE_NULL) {
-			const struct open_range range = {
-				time, g_strdup((const char *)sqlite3_column_text(edges, 3)),
-				g_strdup(sql_column_text(edges, 4))
-			};
-
-			g_array_append_val(open, range);
-		} else if (open->len) {
-			rc = end_range(rows, open, thread_id, time, err);
-		} else {
-			rows->omitted[NO_BEGIN]++;
-		}
-	}
-	rows->omitted[NO_END] += open->len;
-	return rc;
+	return add_mark(rows, &mark, err);
 }
 
 int trace_rows_finish(struct trace_rows *rows, struct error *err)
 {
-	int rc = pair_edges(rows, err);
+	struct unpaired unpaired;
+	int rc = trace_pairs_finish(rows->pairs, add_pair, rows, &unpaired, err);
 
+	rows->omitted[NO_BEGIN] = unpaired.ends;
+	rows->omitted[NO_END] = unpaired.begins;
+	rows->omitted[NO_PARTNER] = unpaired.asynchronous;
 	for (int i = 0; rc >= 0 && i < OMISSIONS; i++)
 		if (rows->omitted[i])
 			rc = sql_run_format(rows->db, err, "INSERT INTO loss VALUES (%Q, %lld, %Q)",
@@ -374,7 +399,6 @@ int trace_rows_finish(struct trace_rows *rows, struct error *err)
 	if (rc < 0)
 		return rc;
 	return sql_run_format(rows->db, err,
-			      "DROP TABLE trace_edge;"
 			      "REPLACE INTO session VALUES ('trace_events_skipped', %lld)",
 			      rows->other_events);
 }
@@ -392,7 +416,8 @@ int trace_rows_shift(struct trace_rows *rows, int64_t shift_ns, struct error *er
 	return sql_run_format(rows->db, err,
 			      "UPDATE mark SET start_ns = start_ns + %lld, end_ns = end_ns + %lld"
 			      " WHERE rowid > %lld;"
-			      "UPDATE counter SET time_ns = time_ns + %lld WHERE rowid > %lld",
+			      "UPDATE counter SET time_ns = time_ns + %lld WHERE rowid > %lld;"
+			      "UPDATE trace_flow SET at_ns = at_ns + %lld",
 			      shift_ns, shift_ns, rows->marks_before, shift_ns,
-			      rows->counters_before);
+			      rows->counters_before, shift_ns);
 }

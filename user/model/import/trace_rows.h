@@ -13,7 +13,7 @@ void trace_rows_free(struct trace_rows *rows);
 int trace_rows_add(struct trace_rows *rows, const struct trace_event *event, int64_t offset_ns,
 		   struct error *err);
 
-/* Pairs the B and E events, and records the losses. */
+/* Pairs the events that begin and end ranges, and records the losses. */
 int trace_rows_finish(struct trace_rows *rows, struct error *err);
 
 /* Whether every time, once moved by this much, is within IMPORT_MAX_TIME_NS. */

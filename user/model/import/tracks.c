@@ -114,10 +114,12 @@ static struct track *new_track(struct tracks *tracks, const char *pid, const cha
 struct track *tracks_thread(struct tracks *tracks, const char *pid, const char *tid)
 {
 	GString *key = tracks->key;
+	const size_t pid_length = strlen(pid), tid_length = strlen(tid);
 
-	g_string_assign(key, pid);
-	g_string_append_c(key, '\n');
-	g_string_append(key, tid);
+	g_string_set_size(key, pid_length + 1 + tid_length);
+	memcpy(key->str, pid, pid_length);
+	key->str[pid_length] = '\n';
+	memcpy(key->str + pid_length + 1, tid, tid_length);
 	if (strcmp(key->str, tracks->last_key->str) == 0)
 		return tracks->last;
 	tracks->last = g_hash_table_lookup(tracks->threads, key->str);

@@ -14,7 +14,8 @@ CREATE TABLE mark (
 	-- Only from an imported trace.
 	shape TEXT,       -- the dimensions of an operator's inputs
 	site TEXT,        -- the caller's file and line
-	bytes INTEGER     -- copied or allocated
+	bytes INTEGER,    -- copied or allocated
+	link INTEGER      -- shared by a kernel and the call that launched it, or of ascend_task
 );
 
 -- Calls of probed functions in the interval that starts at time_ns.

@@ -1,6 +1,8 @@
 -- title: Host calls
 -- position: 7
 -- needs: trace_ranges
+-- gathers: rank_cann_call
+-- tables: CannApiSumRank CannApiSum
 -- System calls, probed functions, and a trace's calls of the device's runtime.
 SELECT rank, name, kind, sum(count) AS count, sum(total_ns) AS total_ns,
 	sum(total_ns) / nullif(sum(count), 0) AS mean_ns, max(max_ns) AS max_ns

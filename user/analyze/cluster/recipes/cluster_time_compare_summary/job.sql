@@ -1,6 +1,8 @@
 -- title: Against the baseline job
 -- position: 3
 -- baseline: required
+-- gathers: rank_device_step rank_collective
+-- tables: ClusterTimeSummary base_ClusterTimeSummary ClusterTimeCompareSummary
 SELECT rank, b.elapsed_ns AS base_ns, n.elapsed_ns AS new_ns, n.elapsed_ns - b.elapsed_ns AS change_ns,
 	n.compute_ns - b.compute_ns AS compute_change_ns,
 	n.communication_ns - b.communication_ns AS communication_change_ns,

@@ -1,0 +1,2 @@
+-- needs: device_steps
+SELECT rank, device_step.* FROM trace_rank, device_step;

@@ -1,0 +1,71 @@
+#include "analyze/cluster/tables.h"
+
+#include <string.h>
+
+#include "analyze/cluster/rows.h"
+#include "base/embedded.h"
+
+#define FOLDER "analyze/cluster/tables/"
+#define BASELINE "base_"
+
+/* These are steps on the way, and no part of the result. */
+static bool is_temporary(const char *name)
+{
+	return g_str_has_prefix(name, BASELINE) || strcmp(name, "group_member") == 0 ||
+	       strcmp(name, "transmission") == 0;
+}
+
+/* base_NAME is NAME's SQL on what was gathered of the baseline. */
+static struct script *load_table(const char *name)
+{
+	const bool of_baseline = g_str_has_prefix(name, BASELINE);
+	g_autofree char *path =
+		g_strconcat(FOLDER, name + (of_baseline ? strlen(BASELINE) : 0), ".sql", NULL);
+	g_autoptr(GString) sql = g_string_new(embedded_find(path)->text);
+
+	if (of_baseline)
+		g_string_replace(sql, "FROM rank_", "FROM " BASELINE "rank_", 0);
+	return script_built_in(path, sql->str);
+}
+
+static int make_table(const char *name, const struct recipe *recipe, struct model *job,
+		      struct error *err)
+{
+	struct script *script = load_table(name);
+	struct rows *rows;
+	int rc = rows_from_script(script, recipe->header, job, &rows, err);
+
+	if (rc >= 0)
+		rc = rows_store(rows, job->db, is_temporary(name) ? "temp" : "main", name, NULL,
+				NULL, err);
+	rows_free(rows);
+	script_free(script);
+	return rc;
+}
+
+int tables_make(const struct recipe *recipe, struct model *job, struct error *err)
+{
+	g_auto(GStrv) names = g_strsplit(recipe_key(recipe, "tables") ?: "", " ", -1);
+	int rc = 0;
+
+	for (char **name = names; rc >= 0 && *name; name++)
+		if (!model_has_column(job->db, *name, NULL))
+			rc = make_table(*name, recipe, job, err);
+	return rc;
+}
+
+int tables_finish(sqlite3 *job, struct error *err)
+{
+	const struct embedded_file *file = NULL;
+	int rc = 0;
+
+	if (sql_int(job, "SELECT 1 FROM rank_ascend", 0))
+		return 0;
+	while (rc >= 0 && (file = embedded_next(FOLDER, file))) {
+		const char *name = file->path + strlen(FOLDER);
+
+		rc = sql_run_format(job, err, "DROP TABLE IF EXISTS main.\"%.*w\"",
+				    (int)strcspn(name, "."), name);
+	}
+	return rc;
+}

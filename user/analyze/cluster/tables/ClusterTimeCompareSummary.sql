@@ -1,0 +1,17 @@
+SELECT rank, step,
+	n.stepTime, b.stepTime AS stepTimeBase, n.stepTime - b.stepTime AS stepTimeDiff,
+	n.computation, b.computation AS computationBase, n.computation - b.computation AS computationDiff,
+	n.communicationNotOverlapComputation, b.communicationNotOverlapComputation AS communicationNotOverlapComputationBase,
+	n.communicationNotOverlapComputation - b.communicationNotOverlapComputation AS communicationNotOverlapComputationDiff,
+	n.communicationOverlapComputation, b.communicationOverlapComputation AS communicationOverlapComputationBase,
+	n.communicationOverlapComputation - b.communicationOverlapComputation AS communicationOverlapComputationDiff,
+	n.communication, b.communication AS communicationBase, n.communication - b.communication AS communicationDiff,
+	n.free, b.free AS freeBase, n.free - b.free AS freeDiff,
+	n.communicationWaitStageTime, b.communicationWaitStageTime AS communicationWaitStageTimeBase,
+	n.communicationWaitStageTime - b.communicationWaitStageTime AS communicationWaitStageTimeDiff,
+	n.communicationTransmitStageTime, b.communicationTransmitStageTime AS communicationTransmitStageTimeBase,
+	n.communicationTransmitStageTime - b.communicationTransmitStageTime AS communicationTransmitStageTimeDiff,
+	n.memory, b.memory AS memoryBase, n.memory - b.memory AS memoryDiff,
+	n.memoryNotOverlapComputationCommunication, b.memoryNotOverlapComputationCommunication AS memoryNotOverlapComputationCommunicationBase,
+	n.memoryNotOverlapComputationCommunication - b.memoryNotOverlapComputationCommunication AS memoryNotOverlapComputationCommunicationDiff
+FROM ClusterTimeSummary n JOIN base_ClusterTimeSummary b USING (rank, step) ORDER BY 1, 2;
