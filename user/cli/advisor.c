@@ -1,10 +1,12 @@
 #include <string.h>
 
+#include "analyze/cluster/choice.h"
 #include "analyze/findings.h"
 #include "analyze/view.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/analysis.h"
+#include "cli/compare.h"
 #include "cli/input.h"
 #include "output/progress.h"
 #include "output/terminal.h"
@@ -51,6 +53,21 @@ static const struct option_spec advisor_options[] = {
 	  .field = FIELD(language),
 	  .choices = languages,
 	  .help = "Accepted; the advice is in English" },
+	{ .name = "cann_version",
+	  .alias = "-cv",
+	  .value = "VERSION",
+	  .parse = parse_no_effect,
+	  .help = "Accepted; the rules hold for every version" },
+	{ .name = "torch_version",
+	  .alias = "-tv",
+	  .value = "VERSION",
+	  .parse = parse_no_effect,
+	  .help = "Accepted; the rules hold for every version" },
+	{ .name = "profiling_type",
+	  .alias = "-pt",
+	  .value = "TYPE",
+	  .parse = parse_no_effect,
+	  .help = "Accepted; the input shows its own type" },
 	{ 0 },
 };
 
@@ -84,14 +101,20 @@ static void print_rules(const GPtrArray *rules, FILE *out)
 	}
 }
 
-static int advise(const struct advisor_config *config, const GPtrArray *rules, struct error *err)
+static int advise(const struct advisor_config *config, const struct rank_choice *choice,
+ const GPtrArray *rules, struct error *err)
 {
 	g_autofree char *output = g_canonicalize_filename(config->analysis.output ?: ".", NULL);
 	g_autoptr(Model) model = NULL;
 	g_autofree char *subtitle = NULL;
 	struct document document;
-	int rc = input_open(&config->input, &model, err);
+	struct input_config input = config->input;
+	int rc;
 
+	input.path = choice->input ?: input.path;
+	rc = input_open(&input, &model, err);
+	if (rc >= 0)
+		rc = rank_choice_describe(choice, model, err);
 	if (rc >= 0)
 		rc = analysis_make_output(output, err);
 	if (rc < 0)
@@ -105,25 +128,27 @@ static int advise(const struct advisor_config *config, const GPtrArray *rules, s
 	subtitle = g_strdup_printf(
 		"%s. Costliest first; a cost is an estimate, summed over threads.", model->input);
 	document.subtitle = subtitle;
-	return rc < 0 ? rc : analysis_write(&document, output, "advisor", err);
+	return rc < 0 ? rc : analysis_write(&config->analysis, &document, output, "advisor", err);
 }
 
 static int compare_too(const struct advisor_config *config)
 {
-	const struct command *compare = &compare_command;
-	const char *args[] = {
-		"-bp", config->baseline, "-o", config->analysis.output ?: ".", config->input.path,
-		NULL
+	const struct analysis_config analysis = {
+		.input = config->input.path,
+		.output = config->analysis.output,
+		.is_silent = config->analysis.agent,
 	};
 
-	putchar('\n');
-	return compare->run(compare, (char **)args);
+	if (!analysis.is_silent)
+		putchar('\n');
+	return compare_with_defaults(&analysis, config->baseline);
 }
 
 static int run_rules(const struct command *self, const struct advisor_config *config,
 		     const char *group)
 {
 	g_autoptr(GPtrArray) rules = NULL;
+	struct rank_choice choice;
 	struct error err;
 	int rc = rules_built_in(&rules, &err);
 
@@ -142,8 +167,12 @@ static int run_rules(const struct command *self, const struct advisor_config *co
 	}
 	if (config->language != 0)
 		log_note("the advice is in English only");
-	if (advise(config, rules, &err) < 0)
-		return command_failed(self, &err);
+	rc = rank_choose(config->input.path, SLOWEST_RANK, &choice, &err);
+	if (rc >= 0)
+		rc = advise(config, &choice, rules, &err);
+	rank_choice_clear(&choice);
+	if (rc < 0)
+		return analysis_failed(self, &config->analysis, &err);
 	return config->baseline ? compare_too(config) : EXIT_DONE;
 }
 

@@ -4,12 +4,21 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/input.h"
 
 #define FIELD(name) offsetof(struct analysis_config, name)
+
+int parse_no_effect(const struct option_spec *spec, G_GNUC_UNUSED const char *text,
+		    G_GNUC_UNUSED void *field, G_GNUC_UNUSED struct error *err)
+{
+	log_note("--%s has no effect:%s", spec->name, strchr(spec->help, ';') + 1);
+	return 0;
+}
 
 const struct option_spec analysis_options[] = {
 	{ .name = "profiling_path",
@@ -29,6 +38,13 @@ const struct option_spec analysis_options[] = {
 	  .parse = parse_flag,
 	  .field = FIELD(force),
 	  .help = "Accepted and not needed: no input is refused for its owner or size" },
+	{ .name = "agent",
+	  .parse = parse_flag,
+	  .field = FIELD(agent),
+	  .help = "Print only one JSON object, with the status, the results and the files" },
+	{ .name = "debug",
+	  .parse = parse_no_effect,
+	  .help = "Accepted; every warning and error is always printed" },
 	{ 0 },
 };
 
@@ -51,15 +67,64 @@ int analysis_make_output(const char *directory, struct error *err)
 	return 0;
 }
 
-void analysis_print_written(const char *files, const char *directory)
+/* msprof-analyze's form. It leaves `message` open. */
+static void begin_reply(struct json *json, bool succeeded)
 {
-	g_autofree char *printable = text_printable(directory);
-
-	printf("\nWrote %s in %s\n", files, printable);
+	json_object(json, NULL);
+	json_string(json, "status", succeeded ? "success" : "error");
+	json_int(json, "code", !succeeded);
+	json_string(json, "suggestion", "");
+	json_object(json, "message");
 }
 
-int analysis_write(const struct document *document, const char *directory, const char *name,
-		   struct error *err)
+static void end_reply(struct json *json)
+{
+	json_end(json);
+	json_end(json);
+	json_finish(json);
+}
+
+int analysis_failed(const struct command *command, const struct analysis_config *config,
+		    const struct error *err)
+{
+	struct json json = { .out = stdout, .readable = true };
+
+	if (config->agent) {
+		begin_reply(&json, false);
+		json_string(&json, "err", err->message);
+		end_reply(&json);
+	}
+	return command_failed(command, err);
+}
+
+int analysis_print(const struct analysis_config *config, const struct document *document,
+		   const char *files, const char *directory, struct error *err)
+{
+	struct json json = { .out = stdout, .readable = true };
+	g_autofree char *printable = text_printable(directory);
+	g_autofree char *database = g_build_filename(directory, "cluster_analysis.db", NULL);
+	int64_t rc;
+
+	if (config->is_silent)
+		return 0;
+	if (!config->agent) {
+		rc = document_write(document, TABLE_TEXT, stdout, err);
+		if (rc >= 0)
+			printf("\nWrote %s in %s\n", files, printable);
+		return (int)MIN(rc, 0);
+	}
+	begin_reply(&json, true);
+	json_string(&json, "output_path", directory);
+	json_string(&json, "files", files);
+	if (strstr(files, "cluster_analysis.db"))
+		json_string(&json, "db_path", database);
+	rc = document_add_to_json(document, TABLE_JSON, &json, err);
+	end_reply(&json);
+	return (int)MIN(rc, 0);
+}
+
+int analysis_write(const struct analysis_config *config, const struct document *document,
+		   const char *directory, const char *name, struct error *err)
 {
 	static const char *const suffixes[] = {
 		[TABLE_JSON] = "json", [TABLE_XLSX] = "xlsx", [TABLE_HTML] = "html"
@@ -73,9 +138,5 @@ int analysis_write(const struct document *document, const char *directory, const
 
 		rc = document_save(document, format, AT_FDCWD, path, err);
 	}
-	if (rc >= 0)
-		rc = document_write(document, TABLE_TEXT, stdout, err);
-	if (rc >= 0)
-		analysis_print_written(files, directory);
-	return (int)MIN(rc, 0);
+	return rc < 0 ? (int)rc : analysis_print(config, document, files, directory, err);
 }

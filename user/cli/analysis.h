@@ -7,7 +7,8 @@
 struct analysis_config {
 	const char *input;  /* -d */
 	const char *output; /* -o */
-	bool force;
+	bool force, agent;
+	bool is_silent; /* another command prints for --agent */
 };
 
 /* For a group whose offset is that of a struct analysis_config. */
@@ -20,9 +21,17 @@ bool analysis_take_input(const struct command *command, char **operands,
 /* Makes the directory, with its parents, and checks that it can be written. */
 int analysis_make_output(const char *directory, struct error *err);
 
-/* The last line of standard output. */
-void analysis_print_written(const char *files, const char *directory);
+/* For an option of msprof-analyze's that changes nothing here. It says so, with its help. */
+option_parser parse_no_effect;
+
+/* Prints the error, for --agent also as JSON, and returns the status for a failure. */
+int analysis_failed(const struct command *command, const struct analysis_config *config,
+		    const struct error *err);
+
+/* Prints the document and the names of the files; for --agent, as one JSON object. */
+int analysis_print(const struct analysis_config *config, const struct document *document,
+		   const char *files, const char *directory, struct error *err);
 
 /* Writes NAME.json, NAME.html and NAME.xlsx, and prints the document. */
-int analysis_write(const struct document *document, const char *directory, const char *name,
-		   struct error *err);
+int analysis_write(const struct analysis_config *config, const struct document *document,
+		   const char *directory, const char *name, struct error *err);

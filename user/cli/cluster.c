@@ -11,7 +11,6 @@
 #include "cli/cluster_timeline.h"
 #include "output/progress.h"
 
-#define MAX_DEFAULT_THREADS 8
 #define MAX_TIMELINE_RANKS 32
 
 enum export_type {
@@ -77,7 +76,7 @@ static int parse_recipe_argument(const struct option_spec *spec, const char *tex
 		struct script_parameter *parameter = script_parameter(recipe->header, spec->name);
 
 		if (parameter)
-			rc = script_parameter_set(parameter, text, err);
+			rc = script_parameter_set(parameter, spec->value ? text : "1", err);
 	}
 	return rc;
 }
@@ -159,6 +158,11 @@ static const char *value_of(char **args, const char *option)
 	return args[0][length] == '=' ? args[0] + length + 1 : args[0][length] ? NULL : args[1];
 }
 
+static char **modes_at(char **args)
+{
+	return g_strsplit(value_of(args, "-m") ?: value_of(args, "--mode") ?: "", ",", -1);
+}
+
 /* Recipes declare options, so they are read before the options are. */
 static int load_recipes(char **args, GPtrArray **recipes, struct error *err)
 {
@@ -166,14 +170,27 @@ static int load_recipes(char **args, GPtrArray **recipes, struct error *err)
 
 	for (; rc >= 0 && *args; args++) {
 		const char *directory = value_of(args, "--recipes");
-		g_auto(GStrv) modes =
-			g_strsplit(value_of(args, "-m") ?: value_of(args, "--mode") ?: "", ",", -1);
+		g_auto(GStrv) modes = modes_at(args);
 
 		if (directory)
 			rc = recipes_add_directory(*recipes, directory, err);
 		for (char **mode = modes; rc >= 0 && *mode; mode++)
 			if (recipes_is_directory(*mode))
 				rc = recipes_add_directory(*recipes, *mode, err);
+	}
+	return rc;
+}
+
+/* Checked before the options too, as such a recipe has options that we do not know. */
+static int check_modes(char **args, const GPtrArray *recipes, struct error *err)
+{
+	int rc = 0;
+
+	for (; rc >= 0 && *args; args++) {
+		g_auto(GStrv) modes = modes_at(args);
+
+		for (char **mode = modes; rc >= 0 && *mode; mode++)
+			rc = recipes_check_provided(recipes, *mode, err);
 	}
 	return rc;
 }
@@ -191,8 +208,9 @@ static GArray *recipe_options(const GPtrArray *recipes, GStringChunk *texts)
 				recipe->header->parameters->pdata[j];
 			g_autofree char *help = g_strdup_printf("%s: %s. Default: %s", recipe->name,
 								parameter->help, parameter->value);
+			const bool is_flag = recipe_lists(recipe, "flags", parameter->name);
 			const struct option_spec option = { .name = parameter->name,
-							    .value = "VALUE",
+							    .value = is_flag ? NULL : "VALUE",
 							    .parse = parse_recipe_argument,
 							    .field = FIELD(recipes),
 							    .help = g_string_chunk_insert(texts,
@@ -247,15 +265,22 @@ static int write_files(const struct cluster_config *config, const struct job_req
 	g_autofree char *parent = g_path_get_dirname(output);
 	int rc = analysis_make_output(parent, err);
 	const int fd = rc < 0 ? rc : output_directory(AT_FDCWD, output, err);
+	struct cluster_result result;
 
 	if (fd < 0)
 		return fd;
-	rc = cluster_write(job, request, fd, stdout, err);
+	rc = cluster_result_open(job, request, &result, err);
+	if (rc >= 0)
+		rc = cluster_write(&result.document, fd, err);
 	if (rc >= 0 && wants_timeline(config, job->db))
 		rc = cluster_timeline_write(job->db, request, fd, err);
 	else
 		unlinkat(fd, CLUSTER_TIMELINE_NAME, 0); /* an earlier run's would mislead */
 	close(fd);
+	if (rc >= 0)
+		rc = analysis_print(&config->analysis, &result.document,
+				    "cluster.html, cluster_analysis.db and more", output, err);
+	cluster_result_clear(&result);
 	return rc;
 }
 
@@ -277,8 +302,6 @@ static int analyze(const struct cluster_config *config, struct error *err)
 	cluster_warn(job->db);
 	if (rc >= 0)
 		rc = write_files(config, &request, job, output, err);
-	if (rc >= 0)
-		analysis_print_written("cluster.html, cluster_analysis.db and more", output);
 	return rc;
 }
 
@@ -293,7 +316,7 @@ static int run_parsed(const struct command *self, struct cluster_config *config)
 		return command_misused(self, "%s", err.message);
 	if (config->export_type == EXPORT_NOTEBOOK)
 		log_note("no notebook is written; pandas reads the database and the CSV files");
-	return analyze(config, &err) < 0 ? command_failed(self, &err) : EXIT_DONE;
+	return analyze(config, &err) < 0 ? analysis_failed(self, &config->analysis, &err) : EXIT_DONE;
 }
 
 static int run_with_recipes(const struct command *self, struct cluster_config *config, char **args)
@@ -330,6 +353,8 @@ static int run_cluster(const struct command *self, char **args)
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	if (load_recipes(args, &config.recipes, &err) < 0)
 		status = command_failed(self, &err);
+	else if (check_modes(args, config.recipes, &err) < 0)
+		status = command_misused(self, "%s", err.message);
 	else
 		status = run_with_recipes(self, &config, args);
 	g_clear_pointer(&config.recipes, g_ptr_array_unref);

@@ -11,6 +11,7 @@ static int run_completion(const struct command *self, char **args)
 {
 	const struct option_spec operand = { .choices = completion_shells };
 	g_autofree char *own_shell = g_path_get_basename(getenv("SHELL") ? getenv("SHELL") : "");
+	g_autofree char *name = NULL;
 	struct error err;
 	int shell = 0;
 	int status;
@@ -20,7 +21,8 @@ static int run_completion(const struct command *self, char **args)
 	if (args[0] && args[1])
 		return command_misused(self, "unexpected '%s' after the shell", args[1]);
 	/* An unknown shell is an error if it was named; if it came from $SHELL, use bash. */
-	if (parse_choice(&operand, args[0] ? args[0] : own_shell, &shell, &err) < 0 && args[0])
+	name = g_ascii_strdown(args[0] ? args[0] : own_shell, -1);
+	if (parse_choice(&operand, name, &shell, &err) < 0 && args[0])
 		return command_misused(self, "%s", err.message);
 	completion_write(shell, all_commands, stdout);
 	return EXIT_DONE;

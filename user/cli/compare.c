@@ -1,14 +1,16 @@
-#include "analyze/compare/compare.h"
+#include "cli/compare.h"
 
 #include <errno.h>
 #include <math.h>
 #include <string.h>
 
+#include "analyze/cluster/choice.h"
+#include "analyze/compare/compare.h"
 #include "analyze/compare/flame.h"
 #include "analyze/compare/gate.h"
 #include "analyze/step.h"
 #include "analyze/view.h"
-#include "cli/analysis.h"
+#include "base/log.h"
 #include "output/progress.h"
 
 #define NO_STEP (-1)
@@ -103,6 +105,22 @@ static const struct option_spec compare_options[] = {
 	  .parse = parse_flag,
 	  .field = FIELD(settings.only_significant),
 	  .help = "Leave what is within the noise out of the files" },
+	{ .name = "use_kernel_type",
+	  .parse = parse_flag,
+	  .field = FIELD(settings.by_type),
+	  .help = "Match kernels by their type, rather than by their whole name" },
+	{ .name = "disable_module",
+	  .parse = parse_flag,
+	  .field = FIELD(settings.no_modules),
+	  .help = "Do not compare a model's modules" },
+	{ .name = "max_kernel_num",
+	  .value = "N",
+	  .parse = parse_no_effect,
+	  .help = "Accepted; operators are compared at every depth" },
+	{ .name = "gpu_flow_cat",
+	  .value = "NAME",
+	  .parse = parse_no_effect,
+	  .help = "Accepted; a kernel is tied to its launch by its correlation id" },
 	{ 0 },
 };
 
@@ -123,17 +141,26 @@ static const struct option_group compare_groups[] = {
 	{ 0 },
 };
 
-static int open_side(const char *path, int64_t step, struct model **model, struct error *err)
+/* Of a job, it opens the rank *rank or else the slowest, and says which in *rank. */
+static int open_side(const char *path, int64_t step, int64_t *rank, struct model **model,
+		     struct error *err)
 {
-	int rc;
+	struct rank_choice choice;
+	int rc = rank_choose(path, *rank, &choice, err);
 
+	if (choice.ranks > 1)
+		log_note("%s is a job; comparing its rank %lld", path, (long long)choice.rank);
 	progress_show("Reading %s", path ?: "the newest session");
-	rc = model_open(path, model, err);
+	if (rc >= 0)
+		rc = model_open(choice.input ?: path, model, err);
+	if (rc >= 0)
+		*rank = choice.input ? choice.rank : model_int((*model)->db, "rank", SLOWEST_RANK);
+	rank_choice_clear(&choice);
 	return rc < 0 || step == NO_STEP ? rc : step_narrow(*model, step, err);
 }
 
-static int write_result(struct model *current, struct model *base, const char *directory,
-			struct error *err)
+static int write_result(const struct compare_config *config, struct model *current,
+			struct model *base, const char *directory, struct error *err)
 {
 	g_autofree char *subtitle =
 		g_strdup_printf("%s, against the baseline %s", current->input, base->input);
@@ -145,7 +172,7 @@ static int write_result(struct model *current, struct model *base, const char *d
 	document.flame_graph = &tree->root;
 	if (rc >= 0)
 		rc = compare_flame_graph(current, base, tree, err);
-	return rc < 0 ? rc : analysis_write(&document, directory, "compare", err);
+	return rc < 0 ? rc : analysis_write(&config->analysis, &document, directory, "compare", err);
 }
 
 /* Returns whether there was a regression, or an error. */
@@ -155,10 +182,11 @@ static int compare(const struct compare_config *config, struct error *err)
 	g_autoptr(Model) current = NULL;
 	g_autoptr(Model) base = NULL;
 	int regressed = 0;
-	int rc = open_side(config->baseline, config->base_step, &base, err);
+	int64_t rank = SLOWEST_RANK;
+	int rc = open_side(config->analysis.input, config->new_step, &rank, &current, err);
 
 	if (rc >= 0)
-		rc = open_side(config->analysis.input, config->new_step, &current, err);
+		rc = open_side(config->baseline, config->base_step, &rank, &base, err);
 	if (rc >= 0)
 		rc = analysis_make_output(output, err);
 	progress_show("Comparing");
@@ -167,7 +195,7 @@ static int compare(const struct compare_config *config, struct error *err)
 	if (rc >= 0 && config->settings.fail_above_pct >= 0)
 		rc = regressed = gate_judge(current, base, err);
 	if (rc >= 0)
-		rc = write_result(current, base, output, err);
+		rc = write_result(config, current, base, output, err);
 	progress_end();
 	return rc < 0 ? rc : regressed;
 }
@@ -184,17 +212,28 @@ static int run_parsed(const struct command *self, const struct compare_config *c
 					     " --base_step and --comparison_step");
 	rc = compare(config, &err);
 	if (rc < 0)
-		return command_failed(self, &err);
+		return analysis_failed(self, &config->analysis, &err);
 	return rc ? EXIT_REGRESSION : EXIT_DONE;
+}
+
+static const struct compare_config defaults = {
+	.settings = { .noise_pct = DEFAULT_NOISE_PCT, .fail_above_pct = -1 },
+	.base_step = NO_STEP,
+	.new_step = NO_STEP,
+};
+
+int compare_with_defaults(const struct analysis_config *analysis, const char *baseline)
+{
+	struct compare_config config = defaults;
+
+	config.analysis = *analysis;
+	config.baseline = baseline;
+	return run_parsed(&compare_command, &config);
 }
 
 static int run_compare(const struct command *self, char **args)
 {
-	struct compare_config config = {
-		.settings = { .noise_pct = DEFAULT_NOISE_PCT, .fail_above_pct = -1 },
-		.base_step = NO_STEP,
-		.new_step = NO_STEP,
-	};
+	struct compare_config config = defaults;
 	int status;
 
 	if (command_parse(self, args, &config, &status) &&

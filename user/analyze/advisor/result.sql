@@ -1,5 +1,12 @@
 -- title: What to change
--- needs: largest_wait
+-- needs: largest_wait job
+
+-- section: job
+-- formats: text html
+-- layout: lines
+SELECT format('This is rank %d, which works longest of the job''s %s.', rank,
+	plural((SELECT count(*) FROM job_rank), 'rank')) AS text, 'faint' AS tone
+FROM job_rank WHERE is_this AND (SELECT count(*) FROM job_rank) > 1;
 
 -- section: findings Findings
 -- layout: findings

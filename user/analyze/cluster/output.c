@@ -53,7 +53,7 @@ static int save_table(sqlite3 *job, const char *table, int directory_fd, struct 
 	return rc < 0 ? rc : output_write(&target, write_csv, rows, err);
 }
 
-static int write_files(const struct document *document, int directory_fd, struct error *err)
+int cluster_write(const struct document *document, int directory_fd, struct error *err)
 {
 	struct output_target database = { .dir_fd = directory_fd, .path = "cluster_analysis.db" };
 	g_autoptr(sqlite3_stmt) tables = NULL;
@@ -68,16 +68,15 @@ static int write_files(const struct document *document, int directory_fd, struct
 	return rc;
 }
 
-int cluster_write(struct model *job, const struct job_request *request, int directory_fd, FILE *out,
-		  struct error *err)
+int cluster_result_open(struct model *job, const struct job_request *request,
+			struct cluster_result *result, struct error *err)
 {
 	const struct view *view = view_load("analyze/cluster/result.sql");
-	g_autoptr(GPtrArray) sections = g_ptr_array_copy(view->sections, NULL, NULL);
-	g_autofree struct section *added = g_new(struct section, request->recipes->len);
-	g_autoptr(GPtrArray) queries = g_ptr_array_new_with_free_func(g_free);
-	struct document document;
-	int64_t rc = view_open(job, view, NULL, &document, err);
+	const int rc = view_open(job, view, NULL, &result->document, err);
+	GPtrArray *sections = result->sections = g_ptr_array_copy(view->sections, NULL, NULL);
+	GPtrArray *queries = result->queries = g_ptr_array_new_with_free_func(g_free);
 
+	result->added = g_new(struct section, request->recipes->len);
 	for (guint each = 0; each < request->recipes->len; each++) {
 		const struct recipe *recipe = request->recipes->pdata[each];
 		const guint i = queries->len;
@@ -85,17 +84,22 @@ int cluster_write(struct model *job, const struct job_request *request, int dire
 		if (!model_has_column(job->db, recipe->name, NULL))
 			continue;
 		g_ptr_array_add(queries, g_strdup_printf(SELECT_ALL, recipe->name));
-		added[i] = (struct section){ .title = recipe_title(recipe),
-					     .sql = queries->pdata[i],
-					     .formats = i < TERMINAL_RECIPES ? 0 : 1U << TABLE_HTML,
-					     .rows = TERMINAL_ROWS };
-		g_ptr_array_insert(sections, (int)sections->len - 1, &added[i]);
+		result->added[i] =
+			(struct section){ .name = recipe->name,
+					  .title = recipe_title(recipe),
+					  .sql = queries->pdata[i],
+					  .formats = i < TERMINAL_RECIPES ? 0 : 1U << TABLE_HTML,
+					  .rows = TERMINAL_ROWS };
+		g_ptr_array_insert(sections, (int)sections->len - 1, &result->added[i]);
 	}
-	document.sections = sections;
-	document.subtitle = request->path;
-	if (rc >= 0)
-		rc = write_files(&document, directory_fd, err);
-	if (rc >= 0)
-		rc = document_write(&document, TABLE_TEXT, out, err);
-	return (int)MIN(rc, 0);
+	result->document.sections = sections;
+	result->document.subtitle = request->path;
+	return rc;
+}
+
+void cluster_result_clear(struct cluster_result *result)
+{
+	g_ptr_array_unref(result->sections);
+	g_ptr_array_unref(result->queries);
+	g_free(result->added);
 }

@@ -1,11 +1,22 @@
-/* The result of job_analyze(), for people and for programs. */
+/* The files of a job that was analysed, and the document that shows it. */
 #pragma once
 
 #include "analyze/cluster/job.h"
+#include "output/document.h"
 
-/* A warning for each of the first problems. */
+struct cluster_result {
+	struct document document;
+	GPtrArray *sections, *queries; /* what the document points to */
+	struct section *added;
+};
+
+/* Prints the job's problems as warnings. Takes NULL. */
 void cluster_warn(sqlite3 *job);
 
-/* Writes cluster_analysis.db, a CSV file for each of its tables and cluster.html, and prints. */
-int cluster_write(struct model *job, const struct job_request *request, int directory_fd, FILE *out,
-		  struct error *err);
+/* Clear *result even on failure. */
+int cluster_result_open(struct model *job, const struct job_request *request,
+			struct cluster_result *result, struct error *err);
+void cluster_result_clear(struct cluster_result *result);
+
+/* Writes the database, a CSV file for each table, and the page. */
+int cluster_write(const struct document *document, int directory_fd, struct error *err);

@@ -4,6 +4,7 @@
 #include "analyze/cluster/rows.h"
 
 #define ALL_STEPS (-1)
+#define MAX_DEFAULT_THREADS 8
 
 struct query {
 	const struct script *script, *declarer;

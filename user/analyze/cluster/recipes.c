@@ -55,12 +55,12 @@ static const char *recipe_field(const struct recipe *recipe, const char *key, co
 
 const char *recipe_key(const struct recipe *recipe, const char *key)
 {
-	return recipe_field(recipe, key, NULL);
+	return recipe->is_built_in ? recipe_field(recipe, key, NULL) : NULL;
 }
 
 bool recipe_lists(const struct recipe *recipe, const char *key, const char *word)
 {
-	g_auto(GStrv) words = g_strsplit(recipe_field(recipe, key, ""), " ", -1);
+	g_auto(GStrv) words = g_strsplit(recipe_key(recipe, key) ?: "", " ", -1);
 
 	return g_strv_contains((const char *const *)words, word);
 }
@@ -78,6 +78,7 @@ static int add_recipe(GPtrArray *recipes, const char *directory, bool built_in, 
 	int rc;
 
 	recipe->name = name_of(directory);
+	recipe->is_built_in = built_in;
 	g_ptr_array_remove(recipes, find_recipe(recipes, recipe->name));
 	g_ptr_array_add(recipes, recipe);
 	if (!g_regex_match_simple(

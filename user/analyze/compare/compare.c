@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analyze/compare/names.h"
 #include "analyze/script_run.h"
 #include "base/embedded.h"
 
@@ -11,7 +12,7 @@ static const char *const group_names[COMPARE_GROUPS] = {
 
 /* What a measure may yield, in the order of the table's columns after its first two. */
 static const char *const columns[] = {
-	"section", "name", "total_ns", "count", "variance", "queued", "bytes", "sampled_ns",
+	"section", "name", "total_ns", "count", "variance", "queued", "bytes", "sampled_ns", "shape", "peers_ns", "on_host",
 };
 
 static int on_row(void *insert, sqlite3_stmt *select, struct error *err)
@@ -39,17 +40,25 @@ static bool is_enabled(const struct compare_settings *settings, const char *grou
 	return !any;
 }
 
+static int set_switch(struct script *script, const char *name, bool value, struct error *err)
+{
+	struct script_parameter *parameter = script_parameter(script, name);
+
+	return parameter ? script_parameter_set(parameter, value ? "1" : "0", err) : 0;
+}
+
 static int measure(const struct embedded_file *file, struct model *const sides[2],
 		   sqlite3_stmt *insert, const struct compare_settings *settings, struct error *err)
 {
 	const struct script_sink sink = { .row = on_row, .context = insert };
 	struct script *script = script_built_in(file->path, file->text);
-	struct script_parameter *by_shape = script_parameter(script, "by_shape");
 	const char *group = script_field(script, "group", "");
-	int rc = 0;
+	int rc = set_switch(script, "by_shape", settings->by_shape, err);
 
-	if (by_shape && settings->by_shape)
-		rc = script_parameter_set(by_shape, "1", err);
+	if (rc >= 0)
+		rc = set_switch(script, "by_type", settings->by_type, err);
+	if (rc >= 0)
+		rc = set_switch(script, "by_module", !settings->no_modules, err);
 	sqlite3_bind_int(insert, 2, is_enabled(settings, group));
 	/* The overall figures are needed to judge the others, even if they are not shown. */
 	if (is_enabled(settings, group) || strcmp(group, group_names[COMPARE_PROFILING]) == 0) {
@@ -70,25 +79,16 @@ static int measure_all(struct model *current, struct model *base,
 	g_autoptr(sqlite3_stmt) insert = NULL;
 	int rc = sql_run(current->db,
 			 "CREATE TEMP TABLE measure (is_new, shown, section, name, total_ns, count,"
-			 " variance, queued, bytes, sampled_ns)",
+			 " variance, queued, bytes, sampled_ns, shape, peers_ns, on_host)",
 			 err);
 
 	if (rc >= 0)
 		rc = sql_prepare(current->db,
-				 "INSERT INTO measure VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+				 "INSERT INTO measure VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 				 &insert, err);
 	while (rc >= 0 && (file = embedded_next("analyze/compare/measures/", file)))
 		rc = measure(file, sides, insert, settings, err);
 	return rc;
-}
-
-/* With --use_input_shape a name is "NAME [SHAPE]", and the shape stays. */
-static int rename_measures(sqlite3 *db, const char *from, const char *to, struct error *err)
-{
-	return sql_run_format(db, err,
-			      "UPDATE measure SET name = %Q || substr(name, length(%Q) + 1)"
-			      " WHERE name = %Q OR instr(name, %Q || ' [') = 1",
-			      to, from, from, from);
 }
 
 static int note_losses(struct model *current, struct model *base, struct error *err)
@@ -112,7 +112,10 @@ int compare_models(struct model *current, struct model *base,
 	if (rc >= 0)
 		rc = note_losses(current, base, err);
 	for (guint i = 0; rc >= 0 && renames && i + 1 < renames->len; i += 2)
-		rc = rename_measures(current->db, renames->pdata[i], renames->pdata[i + 1], err);
+		rc = sql_run_format(current->db, err, "UPDATE measure SET name = %Q WHERE name = %Q",
+ renames->pdata[i + 1], renames->pdata[i]);
+	if (rc >= 0)
+		rc = names_match(current->db, err);
 	if (rc >= 0)
 		rc = sql_run_format(
 			current->db, err,

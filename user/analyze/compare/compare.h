@@ -18,7 +18,7 @@ enum compare_group {
 
 struct compare_settings {
 	bool enabled[COMPARE_GROUPS]; /* none means all */
-	bool by_shape;
+	bool by_shape, by_type, no_modules;
 	bool only_significant;
 	GPtrArray *renames;    /* names in pairs: the first counts as the second. May be NULL */
 	double noise_pct;      /* how much the speed of the CPUs may differ */

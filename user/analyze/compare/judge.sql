@@ -1,6 +1,7 @@
 -- Pairs the rows of `measure` by name, and tells changes from noise. A measure's `variance` is that
 -- of its total, `queued` says that it grows when threads wait for a CPU, and `sampled_ns` is how
--- much of a function's time its samples vouch for.
+-- much of a function's time its samples vouch for. Of a trace's range, `peers_ns` is the part in
+-- which a collective ran, and `on_host` says that the host's speed bears on it.
 CREATE TEMP TABLE paired AS
 SELECT section, name, max(shown) AS shown, max(queued) AS queued, total(variance) AS variance,
 	CAST(total(total_ns) FILTER (WHERE NOT is_new) AS INTEGER) AS base_ns,
@@ -9,8 +10,9 @@ SELECT section, name, max(shown) AS shown, max(queued) AS queued, total(variance
 	CAST(total(count) FILTER (WHERE is_new) AS INTEGER) AS new_count,
 	total(sampled_ns) FILTER (WHERE NOT is_new) AS base_sampled_ns,
 	total(sampled_ns) FILTER (WHERE is_new) AS new_sampled_ns,
+	total(iif(is_new, peers_ns, -peers_ns)) AS peers_change_ns, max(on_host) AS on_host,
 	min(rowid) AS position
-FROM measure WHERE section != 'memory' GROUP BY section, name;
+FROM measure WHERE section NOT IN ('memory', 'peers') GROUP BY section, name;
 
 CREATE TEMP TABLE whole AS
 SELECT total(max(base_ns, new_ns)) FILTER (WHERE name = 'elapsed') AS elapsed_ns,
@@ -20,6 +22,10 @@ SELECT total(max(base_ns, new_ns)) FILTER (WHERE name = 'elapsed') AS elapsed_ns
 	-- Other programs decide how long ours waits for a CPU, and where.
 	total(abs(new_ns - base_ns) + min(base_ns, new_ns) / 4)
 		FILTER (WHERE name = 'runnable') AS queue_noise_ns,
+	-- The other ranks decide how long ours is in collectives, and the host how long its device idles.
+	(SELECT 3 * sqrt(total(variance)) FROM measure WHERE section = 'peers') AS peers_noise_ns,
+	total(peers_change_ns) FILTER (WHERE name = 'elapsed') AS all_peers_change_ns,
+	total(base_ns) FILTER (WHERE name = 'device idle') AS base_idle_ns,
 	-- Starting a process varies by some milliseconds.
 	5e6 * count(*) FILTER (WHERE name = 'running') AS least_ns
 FROM paired WHERE section = 'overall';
@@ -43,8 +49,13 @@ WITH common AS (
 SELECT beside_others.*, CASE
 	WHEN has_others THEN base_ns * max(0, min(noise_pct / 100, direction * others_growth))
 	WHEN section = 'functions' OR name = 'running' OR queued THEN
-		noise_pct / 100 * min(base_ns, base_running_ns)
+		noise_pct / 100 * min(base_ns, base_running_ns + base_idle_ns)
+	WHEN on_host THEN noise_pct / 100 * min(base_ns, base_idle_ns)
 	ELSE 0 END AS drift_ns,
+	-- The CPU time is exact. Once that has grown beyond doubt, the samples need only say where.
+	section = 'functions' AND running_change_ns > max(noise_pct, 5) / 100.0 * base_running_ns + least_ns
+		AND 2 * (new_ns - base_ns) > running_change_ns AS explains_growth,
+	min(peers_noise_ns, max(0, direction * peers_change_ns)) AS peers_ns,
 	sqrt(variance + iif(has_others, pow(base_ns * others_error, 2), 0)) AS error_ns,
 	iif(base_sampled_ns OR new_sampled_ns, max(0, min(noise_pct / 100 * base_running_ns,
 		direction * (new_ns - new_sampled_ns - (base_ns - base_sampled_ns)))), 0) AS stall_ns
@@ -54,16 +65,17 @@ CREATE TEMP TABLE judged AS
 WITH noisy AS (
 	SELECT drifted.*, new_ns - base_ns AS change_ns,
 		100.0 * (new_ns - base_ns) / nullif(base_ns, 0) AS change_pct,
-		CAST(max(3 * error_ns + drift_ns, min(noise_pct, 5) / 100.0 * base_ns,
-			elapsed_ns / 100, least_ns) + iif(queued, queue_noise_ns, stall_ns) AS INTEGER)
-			AS noise_ns,
-		error_ns + iif(queued, queue_noise_ns, stall_ns) AS doubt_ns,
+		CAST(max(iif(explains_growth, 2 * sqrt(variance), 3 * error_ns) + drift_ns,
+			min(noise_pct, 5) / 100.0 * base_ns, elapsed_ns / 100, least_ns)
+			+ iif(queued, queue_noise_ns, stall_ns) + peers_ns AS INTEGER) AS noise_ns,
+		error_ns + peers_ns + iif(queued, queue_noise_ns, stall_ns) AS doubt_ns,
 		-- Time that only moved, as when a function is renamed or inlined, is no regression.
 		CASE
 		WHEN section = 'overall' THEN name IN ('elapsed', 'running')
 		WHEN section = 'functions' THEN 2 * running_change_ns >= new_ns - base_ns
 		WHEN section IN ('waits', 'locks', 'syscalls') THEN 0
-		ELSE 2 * elapsed_change_ns >= new_ns - base_ns
+		ELSE 2 * (elapsed_change_ns - max(-peers_noise_ns, min(peers_noise_ns, all_peers_change_ns))
+			- iif(on_host, noise_pct / 100 * base_idle_ns, 0)) >= new_ns - base_ns
 		END AS counts
 	FROM drifted, whole, setting
 )

@@ -47,7 +47,7 @@ FROM change;
 
 -- section: overall Overall
 -- formats: text
--- rows: 15
+-- rows: 20
 SELECT name, base_ns, new_ns, change_ns, change_pct, verdict FROM overall;
 
 -- section: significant Changes beyond the noise
@@ -115,6 +115,10 @@ SELECT * FROM detail WHERE section_key = 'marks';
 -- section: operators Operators
 -- formats: html xlsx
 SELECT * FROM detail WHERE section_key = 'operators';
+
+-- section: modules Modules
+-- formats: html xlsx
+SELECT * FROM detail WHERE section_key = 'modules';
 
 -- section: kernels Kernels
 -- formats: html xlsx

@@ -4,7 +4,7 @@ CREATE TEMP TABLE trace_range AS
 SELECT m.thread_id, t.process_id, m.start_ns, m.end_ns, m.end_ns - m.start_ns AS duration_ns,
 	-- The loader's name tells how it is set up, which must not keep two runs from matching.
 	iif(m.name GLOB 'enumerate(DataLoader)*', 'enumerate(DataLoader)', m.name) AS name,
-	m.shape, m.site, m.bytes,
+	m.shape, m.site, m.bytes, m.link,
 	CASE
 	WHEN m.category IN ('kernel', 'Kernel') THEN
 		iif(m.name LIKE 'nccl%' OR m.name LIKE 'rccl%' OR m.name LIKE 'void nccl%',

@@ -5,6 +5,6 @@ SELECT rank, substr(name, instr(name, '@') + 1) AS name, count(*) AS count, sum(
 	quantile(duration_ns, 0.5) AS median_ns, quantile(duration_ns, 0.75) AS q3_ns,
 	max(duration_ns) AS max_ns,
 	coalesce(stdev(duration_ns) * sqrt(1 - 1.0 / count(*)), 0) AS deviation_ns
-FROM trace_rank, trace_range WHERE role IN ('runtime', 'sync') AND process_id IN (
-	SELECT process_id FROM thread WHERE process_id NOT IN (SELECT id FROM process WHERE name = 'Python')
-) AND EXISTS (SELECT 1 FROM ascend_task) GROUP BY 2;
+FROM trace_rank, trace_range WHERE role IN ('runtime', 'sync')
+	AND process_id NOT IN (SELECT id FROM process WHERE name = 'Python')
+	AND EXISTS (SELECT 1 FROM ascend_task) GROUP BY 2;

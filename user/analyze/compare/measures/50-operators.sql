@@ -1,7 +1,7 @@
 -- group: operator
--- needs: trace_ranges
+-- needs: peer_waits
 -- param: by_shape = 0
-SELECT 'operators' AS section, name || iif(:by_shape, coalesce(' ' || shape, ''), '') AS name,
-	sum(duration_ns) AS total_ns, count(*) AS count,
+SELECT 'operators' AS section, name, iif(:by_shape, ' ' || shape, NULL) AS shape,
+	sum(duration_ns) AS total_ns, count(*) AS count, sum(peers_ns) AS peers_ns, 1 AS on_host,
 	max(0, total(1.0 * duration_ns * duration_ns) - total(duration_ns) * avg(duration_ns)) AS variance
-FROM trace_range WHERE role IN ('operator', 'loader') GROUP BY 2;
+FROM peer_range WHERE role IN ('operator', 'loader') GROUP BY 2, 3;
