@@ -21,12 +21,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct trace_sink sink = { count_event, ignore_property, &events };
 	g_autoptr(Model) model = NULL;
 	struct error err;
-	bool cut_short;
+	struct trace_damage damage;
 
 	g_assert(g_file_set_contents_full("trace.json", (const char *)data, size,
 					  G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 	/* A model is slow to make, and most inputs never reach it. */
-	if (trace_read("trace.json", &sink, &cut_short, &err) == 0 && events)
+	if (trace_read("trace.json", &sink, &damage, &err) == 0 && events)
 		model_open("trace.json", &model, &err);
 	return 0;
 }

@@ -226,3 +226,10 @@ def test_msprof_analyzes_options(unspool, pair):
 )
 def test_wrong_usage(unspool, words, hint):
     assert hint in unspool.run("compare", *words, status=2).stderr
+
+
+def test_a_python_function_that_does_twice_the_work_is_named(unspool):
+    script = ROOT / "tests/programs/doubled.py"
+    base, new = (unspool.collect("/usr/bin/python3", script, factor) for factor in (1, 2))
+    first = compare(unspool, new, base, "--fail-above", "10%", status=3)["changes"][0]
+    assert (first["name"], first["regression"]) == ("score", True)

@@ -32,7 +32,7 @@ static int load_script(const char *directory, const char *name, bool built_in,
 		       struct script **script, struct error *err)
 {
 	static const char *const keys[] = {
-		"title", "needs", "param", "baseline", "position", NULL
+		"title", "needs", "param", "baseline", "position", "gathers", "tables", "empty", "flags", NULL
 	};
 	g_autofree char *path = g_build_filename(directory, name, NULL);
 	const struct embedded_file *file = built_in ? embedded_find(path) : NULL;
@@ -55,7 +55,7 @@ static const char *recipe_field(const struct recipe *recipe, const char *key, co
 
 const char *recipe_key(const struct recipe *recipe, const char *key)
 {
-	return recipe->is_built_in ? recipe_field(recipe, key, NULL) : NULL;
+	return recipe_field(recipe, key, NULL);
 }
 
 bool recipe_lists(const struct recipe *recipe, const char *key, const char *word)
@@ -78,7 +78,6 @@ static int add_recipe(GPtrArray *recipes, const char *directory, bool built_in, 
 	int rc;
 
 	recipe->name = name_of(directory);
-	recipe->is_built_in = built_in;
 	g_ptr_array_remove(recipes, find_recipe(recipes, recipe->name));
 	g_ptr_array_add(recipes, recipe);
 	if (!g_regex_match_simple(
@@ -161,18 +160,15 @@ int recipes_check_provided(const GPtrArray *recipes, const char *name, struct er
 	} missing[] = {
 		{ "calibrate_npu_gpu", "it reads Nsight Systems' database, which unspool does not;"
 				       " compare the two PyTorch traces with 'unspool compare'" },
-		{ "communication_bottleneck",
-		  "it follows one collective back through the host's calls on two ranks;"
-		  " slow_rank and hccl_sum name the late rank and what it did" },
-		{ "ep_load_balance", "it needs a job with expert parallelism, and none was at hand"
-				     " to check it; compute_op_sum lists GroupedMatmul's shapes by rank" },
+		{ "ep_load_balance", "it reads token counts from GroupedMatmul's shapes, in a layout"
+				     " that we could not check; compute_op_sum lists those shapes by rank" },
 		{ "export_summary", "it writes CSV files into the profile's own folders;"
 				    " compute_op_sum and cann_api_sum give those figures" },
 		{ "operator_mfu", "it needs each chip's peak rate, which unspool does not know;"
 				  " module_statistic gives the kernels' times" },
 		{ "p2p_pairing", "it changes the profiler's database, and unspool never writes to an"
 				 " input; hccl_sum lists the sends and receives" },
-		{ "pp_chart", "its table is for MindStudio Insight to draw; open"
+		{ "pp_chart", "it makes a table for MindStudio Insight to draw; open"
 			      " cluster_timeline.json, which -m all writes" },
 	};
 

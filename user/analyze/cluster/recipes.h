@@ -11,7 +11,6 @@ struct recipe {
 	char *name;
 	struct script *rank, *job;
 	struct script *header; /* the first of those, with the parameters of both */
-	bool is_built_in;
 	bool is_named;	       /* rather than chosen by "all" */
 };
 
@@ -31,7 +30,7 @@ bool recipes_is_directory(const char *path);
 int recipes_check_provided(const GPtrArray *recipes, const char *name, struct error *err);
 
 /*
- * A key of its header, or NULL. It is for those that are built in, which may also have these:
+ * A key of its header, or NULL. Beside the usual ones there are these:
  *   gathers  files of cluster/device/ that run on each input, like those of cluster/gather/
  *   tables   files of cluster/tables/ that run before job.sql
  *   empty    why it may have no rows. "all" then leaves it out.

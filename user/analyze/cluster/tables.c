@@ -1,5 +1,6 @@
 #include "analyze/cluster/tables.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "analyze/cluster/rows.h"
@@ -8,21 +9,17 @@
 #define FOLDER "analyze/cluster/tables/"
 #define BASELINE "base_"
 
-/* These are steps on the way, and no part of the result. */
-static bool is_temporary(const char *name)
-{
-	return g_str_has_prefix(name, BASELINE) || strcmp(name, "group_member") == 0 ||
-	       strcmp(name, "transmission") == 0;
-}
-
-/* base_NAME is NAME's SQL on what was gathered of the baseline. */
+/* base_NAME is NAME's SQL on what was gathered of the baseline. NULL if there is none. */
 static struct script *load_table(const char *name)
 {
 	const bool of_baseline = g_str_has_prefix(name, BASELINE);
 	g_autofree char *path =
 		g_strconcat(FOLDER, name + (of_baseline ? strlen(BASELINE) : 0), ".sql", NULL);
-	g_autoptr(GString) sql = g_string_new(embedded_find(path)->text);
+	const struct embedded_file *file = embedded_find(path);
+	g_autoptr(GString) sql = g_string_new(file ? file->text : NULL);
 
+	if (!file)
+		return NULL;
 	if (of_baseline)
 		g_string_replace(sql, "FROM rank_", "FROM " BASELINE "rank_", 0);
 	return script_built_in(path, sql->str);
@@ -32,11 +29,17 @@ static int make_table(const char *name, const struct recipe *recipe, struct mode
 		      struct error *err)
 {
 	struct script *script = load_table(name);
+	bool is_temporary;
 	struct rows *rows;
-	int rc = rows_from_script(script, recipe->header, job, &rows, err);
+	int rc;
 
+	if (!script)
+		return fail(err, -ENOENT, "%s lists the table '%s', which is not built in; remove it",
+			    recipe->name, name);
+	is_temporary = g_str_has_prefix(name, BASELINE) || script_field(script, "temporary", NULL);
+	rc = rows_from_script(script, recipe->header, job, &rows, err);
 	if (rc >= 0)
-		rc = rows_store(rows, job->db, is_temporary(name) ? "temp" : "main", name, NULL,
+		rc = rows_store(rows, job->db, is_temporary ? "temp" : "main", name, NULL,
 				NULL, err);
 	rows_free(rows);
 	script_free(script);

@@ -9,7 +9,7 @@ static const char flaw_sql[] =
 	"SELECT 'is still being recorded' FROM session WHERE key = 'live' AND value"
 	" UNION ALL SELECT 'is cut short or damaged (' || what || ')' FROM losses WHERE what IN"
 	" ('cut_short', 'ended_early', 'keeper', 'aged_out', 'damaged_chunks', 'unknown_records',"
-	"  'trace files cut short')"
+	"  'trace files cut short', 'trace files with a hole')"
 	" UNION ALL SELECT 'is empty: no thread ran in it, and no range ended' WHERE NOT EXISTS ("
 	"  SELECT 1 FROM thread WHERE running_ns + runnable_ns + waiting_ns > 0"
 	"  UNION ALL SELECT 1 FROM mark WHERE end_ns > start_ns"

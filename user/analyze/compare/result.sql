@@ -31,6 +31,11 @@ SELECT coalesce(
 			AND change_ns >= base_running_ns / 25 ORDER BY priority DESC), ''))
 	AS text, 'strong' AS tone
 UNION ALL
+SELECT format('Collectives took %s %s, but their time varies by up to %s with the other ranks. To'
+		|| ' resolve less, profile more steps.', duration_text(abs(all_peers_change_ns)),
+		iif(all_peers_change_ns > 0, 'more', 'less'), duration_text(peers_noise_ns)), 'warning'
+FROM whole WHERE abs(all_peers_change_ns) BETWEEN elapsed_ns / 20 AND peers_noise_ns AND elapsed_ns
+UNION ALL
 SELECT format('The %s is incomplete (%s).', name, losses), 'warning' FROM side WHERE losses NOT NULL;
 
 -- section: overall

@@ -12,7 +12,8 @@ SELECT thread_id, name, start_ns, end_ns - start_ns AS ns FROM mark
 WHERE source != 'trace' AND kind = 'range' AND end_ns IS NOT NULL
 UNION ALL
 SELECT thread_id, iif(role = 'step', 'step', name), start_ns, duration_ns FROM trace_range
-WHERE role IN ('step', 'other');
+-- PyTorch's own Python functions, such as _call_impl, serve every module and nest in each other.
+WHERE role IN ('step', 'other') AND name NOT GLOB 'torch/*.py(*' AND name NOT GLOB '<built-in *';
 
 -- Numbered ranges, such as "frame 12", are one range. Only one that is steady can have outliers.
 CREATE TEMP TABLE steady AS

@@ -26,7 +26,7 @@ struct json_stream {
 	size_t checkpoint, mended_to;
 	GString *mended; /* stands for `text` from checkpoint to mended_to */
 	size_t reread;
-	int64_t mends;
+	int64_t mends, longest_skip;
 	int64_t resumed; /* the offset at which the last skip ended */
 	size_t unfinished; /* the bytes of the token that is being read, at least */
 };
@@ -99,6 +99,11 @@ void json_stream_position(const struct json_stream *stream, int64_t *line, int64
 int64_t json_stream_mends(const struct json_stream *stream)
 {
 	return stream->mends;
+}
+
+int64_t json_stream_longest_skip(const struct json_stream *stream)
+{
+	return stream->longest_skip;
 }
 
 static void drop_read_text(struct json_stream *stream)
@@ -284,6 +289,7 @@ static bool skip(struct json_stream *stream, const char *cause)
 		find_next_record(stream, false);
 	}
 	stream->resumed = stream->offset + (int64_t)stream->at;
+	stream->longest_skip = MAX(stream->longest_skip, stream->resumed - fault);
 	restart(stream, opener);
 	json_stream_checkpoint(stream, opener);
 	return true;

@@ -46,5 +46,7 @@ void json_stream_checkpoint(struct json_stream *stream, const char *opener);
 void json_stream_position(const struct json_stream *stream, int64_t *line, int64_t *offset);
 
 int64_t json_stream_mends(const struct json_stream *stream);
+/* The most bytes that were passed after one fault. */
+int64_t json_stream_longest_skip(const struct json_stream *stream);
 
 size_t json_byte_order_mark(const void *bytes, size_t length);

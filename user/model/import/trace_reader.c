@@ -7,6 +7,7 @@
 
 #include "model/import/json_stream.h"
 
+#define HOLE_BYTES (64 << 10)
 #define NOTHING (-1)
 
 /* What an open array or object is. */
@@ -426,7 +427,8 @@ static const char *on_skip(void *context, const char *fault, bool *in_event)
 	}
 	*in_event = reader->depth > reader->events_depth &&
 		    reader->places[reader->events_depth + 1] == IN_EVENT;
-	if (!reader->is_lost)
+	/* What is left of a damaged event may fail again, and is still one fault. */
+	if (!reader->is_lost || (*in_event && reader->event.fields[TRACE_PHASE]->len))
 		lose_event(reader, cause);
 	reader->is_lost = true;
 	reader->depth = reader->events_depth;
@@ -457,6 +459,7 @@ static int read_stream(struct reader *reader, gzFile file, struct error *err)
 		rc = fail(err, -EINVAL, "%s %s; give a Chrome trace file", reader->path,
 			  size ? "has no traceEvents array" : "is empty");
 	reader->damage->mended = json_stream_mends(reader->stream);
+	reader->damage->has_hole = json_stream_longest_skip(reader->stream) > HOLE_BYTES;
 	json_stream_free(reader->stream);
 	return rc;
 }

@@ -1,3 +1,4 @@
+-- temporary: yes
 -- Each group's ranks by their place in it. A rank shows its place by its link to itself.
 SELECT group_name, place, rank, min(preference) AS preference FROM (
 	SELECT name AS group_name, key AS place, value AS rank, 0 AS preference

@@ -1,3 +1,4 @@
+-- temporary: yes
 -- The quickest rank waited least for the others, so its time in a collective is the link's. Sends
 -- and receives have no such partner, and count as 0. Those of one type, size and number of ranks
 -- should take equally long.
