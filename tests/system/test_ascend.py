@@ -170,7 +170,9 @@ def test_a_slow_link(unspool, tmp_path):
 
 
 def test_collectives_that_are_only_marks(unspool, tmp_path):
-    result = cluster(unspool, changed_job(tmp_path / "job", ONLY_MARKS), "-m", "mstx2commop,hccl_sum")
+    result = cluster(
+        unspool, changed_job(tmp_path / "job", ONLY_MARKS), "-m", "mstx2commop,hccl_sum"
+    )
     assert rows(result, "SELECT opName, startNs, endNs, count FROM mstx2commop")[1] == (
         ("HcclAllreduce__210_1_1", 1736410576520386579, 1736410576522566903, 16781312)
     )
@@ -187,7 +189,8 @@ def test_a_job_against_its_baseline(unspool):
 
 
 @pytest.mark.parametrize(
-    "form, name", [("text", "communication.json"), ("text", "kernel_details.csv"), ("db", "analysis.db")]
+    "form, name",
+    [("text", "communication.json"), ("text", "kernel_details.csv"), ("db", "analysis.db")],
 )
 def test_a_damaged_file_costs_only_what_it_adds(unspool, tmp_path, form, name):
     job = copy_job(form, tmp_path / "job")
@@ -211,14 +214,18 @@ def test_kernel_details_as_a_spreadsheet_saves_them(unspool, tmp_path):
     assert len(clean) == 187 and unspool.json("query", folder, sql) == clean
 
 
-@pytest.mark.parametrize("new, base", [("text", "text-level0"), ("text-level0", "text"), ("text", "db")])
+@pytest.mark.parametrize(
+    "new, base", [("text", "text-level0"), ("text-level0", "text"), ("text", "db")]
+)
 def test_a_rerun_matches_and_passes_the_gate(unspool, new, base):
     sides = [real_job(form) / "rank0_ascend_pt" for form in (new, base)]
     changes = compare(unspool, *sides, "--fail-above", "10%")["changes"]
     sections = "operators", "kernels", "communication", "modules"
     assert all(c["base_count"] == c["new_count"] for c in changes if c["section"] in sections)
     assert {change["section"] for change in changes} >= set(sections)
-    assert not [c for c in changes if " at 0x" in c["name"] and not c["base_count"] * c["new_count"]]
+    assert not [
+        c for c in changes if " at 0x" in c["name"] and not c["base_count"] * c["new_count"]
+    ]
 
 
 def test_a_slower_kernel_is_found_by_type_class_and_module(unspool, tmp_path):
@@ -228,7 +235,7 @@ def test_a_slower_kernel_is_found_by_type_class_and_module(unspool, tmp_path):
     job = changed_job(
         tmp_path / "job",
         "CREATE TEMP TABLE slowed AS SELECT min(startNs) AS at FROM TASK JOIN COMPUTE_TASK_INFO"
-        " USING (globalTaskId) JOIN STRING_IDS ON id = name WHERE value GLOB 'aclnnAddmm_MatMul*V2';"
+        " USING (globalTaskId) JOIN STRING_IDS ON id = name WHERE value GLOB '*Addmm_*MatMulV2';"
         + "".join(map(moved.format, ["TASK", "COMMUNICATION_OP"])),
     )
     result = compare(unspool, job, real_job("db"), "--fail-above=10", "--use_kernel_type", status=3)

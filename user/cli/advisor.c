@@ -102,7 +102,7 @@ static void print_rules(const GPtrArray *rules, FILE *out)
 }
 
 static int advise(const struct advisor_config *config, const struct rank_choice *choice,
- const GPtrArray *rules, struct error *err)
+		  const GPtrArray *rules, struct error *err)
 {
 	g_autofree char *output = g_canonicalize_filename(config->analysis.output ?: ".", NULL);
 	g_autoptr(Model) model = NULL;

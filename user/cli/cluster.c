@@ -316,7 +316,8 @@ static int run_parsed(const struct command *self, struct cluster_config *config)
 		return command_misused(self, "%s", err.message);
 	if (config->export_type == EXPORT_NOTEBOOK)
 		log_note("no notebook is written; pandas reads the database and the CSV files");
-	return analyze(config, &err) < 0 ? analysis_failed(self, &config->analysis, &err) : EXIT_DONE;
+	return analyze(config, &err) < 0 ? analysis_failed(self, &config->analysis, &err)
+					 : EXIT_DONE;
 }
 
 static int run_with_recipes(const struct command *self, struct cluster_config *config, char **args)

@@ -172,7 +172,8 @@ static int write_result(const struct compare_config *config, struct model *curre
 	document.flame_graph = &tree->root;
 	if (rc >= 0)
 		rc = compare_flame_graph(current, base, tree, err);
-	return rc < 0 ? rc : analysis_write(&config->analysis, &document, directory, "compare", err);
+	return rc < 0 ? rc
+		      : analysis_write(&config->analysis, &document, directory, "compare", err);
 }
 
 /* Returns whether there was a regression, or an error. */

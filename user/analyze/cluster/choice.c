@@ -18,7 +18,8 @@ static bool is_job(const char *path)
 		g_autofree char *name = g_path_get_basename(inputs->pdata[i]);
 
 		if (g_str_equal(inputs->pdata[i], absolute) || model_is_session(inputs->pdata[i]) ||
-		    g_str_has_prefix(name, "unspool-") || g_pattern_match_simple("msprof_*.db", name))
+		    g_str_has_prefix(name, "unspool-") ||
+		    g_pattern_match_simple("msprof_*.db", name))
 			return false;
 	}
 	return true;
@@ -32,7 +33,8 @@ static int analyze(const char *path, struct model **job, struct error *err)
 		.threads = (int)MIN(g_get_num_processors(), MAX_DEFAULT_THREADS),
 	};
 	g_autoptr(GPtrArray) recipes = NULL;
-	int rc = recipes_built_in(&recipes, err) ?: recipes_select(recipes, "slow_rank", false, err);
+	int rc =
+		recipes_built_in(&recipes, err) ?: recipes_select(recipes, "slow_rank", false, err);
 
 	request.recipes = recipes;
 	if (rc >= 0)
@@ -52,10 +54,11 @@ int rank_choose(const char *path, int64_t wanted, struct rank_choice *choice, st
 		return 0;
 	rc = analyze(path, &choice->job, err);
 	if (rc >= 0)
-		rc = sql_prepare_format(choice->job->db, &row, err,
-					"SELECT input, rank, count(*) OVER () FROM ranks LEFT JOIN"
-					" slow_rank USING (rank) ORDER BY rank != %lld, excess_ns DESC, rank",
-					wanted);
+		rc = sql_prepare_format(
+			choice->job->db, &row, err,
+			"SELECT input, rank, count(*) OVER () FROM ranks LEFT JOIN"
+			" slow_rank USING (rank) ORDER BY rank != %lld, excess_ns DESC, rank",
+			wanted);
 	if (rc < 0 || (rc = sql_step(row, err)) <= 0)
 		return rc;
 	choice->input = g_strdup(sql_column_text(row, 0));
@@ -78,13 +81,14 @@ int rank_choice_describe(const struct rank_choice *choice, struct model *model, 
 	if (!choice->input)
 		return 0;
 	rc = parts_require(model, "job", err)
-		     ?: sql_prepare(choice->job->db, "SELECT rank, excess_ns, reason FROM slow_rank",
-				    &ranks, err);
+		     ?: sql_prepare(choice->job->db,
+				    "SELECT rank, excess_ns, reason FROM slow_rank", &ranks, err);
 	while (rc >= 0 && (rc = sql_step(ranks, err)) > 0)
-		rc = sql_run_format(model->db, err,
-				    "INSERT INTO job_rank SELECT *, column3 != 'in line with the others',"
-				    " column1 = %lld FROM (VALUES (%lld, %lld, %Q))",
-				    choice->rank, sqlite3_column_int64(ranks, 0),
-				    sqlite3_column_int64(ranks, 1), sql_column_text(ranks, 2));
+		rc = sql_run_format(
+			model->db, err,
+			"INSERT INTO job_rank SELECT *, column3 != 'in line with the others',"
+			" column1 = %lld FROM (VALUES (%lld, %lld, %Q))",
+			choice->rank, sqlite3_column_int64(ranks, 0),
+			sqlite3_column_int64(ranks, 1), sql_column_text(ranks, 2));
 	return rc;
 }

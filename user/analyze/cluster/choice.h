@@ -12,8 +12,8 @@ struct rank_choice {
 };
 
 /*
- * If `path` is a directory of ranks' traces, chooses the rank `wanted`, or failing that the slowest.
- * Clear *choice even on failure.
+ * If `path` is a directory of ranks' traces, chooses the rank `wanted`, or failing that the
+ * slowest. Clear *choice even on failure.
  */
 int rank_choose(const char *path, int64_t wanted, struct rank_choice *choice, struct error *err);
 void rank_choice_clear(struct rank_choice *choice);

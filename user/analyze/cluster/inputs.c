@@ -23,7 +23,8 @@ static bool has_input_suffix(const char *name)
 
 static bool is_recording(const char *path, const char *name)
 {
-	static const char *const results[] = { "advisor.json", "compare.json", "analysis.db", NULL };
+	static const char *const results[] = { "advisor.json", "compare.json", "analysis.db",
+					       NULL };
 	g_autofree char *trace = NULL;
 
 	if (!g_file_test(path, G_FILE_TEST_IS_DIR))

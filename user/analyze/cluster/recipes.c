@@ -31,9 +31,8 @@ static struct recipe *find_recipe(const GPtrArray *recipes, const char *name)
 static int load_script(const char *directory, const char *name, bool built_in,
 		       struct script **script, struct error *err)
 {
-	static const char *const keys[] = {
-		"title", "needs", "param", "baseline", "position", "gathers", "tables", "empty", "flags", NULL
-	};
+	static const char *const keys[] = { "title",   "needs",	 "param", "baseline", "position",
+					    "gathers", "tables", "empty", "flags",    NULL };
 	g_autofree char *path = g_build_filename(directory, name, NULL);
 	const struct embedded_file *file = built_in ? embedded_find(path) : NULL;
 	int rc;
@@ -160,14 +159,16 @@ int recipes_check_provided(const GPtrArray *recipes, const char *name, struct er
 	} missing[] = {
 		{ "calibrate_npu_gpu", "it reads Nsight Systems' database, which unspool does not;"
 				       " compare the two PyTorch traces with 'unspool compare'" },
-		{ "ep_load_balance", "it reads token counts from GroupedMatmul's shapes, in a layout"
-				     " that we could not check; compute_op_sum lists those shapes by rank" },
+		{ "ep_load_balance",
+		  "it reads token counts from GroupedMatmul's shapes, in a layout"
+		  " that we could not check; compute_op_sum lists those shapes by rank" },
 		{ "export_summary", "it writes CSV files into the profile's own folders;"
 				    " compute_op_sum and cann_api_sum give those figures" },
 		{ "operator_mfu", "it needs each chip's peak rate, which unspool does not know;"
 				  " module_statistic gives the kernels' times" },
-		{ "p2p_pairing", "it changes the profiler's database, and unspool never writes to an"
-				 " input; hccl_sum lists the sends and receives" },
+		{ "p2p_pairing",
+		  "it changes the profiler's database, and unspool never writes to an"
+		  " input; hccl_sum lists the sends and receives" },
 		{ "pp_chart", "it makes a table for MindStudio Insight to draw; open"
 			      " cluster_timeline.json, which -m all writes" },
 	};

@@ -34,13 +34,14 @@ static int make_table(const char *name, const struct recipe *recipe, struct mode
 	int rc;
 
 	if (!script)
-		return fail(err, -ENOENT, "%s lists the table '%s', which is not built in; remove it",
+		return fail(err, -ENOENT,
+			    "%s lists the table '%s', which is not built in; remove it",
 			    recipe->name, name);
 	is_temporary = g_str_has_prefix(name, BASELINE) || script_field(script, "temporary", NULL);
 	rc = rows_from_script(script, recipe->header, job, &rows, err);
 	if (rc >= 0)
-		rc = rows_store(rows, job->db, is_temporary ? "temp" : "main", name, NULL,
-				NULL, err);
+		rc = rows_store(rows, job->db, is_temporary ? "temp" : "main", name, NULL, NULL,
+				err);
 	rows_free(rows);
 	script_free(script);
 	return rc;

@@ -1,7 +1,7 @@
 /*
- * The files of cluster/tables/, each of which yields the table of its name. Most are msprof-analyze's
- * tables, with its columns and units, for the scripts that read those. One whose header says
- * "temporary" is only a step on the way.
+ * The files of cluster/tables/, each of which yields the table of its name. Most are
+ * msprof-analyze's tables, with its columns and units, for the scripts that read those. One whose
+ * header says "temporary" is only a step on the way.
  */
 #pragma once
 

@@ -12,7 +12,8 @@ static const char *const group_names[COMPARE_GROUPS] = {
 
 /* What a measure may yield, in the order of the table's columns after its first two. */
 static const char *const columns[] = {
-	"section", "name", "total_ns", "count", "variance", "queued", "bytes", "sampled_ns", "shape", "peers_ns", "on_host",
+	"section", "name",	 "total_ns", "count",	 "variance", "queued",
+	"bytes",   "sampled_ns", "shape",    "peers_ns", "on_host",
 };
 
 static int on_row(void *insert, sqlite3_stmt *select, struct error *err)
@@ -83,9 +84,10 @@ static int measure_all(struct model *current, struct model *base,
 			 err);
 
 	if (rc >= 0)
-		rc = sql_prepare(current->db,
-				 "INSERT INTO measure VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-				 &insert, err);
+		rc = sql_prepare(
+			current->db,
+			"INSERT INTO measure VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+			&insert, err);
 	while (rc >= 0 && (file = embedded_next("analyze/compare/measures/", file)))
 		rc = measure(file, sides, insert, settings, err);
 	return rc;
@@ -112,8 +114,9 @@ int compare_models(struct model *current, struct model *base,
 	if (rc >= 0)
 		rc = note_losses(current, base, err);
 	for (guint i = 0; rc >= 0 && renames && i + 1 < renames->len; i += 2)
-		rc = sql_run_format(current->db, err, "UPDATE measure SET name = %Q WHERE name = %Q",
- renames->pdata[i + 1], renames->pdata[i]);
+		rc = sql_run_format(current->db, err,
+				    "UPDATE measure SET name = %Q WHERE name = %Q",
+				    renames->pdata[i + 1], renames->pdata[i]);
 	if (rc >= 0)
 		rc = names_match(current->db, err);
 	if (rc >= 0)

@@ -1,9 +1,9 @@
 #include "analyze/compare/names.h"
 
 /* What differs in every run: an address, a UUID, and the group and turn in a name of HCCL's. */
-#define VOLATILE                                                  \
-	"(?<=0x)[[:xdigit:]]{6,}"                                 \
-	"|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}"  \
+#define VOLATILE                                                 \
+	"(?<=0x)[[:xdigit:]]{6,}"                                \
+	"|[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}" \
 	"|(?<=[[:alpha:]]__)\\d{3}_\\d+_\\d+(?=$| \\[)"
 /* What may be an id or a counter: a hash, or any other number. */
 #define NUMBERS "(?<![[:alnum:]])(?=[a-fA-F]*\\d)[[:xdigit:]]{6,}(?![[:alnum:]])|\\d+"
@@ -11,9 +11,9 @@
 static void sql_replace(sqlite3_context *context, G_GNUC_UNUSED int count, sqlite3_value **args)
 {
 	const char *name = (const char *)sqlite3_value_text(args[0]);
-	char *replaced =
-		name ? g_regex_replace_literal(sqlite3_user_data(context), name, -1, 0, "*", 0, NULL)
-		     : NULL;
+	char *replaced = name ? g_regex_replace_literal(sqlite3_user_data(context), name, -1, 0,
+							"*", 0, NULL)
+			      : NULL;
 
 	if (replaced)
 		sqlite3_result_text(context, replaced, -1, g_free);

@@ -2,7 +2,8 @@
 -- The modules of a model, and the kernels that each launched. They are the mstx ranges of the
 -- domain "Module" if there are any, and else those that PyTorch records with stacks.
 CREATE TEMP TABLE module_range (
-	id INTEGER PRIMARY KEY, thread_id, name, start_ns, end_ns, depth, parent_id, parents
+	id INTEGER PRIMARY KEY, thread_id INTEGER, name TEXT, start_ns INTEGER, end_ns INTEGER, depth INTEGER,
+	parent_id INTEGER, parents TEXT
 );
 
 INSERT INTO module_range (thread_id, name, start_ns, end_ns)
@@ -51,12 +52,14 @@ WHERE category IN ('cpu_op', 'Operator');
 CREATE INDEX temp.module_operator_time ON module_operator (thread_id, start_ns, end_ns DESC);
 
 -- The innermost module at each launch, and at each operator that has a backward pass.
-CREATE TEMP TABLE module_at (thread_id, at_ns, module_id, PRIMARY KEY (thread_id, at_ns)) WITHOUT ROWID;
+CREATE TEMP TABLE module_at (
+	thread_id INTEGER, at_ns INTEGER, module_id INTEGER, PRIMARY KEY (thread_id, at_ns)
+) WITHOUT ROWID;
 
 INSERT INTO module_at
 SELECT thread_id, at_ns, (
 	SELECT id FROM module_range m WHERE m.thread_id = p.thread_id AND m.start_ns <= p.at_ns AND m.depth = (
-		SELECT depth FROM module_edge e WHERE e.thread_id = p.thread_id AND e.at_ns <= p.at_ns
+		SELECT depth FROM module_edge e WHERE e.thread_id = +p.thread_id AND e.at_ns <= +p.at_ns
 		ORDER BY e.at_ns DESC, e.rowid DESC LIMIT 1
 	) ORDER BY m.start_ns DESC LIMIT 1
 ) FROM (SELECT 1 FROM module_range LIMIT 1) CROSS JOIN (
@@ -65,17 +68,21 @@ SELECT thread_id, at_ns, (
 	SELECT track_id, at_ns FROM trace_flow WHERE NOT is_end
 ) p;
 
+CREATE TEMP TABLE forward_operator (flow_id TEXT PRIMARY KEY, module_id) WITHOUT ROWID;
+
+INSERT OR IGNORE INTO forward_operator
+SELECT id, module_id FROM trace_flow f CROSS JOIN module_at a ON a.thread_id = +f.track_id AND a.at_ns = +f.at_ns
+WHERE NOT is_end AND module_id IS NOT NULL;
+
 -- A module's backward pass is a run of the backward operators of its own operators.
 CREATE TEMP TABLE backward_range AS
 WITH operator AS (
-	SELECT module_id, head.track_id AS thread_id, head.at_ns AS start_ns, (
-			SELECT max(end_ns) FROM module_operator WHERE thread_id = head.track_id AND start_ns = head.at_ns
+	SELECT module_id, track_id AS thread_id, at_ns AS start_ns, (
+			SELECT max(end_ns) FROM module_operator WHERE thread_id = +track_id AND start_ns = +at_ns
 		) AS end_ns,
-		row_number() OVER (PARTITION BY head.track_id ORDER BY head.at_ns)
-			- row_number() OVER (PARTITION BY head.track_id, module_id ORDER BY head.at_ns) AS run
-	FROM trace_flow tail JOIN trace_flow head ON head.id = tail.id AND head.is_end
-	JOIN module_at a ON a.thread_id = tail.track_id AND a.at_ns = tail.at_ns
-	WHERE NOT tail.is_end AND module_id IS NOT NULL
+		row_number() OVER (PARTITION BY track_id ORDER BY at_ns)
+			- row_number() OVER (PARTITION BY track_id, module_id ORDER BY at_ns) AS run
+	FROM trace_flow CROSS JOIN forward_operator ON flow_id = id WHERE is_end
 )
 SELECT module_id, thread_id, min(start_ns) AS start_ns, max(end_ns) AS end_ns
 FROM operator GROUP BY thread_id, module_id, run;
@@ -86,7 +93,7 @@ CREATE TEMP TABLE module_kernel AS
 WITH placed AS MATERIALIZED (
 	SELECT t.*, module_id, (
 		SELECT iif(b.end_ns >= launch_ns, b.rowid, NULL) FROM backward_range b
-		WHERE b.thread_id = host_id AND b.start_ns <= launch_ns ORDER BY b.start_ns DESC LIMIT 1
+		WHERE b.thread_id = +host_id AND b.start_ns <= +launch_ns ORDER BY b.start_ns DESC LIMIT 1
 	) AS backward_id, (
 		SELECT id FROM (
 			SELECT o.rowid AS id, o.end_ns FROM module_operator o
@@ -94,7 +101,7 @@ WITH placed AS MATERIALIZED (
 			ORDER BY o.start_ns DESC, o.end_ns LIMIT 50
 		) o WHERE o.end_ns >= launch_ns
 	) AS operator_id
-	FROM device_task t JOIN module_at ON thread_id = host_id AND at_ns = launch_ns WHERE role != 'copy'
+	FROM device_task t CROSS JOIN module_at ON thread_id = host_id AND at_ns = launch_ns WHERE role != 'copy'
 )
 SELECT m.parents, iif(b.rowid IS NULL, '', '[Backward]') || m.name AS module,
 	iif(p.module_id IS NULL, -b.rowid, m.id) AS instance, coalesce(o.name, '') AS operator,
@@ -104,6 +111,7 @@ JOIN module_range m ON m.id = coalesce(p.module_id, b.module_id)
 LEFT JOIN module_operator o ON o.rowid = operator_id;
 
 DROP TABLE backward_range;
+DROP TABLE forward_operator;
 DROP TABLE module_at;
 DROP TABLE module_operator;
 DROP TABLE module_edge;

@@ -11,8 +11,8 @@ SELECT m.thread_id, t.process_id, m.start_ns, m.end_ns, m.end_ns - m.start_ns AS
 			'collective', 'kernel')
 	WHEN m.category IN ('npu_kernel', 'npu_collective') THEN substr(m.category, 5)
 	WHEN m.category IN ('gpu_memcpy', 'gpu_memset', 'Memcpy', 'Memset', 'npu_copy') THEN 'copy'
-	WHEN m.category IN ('Trace', 'gpu_user_annotation', 'cuda_sync', 'npu_control')
-		OR p.name IN ('Overlap Analysis', 'Ascend Hardware', 'HCCL') THEN 'overview'
+	WHEN m.category IN ('Trace', 'gpu_user_annotation', 'cuda_sync')
+		OR p.name IN ('Overlap Analysis', 'Ascend Hardware', 'HCCL', 'Communication') THEN 'overview'
 	WHEN m.category IN ('cuda_runtime', 'cuda_driver', 'Runtime') OR p.name = 'CANN'
 		OR m.name GLOB 'AscendCL@*' OR m.name GLOB 'Node@*' OR m.name GLOB 'Runtime@*' THEN
 		iif(m.name GLOB '*Synchronize*', 'sync', 'runtime')

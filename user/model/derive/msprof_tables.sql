@@ -46,27 +46,31 @@ WHERE m.source NOT IN ('trace', 'kupl');
 INSERT INTO OSRT_API
 SELECT string_id(name), pid << 32 | tid, start_ns, end_ns FROM syscalls;
 
+-- A trace may have very many counters, and none is the host's.
+CREATE TEMP VIEW host_counter AS
+SELECT * FROM counter WHERE NOT EXISTS (SELECT 1 FROM session WHERE key = 'importer' AND value = 'trace');
+
 -- The target's use of each CPU is known from its samples, in tenths of a second.
 INSERT INTO CPU_USAGE
 SELECT max(time_ns / 100000000 * 100000000, (SELECT startTimeNs FROM SESSION_TIME_INFO)), cpu,
 	min(100, round(sum(weight) / 1e6, 2))
-FROM (SELECT 1 FROM counter WHERE name = 'target.cpu_pct' LIMIT 1) CROSS JOIN sample
+FROM (SELECT 1 FROM host_counter WHERE name = 'target.cpu_pct' LIMIT 1) CROSS JOIN sample
 WHERE event = 'cpu-clock' GROUP BY 1, 2;
 
 INSERT INTO CPU_USAGE
-SELECT time_ns, CAST(instance AS INTEGER), value FROM counter
+SELECT time_ns, CAST(instance AS INTEGER), value FROM host_counter
 WHERE name = 'cpu.busy_pct' AND value IS NOT NULL AND NOT EXISTS (SELECT 1 FROM CPU_USAGE)
 ORDER BY 1, 2;
 
 INSERT INTO HOST_MEM_USAGE
 SELECT time_ns, round(100.0 * value / (SELECT value FROM session WHERE key = 'memory_bytes'), 6)
-FROM counter WHERE name = 'target.resident_bytes' AND value IS NOT NULL ORDER BY 1;
+FROM host_counter WHERE name = 'target.resident_bytes' AND value IS NOT NULL ORDER BY 1;
 
 INSERT INTO HOST_DISK_USAGE
 SELECT time_ns, max(value) FILTER (WHERE name = 'target.read_bytes_per_s') AS reads,
 	max(value) FILTER (WHERE name = 'target.write_bytes_per_s'),
 	coalesce(max(value) FILTER (WHERE name = 'disk.busy_pct'), 0)
-FROM counter
+FROM host_counter
 WHERE name IN ('target.read_bytes_per_s', 'target.write_bytes_per_s', 'disk.busy_pct')
 GROUP BY time_ns HAVING reads IS NOT NULL;
 
@@ -75,7 +79,9 @@ INSERT INTO HOST_NETWORK_USAGE
 SELECT time_ns, coalesce(round(100.0 * total(value) FILTER (WHERE instance != 'lo') / (
 		SELECT value FROM session WHERE key = 'network_bytes_per_s'), 6), 0),
 	sum(value)
-FROM counter
+FROM host_counter
 WHERE value IS NOT NULL AND (name = 'network.sent_bytes_per_s'
 	OR name = 'network.received_bytes_per_s' AND instance != 'lo')
 GROUP BY time_ns;
+
+DROP VIEW host_counter;

@@ -25,7 +25,8 @@ static const struct foreign_table profiler_tables[] = {
 	{ "TASK", "startNs, endNs, connectionId, globalTaskId, taskType, streamId", START_TO_END },
 	{ "COMPUTE_TASK_INFO", "name, globalTaskId, taskType, opType, inputShapes, opState", "1" },
 	{ "COMMUNICATION_OP",
-	  "opName, startNs, endNs, connectionId, groupName, dataType, count, opType", START_TO_END },
+	  "opName, startNs, endNs, connectionId, groupName, dataType, count, opType",
+	  START_TO_END },
 	{ "ENUM_HCCL_DATA_TYPE", "id, name", "1" },
 	{ "AICORE_FREQ", "timestampNs, freq", TIME("timestampNs") " AND " AMOUNT("freq") },
 	{ "META_DATA", "name, value", "1" },
@@ -130,7 +131,8 @@ static int leave_out(sqlite3 *db, const char *path, const char *cause, struct er
 static int read_kernels(sqlite3 *db, const char *trace, struct error *err)
 {
 	static const char *const columns[] = {
-		"Name", "Start Time(us)", "Type", "Accelerator Core", "Input Shapes", "OP State", NULL,
+		"Name",		"Start Time(us)", "Type", "Accelerator Core",
+		"Input Shapes", "OP State",	  NULL,
 	};
 	g_autofree char *path = find_near(trace, "kernel_details.csv");
 	g_autoptr(sqlite3_stmt) insert = NULL;
@@ -159,10 +161,11 @@ static int read_json(sqlite3 *db, const char *near, const char *name, struct err
 	if (!g_file_get_contents(path, &text, &size, &error))
 		return leave_out(db, path, error->message, err);
 	/* Python writes these two words for a ratio of zeros. */
-	rc = sql_prepare(db,
-			 "INSERT INTO ascend_json SELECT ?, text FROM (SELECT replace(replace(?,"
-			 " ': NaN', ': null'), ': Infinity', ': null') AS text) WHERE json_valid(text)",
-			 &insert, err);
+	rc = sql_prepare(
+		db,
+		"INSERT INTO ascend_json SELECT ?, text FROM (SELECT replace(replace(?,"
+		" ': NaN', ': null'), ': Infinity', ': null') AS text) WHERE json_valid(text)",
+		&insert, err);
 	if (rc < 0)
 		return rc;
 	sqlite3_bind_text(insert, 1, name, -1, SQLITE_STATIC);
@@ -177,9 +180,10 @@ int ascend_complete_trace(sqlite3 *db, const char *path, struct error *err)
 					     "profiler_metadata.json" };
 	int rc;
 
-	if (!sql_int(db,
-		     "SELECT 1 FROM process WHERE name IN ('Ascend Hardware', 'HCCL', 'Communication')",
-		     0))
+	if (!sql_int(
+		    db,
+		    "SELECT 1 FROM process WHERE name IN ('Ascend Hardware', 'HCCL', 'Communication')",
+		    0))
 		return 0;
 	add_functions(db);
 	rc = sql_run(db,
@@ -227,10 +231,11 @@ int ascend_read_database(sqlite3 *file, sqlite3 *db, const char *path, struct er
 	    !foreign_has_table(file, "CANN_API"))
 		return 0;
 	add_functions(db);
-	rc = sql_run_format(db, err,
-			    "INSERT OR IGNORE INTO session SELECT * FROM (VALUES ('trace', %Q),"
-			    " ('command', %Q), ('rank', nullif(%lld, -1))) WHERE column2 IS NOT NULL",
-			    path, name, ascend_rank(path));
+	rc = sql_run_format(
+		db, err,
+		"INSERT OR IGNORE INTO session SELECT * FROM (VALUES ('trace', %Q),"
+		" ('command', %Q), ('rank', nullif(%lld, -1))) WHERE column2 IS NOT NULL",
+		path, name, ascend_rank(path));
 	if (rc >= 0)
 		rc = foreign_copy(file, db, profiler_tables, err);
 	if (rc >= 0)

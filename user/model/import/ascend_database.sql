@@ -24,8 +24,7 @@ CREATE TEMP TABLE task (
 
 INSERT INTO task (category, name, startNs, endNs, connectionId, stream, task_type, type, core, shapes,
 	state)
-SELECT CASE WHEN c.name IS NOT NULL THEN 'npu_kernel' WHEN k.value GLOB 'MEMCPY*' THEN 'npu_copy'
-		ELSE 'npu_control' END,
+SELECT CASE WHEN c.name IS NOT NULL THEN 'npu_kernel' WHEN k.value GLOB 'MEMCPY*' THEN 'npu_copy' END,
 	coalesce(n.value, k.value, ''), startNs, endNs, connectionId, coalesce(streamId + 0, 0), k.value,
 	o.value, core.value, s.value, nullif(state.value, 'N/A')
 FROM msprof_TASK t LEFT JOIN (SELECT * FROM msprof_COMPUTE_TASK_INFO GROUP BY globalTaskId) c

@@ -17,21 +17,23 @@ WHERE name = 'Computing' AND thread_id IN (
 -- Times in a trace are rounded, so the account may be a microsecond off.
 CREATE TEMP TABLE task AS
 SELECT m.rowid AS id, thread_id, start_ns, coalesce(m.link, -(1 << 40) - m.rowid) AS link, CASE
-	WHEN NOT is_stream THEN iif(is_group OR name LIKE 'hcom%', 'npu_collective', 'npu_control')
+	WHEN NOT is_stream THEN 'npu_collective'
 	WHEN name GLOB 'MEMCPY*' THEN 'npu_copy'
 	WHEN name = task_type OR name LIKE 'hcom%' OR name GLOB '*AicpuKernel'
 		OR name IN ('SDMA', 'Write Value') OR name LIKE 'notify_wait' OR name LIKE 'notify_record'
 		OR name GLOB 'EVENT_*' OR name GLOB 'PROFILING_*'
 		OR (task_type GLOB '*_SQE' AND task_type NOT GLOB 'DSA*' AND name = upper(name))
-		THEN 'npu_control'
+		THEN NULL
 	WHEN EXISTS (SELECT 1 FROM computing) AND m.end_ns - 1000 > coalesce((
 		SELECT c.end_ns FROM computing c WHERE c.start_ns <= m.start_ns + 1000
 		ORDER BY c.start_ns DESC LIMIT 1
-	), 0) THEN 'npu_control'
+	), 0) THEN NULL
 	ELSE 'npu_kernel' END AS category
 FROM mark m CROSS JOIN ascend_thread t ON t.id = m.thread_id LEFT JOIN ascend_task USING (link)
-WHERE m.kind = 'range' AND m.source = 'trace' AND m.category IS NULL;
+WHERE m.kind = 'range' AND m.source = 'trace' AND m.category IS NULL
+	AND (is_stream OR is_group OR name LIKE 'hcom%');
 
+DELETE FROM task WHERE category IS NULL;
 UPDATE mark SET category = task.category, link = task.link FROM task WHERE task.id = mark.rowid;
 INSERT OR IGNORE INTO ascend_task (link) SELECT link FROM task;
 

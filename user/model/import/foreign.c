@@ -42,8 +42,9 @@ static char *typed_columns(const struct foreign_table *source)
 	GString *list = g_string_new(NULL);
 
 	for (char **column = columns; *column; column++) {
-		const bool is_name = !strcmp(*column, "value") || g_str_has_prefix(*column, "host") ||
- !strcmp(*column, "group_name");
+		const bool is_name = !strcmp(*column, "value") ||
+				     g_str_has_prefix(*column, "host") ||
+				     !strcmp(*column, "group_name");
 
 		g_string_append_printf(list, "%s%s %s", list->len ? ", " : "", *column,
 				       is_name ? "TEXT" : "NUMERIC");
@@ -62,7 +63,8 @@ static int drop_unsound_rows(sqlite3 *db, const struct foreign_table *source, st
 		source->table, source->sound, source->table);
 }
 
-static int copy_source(sqlite3 *file, sqlite3 *db, const struct foreign_table *source, struct error *err)
+static int copy_source(sqlite3 *file, sqlite3 *db, const struct foreign_table *source,
+		       struct error *err)
 {
 	g_autoptr(GString) places = g_string_new("");
 	g_autofree char *columns = present_columns(file, source, places);

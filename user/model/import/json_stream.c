@@ -27,7 +27,7 @@ struct json_stream {
 	GString *mended; /* stands for `text` from checkpoint to mended_to */
 	size_t reread;
 	int64_t mends, longest_skip;
-	int64_t resumed; /* the offset at which the last skip ended */
+	int64_t resumed;   /* the offset at which the last skip ended */
 	size_t unfinished; /* the bytes of the token that is being read, at least */
 };
 

@@ -22,7 +22,7 @@ static const struct foreign_table sources[] = {
 	{ "RANK_DEVICE_MAP", "rankId, deviceId", "typeof(rankId) IN ('integer', 'null')" },
 	{ "MSTX_EVENTS",
 	  "startNs, endNs, eventType, rangeId, category, message, globalTid, endGlobalTid, domainId, "
- "connectionId",
+	  "connectionId",
 	  THREAD " AND " START " AND iif(eventType IN (1, 2), endNs IS NULL OR " START_TO_END
 		 ", coalesce(eventType, 0) IN (0, 3))" },
 	{ "OSRT_API", "name, globalTid, startNs, endNs", THREAD " AND " START_TO_END },

@@ -119,14 +119,15 @@ static int note_damage(const struct import *import, struct error *err)
 
 	if (damage->lost)
 		log_warning("%s. Reading went on at the next event", damage->first.message);
-	return sql_run_format(import->db, err,
-			      "INSERT INTO loss SELECT 'faults in the trace', %lld, 'each costs the text"
-			      " up to the next event; the first is in ' || %Q WHERE %lld;"
-			      "INSERT INTO loss SELECT 'trace files with a hole', 1, 'over 64 KiB after"
-			      " one fault held no event' WHERE %d;"
-			      "REPLACE INTO session VALUES ('trace_faults_mended', %lld)",
-			      damage->lost, damage->first.message, damage->lost, damage->has_hole,
-			      damage->mended);
+	return sql_run_format(
+		import->db, err,
+		"INSERT INTO loss SELECT 'faults in the trace', %lld, 'each costs the text"
+		" up to the next event; the first is in ' || %Q WHERE %lld;"
+		"INSERT INTO loss SELECT 'trace files with a hole', 1, 'over 64 KiB after"
+		" one fault held no event' WHERE %d;"
+		"REPLACE INTO session VALUES ('trace_faults_mended', %lld)",
+		damage->lost, damage->first.message, damage->lost, damage->has_hole,
+		damage->mended);
 }
 
 static int check_times(const struct import *import, const char *path, struct error *err)

@@ -69,7 +69,8 @@ void trace_pairs_free(struct trace_pairs *pairs)
 
 static struct word *word_of(struct trace_pairs *pairs, const char *text)
 {
-	struct word *word = text ? g_hash_table_lookup(pairs->by_text, text) : pairs->words->pdata[0];
+	struct word *word =
+		text ? g_hash_table_lookup(pairs->by_text, text) : pairs->words->pdata[0];
 
 	if (word)
 		return word;

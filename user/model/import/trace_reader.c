@@ -54,28 +54,31 @@ static const struct key job_keys[] = {
 	KEY("world_size", TRACE_WORLD_SIZE),
 	{ 0 },
 };
-static const struct key event_keys[] = {
-	KEY("ph", TRACE_PHASE),	    KEY("ts", TRACE_TIMESTAMP), KEY("pid", TRACE_PID),
-	KEY("tid", TRACE_TID),	    KEY("cat", TRACE_CATEGORY), KEY("name", TRACE_NAME),
-	KEY("dur", TRACE_DURATION), KEY("args", KEY_ARGS), KEY("id", TRACE_ID), KEY("id2", KEY_ID), KEY("scope", TRACE_SCOPE), { 0 },
-};
 static const struct key id_keys[] = {
 	KEY("global", TRACE_ID),
 	KEY("local", TRACE_LOCAL_ID),
 	{ 0 },
 };
-static const struct key arg_keys[] = {
-	KEY("name", TRACE_ARG_NAME),
-	KEY("labels", TRACE_ARG_LABELS),
-	KEY("Input Dims", TRACE_ARG_SHAPE),
-	KEY("Call stack", TRACE_ARG_STACK),
-	KEY("bytes", TRACE_ARG_BYTES),
-	KEY("Bytes", TRACE_ARG_BYTES),
-	KEY("correlation", TRACE_ARG_CORRELATION),
-	KEY("Task Type", TRACE_ARG_TASK_TYPE),
-	KEY("data_type", TRACE_ARG_DATA_TYPE),
-	KEY("count", TRACE_ARG_COUNT),
-	{ 0 },
+
+/* Most of a file's keys are looked for in these two, so they go by length. */
+#define KEYS(...) ((const struct key[]){ __VA_ARGS__, { 0 } })
+#define KEY_LENGTHS 12
+
+static const struct key *const event_keys[KEY_LENGTHS] = {
+	[2] = KEYS(KEY("ph", TRACE_PHASE), KEY("ts", TRACE_TIMESTAMP), KEY("id", TRACE_ID)),
+	[3] = KEYS(KEY("pid", TRACE_PID), KEY("tid", TRACE_TID), KEY("cat", TRACE_CATEGORY),
+		   KEY("dur", TRACE_DURATION), KEY("id2", KEY_ID)),
+	[4] = KEYS(KEY("name", TRACE_NAME), KEY("args", KEY_ARGS)),
+	[5] = KEYS(KEY("scope", TRACE_SCOPE)),
+};
+static const struct key *const arg_keys[KEY_LENGTHS] = {
+	[4] = KEYS(KEY("name", TRACE_ARG_NAME)),
+	[5] = KEYS(KEY("bytes", TRACE_ARG_BYTES), KEY("Bytes", TRACE_ARG_BYTES),
+		   KEY("count", TRACE_ARG_COUNT)),
+	[6] = KEYS(KEY("labels", TRACE_ARG_LABELS)),
+	[9] = KEYS(KEY("Task Type", TRACE_ARG_TASK_TYPE), KEY("data_type", TRACE_ARG_DATA_TYPE)),
+	[10] = KEYS(KEY("Input Dims", TRACE_ARG_SHAPE), KEY("Call stack", TRACE_ARG_STACK)),
+	[11] = KEYS(KEY("correlation", TRACE_ARG_CORRELATION)),
 };
 
 struct reader {
@@ -83,8 +86,8 @@ struct reader {
 	struct trace_event event;
 	enum place places[TRACE_MAX_DEPTH + 1];
 	int depth;
-	int meaning;	      /* of the last key */
-	GString *arg_key;     /* the last key in the args of what may be a counter */
+	int meaning;	  /* of the last key */
+	GString *arg_key; /* the last key in the args of what may be a counter */
 	struct {
 		int depth, meaning;
 		bool in_events;
@@ -106,6 +109,13 @@ static int meaning_of(const struct key *keys, const unsigned char *text, size_t 
 		    memcmp(keys->text, text, length) == 0)
 			return keys->meaning;
 	return NOTHING;
+}
+
+static int meaning_by_length(const struct key *const *keys, const unsigned char *text,
+			     size_t length)
+{
+	return length < KEY_LENGTHS && keys[length] ? meaning_of(keys[length], text, length)
+						    : NOTHING;
 }
 
 static bool may_be_counter(const struct reader *reader)
@@ -201,13 +211,13 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 	reader->progressed = true;
 	switch (reader->places[reader->depth]) {
 	case IN_EVENT:
-		reader->meaning = meaning_of(event_keys, text, length);
+		reader->meaning = meaning_by_length(event_keys, text, length);
 		break;
 	case IN_ID:
 		reader->meaning = meaning_of(id_keys, text, length);
 		break;
 	case IN_ARGS:
-		reader->meaning = meaning_of(arg_keys, text, length);
+		reader->meaning = meaning_by_length(arg_keys, text, length);
 		if (may_be_counter(reader))
 			set_text(reader->arg_key, (const char *)text, length);
 		break;
@@ -440,7 +450,7 @@ static const char *on_skip(void *context, const char *fault, bool *in_event)
 
 static bool starts_event(const char *key, size_t length)
 {
-	return meaning_of(event_keys, (const unsigned char *)key, length) != NOTHING;
+	return meaning_by_length(event_keys, (const unsigned char *)key, length) != NOTHING;
 }
 
 static int read_stream(struct reader *reader, gzFile file, struct error *err)
@@ -472,7 +482,8 @@ static gzFile open_trace(const char *path)
 	return gzopen(path, "rbe");
 }
 
-int trace_read(const char *path, const struct trace_sink *sink, struct trace_damage *damage, struct error *err)
+int trace_read(const char *path, const struct trace_sink *sink, struct trace_damage *damage,
+	       struct error *err)
 {
 	struct reader reader = { .sink = sink, .meaning = NOTHING, .path = path, .damage = damage };
 	gzFile file = open_trace(path);
@@ -491,7 +502,7 @@ int trace_read(const char *path, const struct trace_sink *sink, struct trace_dam
 	stream_cut = gzclose(file) == Z_BUF_ERROR;
 	/* The format lets the array form go without its closing bracket. */
 	damage->cut_short = reader.depth > 0 &&
-		     (stream_cut || reader.depth > 1 || reader.places[1] != IN_EVENTS);
+			    (stream_cut || reader.depth > 1 || reader.places[1] != IN_EVENTS);
 
 	g_string_free(reader.arg_key, TRUE);
 	g_string_free(reader.event.numbers, TRUE);

@@ -57,7 +57,7 @@ struct trace_sink {
 
 struct trace_damage {
 	bool cut_short;	    /* the file ended inside an event, or inside the object form */
-	bool has_hole; /* what was left out after a fault is too long for one event */
+	bool has_hole;	    /* what was left out after a fault is too long for one event */
 	int64_t mended;	    /* faults of syntax that cost nothing */
 	int64_t lost;	    /* faults that cost the text up to the next event */
 	struct error first; /* the first of those: its file, line, byte and cause */

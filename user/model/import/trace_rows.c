@@ -7,6 +7,7 @@
 #include "model/import/fine_time.h"
 #include "model/import/importer.h"
 #include "model/import/json_stream.h"
+#include "model/import/row_batch.h"
 #include "model/import/trace_pairs.h"
 
 enum omission {
@@ -27,15 +28,16 @@ static const struct {
 	[NO_END] = { "trace ranges that never end", "B events that no E closes are left out" },
 	[NO_PARTNER] = { "asynchronous trace events",
 			 "those that begin or end a span whose other end is missing are left out" },
-	[NOT_FINITE] = { "trace counters that are not finite", "values of inf or NaN are left out" },
+	[NOT_FINITE] = { "trace counters that are not finite",
+			 "values of inf or NaN are left out" },
 };
 
 struct trace_rows {
 	sqlite3 *db;
 	struct tracks *tracks;
-	sqlite3_stmt *add_mark, *add_counter, *add_flow, *add_task;
+	struct row_batch *marks, *counters, *flows, *tasks;
 	struct trace_pairs *pairs;
-	int64_t tasks, marks_before, counters_before;
+	int64_t last_link, marks_before, counters_before;
 	int64_t earliest_ns, latest_ns, all_ranges_ns;
 	int64_t omitted[OMISSIONS];
 	int64_t other_events; /* flows and the like, which hold no time */
@@ -61,40 +63,33 @@ int trace_rows_new(sqlite3 *db, struct tracks *tracks, struct trace_rows **out, 
 	rows->tracks = tracks;
 	rows->earliest_ns = INT64_MAX;
 	rows->latest_ns = INT64_MIN;
-	rows->tasks = sql_int(db, "SELECT -min(link) FROM ascend_task", 0);
+	rows->last_link = sql_int(db, "SELECT min(link) FROM ascend_task", 0);
 	rows->marks_before = sql_int(db, "SELECT max(rowid) FROM mark", 0);
 	rows->counters_before = sql_int(db, "SELECT max(rowid) FROM counter", 0);
 	rc = trace_pairs_new(db, &rows->pairs, err);
 	if (rc >= 0)
-		rc = sql_prepare(db, "INSERT INTO trace_flow VALUES (?, ?, ?, ?, ?)",
-				 &rows->add_flow, err);
+		rc = row_batch_new(db, "trace_flow", 5, &rows->flows, err);
 	if (rc >= 0)
-		rc = sql_prepare(db,
-				 "INSERT INTO ascend_task (link, task_type, data_type, count)"
-				 " VALUES (?, ?, ?, ?)",
-				 &rows->add_task, err);
+		rc = row_batch_new(db, "ascend_task (link, task_type, data_type, count)", 4,
+				   &rows->tasks, err);
 	if (rc >= 0)
-		rc = sql_prepare(
-			db,
-			"INSERT INTO mark (thread_id, end_thread_id, source, kind, category,"
-			" name, start_ns, end_ns, shape, site, bytes, link)"
-			" VALUES (?1, ?10, 'trace', ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?11)",
-			&rows->add_mark, err);
+		rc = row_batch_new(db,
+				   "mark (thread_id, end_thread_id, source, kind, category, name,"
+				   " start_ns, end_ns, shape, site, bytes, link)",
+				   12, &rows->marks, err);
 	if (rc >= 0)
-		rc = sql_prepare(db,
-				 "INSERT INTO counter (time_ns, name, process_id, instance, value)"
-				 " VALUES (?, ?, ?, ?, ?)",
-				 &rows->add_counter, err);
+		rc = row_batch_new(db, "counter (time_ns, name, process_id, instance, value)", 5,
+				   &rows->counters, err);
 	return rc;
 }
 
 void trace_rows_free(struct trace_rows *rows)
 {
-	sqlite3_finalize(rows->add_mark);
-	sqlite3_finalize(rows->add_flow);
-	sqlite3_finalize(rows->add_task);
+	row_batch_free(rows->marks);
+	row_batch_free(rows->counters);
+	row_batch_free(rows->flows);
+	row_batch_free(rows->tasks);
 	trace_pairs_free(rows->pairs);
-	sqlite3_finalize(rows->add_counter);
 	g_free(rows);
 }
 
@@ -109,15 +104,15 @@ static struct text optional_field(const struct trace_event *event, enum trace_fi
 	return text_of(event->fields[field]->len ? event->fields[field]->str : NULL);
 }
 
-static void bind_text(sqlite3_stmt *stmt, int index, struct text text)
+static void put_text(struct row_batch *batch, struct text text)
 {
-	sqlite3_bind_text(stmt, index, text.start, (int)text.length, SQLITE_STATIC);
+	row_batch_text(batch, text.start, text.length);
 }
 
 static int add_mark(struct trace_rows *rows, const struct mark *mark, struct error *err)
 {
 	const int64_t length_ns = mark->end_ns - mark->start_ns;
-	sqlite3_stmt *stmt = rows->add_mark;
+	struct row_batch *row = rows->marks;
 
 	if (length_ns > IMPORT_MAX_TOTAL_NS - rows->all_ranges_ns)
 		return fail(err, -ERANGE,
@@ -126,18 +121,19 @@ static int add_mark(struct trace_rows *rows, const struct mark *mark, struct err
 			    mark->name.start);
 	rows->all_ranges_ns += length_ns;
 	rows->latest_ns = MAX(rows->latest_ns, mark->end_ns);
-	sqlite3_bind_int64(stmt, 1, mark->thread_id);
-	bind_text(stmt, 2, text_of(mark->kind));
-	bind_text(stmt, 3, mark->category);
-	bind_text(stmt, 4, mark->name);
-	sqlite3_bind_int64(stmt, 5, mark->start_ns);
-	sqlite3_bind_int64(stmt, 6, mark->end_ns);
-	bind_text(stmt, 7, mark->shape);
-	bind_text(stmt, 8, mark->site);
-	sql_bind_id(stmt, 9, mark->bytes);
-	sqlite3_bind_int64(stmt, 10, mark->end_thread_id ?: mark->thread_id);
-	sql_bind_id(stmt, 11, mark->link);
-	return sql_step(stmt, err);
+	row_batch_int(row, mark->thread_id);
+	row_batch_int(row, mark->end_thread_id ?: mark->thread_id);
+	put_text(row, text_of("trace"));
+	put_text(row, text_of(mark->kind));
+	put_text(row, mark->category);
+	put_text(row, mark->name);
+	row_batch_int(row, mark->start_ns);
+	row_batch_int(row, mark->end_ns);
+	put_text(row, mark->shape);
+	put_text(row, mark->site);
+	row_batch_id(row, mark->bytes);
+	row_batch_id(row, mark->link);
+	return row_batch_end_row(row, err);
 }
 
 /*
@@ -177,12 +173,12 @@ static int add_task(struct trace_rows *rows, const struct trace_event *event, in
 {
 	if (!event->fields[TRACE_ARG_TASK_TYPE]->len && !event->fields[TRACE_ARG_DATA_TYPE]->len)
 		return 0;
-	*link = -++rows->tasks;
-	sqlite3_bind_int64(rows->add_task, 1, *link);
-	bind_text(rows->add_task, 2, optional_field(event, TRACE_ARG_TASK_TYPE));
-	bind_text(rows->add_task, 3, optional_field(event, TRACE_ARG_DATA_TYPE));
-	bind_text(rows->add_task, 4, optional_field(event, TRACE_ARG_COUNT));
-	return sql_step(rows->add_task, err);
+	*link = --rows->last_link;
+	row_batch_int(rows->tasks, *link);
+	put_text(rows->tasks, optional_field(event, TRACE_ARG_TASK_TYPE));
+	put_text(rows->tasks, optional_field(event, TRACE_ARG_DATA_TYPE));
+	put_text(rows->tasks, optional_field(event, TRACE_ARG_COUNT));
+	return row_batch_end_row(rows->tasks, err);
 }
 
 static int add_event_mark(struct trace_rows *rows, const struct trace_event *event,
@@ -279,14 +275,12 @@ static bool is_wanted_flow(const struct trace_event *event, char phase)
 static int add_flow(struct trace_rows *rows, const struct trace_event *event, bool is_end,
 		    int64_t ns, struct error *err)
 {
-	sqlite3_stmt *stmt = rows->add_flow;
-
-	bind_text(stmt, 1, optional_field(event, TRACE_CATEGORY));
-	bind_text(stmt, 2, optional_field(event, TRACE_ID));
-	sqlite3_bind_int(stmt, 3, is_end);
-	sqlite3_bind_int64(stmt, 4, tracks_use_thread(rows->tracks, track_of(rows, event), ns, ns));
-	sqlite3_bind_int64(stmt, 5, ns);
-	return sql_step(stmt, err);
+	put_text(rows->flows, optional_field(event, TRACE_CATEGORY));
+	put_text(rows->flows, optional_field(event, TRACE_ID));
+	row_batch_int(rows->flows, is_end);
+	row_batch_int(rows->flows, tracks_use_thread(rows->tracks, track_of(rows, event), ns, ns));
+	row_batch_int(rows->flows, ns);
+	return row_batch_end_row(rows->flows, err);
 }
 
 static int add_counters(struct trace_rows *rows, const struct trace_event *event, int64_t time_ns,
@@ -294,21 +288,23 @@ static int add_counters(struct trace_rows *rows, const struct trace_event *event
 {
 	struct track_process *process = tracks_process(rows->tracks, event->fields[TRACE_PID]->str);
 	const char *const end = event->numbers->str + event->numbers->len;
-	sqlite3_stmt *stmt = rows->add_counter;
+	struct row_batch *row = rows->counters;
 	int rc = 0;
 
 	for (const char *key = event->numbers->str; rc >= 0 && key < end;) {
 		const char *number = key + strlen(key) + 1;
 
-		sqlite3_bind_int64(stmt, 1, time_ns);
-		bind_text(stmt, 2, text_of(event->fields[TRACE_NAME]->str));
-		sqlite3_bind_int64(stmt, 3, tracks_use_process(rows->tracks, process));
-		bind_text(stmt, 4, text_of(key));
-		bind_text(stmt, 5, text_of(number)); /* the column's affinity makes it a number */
-		if (strcmp(number, JSON_NOT_FINITE) == 0)
+		if (strcmp(number, JSON_NOT_FINITE) == 0) {
 			rows->omitted[NOT_FINITE]++;
-		else
-			rc = sql_step(stmt, err);
+		} else {
+			row_batch_int(row, time_ns);
+			put_text(row, text_of(event->fields[TRACE_NAME]->str));
+			row_batch_int(row, tracks_use_process(rows->tracks, process));
+			put_text(row, text_of(key));
+			/* The column's affinity makes it a number. */
+			put_text(row, text_of(number));
+			rc = row_batch_end_row(row, err);
+		}
 		key = number + strlen(number) + 1;
 	}
 	return rc;
@@ -385,9 +381,13 @@ static int add_pair(void *rows, const struct trace_edge *begin, const struct tra
 
 int trace_rows_finish(struct trace_rows *rows, struct error *err)
 {
+	struct row_batch *const batches[] = { rows->marks, rows->counters, rows->flows,
+					      rows->tasks };
 	struct unpaired unpaired;
 	int rc = trace_pairs_finish(rows->pairs, add_pair, rows, &unpaired, err);
 
+	for (size_t i = 0; rc >= 0 && i < G_N_ELEMENTS(batches); i++)
+		rc = row_batch_flush(batches[i], err);
 	rows->omitted[NO_BEGIN] = unpaired.ends;
 	rows->omitted[NO_END] = unpaired.begins;
 	rows->omitted[NO_PARTNER] = unpaired.asynchronous;

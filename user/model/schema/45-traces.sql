@@ -7,7 +7,7 @@ CREATE TABLE trace_process (process_id INTEGER PRIMARY KEY, label TEXT);
 CREATE TABLE trace_flow (category TEXT, id TEXT, is_end INTEGER, track_id INTEGER, at_ns INTEGER);
 
 -- More of a task on an Ascend device, whose mark has the same link. That mark's category is
--- npu_kernel, npu_collective, npu_copy, or npu_control for one that only waits or signals.
+-- npu_kernel, npu_collective, npu_copy, or NULL for one that only waits or signals.
 CREATE TABLE ascend_task (
 	link INTEGER PRIMARY KEY,
 	task_type TEXT,

@@ -275,9 +275,10 @@ static void write_finding(const struct text_table *text, sqlite3_value *const *r
 	g_autofree char *what_to_do = g_strconcat("What to do: ", advice, NULL);
 	g_autofree char *cost = table_named_cell(table, row, "cost_ns");
 	const bool has_cost = !g_str_equal(cost, "0");
-	g_autofree char *heading = g_strdup_printf(
-		"%s. %s%s%s  [%s]", table_text(table, row, "position"),
-		table_text(table, row, "title"), has_cost ? ": about " : "", has_cost ? cost : "", table_text(table, row, "rule"));
+	g_autofree char *heading =
+		g_strdup_printf("%s. %s%s%s  [%s]", table_text(table, row, "position"),
+				table_text(table, row, "title"), has_cost ? ": about " : "",
+				has_cost ? cost : "", table_text(table, row, "rule"));
 
 	table_separate(table);
 	terminal_write_wrapped(&text->terminal, TONE_STRONG, 0, heading);

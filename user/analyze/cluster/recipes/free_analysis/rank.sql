@@ -25,7 +25,7 @@ WHERE role NOT IN ('overview', 'kernel', 'copy', 'collective', 'step')
 CREATE TEMP TABLE task AS
 SELECT start_ns, end_ns, launch_end_ns, call_end_ns
 FROM (SELECT 1 FROM ascend_task WHERE call_end_ns LIMIT 1) CROSS JOIN mark JOIN ascend_task USING (link)
-WHERE category != 'npu_collective';
+WHERE category IS NOT 'npu_collective';
 
 CREATE TEMP TABLE pause AS
 SELECT i.start_ns, n.launch_end_ns - p.launch_end_ns AS launches_ns, n.call_end_ns - p.call_end_ns AS calls_ns
