@@ -25,6 +25,17 @@ static struct script *load_table(const char *name)
 	return script_built_in(path, sql->str);
 }
 
+/* Of a job on other devices, a table is made only if the recipe's own is made from it. */
+static bool is_needed(const char *name, const struct recipe *recipe, const struct script *script,
+		      sqlite3 *job)
+{
+	g_autofree char *use = g_strconcat("FROM ", name, NULL);
+
+	return sql_int(job, "SELECT 1 FROM rank_ascend", 0) ||
+	       script_field(script, "temporary", NULL) ||
+	       (recipe->job && strstr(recipe->job->sql, use));
+}
+
 static int make_table(const char *name, const struct recipe *recipe, struct model *job,
 		      struct error *err)
 {
@@ -37,6 +48,10 @@ static int make_table(const char *name, const struct recipe *recipe, struct mode
 		return fail(err, -ENOENT,
 			    "%s lists the table '%s', which is not built in; remove it",
 			    recipe->name, name);
+	if (!is_needed(name, recipe, script, job->db)) {
+		script_free(script);
+		return 0;
+	}
 	is_temporary = g_str_has_prefix(name, BASELINE) || script_field(script, "temporary", NULL);
 	rc = rows_from_script(script, recipe->header, job, &rows, err);
 	if (rc >= 0)
