@@ -111,7 +111,7 @@ def gunicorn(unspool: Unspool, path: Path, **environment: object) -> Process:
 
 
 def apache(unspool: Unspool, home: Path) -> tuple[Process, int]:
-    """It serves the files of `home`, and runs them under /cgi/. It cannot listen on a Unix socket."""
+    """It serves the files of `home`, and runs them under /cgi/. It cannot use a Unix socket."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     modules = ["mpm_prefork", "authz_core", "alias", "cgi"]
