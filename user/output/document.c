@@ -5,6 +5,8 @@
 #include "output/html.h"
 #include "output/table/workbook.h"
 
+#define PAGE_FOLDER "output/page/document/"
+
 const char *const table_format_names[] = { "text", "csv", "json", NULL };
 
 static table_writer *const writers[] = {
@@ -12,6 +14,24 @@ static table_writer *const writers[] = {
 	[TABLE_JSON] = table_write_json, [TABLE_XLSX] = table_write_sheet,
 	[TABLE_HTML] = table_write_html, [TABLE_PAGE] = table_write_page,
 };
+
+static void begin_page(FILE *out, const struct document *document)
+{
+	html_page_begin(out, document->title, embedded_find(PAGE_FOLDER "document.css")->text);
+	fputs("<header id=\"head\" class=\"toolbar\">\n", out);
+	html_element(out, "h1", "grow", document->title);
+	fputs("</header>\n", out);
+	html_element(out, "p", "muted", document->subtitle);
+	fputs("<noscript><p class=\"warning\">This page's tables need JavaScript. The files beside it "
+	      "have the same figures.</p></noscript>\n",
+	      out);
+}
+
+static void end_page(FILE *out)
+{
+	html_write_script(out, PAGE_FOLDER);
+	html_page_end(out);
+}
 
 static void begin(struct table_output *output)
 {
@@ -22,10 +42,7 @@ static void begin(struct table_output *output)
 	} else if (output->format == TABLE_XLSX) {
 		workbook_open(output);
 	} else if (output->format == TABLE_HTML) {
-		html_page_begin(output->out, document->title,
-				embedded_find("output/page/document.css")->text);
-		html_element(output->out, "h1", NULL, document->title);
-		html_element(output->out, "p", "muted", document->subtitle);
+		begin_page(output->out, document);
 	}
 }
 
@@ -36,7 +53,7 @@ static void end(struct table_output *output)
 	else if (output->format == TABLE_XLSX)
 		workbook_finish(output);
 	else if (output->format == TABLE_HTML)
-		html_page_end(output->out);
+		end_page(output->out);
 	json_finish(output->json);
 }
 

@@ -1,6 +1,5 @@
 #include "output/flamegraph.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/embedded.h"
@@ -14,6 +13,7 @@
 #define NARROWEST_FRAME 0.1
 
 enum {
+	BRIEF_NAME_WIDTH = 40, /* the label after a zoom, where the whole name does not fit */
 	HEAD_HEIGHT = 56,
 	FRAME_HEIGHT = 16
 };
@@ -72,49 +72,44 @@ static void write_colour_of_kind(FILE *out, const struct call_node *node)
 		fputs(node->kind == CALL_STATE ? "rgb(140,203,239)" : "rgb(210,214,221)", out);
 }
 
-/* From grey to orange for more time, or to blue for less. Twice or half is the full colour. */
-static void write_colour_of_change(FILE *out, const struct call_node *node)
+char *flamegraph_duration(int64_t ns)
 {
-	static const int same[] = { 228, 230, 234 }, worse[] = { 240, 130, 50 },
-			 better[] = { 86, 170, 233 };
-	const int *full = node->total_ns > node->baseline_ns ? worse : better;
-	const double strength = fmin(1, 2 * fabs((double)(node->total_ns - node->baseline_ns)) /
-						(double)MAX(node->total_ns, node->baseline_ns));
+	g_autofree char *text = format_duration((double)ns);
+	GString *spelled = g_string_new(text);
 
-	for (int i = 0; i < 3; i++)
-		fprintf(out, "%s%.0f", i ? "," : "rgb(", same[i] + strength * (full[i] - same[i]));
-	fputc(')', out);
+	g_string_replace(spelled, " us", " µs", 1);
+	return g_string_free(spelled, FALSE);
 }
 
-static void write_tooltip(FILE *out, const struct call_node *node, int64_t all_ns,
-			  bool differential)
+static void write_tooltip(FILE *out, const struct call_node *node, int64_t all_ns)
 {
-	g_autofree char *time = format_duration(node->total_ns);
-	g_autofree char *baseline = format_duration(node->baseline_ns);
+	g_autofree char *time = flamegraph_duration(node->total_ns);
 
 	fputs("<title>", out);
 	markup_write_text(out, node->name);
-	fprintf(out, " (%s, %.2f%%", time, 100 * (double)node->total_ns / (double)all_ns);
-	if (differential)
-		fprintf(out, "; was %s", baseline);
-	fputs(")</title>", out);
+	fprintf(out, " (%s, %.2f%%)</title>", time, 100 * (double)node->total_ns / (double)all_ns);
 }
 
-static void write_frame(FILE *out, const struct placed_frame *frame, int64_t all_ns, int y,
-			bool differential)
+static void write_frame(FILE *out, const struct placed_frame *frame, int64_t all_ns, int y)
 {
 	const struct call_node *node = frame->node;
 	const double x = MARGIN + PLOT_WIDTH * (double)frame->before_ns / (double)all_ns;
 	const double width = PLOT_WIDTH * (double)node->total_ns / (double)all_ns;
 	const int characters = (int)((width - 6) / CHARACTER_WIDTH);
 	g_autofree char *label = characters >= 3 ? format_function(node->name, characters) : NULL;
+	g_autofree char *brief = format_function(node->name, BRIEF_NAME_WIDTH);
 
-	fprintf(out, "<g data-before=\"%" G_GINT64_FORMAT "\" data-ns=\"%" G_GINT64_FORMAT "\">",
+	fprintf(out, "<g data-before=\"%" G_GINT64_FORMAT "\" data-ns=\"%" G_GINT64_FORMAT,
 		frame->before_ns, node->total_ns);
-	write_tooltip(out, node, all_ns, differential);
+	if (strcmp(brief, node->name) != 0) {
+		fputs("\" data-brief=\"", out);
+		markup_write_text(out, brief);
+	}
+	fputs("\">", out);
+	write_tooltip(out, node, all_ns);
 	fprintf(out, "<rect x=\"%.2f\" y=\"%d\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"", x,
 		y, width, FRAME_HEIGHT - 1);
-	(differential ? write_colour_of_change : write_colour_of_kind)(out, node);
+	write_colour_of_kind(out, node);
 	fprintf(out, "\"/><text x=\"%.2f\" y=\"%d\">", x + 3, y + 11);
 	markup_write_text(out, label);
 	fputs("</text></g>\n", out);
@@ -122,19 +117,15 @@ static void write_frame(FILE *out, const struct placed_frame *frame, int64_t all
 
 static void write_head(FILE *out, int height, const struct flamegraph_options *options)
 {
-	if (!options->inline_in_html)
-		fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
+	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
 	fprintf(out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"flamegraph\" width=\"1200\" "
 		"height=\"%d\" viewBox=\"0 0 1200 %d\" font-family=\"DejaVu Sans Mono, Menlo, "
 		"monospace\" font-size=\"11\" fill=\"#1a1f29\">\n"
-		"<style>.flamegraph { max-width: 100%%; height: auto } "
-		".flamegraph g, .flamegraph .search { cursor: pointer } "
-		".flamegraph .match rect { fill: #c58cf0 }</style>\n"
-		"<rect width=\"1200\" height=\"%d\" fill=\"#fff\"/>\n"
-		"<text class=\"search\" x=\"1190\" y=\"22\" text-anchor=\"end\" fill=\"#0b63b6\"></text>\n"
+		"<style>%s</style>\n"
+		"<rect class=\"paper\" width=\"1200\" height=\"%d\" fill=\"#fff\"/>\n"
 		"<text x=\"10\" y=\"22\" font-size=\"15\" font-weight=\"bold\">",
-		height, height, height);
+		height, height, embedded_find("output/page/flamegraph.css")->text, height);
 	markup_write_text(out, options->title);
 	fputs("</text>\n<text x=\"10\" y=\"40\" fill=\"#5a6473\">", out);
 	markup_write_text(out, options->subtitle);
@@ -152,7 +143,7 @@ void flamegraph_write(FILE *out, const struct call_node *root,
 	write_head(out, bottom + FRAME_HEIGHT + (int)MARGIN, options);
 	for (guint i = 0; i < frames->len; i++)
 		write_frame(out, &placed[i], root->total_ns,
-			    bottom - placed[i].depth * FRAME_HEIGHT, options->differential);
+			    bottom - placed[i].depth * FRAME_HEIGHT);
 	if (!frames->len)
 		fprintf(out, "<text x=\"10\" y=\"%d\">No such time was recorded.</text>\n",
 			bottom + 11);

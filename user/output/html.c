@@ -1,7 +1,11 @@
 #include "output/html.h"
 
+#include <string.h>
+
 #include "base/embedded.h"
 #include "output/escape.h"
+
+#define KIT "output/page/kit/"
 
 void html_page_begin(FILE *out, const char *title, const char *style)
 {
@@ -16,8 +20,41 @@ void html_page_begin(FILE *out, const char *title, const char *style)
 	      "<title>",
 	      out);
 	markup_write_text(out, title);
-	fprintf(out, "</title>\n<style>\n%s%s</style>\n</head>\n<body>\n",
-		embedded_find("output/page/base.css")->text, style ? style : "");
+	fprintf(out, "</title>\n<style>\n%s%s%s</style>\n</head>\n<body>\n",
+		embedded_find(KIT "theme.css")->text, embedded_find(KIT "parts.css")->text, style ? style : "");
+}
+
+/* The modules are joined into one, so their imports, which must be one line each, are dropped. */
+static void write_module(FILE *out, const char *text)
+{
+	while (*text) {
+		const char *end = strchrnul(text, '\n');
+
+		if (!g_str_has_prefix(text, "import "))
+			fprintf(out, "%.*s\n", (int)(end - text), text);
+		text = *end ? end + 1 : end;
+	}
+}
+
+static void write_modules(FILE *out, const char *folder, const struct embedded_file *except)
+{
+	const struct embedded_file *file = NULL;
+
+	while ((file = embedded_next(folder, file)))
+		if (g_str_has_suffix(file->path, ".js") && file != except)
+			write_module(out, file->text);
+}
+
+void html_write_script(FILE *out, const char *folder)
+{
+	g_autofree char *path = g_strconcat(folder, "main.js", NULL);
+	const struct embedded_file *entry = embedded_find(path);
+
+	fputs("<script type=\"module\">\n", out);
+	write_modules(out, KIT, NULL);
+	write_modules(out, folder, entry);
+	write_module(out, entry->text);
+	fputs("</script>\n", out);
 }
 
 void html_page_end(FILE *out)

@@ -82,7 +82,7 @@ FROM change WHERE significant;
 -- section: flame Differential flame graph
 -- formats: html
 -- layout: flame
--- note: The new run, coloured by its change from the baseline
+-- note: Both runs in one graph, coloured by the change from the baseline
 
 -- section: memory Memory
 -- formats: html json xlsx

@@ -1,6 +1,5 @@
 #include "output/flamegraph.h"
 #include "export/stacks/profile.h"
-#include "output/format.h"
 
 /* Bounds the memory. Rows come heaviest first, so those past it are too narrow to draw. */
 enum {
@@ -37,7 +36,7 @@ static void draw(const struct export_request *request, const struct call_node *r
 	};
 	g_autofree char *subject = export_subject(request->model->db);
 	g_autofree char *narrowed = model_text(request->model->db, "narrowed");
-	g_autofree char *total = format_duration(root->total_ns);
+	g_autofree char *total = flamegraph_duration(root->total_ns);
 	g_autofree char *title = g_strdup_printf("%s: %s", subject, meanings[request->weight]);
 	g_autofree char *subtitle = g_strdup_printf(
 		"%s over all threads%s%s. Widths are estimates where they come from samples.",

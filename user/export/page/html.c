@@ -1,42 +1,16 @@
 /* report.html: the files of web/, around the recording as JSON. */
 #include "output/html.h"
 
-#include <string.h>
-
+#include "analyze/part.h"
 #include "base/embedded.h"
 #include "export/exporter.h"
 #include "export/page/page.h"
 
 #define FOLDER "export/page/web/"
-#define ENTRY_SCRIPT FOLDER "main.js"
-
-/* The modules are joined into one, so their imports, which must be one line each, are dropped. */
-static void write_module(FILE *out, const char *text)
-{
-	while (*text) {
-		const char *end = strchrnul(text, '\n');
-
-		if (!g_str_has_prefix(text, "import "))
-			fprintf(out, "%.*s\n", (int)(end - text), text);
-		text = *end ? end + 1 : end;
-	}
-}
-
-static void write_script(FILE *out)
-{
-	const struct embedded_file *file = NULL;
-
-	fputs("<script type=\"module\">\n", out);
-	while ((file = embedded_next(FOLDER, file)))
-		if (g_str_has_suffix(file->path, ".js") && !g_str_equal(file->path, ENTRY_SCRIPT))
-			write_module(out, file->text);
-	write_module(out, embedded_find(ENTRY_SCRIPT)->text);
-	fputs("</script>\n", out);
-}
 
 /* Room for stacks and names is limited and goes to the first to ask, so the totals come early. */
 static page_writer *const writers[] = {
-	page_write_threads,	  page_write_totals,  page_write_events,
+	page_write_threads,	  page_write_totals, page_write_causes, page_write_events,
 	page_write_other_threads, page_write_stacks,  page_write_spinning,
 	page_write_counters,	  page_write_reports, page_write_about,
 };
@@ -46,6 +20,8 @@ static int write_data(struct model *model, FILE *out, struct error *err)
 	struct page page;
 	int rc = page_open(&page, model, out, err);
 
+	if (rc >= 0)
+		rc = parts_require(model, "busy stalls trace_ranges", err);
 	for (size_t i = 0; rc >= 0 && !ferror(out) && i < G_N_ELEMENTS(writers); i++)
 		rc = writers[i](&page, err);
 	page_close(&page);
@@ -63,7 +39,7 @@ int export_html(const struct export_request *request, FILE *out, struct error *e
 	fputs("<script id=\"data\" type=\"application/json\">", out);
 	rc = write_data(request->model, out, err);
 	fputs("</script>\n", out);
-	write_script(out);
+	html_write_script(out, FOLDER);
 	html_page_end(out);
 	return rc;
 }

@@ -89,6 +89,17 @@ void page_note_cut(struct page *page, const char *which, int64_t shown, int64_t 
 		page_note(page, "It shows %s %s of %s %s.", which, part, whole, things);
 }
 
+void page_note_resolution(struct page *page, const char *things, const struct cube *cube)
+{
+	const int64_t interval_ns = MIN(1LL << cube->slot_shift, page->duration_ns);
+	g_autofree char *interval = format_duration((double)interval_ns);
+
+	/* The recording's own intervals are up to a second. */
+	if (cube->coarsened && interval_ns > G_GINT64_CONSTANT(1000000000))
+		page_note(page, "A selected span's share of %s comes from intervals of %s.", things,
+			  interval);
+}
+
 int page_open(struct page *page, struct model *model, FILE *out, struct error *err)
 {
 	int rc;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "export/page/cube.h"
 #include "export/stacks/tree.h"
 
 #define PAGE_NAME_WIDTH 300
@@ -27,6 +28,7 @@ struct page {
 typedef int page_writer(struct page *page, struct error *err);
 
 page_writer page_write_about;
+page_writer page_write_causes;
 page_writer page_write_counters;
 page_writer page_write_events;
 page_writer page_write_other_threads;
@@ -60,3 +62,5 @@ void page_note(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Notes "It shows `which` SHOWN of ALL `things`" if shown < all. */
 void page_note_cut(struct page *page, const char *which, int64_t shown, int64_t all,
 		   const char *things);
+/* Notes the length of the cube's intervals, if they are longer than the recording's. */
+void page_note_resolution(struct page *page, const char *things, const struct cube *cube);

@@ -6,10 +6,10 @@
 
 /* The script has its own tables for these, which follow the selection. */
 static const char *const left_to_script[] = { "summary", "threads",  "functions",
-					      "waits",	 "syscalls", NULL };
+					      "waits",	 "syscalls", "stalls", NULL };
 
 /* The other views go through every event several times: too slow to wait for in a large run. */
-static const char *const quick_views[] = { "causes",	    "stalls",	 "deadlocks",
+static const char *const quick_views[] = { "causes",	 "deadlocks",
 					   "critical-path", "placement", NULL };
 #define MAX_EVENTS_FOR_ALL_VIEWS 200000
 

@@ -11,7 +11,7 @@ static void write_frame(struct page *page, const struct frame *frame)
 		page_string(page, frame->file),
 		frame->line,
 		frame->inlined,
-		frame->kernel,
+		page_string(page, frame->kernel ? "kernel" : frame->role),
 	};
 
 	page_write_row(page, values, G_N_ELEMENTS(values));

@@ -10,7 +10,7 @@ int page_write_threads(struct page *page, struct error *err)
 	g_autoptr(sqlite3_stmt) rows = NULL;
 	int rc = sql_prepare_format(
 		page->model->db, &rows, err,
-		"SELECT t.id, t.pid, t.tid, t.name, p.name, t.start_ns, t.end_ns FROM ("
+		"SELECT t.id, t.pid, t.tid, t.name, p.name, t.start_ns, t.end_ns, p.cmdline, t.process_id FROM ("
 		"  SELECT * FROM thread ORDER BY running_ns DESC, end_ns - start_ns DESC LIMIT %d"
 		") t LEFT JOIN process p ON p.id = t.process_id"
 		" ORDER BY p.start_ns, p.id, t.tid != t.pid, t.start_ns, t.tid",
@@ -25,6 +25,8 @@ int page_write_threads(struct page *page, struct error *err)
 			page_string(page, sql_column_text(rows, 4)),
 			page_time(page, sqlite3_column_int64(rows, 5)),
 			page_time(page, sqlite3_column_int64(rows, 6)),
+			page_string(page, sql_column_text(rows, 7)),
+			sqlite3_column_int64(rows, 8),
 		};
 
 		page_write_row(page, values, G_N_ELEMENTS(values));

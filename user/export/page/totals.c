@@ -1,7 +1,6 @@
 /* The sums that the page narrows by thread and by time. Their queries are totals/NAME.sql. */
 #include "export/page/cube.h"
 #include "export/page/page.h"
-#include "output/format.h"
 
 /* The columns of those queries. */
 enum {
@@ -33,7 +32,7 @@ struct totals {
 static const struct totals all_totals[] = {
 	{ "profile", "stacks", 50000, true, true },	{ "states", "states", 50000, true, false },
 	{ "switches", "switches", 8000, true, false },	{ "waits", "waits", 8000, false, false },
-	{ "idle", "idle waits", 8000, false, false },	{ "locks", "locks", 8000, false, false },
+	{ "ranges", "ranges", 20000, false, false },	{ "locks", "locks", 8000, false, false },
 	{ "syscalls", "syscalls", 8000, false, false }, { "marks", "marks", 8000, false, false },
 	{ "calls", "calls", 8000, false, false },
 };
@@ -111,17 +110,6 @@ static int write_whole(struct page *page, const struct totals *totals, struct er
 	return rc;
 }
 
-static void note_resolution(struct page *page, const struct totals *totals, const struct cube *cube)
-{
-	const int64_t interval_ns = MIN(1LL << cube->slot_shift, page->duration_ns);
-	g_autofree char *interval = format_duration(interval_ns);
-
-	/* The recording's own intervals are up to a second. */
-	if (cube->coarsened && interval_ns > G_GINT64_CONSTANT(1000000000))
-		page_note(page, "A selected span's share of %s comes from intervals of %s.",
-			  totals->things, interval);
-}
-
 static int write_totals(struct page *page, const struct totals *totals, struct error *err)
 {
 	/* Leave each thread about 16 cells an interval. Past 32 intervals, names matter more. */
@@ -138,7 +126,7 @@ static int write_totals(struct page *page, const struct totals *totals, struct e
 		rc = write_whole(page, totals, err);
 	write_cells(page, totals, "cells", &cube);
 	json_end(&page->json);
-	note_resolution(page, totals, &cube);
+	page_note_resolution(page, totals->things, &cube);
 	cube_clear(&cube);
 	return rc;
 }

@@ -27,8 +27,8 @@ int stack_reader_open(sqlite3 *db, stack_reader **reader, struct error *err)
 	if (rc < 0)
 		return rc;
 	return sql_prepare(db,
-			   "SELECT coalesce(function, '?'), module, file, line, inlined, kernel"
-			   " FROM frame WHERE id = ?",
+			   "SELECT coalesce(function, '?'), module, file, line, inlined, kernel,"
+			   " coalesce(role, 'program') FROM frame WHERE id = ?",
 			   &self->frame_query, err);
 }
 
@@ -68,6 +68,7 @@ static struct frame *add_frame(stack_reader *reader, const char *function, const
 	frame->function = g_string_chunk_insert_const(reader->texts, function);
 	frame->module = g_string_chunk_insert_const(reader->texts, module);
 	frame->file = g_string_chunk_insert_const(reader->texts, file);
+	frame->role = "";
 	return frame;
 }
 
@@ -96,6 +97,7 @@ static struct frame *frame_by_id(stack_reader *reader, int64_t id)
 	frame->line = sqlite3_column_int(row, 3);
 	frame->inlined = sqlite3_column_int(row, 4);
 	frame->kernel = sqlite3_column_int(row, 5);
+	frame->role = g_string_chunk_insert_const(reader->texts, sql_column_text(row, 6));
 	sqlite3_reset(row);
 	g_hash_table_insert(reader->by_id, GSIZE_TO_POINTER(id), frame);
 	return frame;

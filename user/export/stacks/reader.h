@@ -10,6 +10,7 @@ struct frame {
 	int line;
 	bool inlined, kernel;
 	const char *function, *module, *file; /* never NULL; equal texts are one pointer */
+	const char *role; /* see docs/runtimes.md; empty for a frame that was made up here */
 };
 
 /* Not a stack of the model: stands for stacks that were too many to keep. */

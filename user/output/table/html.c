@@ -1,15 +1,15 @@
-/* Sections as the cards of a page with no script. */
+/* Sections as the cards of a page. */
 #include "output/html.h"
 
 #include <string.h>
 
 #include "output/escape.h"
-#include "output/flamegraph.h"
 #include "output/format.h"
 #include "output/table/table.h"
 
 enum {
-	MAX_ROWS = 128,
+	FLAME_RESOLUTION = 12000, /* a frame with less than one such part is left in its caller */
+	MAX_FRAMES = 50000,
 	FUNCTION_WIDTH = 200,
 	MAX_LABELLED_CELLS = 16 /* in a row of a heat map */
 };
@@ -22,54 +22,29 @@ static void begin_card(const struct table *table)
 		html_element(table->out, "p", "muted", table->section->note);
 }
 
-static const char *class_of(const struct table *table, int column)
+/* output/page/document/main.js puts what it makes of the JSON in its place. */
+static void begin_data(FILE *out, const char *css_class)
 {
-	const enum column_kind kind = table->kinds[column];
-
-	return kind != COLUMN_FUNCTION &&
-			       (kind != COLUMN_PLAIN || table_is_number(table->row[column]))
-		       ? "number"
-		       : NULL;
+	fprintf(out, "<script type=\"application/json\" class=\"%s\">", css_class);
 }
 
-static void write_row(const struct table *table)
+static void end_data(struct json *json)
 {
-	fputs("<tr class=\"", table->out);
-	markup_write_text(table->out, table_text(table, table->row, "tone"));
-	fputs("\">", table->out);
-	for (int i = 0; i < table->columns; i++) {
-		g_autofree char *text = table_cell(table, table->row, i);
-		g_autofree char *fitted = table->kinds[i] == COLUMN_FUNCTION
-						  ? format_function(text, FUNCTION_WIDTH)
-						  : NULL;
+	FILE *out = json->out;
 
-		if (table_shows(table, i))
-			html_element(table->out, "td", class_of(table, i), fitted ?: text);
-	}
-	fputs("</tr>\n", table->out);
+	json_finish(json);
+	fputs("</script>\n", out);
 }
 
 static void write_table(struct table *table)
 {
-	table->max_rows = MAX_ROWS;
+	struct json json = { .out = table->out };
+
 	if (!table->parent)
 		begin_card(table);
-	fputs("<div class=\"scroll\"><table>\n<thead><tr>", table->out);
-	for (int i = 0; i < table->columns; i++) {
-		g_autofree char *title = column_title(table_column_name(table, i));
-
-		if (table_shows(table, i))
-			html_element(table->out, "th", class_of(table, i), title);
-	}
-	fputs("</tr></thead>\n", table->out);
-	do
-		write_row(table);
-	while (table_next(table));
-	fputs("</table></div>\n", table->out);
-	if (table->is_cut)
-		fprintf(table->out,
-			"<p class=\"muted\">%lld more rows are in the files beside this page.</p>\n",
-			(long long)table_count_rest(table));
+	begin_data(table->out, "table-data");
+	table_write_cells(table, &json);
+	end_data(&json);
 	if (!table->parent)
 		fputs("</section>\n", table->out);
 }
@@ -119,8 +94,8 @@ static void write_heat_cell(const struct table *table, int cells_a_row)
 	if (!table_is_number(table->row[VALUE]))
 		fputs("<td class=\"muted\">-</td>", table->out);
 	else
-		fprintf(table->out, "<td style=\"--heat:%.2f\" title=\"%s\">%s</td>",
-			sqlite3_value_double(table->row[HEAT]), text,
+		fprintf(table->out, "<td style=\"--heat:%.2f\" data-value=\"%.0f\" title=\"%s\">%s</td>",
+			sqlite3_value_double(table->row[HEAT]), sqlite3_value_double(table->row[VALUE]), text,
 			cells_a_row <= MAX_LABELLED_CELLS ? text : "");
 }
 
@@ -150,19 +125,49 @@ static void write_heat_map(struct table *table)
 	fputs("</tr>\n</table></div>\n</section>\n", table->out);
 }
 
+static int64_t width_of(const struct call_node *node)
+{
+	return MAX(node->total_ns, node->baseline_ns);
+}
+
+/* Each frame as [caller's index, name, time, baseline's time], level by level. */
+static void write_frames(struct json *json, const struct call_node *root)
+{
+	g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+	int64_t caller = 0;
+
+	g_ptr_array_add(nodes, (void *)root);
+	json_array(json, NULL);
+	for (guint i = 0; i < nodes->len; i++) {
+		const struct call_node *node = nodes->pdata[i];
+		g_autofree char *name = format_function(node->name, FUNCTION_WIDTH);
+
+		while (i && nodes->pdata[caller] != node->parent)
+			caller++;
+		json_array(json, NULL);
+		json_int(json, NULL, i ? caller : -1);
+		json_string(json, NULL, name);
+		json_int(json, NULL, node->total_ns);
+		json_int(json, NULL, node->baseline_ns);
+		json_end(json);
+		for (struct call_node *child = node->first_child; child; child = child->next_sibling)
+			if (width_of(child) > width_of(root) / FLAME_RESOLUTION &&
+			    nodes->len < MAX_FRAMES)
+				g_ptr_array_add(nodes, child);
+	}
+	json_end(json);
+}
+
 static void write_flame_graph(const struct table *table, const struct call_node *root)
 {
-	const struct flamegraph_options options = {
-		.title = table->section->note,
-		.differential = true,
-		.inline_in_html = true,
-	};
+	struct json json = { .out = table->out };
 
-	if (root->total_ns <= 0)
+	if (width_of(root) <= 0)
 		return;
-	fputs("<section class=\"card\">\n", table->out);
-	html_element(table->out, "h2", NULL, table->section->title);
-	flamegraph_write(table->out, root, &options);
+	begin_card(table);
+	begin_data(table->out, "flame-data");
+	write_frames(&json, root);
+	end_data(&json);
 	fputs("</section>\n", table->out);
 }
 

@@ -26,6 +26,7 @@ struct table_output {
 	struct workbook *workbook;
 	bool has_table; /* one has been written */
 	int64_t rows;
+	size_t page_bytes; /* about how much a page's tables have taken */
 	int rc; /* the first failure, which ends the writing */
 	struct error *err;
 };
@@ -51,6 +52,9 @@ void table_write_sections(struct table_output *output, const struct table *paren
 			  sqlite3_value *const *row);
 void table_write(struct table_output *output, const struct section *section, sqlite3_stmt *rows,
 		 const struct table *parent);
+
+/* The table as a JSON object of finished cells, from its current row on. */
+void table_write_cells(struct table *table, struct json *json);
 
 /* Moves `row` to the next one that is to be written. */
 bool table_next(struct table *table);

@@ -1,4 +1,4 @@
-SELECT w.thread_id, min(w.time_ns, coalesce(i.end_ns, w.time_ns) - w.total_ns),
+SELECT w.thread_id, w.time_ns,
 	coalesce(i.end_ns, w.time_ns), l.name, printf('%s at 0x%x in %d', l.kind, w.address, t.pid), 0,
 	w.total_ns, w.count, w.max_ns, 0
 FROM wait_total w CROSS JOIN thread t ON t.id = w.thread_id

@@ -1,8 +1,10 @@
 // Host counters, each with its course over the selected span.
 
-import { formatNumber } from "./format.js";
-import { overlap, sumOf } from "./spans.js";
-import { SortableTable } from "./table.js";
+import { sumOf } from "../../../output/page/kit/collections.js";
+import { makeShape } from "../../../output/page/kit/dom.js";
+import { formatNumber } from "../../../output/page/kit/format.js";
+import { SortableTable } from "../../../output/page/kit/table.js";
+import { overlap } from "./spans.js";
 
 /** @typedef {Counter & {mean: number, min: number, max: number}} CounterRow */
 
@@ -21,18 +23,10 @@ function formatCounter(value, unit) {
  * @param {Span} span
  */
 function sparkline({ points, max }, { start, end }) {
-  const namespace = "http://www.w3.org/2000/svg";
-  const chart = document.createElementNS(namespace, "svg");
-  const line = document.createElementNS(namespace, "polyline");
-  chart.setAttribute("class", "sparkline");
-  chart.setAttribute("viewBox", "0 -0.05 1 1.1");
-  chart.setAttribute("preserveAspectRatio", "none");
-  line.setAttribute("points", points
-    .flatMap((point) => [point.start, point.end].map((time) =>
-      `${(time - start) / (end - start)},${1 - point.mean / (max || 1)}`))
-    .join(" "));
-  chart.append(line);
-  return chart;
+  const course = points.flatMap((point) => [point.start, point.end].map((time) =>
+    `${(time - start) / (end - start)},${1 - point.mean / (max || 1)}`));
+  return makeShape("svg", { class: "sparkline", viewBox: "0 -0.05 1 1.1", preserveAspectRatio: "none" },
+    makeShape("polyline", { points: course.join(" ") }));
 }
 
 /**
@@ -55,13 +49,17 @@ function counterRows(scope) {
   });
 }
 
-/** @param {Scope} scope */
-export function counterTable(scope) {
+/**
+ * @param {Scope} scope
+ * @param {string} key
+ */
+export function counterTable(scope, key) {
   /** @type {(title: string, field: "min" | "mean" | "max") => Column<CounterRow>} */
   const figure = (title, field) =>
     ({ title, numeric: true, value: (row) => row[field], show: (row) => formatCounter(row[field], row.unit) });
   /** @type {TableSpec<CounterRow>} */
   const spec = {
+    key,
     columns: [
       { title: "Counter", value: (row) => row.name },
       { title: "Over time", value: (row) => row.name, show: (row) => sparkline(row, scope.extent()) },

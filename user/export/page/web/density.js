@@ -1,6 +1,6 @@
 // How a thread's time divides among the groups of states, pixel by pixel.
 
-import { unlistedRates } from "./apportion.js";
+import { unlistedRates } from "./clock.js";
 import { overlap, waitsIn } from "./spans.js";
 import { GROUPS, RUNNABLE, groupOf } from "./states.js";
 
@@ -41,7 +41,7 @@ export class Density {
     if (overlap(this.view, thread.start, thread.end) === 0) return this;
     this.listed.fill(0);
     for (const wait of waitsIn(thread, this.view)) {
-      this.spread(wait.start, wait.woken, groupOf(wait.kind), null);
+      this.spread(wait.start, wait.woken, groupOf(wait.kind, wait.idle), null);
       this.spread(wait.woken, wait.end, RUNNABLE, null);
     }
     for (const { start, end, state, rate } of unlistedRates(thread)) this.spread(start, end, groupOf(state), rate);

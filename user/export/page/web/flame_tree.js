@@ -1,6 +1,7 @@
-// Stacks merged by function. Nodes are made only when they are wide enough to draw.
+// Stacks merged by function, for the kit's flame graph. Nodes are made only when they are wide enough to draw.
 
-import { entryOf } from "./spans.js";
+import { entryOf, hashOf } from "../../../output/page/kit/collections.js";
+import { formatShare, formatTime } from "../../../output/page/kit/format.js";
 import { GROUPS } from "./states.js";
 
 /**
@@ -10,7 +11,7 @@ import { GROUPS } from "./states.js";
  */
 function newFlameNode(id, parent) {
   const groups = new Float64Array(GROUPS.length);
-  return { function: id, parent, total: 0, groups, members: [], children: null };
+  return { id, parent, total: 0, groups, members: [], children: null };
 }
 
 export class FlameTree {
@@ -20,7 +21,7 @@ export class FlameTree {
    * @param {boolean} bottomUp
    */
   constructor(scope, groups, bottomUp) {
-    this.stacks = scope.run.stacks;
+    this.stacks = scope.stacks;
     this.groups = groups;
     this.bottomUp = bottomUp;
     this.self = scope.weights.self;
@@ -82,20 +83,56 @@ export class FlameTree {
     return (node.children = Array.from(children.values()).sort((a, b) => b.total - a.total));
   }
 
+  /** @param {FlameNode} node */
+  nameOf({ id }) {
+    return id < 0 ? "all" : this.stacks.functions[id].name;
+  }
+
+  /** @param {FlameNode} node */
+  describe(node) {
+    return [
+      this.nameOf(node),
+      `~${formatTime(node.total)}, ${formatShare(node.total, this.root.total)} of all`,
+      ...GROUPS.flatMap(({ title }, group) =>
+        node.groups[group] >= node.total / 200 ? [`${title}: ${formatShare(node.groups[group], node.total)}`] : []),
+      node.id < 0 ? "" : this.stacks.functions[node.id].module,
+    ].filter(Boolean);
+  }
+
   /**
-   * The time on stacks that hold any of these functions, each stack counted once.
-   * @param {boolean[]} matches by function
+   * A frame has the colour of the state that most of its time was in.
+   * @param {HTMLElement} element
+   * @param {FlameNode} node
    */
-  timeMatching(matches) {
+  paint(element, node) {
+    const group = GROUPS[node.groups.indexOf(Math.max(...node.groups))];
+    element.classList.add(group.id, `shade-${hashOf(this.nameOf(node)) % 3}`);
+    element.classList.toggle("kernel", node.id >= 0 && this.stacks.functions[node.id].kernel);
+  }
+
+  /**
+   * The time on stacks that hold any such function, each stack counted once.
+   * @param {(name: string) => boolean} matches
+   */
+  measure(matches) {
     const { stacks } = this;
+    const matching = stacks.functions.map(({ name }) => matches(name));
     const under = new Uint8Array(stacks.size);
     let time = 0;
     for (let node = 0; node < stacks.size; node++) {
       const parent = stacks.parent[node];
-      if (!matches[stacks.functionOf(node)] && (parent < 0 || !under[parent])) continue;
+      if (!matching[stacks.functionOf(node)] && (parent < 0 || !under[parent])) continue;
       under[node] = 1;
       time += this.timeOf(this.self, node);
     }
-    return time;
+    return time > 0 ? `~${formatTime(time)}, ${formatShare(time, this.root.total)}` : "";
+  }
+
+  /** @param {(name: string) => boolean} matches */
+  explainNoMatch(matches) {
+    const { stacks } = this;
+    const shown = new Set(stacks.frame.map((frame) => stacks.frames[frame].function));
+    const folded = stacks.functions.some(({ name }, id) => !shown.has(id) && matches(name));
+    return folded ? "Only runtime or kernel frames match" : "No match";
   }
 }

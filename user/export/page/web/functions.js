@@ -1,6 +1,6 @@
 // Time by function and by line.
 
-import { entryOf } from "./spans.js";
+import { entryOf } from "../../../output/page/kit/collections.js";
 import { GROUPS, RUNNABLE, RUNNING } from "./states.js";
 
 /**
@@ -31,13 +31,13 @@ function addNodeTimes(times, { weights }, node, withCallees) {
  * @returns {FunctionTimes[]}
  */
 export function functionTimes(scope) {
-  const { stacks } = scope.run;
+  const { stacks } = scope;
   const rows = stacks.functions.map(({ name, module }, id) =>
     ({ id, name, module, self: 0, cpu: 0, waiting: 0, wall: 0 }));
   for (let node = 0; node < stacks.size; node++) {
     addNodeTimes(rows[stacks.functionOf(node)], scope, node, stacks.outermost[node] === 1);
   }
-  return rows.filter((row) => row.wall > 0);
+  return rows.filter((row) => row.wall > 0 && !stacks.functions[row.id].isLock);
 }
 
 /**
@@ -46,7 +46,7 @@ export function functionTimes(scope) {
  * @returns {LineTimes[]}
  */
 export function lineTimes(scope, id) {
-  const { stacks } = scope.run;
+  const { stacks } = scope;
   /** @type {Map<string, LineTimes>} */
   const lines = new Map();
   for (let node = 0; node < stacks.size; node++) {

@@ -1,10 +1,14 @@
-// Starts the page. The scripts of this folder are joined into one, with this one last.
+// Starts the page. The kit's scripts and this folder's are joined into one, with this one last.
 
-import { byId, make } from "./dom.js";
-import { FlameGraph } from "./flame.js";
+import { byId, goTo, make } from "../../../output/page/kit/dom.js";
+import { respelled } from "../../../output/page/kit/format.js";
+import { startShell } from "../../../output/page/kit/shell.js";
+import { CausePicture } from "./cause_picture.js";
+import { startFlameCard } from "./flame_card.js";
 import { startOverview } from "./overview.js";
 import { decodeRun } from "./run.js";
 import { Selected } from "./scope.js";
+import { keepScope, keepTimeline } from "./scope_address.js";
 import { startTabs } from "./tabs.js";
 import { Timeline } from "./timeline.js";
 import { followInput } from "./timeline_input.js";
@@ -15,7 +19,7 @@ import { followInput } from "./timeline_input.js";
  */
 function showNotice(id, lines) {
   byId(id).hidden = lines.length === 0;
-  byId(id).append(make("ul", "", ...lines.map((line) => make("li", "", line))));
+  byId(id).append(make("ul", "", ...lines.map((line) => make("li", "", respelled(line)))));
 }
 
 /** @param {RawRun} raw */
@@ -25,20 +29,8 @@ function showHeader(raw) {
   byId("facts").replaceChildren(...raw.facts.map(([label, value]) =>
     make("span", "", make("span", "muted", `${label} `), value)));
   showNotice("warnings", raw.warnings.flat());
-  byId("caveats").textContent = raw.caveats.flat().join(" ");
+  byId("caveats").textContent = respelled(raw.caveats.flat().join(" "));
   showNotice("summarised", raw.summarised);
-}
-
-/** @param {() => void} changed */
-function followTheme(changed) {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const root = document.documentElement;
-  system.addEventListener("change", changed);
-  byId("theme").addEventListener("click", () => {
-    const dark = root.className ? root.className === "dark" : system.matches;
-    root.className = dark ? "light" : "dark";
-    changed();
-  });
 }
 
 /** @param {Run} run */
@@ -46,30 +38,39 @@ function showRun(run) {
   const scope = new Selected(run);
   byId("run").hidden = false;
   byId("timeline-card").hidden = byId("answer").hidden = run.threads.length === 0;
-  byId("flame-card").hidden = run.profile.cells.length === 0;
+  keepScope(scope);
 
   const timeline = new Timeline(scope);
-  const flame = new FlameGraph(scope);
+  const picture = new CausePicture(scope);
   followInput(timeline);
-  followTheme(() => timeline.draw());
-  startOverview(scope, {
-    searchFlame: (name) => flame.find(name),
-    ...startTabs(scope),
-    reveal: (wait) => {
-      timeline.reveal(wait);
-      byId("timeline-card").scrollIntoView();
+  keepTimeline(timeline);
+  /** @type {Guide} */
+  const guide = {
+    searchFlame: startFlameCard(scope),
+    openCause: (edge) => picture.open(edge),
+    hasTable: (title) => tabs.hasTable(title),
+    openTable: (title) => tabs.openTable(title),
+    reveal: (item) => {
+      timeline.reveal(item);
+      goTo(byId("timeline-card"), timeline.canvas);
     },
-  });
+    findOnTimeline: (name, tally) => {
+      timeline.find(name, tally.cells.filter((cell) => cell.name === name));
+      goTo(byId("timeline-card"), timeline.canvas);
+    },
+  };
+  const tabs = startTabs(scope, guide);
+  startOverview(scope, guide);
 }
 
 function startPage() {
   /** @type {RawRun} */
   const raw = JSON.parse(byId("data").textContent || "");
+  startShell();
   showHeader(raw);
   if (raw.empty.length) {
     byId("empty").hidden = false;
     byId("empty-reason").textContent = raw.empty[0][0];
-    followTheme(() => undefined);
   } else {
     showRun(decodeRun(raw));
   }

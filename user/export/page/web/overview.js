@@ -1,19 +1,17 @@
 // The answer that the page opens on: how the time divides, and what to look at first.
 
-import { button, byId, make } from "./dom.js";
-import { formatCount, formatShare, formatSpan, formatTime, threadLabel } from "./format.js";
+import { addTo, largestOf, sumOf } from "../../../output/page/kit/collections.js";
+import { button, byId, make } from "../../../output/page/kit/dom.js";
+import { counted, formatCount, formatShare, formatSpan, formatTime, respelled } from "../../../output/page/kit/format.js";
 import { functionTimes } from "./functions.js";
+import { threadLabel } from "./labels.js";
 import { tabOfReport } from "./reports.js";
-import { addTo, largestOf, overlap, sumOf, waitsIn } from "./spans.js";
-import { GROUPS, groupOf } from "./states.js";
+import { overlap, waitsIn } from "./spans.js";
+import { GROUPS, RESTING, groupOf } from "./states.js";
+import { tabOfRole } from "./tabs.js";
 
-/**
- * @typedef {object} Guide takes the reader to a part of the page
- * @property {(name: string) => void} searchFlame
- * @property {(title: string) => boolean} hasTable
- * @property {(title: string) => void} openTable
- * @property {(item: Wait) => void} reveal
- */
+const MOST_STALLS = 3;
+const MOST_CHIPS = 4;
 
 /**
  * @param {Scope} scope
@@ -22,7 +20,7 @@ import { GROUPS, groupOf } from "./states.js";
 function showFigures(scope, running) {
   const { start, end } = scope.extent();
   const threads = sumOf(scope.run.threads, (thread) =>
-    scope.includes(thread.index) && (!scope.span || overlap(thread, start, end) > 0) ? thread.count : 0);
+    scope.includes(thread.index) && scope.fraction(thread) > 0 ? thread.count : 0);
   /** @type {(value: string, title: string) => HTMLElement} */
   const figure = (value, title) => make("div", "", make("b", "", value), make("span", "muted", title));
   const cpu = [
@@ -40,17 +38,17 @@ function showFigures(scope, running) {
 function showDivision(scope) {
   /** @type {Map<string, number>} */
   const byState = new Map();
-  for (const { state, total } of scope.shares) addTo(byState, state, total);
+  for (const { state, total, idle } of scope.shares) addTo(byState, idle ? "" : state, total);
   const states = Array.from(byState).filter(([, total]) => total > 0).sort((a, b) => b[1] - a[1]);
   const whole = sumOf(states, ([, total]) => total);
   const parts = GROUPS.map((group, index) => {
-    const own = states.filter(([state]) => groupOf(state) === index);
+    const own = states.filter(([state]) => (state ? groupOf(state) : RESTING) === index);
     const kinds = group.states.length > 2 ? own.map(([state]) => state).join(", ") : "";
     return { ...group, kinds, total: sumOf(own, ([, total]) => total) };
   });
   const [running, ...others] = parts;
   const spinning = sumOf(scope.shares, ({ state, stack, total }) =>
-    state === "running" && scope.run.stacks.spinning.has(stack) ? total : 0);
+    state === "running" && scope.run.spinning.has(stack) ? total : 0);
   const shown = [
     { ...running, total: running.total - spinning },
     { id: "spinning", title: "Spinning", kinds: "on a CPU, estimated from samples", total: spinning },
@@ -92,21 +90,30 @@ function leads(scope, guide) {
   };
 
   const hot = largestOf(functionTimes(scope).filter(({ module }) => module), (row) => row.self);
-  if (hot && hot.self > 0) add("Hottest function", hot.name, hot.self, () => guide.searchFlame(hot.name));
-  const lock = largestOf(scope.sum(run.locks), (cell) => cell.total);
+  if (hot && hot.self > 0) add("Hottest function", hot.name, hot.self, () => guide.searchFlame(hot.name, "cpu"));
+  const lock = largestOf(run.tallies.locks.sum(scope), (cell) => cell.total);
   if (lock) add("Most contended lock", lock.name, lock.total, () => guide.openTable("Locks"));
-  const range = largestOf(scope.sum(run.marks), (cell) => cell.total);
+  const range = largestOf(run.tallies.marks.sum(scope), (cell) => cell.total);
   if (range && range.total > 0) add("Largest range", range.name, range.total, () => guide.openTable("Marks"));
+  const ranges = run.tallies.ranges.sum(scope);
+  for (const role of ["step", "operator", "kernel", "collective", "other"]) {
+    const row = largestOf(ranges.filter(({ detail }) => detail === role), ({ total }) => total);
+    const title = `Largest ${role === "other" ? "range" : role}`;
+    if (!row || (role === "other" && found.length)) continue;
+    add(title, row.name, row.total, () => guide.openTable(tabOfRole(role)));
+  }
 
+  /** @type {(wait: Wait) => number} */
+  const waited = ({ start, woken }) => overlap(scope.extent(), start, woken);
   const blocked = run.threads
     .filter((thread) => scope.includes(thread.index))
     .flatMap((thread) => waitsIn(thread, scope.extent()))
     .filter((wait) => !wait.idle && wait.kind !== "join" && wait.kind !== "child");
-  const longest = largestOf(blocked, (wait) => wait.end - wait.start);
-  if (longest) {
+  const longest = largestOf(blocked, waited);
+  if (longest && waited(longest) > 0) {
     const what = longest.object || longest.call || GROUPS[groupOf(longest.kind)].title;
     const name = `${what} in ${threadLabel(run.threads[longest.thread])}`;
-    add("Longest blocked wait", name, longest.end - longest.start, () => guide.reveal(longest));
+    add("Longest blocked wait", name, waited(longest), () => guide.reveal(longest));
   }
   return found;
 }
@@ -120,8 +127,8 @@ function findingItem([summary, advice], guide) {
   const [, text, view] = /^(.*) See --view ([a-z-]+)(?: .*)?\.$/.exec(summary) || ["", summary, ""];
   const tab = view && tabOfReport({ view });
   const linked = tab && guide.hasTable(tab);
-  return make("li", "", make("b", "", linked ? text : summary),
-    linked ? button("link", () => guide.openTable(tab), `${tab} →`) : "", make("div", "muted", advice));
+  return make("li", "", make("b", "", respelled(linked ? text : summary)),
+    linked ? button("link", () => guide.openTable(tab), `${tab} →`) : "", make("div", "muted", respelled(advice)));
 }
 
 /** @param {Scope} scope */
@@ -136,9 +143,26 @@ function showSelection(scope) {
   byId("selection").hidden = !scope.narrowed();
   byId("chips").replaceChildren(
     ...(span ? [chip(formatSpan(span), () => scope.selectSpan(null))] : []),
-    ...Array.from(threads, (index) =>
-      chip(threadLabel(run.threads[index]), () => scope.toggleThread(index))),
+    ...(threads.size > MOST_CHIPS
+      ? [chip(counted(threads.size, "thread"), () => scope.select(span, []))]
+      : Array.from(threads, (index) => chip(threadLabel(run.threads[index]), () => scope.toggleThreads([index])))),
   );
+}
+
+/**
+ * @param {Scope} scope
+ * @param {Guide} guide
+ */
+function showStalls(scope, guide) {
+  const stalls = scope.stalls();
+  byId("stalls").hidden = stalls.length === 0;
+  byId("stalls").replaceChildren(
+    make("h3", "", "Stalls", button("link", () => guide.openTable("Stalls"), `All ${formatCount(stalls.length)} →`)),
+    ...stalls.slice(0, MOST_STALLS).map((stall) => button("lead", () => guide.reveal(stall),
+      make("span", "muted", make("i", "swatch stall"), stall.timeOfDay),
+      make("code", "", `${threadLabel(scope.run.threads[stall.thread])} was ${stall.doing}` +
+        (stall.cause && `, while ${stall.cause}`)),
+      make("span", "number", formatTime(stall.length)))));
 }
 
 /**
@@ -147,13 +171,14 @@ function showSelection(scope) {
  */
 export function startOverview(scope, guide) {
   byId("findings").replaceChildren(...scope.run.findings.map((finding) => findingItem(finding, guide)));
+  byId("no-findings").hidden = scope.run.findings.length > 0;
+  byId("all-causes").addEventListener("click", () => guide.openTable("Causes"));
   byId("clear-selection").addEventListener("click", () => scope.select(null, []));
   scope.watch(() => {
     showDivision(scope);
     showSelection(scope);
-    const found = leads(scope, guide);
-    const nothing = found.length === 0 && scope.run.findings.length === 0;
-    byId("leads").replaceChildren(...(nothing ? [make("p", "muted", "Nothing stands out.")] : found));
-    byId("findings-scope").hidden = !scope.narrowed() || scope.run.findings.length === 0;
+    showStalls(scope, guide);
+    byId("leads").replaceChildren(...leads(scope, guide));
+    byId("findings-scope").hidden = scope.isAll() || scope.run.findings.length === 0;
   });
 }

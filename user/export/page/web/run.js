@@ -1,7 +1,8 @@
-// Turns the page's JSON into objects. The order of a row's fields is that of ../page_*.c.
+// Turns the page's JSON into objects. The order of a row's fields is that of the C files beside web/.
 
-import { counted } from "./format.js";
-import { StackTree } from "./stacks.js";
+import { counted } from "../../../output/page/kit/format.js";
+import { decodeStacks } from "./decode_stacks.js";
+import { makeTallies } from "./tally.js";
 import { MAX_LANES } from "./timeline_paint.js";
 
 /**
@@ -24,14 +25,18 @@ function decodeTotals({ cells, whole }, strings) {
  * @returns {Thread[]}
  */
 function decodeThreads({ threads, otherThreads, duration, strings }) {
-  const rows = threads.map(([pid, tid, name, process, start, end]) =>
-    ({ pid, tid, name: strings[name], process: strings[process], start, end, pooled: false, count: 1 }));
+  const rows = threads.map(([pid, tid, name, process, start, end, command, processId]) => ({
+    pid, tid, name: strings[name], process: strings[process], command: strings[command], processId,
+    start, end, pooled: false, count: 1,
+  }));
   if (otherThreads !== null) {
-    const name = otherThreads ? counted(otherThreads, "other thread") : "(no thread)";
-    rows.push({ pid: 0, tid: 0, name, process: "", start: 0, end: duration, pooled: true, count: otherThreads });
+    rows.push({
+      pid: 0, tid: 0, name: otherThreads ? counted(otherThreads, "other thread") : "(no thread)", process: "",
+      command: "", processId: 0, start: 0, end: duration, pooled: true, count: otherThreads,
+    });
   }
   return rows.map((row, index) =>
-    ({ ...row, index, waits: [], waitedBefore: [0], marks: [], states: [], samples: [] }));
+    ({ ...row, index, waits: [], waitedBefore: [0], marks: [], stalls: [], states: [], profile: [], samples: [] }));
 }
 
 /**
@@ -41,11 +46,13 @@ function decodeThreads({ threads, otherThreads, duration, strings }) {
 function addWaits({ waits, strings }, threads) {
   for (const row of waits) {
     const [thread, start, waited, queued, kind, call, object, stack] = row;
-    const [waker, wakerName, wakerStack, owner, unfinished, idle] = row.slice(8);
+    const [waker, wakerName, wakerStack, owner, flags] = row.slice(8);
+    const [syscall = 0, lock = 0, waitWeight = 0, queueWeight = 0] = row.slice(13);
     threads[thread].waits.push({
       thread, start, woken: start + waited, end: start + waited + queued, kind: strings[kind],
       call: strings[call], object: strings[object], stack, waker, wakerName: strings[wakerName],
-      wakerStack, owner, unfinished: !!unfinished, idle: !!idle,
+      wakerStack, owner, unfinished: !!(flags & 1), listed: !!(flags & 2), idle: !!(flags & 4),
+      syscall: strings[syscall], lock: strings[lock], waitWeight, queueWeight,
     });
   }
   for (const thread of threads) {
@@ -79,22 +86,70 @@ function addMarks({ marks, strings }, threads) {
   }
 }
 
+/**
+ * @param {RawRun} raw
+ * @returns {Blame[]}
+ */
+function decodeCauses({ chains: rows, causes, strings }) {
+  /** @type {Chain[]} */
+  const chains = rows.map((row) => {
+    const [state = 0, stack = 0, place = 0, lock = 0, links = 0, endedBy = 0] = row;
+    const [thread = -1, name = 0, causeState = 0, causeStack = 0, causePlace = 0, idle = 0] = row.slice(6);
+    const [next = -1, nextName = 0, nextState = 0, nextStack = 0, wakerStack = 0] = row.slice(12);
+    return {
+      state: strings[state], stack, place: strings[place], lock: strings[lock], links, endedBy: strings[endedBy],
+      wakerStack,
+      next: { thread: next, name: strings[nextName], state: strings[nextState], stack: nextStack },
+      cause: {
+        thread, name: strings[name], state: strings[causeState], stack: causeStack, place: strings[causePlace],
+        idle: !!idle,
+      },
+    };
+  });
+  return causes.map(([thread, start, length, total, chain]) =>
+    ({ thread, start, end: start + length, total, chain: chains[chain] }));
+}
+
+/**
+ * Longest first.
+ * @param {RawRun} raw
+ * @returns {Stall[]}
+ */
+function decodeStalls({ stalls, strings }) {
+  return stalls.map(([thread, start, shown, length, usual, timeOfDay, doing, cause, stack, causeStack]) => ({
+    thread, start, end: start + shown, length, usual, timeOfDay: strings[timeOfDay], doing: strings[doing],
+    cause: strings[cause], stack, causeStack,
+  }));
+}
+
 /** @param {RawRun} raw */
 export function decodeRun(raw) {
   const threads = decodeThreads(raw);
   /** @param {keyof RawRun["totals"]} name */
   const totals = (name) => decodeTotals(raw.totals[name], raw.strings);
+  const [profile, causes, stalls] = [totals("profile"), decodeCauses(raw), decodeStalls(raw)];
 
   addWaits(raw, threads);
   addMarks(raw, threads);
   for (const cell of totals("states").cells) threads[cell.thread].states.push(cell);
-  for (const [thread, time, stack] of raw.samples) threads[thread].samples.push({ time, stack });
+  for (const cell of profile.cells) threads[cell.thread].profile.push(cell);
+  for (const stall of stalls) threads[stall.thread].stalls.push(stall);
+  for (const [thread, time, stack, weight] of raw.samples) {
+    threads[thread].samples.push({ time, stack, weight: Math.max(1, weight) });
+  }
+  for (const { samples } of threads) samples.sort((a, b) => a.time - b.time);
   return {
     duration: raw.duration,
     findings: raw.findings,
     reports: raw.reports,
     threads,
-    stacks: new StackTree(raw),
+    hasAllEvents: raw.hasAllEvents,
+    phrases: new Map(raw.phrases.map(([state, phrase]) => [state, phrase])),
+    /** The stacks that are busy waits. */
+    spinning: new Set(raw.spinning.flat()),
+    ...decodeStacks(raw, threads, causes),
+    causes,
+    stalls,
     /** @type {PathStep[]} */
     path: raw.path
       .map(([thread, start, length]) => ({ thread, start, end: start + length }))
@@ -104,13 +159,8 @@ export function decodeRun(raw) {
       name, unit,
       points: points.map(([start, length, mean, min, max]) => ({ start, end: start + length, mean, min, max })),
     })),
-    profile: totals("profile"),
+    profile,
     switches: totals("switches"),
-    waits: totals("waits"),
-    idle: totals("idle"),
-    locks: totals("locks"),
-    syscalls: totals("syscalls"),
-    marks: totals("marks"),
-    calls: totals("calls"),
+    tallies: makeTallies(threads, totals),
   };
 }

@@ -58,41 +58,19 @@ export function unlistedTime(thread, start, end) {
 }
 
 /**
- * @template Key, Value
- * @param {Map<Key, Value>} map
- * @param {Key} key
- * @param {() => Value} create
+ * @param {Span} outer
+ * @param {Span} inner
  */
-export function entryOf(map, key, create) {
-  let value = map.get(key);
-  if (value === undefined) map.set(key, (value = create()));
-  return value;
+export function covers(outer, inner) {
+  return outer.start <= inner.start && inner.end <= outer.end;
 }
 
 /**
- * @param {Map<string, number>} sums
- * @param {string} key
- * @param {number} amount
+ * The part of a stretch or an instant that lies in a span, from 0 to 1.
+ * @param {Span} span
+ * @param {Span} stretch
  */
-export function addTo(sums, key, amount) {
-  sums.set(key, (sums.get(key) || 0) + amount);
-}
-
-/**
- * @template Item
- * @param {Item[]} items
- * @param {(item: Item) => number} value
- */
-export function sumOf(items, value) {
-  return items.reduce((sum, item) => sum + value(item), 0);
-}
-
-/**
- * @template Item
- * @param {Item[]} items
- * @param {(item: Item) => number} value
- * @returns {Item | undefined}
- */
-export function largestOf(items, value) {
-  return items.reduce((best, item) => (value(item) > value(best) ? item : best), items[0]);
+export function fractionIn(span, { start, end }) {
+  if (end > start) return overlap(span, start, end) / (end - start);
+  return start >= span.start && start <= span.end ? 1 : 0;
 }

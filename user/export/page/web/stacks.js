@@ -1,33 +1,24 @@
 // All stacks as one tree: a stack is its leaf's node, and a node comes after its parent.
 
-import { entryOf } from "./spans.js";
 import { GROUPS, RUNNING, groupOf } from "./states.js";
 
 /** The first node is "[no stack]". */
 export const NO_STACK = 0;
 
 export class StackTree {
-  /** @param {RawRun} raw */
-  constructor({ frames, nodes, spinning, strings }) {
-    /** The stacks that are busy waits. */
-    this.spinning = new Set(spinning.flat());
-    /** @type {{name: string, module: string, kernel: boolean}[]} */
-    this.functions = [];
-    /** @type {Map<string, number>} */
-    const known = new Map();
-    /** @type {Frame[]} */
-    this.frames = frames.map(([name, module, file, line, inlined, kernel]) => ({
-      function: entryOf(known, `${name} ${module}`, () =>
-        this.functions.push({ name: strings[name], module: strings[module], kernel: !!kernel }) - 1),
-      file: strings[file],
-      line,
-      inlined: !!inlined,
-      kernel: !!kernel,
-    }));
-
-    this.size = nodes.length / 2;
-    this.parent = new Int32Array(this.size);
-    this.frame = new Int32Array(this.size);
+  /**
+   * @param {Callee[]} functions
+   * @param {Frame[]} frames
+   * @param {StackNodes} nodes
+   * @param {Int32Array | null} nodeOf each of the page's stacks, if this tree has fewer frames
+   */
+  constructor(functions, frames, nodes, nodeOf) {
+    this.functions = functions;
+    this.frames = frames;
+    this.nodeOf = nodeOf;
+    this.size = nodes.parent.length;
+    this.parent = nodes.parent;
+    this.frame = nodes.frame;
     this.firstChild = new Int32Array(this.size).fill(-1);
     this.nextSibling = new Int32Array(this.size).fill(-1);
     /** The node whose own time a node's is: its real function's, inlined and kernel frames aside. */
@@ -35,9 +26,9 @@ export class StackTree {
     /** @type {number[]} */
     this.roots = [];
     for (let node = 0; node < this.size; node++) {
-      const parent = (this.parent[node] = nodes[2 * node]);
-      this.frame[node] = nodes[2 * node + 1];
-      const { inlined, kernel } = this.frames[this.frame[node]];
+      const parent = this.parent[node];
+      const inlined = nodes.inlined[node];
+      const { kernel } = this.frames[this.frame[node]];
       const above = parent < 0 ? null : this.frames[this.frame[this.owner[parent]]];
       this.owner[node] = above && (inlined || (kernel && !above.kernel)) ? this.owner[parent] : node;
       if (parent < 0) {
@@ -48,6 +39,11 @@ export class StackTree {
       }
     }
     this.outermost = this.findOutermost();
+  }
+
+  /** @param {number} stack */
+  leafOf(stack) {
+    return this.nodeOf ? this.nodeOf[stack] : stack;
   }
 
   /** @param {number} node */
@@ -61,7 +57,7 @@ export class StackTree {
    */
   framesOf(stack) {
     const frames = [];
-    for (let node = stack; node >= 0; node = this.parent[node]) {
+    for (let node = this.leafOf(stack); node >= 0; node = this.parent[node]) {
       frames.push(this.frames[this.frame[node]]);
     }
     return frames;
@@ -93,17 +89,19 @@ export class StackTree {
   weigh(shares) {
     const width = GROUPS.length;
     const self = new Float64Array(this.size * width);
-    for (const share of shares) self[share.stack * width + groupOf(share.state)] += share.total;
-    const total = self.slice();
+    for (const { stack, state, idle, total } of shares) {
+      self[this.leafOf(stack) * width + groupOf(state, idle)] += total;
+    }
+    const under = self.slice();
     const ownCpu = new Float64Array(this.size);
     for (let node = this.size - 1; node >= 0; node--) {
       const parent = this.parent[node];
       ownCpu[this.owner[node]] += self[node * width + RUNNING];
       if (parent < 0) continue;
       for (let group = 0; group < width; group++) {
-        total[parent * width + group] += total[node * width + group];
+        under[parent * width + group] += under[node * width + group];
       }
     }
-    return { self, total, ownCpu };
+    return { self, total: under, ownCpu };
   }
 }

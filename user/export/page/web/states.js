@@ -12,10 +12,14 @@ export const GROUPS = [
   },
   { id: "poll", title: "Polling for events", states: ["poll"] },
   { id: "idle", title: "Asleep, or other", states: ["sleep", "stopped", "other"] },
+  { id: "resting", title: "Idle, with nothing to do", states: [] },
 ];
 
 export const RUNNING = 0;
 export const RUNNABLE = 1;
+const OTHER = 6;
+/** Any kind of wait between two pieces of work. */
+export const RESTING = 7;
 /** The groups from this one on are often a thread with nothing to do. */
 export const FIRST_IDLE = 4;
 
@@ -24,7 +28,7 @@ const GROUP_OF_STATE = new Map(
 );
 
 /** @param {string} state */
-export function groupOf(state) {
+export function groupOf(state, idle = false) {
   const group = GROUP_OF_STATE.get(state);
-  return group === undefined ? GROUPS.length - 1 : group;
+  return idle ? RESTING : group === undefined ? OTHER : group;
 }

@@ -1,61 +1,95 @@
 // The row of tables. Each is made when it is first opened.
 
+import { keepInAddress } from "../../../output/page/kit/address.js";
+import { entryOf } from "../../../output/page/kit/collections.js";
+import { button, byId, goTo, make } from "../../../output/page/kit/dom.js";
+import { causeTable, stallTable } from "./cause_tables.js";
 import { counterTable } from "./counters.js";
-import { button, byId, make } from "./dom.js";
 import { showReport, tabOfReport } from "./reports.js";
-import { entryOf } from "./spans.js";
-import { functionTable, threadTable, totalsTable } from "./tables.js";
+import { functionTable, tallyTable } from "./tables.js";
+import { processTable, threadTable } from "./thread_tables.js";
+
+/** The tabs of a trace's ranges, each with its first column's title and the roles that it holds. */
+const RANGE_TABS = [
+  ["Steps", "Step", "step"],
+  ["Operators", "Operator", "operator"],
+  ["Kernels", "Kernel", "kernel"],
+  ["Communication", "Call", "collective", "communication"],
+  ["Copies", "Copy", "copy"],
+  ["Runtime calls", "Call", "runtime", "sync"],
+];
+
+/** @param {string} role of a range */
+export function tabOfRole(role) {
+  return (RANGE_TABS.find((tab) => tab.includes(role, 2)) || ["Other ranges"])[0];
+}
 
 /**
  * Adds the view's tables from `unspool report` under a table, or makes a tab of them alone.
  * @param {Scope} scope
  * @param {string} title
- * @param {(() => {element: HTMLElement, refresh(): void}) | null} createOwn
+ * @param {((key: string) => {element: HTMLElement, refresh(): void}) | null} createOwn
  * @returns {Tab}
  */
 function tabOf(scope, title, createOwn) {
   const create = () => {
-    const own = createOwn && createOwn();
+    const own = createOwn && createOwn(title);
     const reports = scope.run.reports.filter((report) => tabOfReport(report) === title);
-    // A view's first section is its totals, which the page's own table has too.
-    const rest = own ? reports.filter(({ first }) => !first) : reports;
+    // A view's first section is its totals, which the page's own table has too, unless it had no room.
+    const hasAll = own && (title !== "Causes" || scope.run.causes.every(({ chain }) => chain.state));
+    const rest = hasAll ? reports.filter(({ first }) => !first) : reports;
     const remark = make("p", "whole-run", "What follows is about the whole run, not the selection.");
     const refresh = () => {
-      remark.hidden = !scope.narrowed() || rest.length === 0;
+      remark.hidden = scope.isAll() || rest.length === 0;
       if (own) own.refresh();
     };
-    return { element: make("div", "", own ? own.element : "", remark, ...rest.flatMap(showReport)), refresh };
+    const finished = rest.flatMap((report, index) => showReport(report, `${title}${index + 1}`));
+    return { element: make("div", "", own ? own.element : "", remark, ...finished), refresh };
   };
   return { title, create };
 }
 
-/** @param {Scope} scope */
-function availableTabs(scope) {
+/**
+ * @param {Scope} scope
+ * @param {Guide} guide
+ */
+function availableTabs(scope, guide) {
   const { run } = scope;
   /** @type {Tab[]} */
   const tabs = [];
-  /** @type {(title: string, totals: Totals, columns: string[]) => void} */
-  const addTotals = (title, totals, columns) => {
-    if (totals.cells.length) tabs.push(tabOf(scope, title, () => totalsTable(scope, totals, columns)));
+  /** @type {(title: string, wanted: unknown, create: Parameters<typeof tabOf>[2]) => void} */
+  const add = (title, wanted, create) => {
+    if (wanted) tabs.push(tabOf(scope, title, create));
   };
+  /** @type {(title: string, tally: Tallied, titles: string[], holds?: (detail: string) => boolean) => void} */
+  const addTally = (title, tally, titles, holds = () => true) =>
+    add(title, tally.cells.some(({ detail }) => holds(detail)), (key) =>
+      tallyTable(scope, guide, { key, tally, titles, holds }));
 
-  if (run.threads.length) tabs.push(tabOf(scope, "Threads", () => threadTable(scope)));
-  if (run.profile.cells.length) tabs.push(tabOf(scope, "Functions", () => functionTable(scope)));
-  addTotals("Waits", run.waits, ["Call", "Kind", "Waits"]);
-  addTotals("Locks", run.locks, ["Lock", "Where", "Waits"]);
-  addTotals("Syscalls", run.syscalls, ["Syscall", "", "Calls"]);
-  addTotals("Marks", run.marks, ["Mark", "Domain", "Count"]);
-  addTotals("Calls", run.calls, ["Function", "", "Calls"]);
-  if (run.counters.length) tabs.push(tabOf(scope, "Host counters", () => counterTable(scope)));
-  for (const tab of run.reports.map(tabOfReport)) {
-    if (!tabs.some(({ title }) => title === tab)) tabs.push(tabOf(scope, tab, null));
+  for (const [title, name] of [...RANGE_TABS, ["Other ranges", "Range"]]) {
+    addTally(title, run.tallies.ranges, [name, "", "Count"], (role) => tabOfRole(role) === title);
   }
+  add("Threads", run.threads.length, (key) => threadTable(scope, key));
+  add("Functions", run.profile.cells.length, (key) => functionTable(scope, key));
+  add("Processes", run.threads.some(({ pooled }) => !pooled), (key) => processTable(scope, key));
+  add("Causes", run.causes.length, (key) => causeTable(scope, guide, key));
+  add("Stalls", run.stalls.length, (key) => stallTable(scope, guide, key));
+  addTally("Waits", run.tallies.waits, ["Call", "Kind", "Waits"]);
+  addTally("Locks", run.tallies.locks, ["Lock", "Where", "Waits"]);
+  addTally("Syscalls", run.tallies.syscalls, ["Syscall", "", "Calls"]);
+  addTally("Marks", run.tallies.marks, ["Mark", "Domain", "Count"]);
+  addTally("Calls", run.tallies.calls, ["Function", "", "Calls"]);
+  add("Host counters", run.counters.length, (key) => counterTable(scope, key));
+  for (const tab of run.reports.map(tabOfReport)) add(tab, !tabs.some(({ title }) => title === tab), null);
   return tabs;
 }
 
-/** @param {Scope} scope */
-export function startTabs(scope) {
-  const tabs = availableTabs(scope);
+/**
+ * @param {Scope} scope
+ * @param {Guide} guide
+ */
+export function startTabs(scope, guide) {
+  const tabs = availableTabs(scope, guide);
   /** @type {Map<Tab, ReturnType<Tab["create"]>>} */
   const made = new Map();
   let current = 0;
@@ -71,23 +105,31 @@ export function startTabs(scope) {
     table.refresh();
     if (!table.element.isConnected) byId("table").replaceChildren(table.element);
   };
+  /** @param {string} wanted */
+  const indexOf = (wanted) => tabs.findIndex(({ title }) => title === wanted);
   const buttons = tabs.map(({ title }, index) => button("", () => open(index), title));
 
   for (const element of buttons) element.setAttribute("role", "tab");
   byId("tabs").replaceChildren(...buttons);
-  byId("tabs").addEventListener("keydown", ({ key }) => {
-    if (key !== "ArrowLeft" && key !== "ArrowRight") return;
+  byId("tabs").addEventListener("keydown", ({ key, altKey }) => {
+    if (altKey || (key !== "ArrowLeft" && key !== "ArrowRight")) return;
     open((current + (key === "ArrowLeft" ? tabs.length - 1 : 1)) % tabs.length);
     buttons[current].focus();
   });
-  if (tabs.length) scope.watch(() => open(current));
+  if (tabs.length) {
+    scope.watch(() => open(current));
+    keepInAddress("tab", {
+      read: () => (current ? tabs[current].title : ""),
+      write: (title) => open(Math.max(0, indexOf(title))),
+    });
+  }
   return {
     /** @param {string} wanted */
-    hasTable: (wanted) => tabs.some(({ title }) => title === wanted),
+    hasTable: (wanted) => indexOf(wanted) >= 0,
     /** @param {string} wanted */
     openTable: (wanted) => {
-      open(tabs.findIndex(({ title }) => title === wanted));
-      byId("tables-card").scrollIntoView();
+      open(indexOf(wanted));
+      goTo(byId("tables-card"), buttons[current]);
     },
   };
 }

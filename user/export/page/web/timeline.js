@@ -1,12 +1,14 @@
 // The timeline's state: which rows there are, what is in view, and what was picked.
 
+import { largestOf } from "../../../output/page/kit/collections.js";
+import { byId, inputById, make } from "../../../output/page/kit/dom.js";
+import { formatCount, formatSpan } from "../../../output/page/kit/format.js";
 import { Density } from "./density.js";
 import { showDetail } from "./detail.js";
-import { byId, inputById, make } from "./dom.js";
-import { formatSpan, threadLabel } from "./format.js";
-import { firstWhere, waitsIn } from "./spans.js";
+import { threadLabel } from "./labels.js";
+import { firstWhere, overlap, waitsIn } from "./spans.js";
 import { GROUPS, groupOf } from "./states.js";
-import { LANE_HEIGHT, MAX_LANES, TimelinePainter, headHeight } from "./timeline_paint.js";
+import { LANE_HEIGHT, MAX_LANES, RULER_HEIGHT, TimelinePainter, headHeight } from "./timeline_paint.js";
 
 const BAND_HEIGHT = 20;
 const TIMELINE_MAX_HEIGHT = 480;
@@ -20,6 +22,9 @@ export class Timeline {
     this.canvas = /** @type {HTMLCanvasElement} */ (byId("timeline-canvas"));
     this.scroller = byId("timeline-scroller");
     this.filter = inputById("thread-filter");
+    this.wanted = inputById("timeline-find");
+    /** @type {Set<Item>} what has the wanted name, in order of time */
+    this.found = new Set();
     this.showPath = inputById("show-path");
     this.showWakeUps = inputById("show-wake-ups");
     this.crowdedNote = byId("crowded");
@@ -32,7 +37,7 @@ export class Timeline {
     this.rowOf = new Map();
     /** @type {TimelineRow | undefined} the row that keys act on */
     this.cursor = undefined;
-    /** @type {Wait | Mark | null} */
+    /** @type {Item | null} */
     this.picked = null;
     /** @type {Span | null} */
     this.dragged = null;
@@ -43,15 +48,20 @@ export class Timeline {
     this.arrange();
     scope.watch(() => {
       this.allThreads = null;
+      showDetail(scope, this.picked);
       this.draw();
     });
   }
 
   showLegend() {
-    const { threads, path } = this.run;
-    const present = new Set(threads.flatMap((thread) => thread.states.map(({ name }) => groupOf(name))));
+    const { threads, path, stalls } = this.run;
+    const present = new Set(threads.flatMap((thread) => [
+      ...thread.profile.filter(({ detail }) => detail !== "listed idle").map(({ name }) => groupOf(name)),
+      ...thread.waits.map(({ kind, idle }) => groupOf(kind, idle)),
+    ]));
     byId("legend").replaceChildren(...GROUPS.filter((_, index) => present.has(index)).map((group) =>
       make("span", "", make("i", `swatch ${group.id}`), group.title)));
+    if (stalls.length) byId("legend").append(make("span", "", make("i", "swatch stall"), "Stall"));
     byId("path-option").hidden = path.length === 0;
     byId("wake-ups-option").hidden = !threads.some(({ waits }) => waits.some((wait) => wait.waker >= 0));
     byId("deep-marks").hidden = !threads.some(({ marks }) => marks.some((mark) => mark.lane >= MAX_LANES));
@@ -62,7 +72,7 @@ export class Timeline {
     const wanted = this.filter.value.toLowerCase();
     let top = 0;
     this.rows = this.run.threads
-      .filter((thread) => `${thread.process} ${threadLabel(thread)}`.toLowerCase().includes(wanted))
+      .filter((thread) => `${thread.process} ${threadLabel(thread)} ${thread.command}`.toLowerCase().includes(wanted))
       .map((thread) => {
         const lanes = thread.marks.reduce((most, mark) => Math.max(most, mark.lane + 1), 0);
         const band = thread.states.length || !lanes ? BAND_HEIGHT : 0;
@@ -138,23 +148,27 @@ export class Timeline {
   }
 
   /**
-   * The wait or mark under a point, or failing that within two pixels of it.
+   * The wait, mark or stall under a point, or failing that within two pixels of it.
    * @param {number} x
    * @param {number} y
-   * @returns {Wait | Mark | null}
+   * @returns {Item | null}
    */
   itemAt(x, y) {
     const row = this.rowAt(y);
-    if (!row || x < this.gutter) return null;
+    if (x < this.gutter) return null;
     const time = this.timeAt(x);
     const near = { start: this.timeAt(x - 2), end: this.timeAt(x + 2) };
+    /** @param {Stall} stall */
+    const isHere = (stall) => overlap(stall, this.timeAt(x - 5), this.timeAt(x + 5)) > 0;
+    if (!row) return (y < RULER_HEIGHT && this.run.stalls.find(isHere)) || null;
     const lane = Math.floor((y - this.yOf(row) - row.band) / LANE_HEIGHT);
     /** @type {(Wait | Mark)[]} */
     const items = lane < 0
       ? waitsIn(row.thread, near)
       : row.thread.marks.filter((mark) =>
         mark.lane === lane && mark.start <= near.end && mark.end >= near.start);
-    return items.find(({ start, end }) => start <= time && time <= end) || items[0] || null;
+    return items.find(({ start, end }) => start <= time && time <= end) || items[0] ||
+      (lane < 0 && row.thread.stalls.find(isHere)) || null;
   }
 
   /**
@@ -163,8 +177,8 @@ export class Timeline {
    */
   show(start, length) {
     const { duration } = this.run;
-    const shown = Math.min(duration, Math.max(NARROWEST_VIEW_NS, length));
-    const from = Math.max(0, Math.min(duration - shown, start));
+    const shown = Math.round(Math.min(duration, Math.max(NARROWEST_VIEW_NS, length)));
+    const from = Math.round(Math.max(0, Math.min(duration - shown, start)));
     this.view = { start: from, end: from + shown };
     this.draw();
   }
@@ -195,7 +209,7 @@ export class Timeline {
     this.draw();
   }
 
-  /** @param {Wait | Mark | null} item */
+  /** @param {Item | null} item */
   pick(item) {
     this.picked = item;
     if (item) this.moveCursor(this.rowOf.get(item.thread));
@@ -205,13 +219,57 @@ export class Timeline {
 
   /**
    * Picks an item, and brings it into view.
-   * @param {Wait | Mark} item
+   * @param {Item} item
    */
   reveal(item) {
     const length = item.end - item.start;
     const shown = this.view.end - this.view.start;
     if (length > 0 && length < shown / 100) this.show(item.start - 10 * length, 21 * length);
     else if (item.end < this.view.start || item.start > this.view.end) this.show(item.start - shown / 3, shown);
+    if (!this.rowOf.has(item.thread)) {
+      this.filter.value = "";
+      this.arrange();
+    }
     this.pick(item);
+  }
+
+  /** Marks what has exactly the wanted name, or failing that what has it in its name. */
+  markFound() {
+    const wanted = this.wanted.value.toLowerCase();
+    /** @type {(Wait | Mark)[]} */
+    const items = wanted ? this.run.threads.flatMap(({ waits, marks }) => [...waits, ...marks]) : [];
+    /** @param {(name: string) => boolean} matches */
+    const having = (matches) => items.filter((item) =>
+      ("lane" in item ? [item.name] : [item.call || item.kind, item.object, item.syscall])
+        .some((name) => matches(name.toLowerCase())));
+    const exact = having((name) => name === wanted);
+    const found = exact.length ? exact : having((name) => name.includes(wanted));
+    this.found = new Set(found.sort((a, b) => a.start - b.start));
+    byId("found").textContent = wanted && `${formatCount(found.length)} found`;
+    this.draw();
+  }
+
+  /**
+   * Marks all of a name, and picks the longest in the selection. If the page holds none singly, it
+   * shows where most of their time is.
+   * @param {string} name
+   * @param {Cell[]} cells of that name
+   */
+  find(name, cells) {
+    const { scope } = this;
+    /** @param {Span & {thread: number}} item */
+    const isSelected = (item) => scope.includes(item.thread) && scope.fraction(item) > 0;
+    this.wanted.value = name;
+    this.markFound();
+    const longest = largestOf(Array.from(this.found).filter(isSelected), ({ start, end }) => end - start);
+    const cell = largestOf(cells.filter(isSelected), ({ total }) => total);
+    if (longest) {
+      this.reveal(longest);
+    } else if (cell) {
+      this.pick(null);
+      this.show(cell.start, cell.end - cell.start);
+      this.moveCursor(this.rowOf.get(cell.thread));
+      byId("found").textContent = "Too short to draw singly; most are in view";
+    }
   }
 }

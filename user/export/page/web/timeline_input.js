@@ -1,9 +1,11 @@
 // What the pointer, the keys and the buttons do to the timeline.
 
-import { describe } from "./detail.js";
-import { byId, showTip } from "./dom.js";
-import { formatShare, threadLabel } from "./format.js";
+import { keepCheckbox, keepField } from "../../../output/page/kit/address.js";
+import { byId, showTip } from "../../../output/page/kit/dom.js";
+import { formatShare } from "../../../output/page/kit/format.js";
 import { Density } from "./density.js";
+import { describe } from "./detail.js";
+import { threadLabel } from "./labels.js";
 import { GROUPS } from "./states.js";
 
 /** @typedef {import("./timeline.js").Timeline} TimelineView */
@@ -21,7 +23,7 @@ function tipAt(timeline, x, y) {
   if (item) return describe(timeline.run, item);
   if (!row) return [];
   const { thread } = row;
-  if (x < timeline.gutter) return [threadLabel(thread), `${thread.process}, PID ${thread.pid}`];
+  if (x < timeline.gutter) return [threadLabel(thread), `${thread.process}, PID ${thread.pid}`, thread.command];
   if (y > timeline.yOf(row) + row.band) return [];
   const { values } = new Density({ start: timeline.timeAt(x), end: timeline.timeAt(x + 1) }, 1).add(thread);
   const parts = GROUPS.flatMap(({ title }, group) =>
@@ -63,8 +65,9 @@ function followPointer(timeline) {
     const clicked = press && !press.moved;
     press = timeline.dragged = null;
     if (span) scope.selectSpan(span);
-    else if (clicked && row && offsetX < timeline.gutter) scope.toggleThread(row.thread.index);
+    else if (clicked && row && offsetX < timeline.gutter) scope.toggleThreads([row.thread.index]);
     else if (clicked) timeline.pick(timeline.itemAt(offsetX, offsetY));
+    if (clicked && offsetX >= timeline.gutter) byId("detail").scrollIntoView({ block: "nearest" });
   });
   canvas.addEventListener("pointercancel", () => {
     press = timeline.dragged = null;
@@ -85,17 +88,22 @@ function followPointer(timeline) {
 }
 
 /**
- * Picks the next or the previous wait or mark of the cursor's thread.
+ * Picks the next or the previous of what was found, or else of the cursor's thread.
  * @param {TimelineView} timeline
  * @param {1 | -1} direction
  */
 function stepThrough(timeline, direction) {
   const { cursor, picked, view } = timeline;
   if (!cursor) return;
-  const items = [...cursor.thread.waits, ...cursor.thread.marks].sort((a, b) => a.start - b.start);
+  const { waits, marks, stalls } = cursor.thread;
+  const items = timeline.found.size
+    ? Array.from(timeline.found)
+    : [...waits, ...marks, ...stalls].sort((a, b) => a.start - b.start);
   const at = picked ? items.indexOf(picked) : -1;
   const item = at < 0 ? items.find(({ end }) => end >= view.start) : items[at + direction];
-  if (item) timeline.reveal(item);
+  if (!item) return;
+  timeline.reveal(item);
+  byId("detail").scrollIntoView({ block: "nearest" });
 }
 
 /** @param {TimelineView} timeline */
@@ -114,14 +122,10 @@ function followKeys(timeline) {
     ArrowRight: () => timeline.pan(0.2),
     ArrowUp: () => moveBy(-1),
     ArrowDown: () => moveBy(1),
-    Enter: () => timeline.cursor && scope.toggleThread(timeline.cursor.thread.index),
+    Enter: () => timeline.cursor && scope.toggleThreads([timeline.cursor.thread.index]),
     s: () => scope.selectSpan(timeline.view),
     n: () => stepThrough(timeline, 1),
     p: () => stepThrough(timeline, -1),
-    Escape: () => {
-      timeline.pick(null);
-      scope.select(null, []);
-    },
   };
   timeline.canvas.addEventListener("keydown", (event) => {
     const action = actions[event.key];
@@ -143,14 +147,17 @@ export function followInput(timeline) {
     const { start, end } = timeline.scope.extent();
     timeline.show(start, end - start);
   });
-  timeline.filter.addEventListener("input", () => {
+  keepField("rows", timeline.filter, () => {
     timeline.arrange();
     redraw();
   });
-  timeline.showPath.addEventListener("change", redraw);
-  timeline.showWakeUps.addEventListener("change", redraw);
+  keepField("find", timeline.wanted, () => timeline.markFound());
+  timeline.wanted.addEventListener("keydown", ({ key }) => key === "Enter" && stepThrough(timeline, 1));
+  keepCheckbox("path", timeline.showPath, redraw);
+  keepCheckbox("wakeups", timeline.showWakeUps, redraw);
   timeline.scroller.addEventListener("scroll", redraw);
   timeline.canvas.addEventListener("focus", redraw);
   timeline.canvas.addEventListener("blur", redraw);
   addEventListener("resize", redraw);
+  addEventListener("theme", redraw);
 }

@@ -1,7 +1,8 @@
 // Draws the timeline: the ruler, the activity of all threads, a row for each, and what links them.
 
+import { hashOf } from "../../../output/page/kit/collections.js";
+import { formatInstant, formatNumber } from "../../../output/page/kit/format.js";
 import { Density } from "./density.js";
-import { formatInstant, formatNumber } from "./format.js";
 import { waitsIn } from "./spans.js";
 import { FIRST_IDLE, GROUPS } from "./states.js";
 
@@ -15,13 +16,6 @@ const MAX_ARROWS = 120;
 /** @param {Run} run */
 export function headHeight(run) {
   return RULER_HEIGHT + (run.profile.cells.length ? ACTIVITY_HEIGHT + 8 : 2);
-}
-
-/** @param {string} text */
-export function hashOf(text) {
-  let hash = 7;
-  for (let i = 0; i < text.length; i++) hash = (hash * 31 + text.charCodeAt(i)) >>> 0;
-  return hash;
 }
 
 /** Lives for one drawing. */
@@ -60,9 +54,14 @@ export class TimelinePainter {
       pen.globalAlpha = 1;
       if (timeline.showPath.checked) this.paintPath();
       this.paintWakeUps(rows);
+      this.paintFound();
+      for (const row of rows) this.paintStalls(row.thread.stalls, timeline.yOf(row));
       this.paintPicked();
     });
-    this.clipped(gutter, 0, width, height, () => this.paintSpan());
+    this.clipped(gutter, 0, width, height, () => {
+      this.paintSpan();
+      this.paintStalls(timeline.run.stalls, RULER_HEIGHT - 4);
+    });
   }
 
   /**
@@ -269,20 +268,56 @@ export class TimelinePainter {
     pen.globalAlpha = 1;
   }
 
+  /**
+   * An item's left edge and its width, kept near the canvas.
+   * @param {Span} item
+   * @param {number} least width
+   */
+  extentOf({ start, end }, least) {
+    const { timeline } = this;
+    const left = Math.max(-9, timeline.xOf(start));
+    return [left, Math.max(least, Math.min(timeline.width + 9, timeline.xOf(end)) - left)];
+  }
+
+  /**
+   * @param {Stall[]} stalls
+   * @param {number} top
+   */
+  paintStalls(stalls, top) {
+    this.pen.fillStyle = this.colour("stall");
+    for (const stall of stalls) {
+      const [left, width] = this.extentOf(stall, 4);
+      this.pen.fillRect(left, top, width, 4);
+    }
+  }
+
+  paintFound() {
+    const { timeline, pen } = this;
+    pen.fillStyle = this.colour("accent");
+    pen.beginPath();
+    for (const item of timeline.found) {
+      const row = timeline.rowOf.get(item.thread);
+      if (!row || item.end < timeline.view.start || item.start > timeline.view.end) continue;
+      const [left, width] = this.extentOf(item, 2);
+      const bottom = timeline.yOf(row) + row.band + ("lane" in item ? (item.lane + 1) * LANE_HEIGHT : 2);
+      if (bottom > 0 && bottom < timeline.height + LANE_HEIGHT) pen.rect(left, bottom - 4, width, 4);
+    }
+    pen.fill();
+  }
+
   paintPicked() {
     const { timeline, pen } = this;
     const { picked } = timeline;
     const row = picked && timeline.rowOf.get(picked.thread);
     if (!picked || !row) return;
-    const left = Math.max(-9, timeline.xOf(picked.start));
-    const width = Math.max(2, Math.min(timeline.width + 9, timeline.xOf(picked.end)) - left);
+    const [left, width] = this.extentOf(picked, 2);
     pen.strokeStyle = pen.fillStyle = this.colour("text");
     pen.lineWidth = 2;
     if ("lane" in picked) {
       pen.strokeRect(left, timeline.yOf(row) + row.band + 1 + picked.lane * LANE_HEIGHT, width, LANE_HEIGHT - 1);
     } else {
       pen.strokeRect(left, timeline.yOf(row), width, row.band);
-      this.paintArrow(picked, 2);
+      if ("kind" in picked) this.paintArrow(picked, 2);
     }
   }
 

@@ -9,6 +9,9 @@ interface Thread extends Span {
   tid: number;
   name: string;
   process: string;
+  command: string;
+  /** Tells apart processes that had the same PID. */
+  processId: number;
   /** The last row may stand for all threads that have none, and `count` says how many. */
   pooled: boolean;
   count: number;
@@ -16,8 +19,10 @@ interface Thread extends Span {
   /** For each wait, the length of those before it. */
   waitedBefore: number[];
   marks: Mark[];
-  /** As in totals/states.sql. */
+  stalls: Stall[];
+  /** As in totals/states.sql and totals/profile.sql. */
   states: Cell[];
+  profile: Cell[];
   samples: Sample[];
 }
 
@@ -36,10 +41,70 @@ interface Wait extends Span {
   owner: number;
   unfinished: boolean;
   idle: boolean;
+  /** It reached its threshold. Any other was sampled, and stands for its weights. */
+  listed: boolean;
+  waitWeight: number;
+  queueWeight: number;
+  /** If it counts as a syscall. */
+  syscall: string;
+  /** A lock's kind and address. */
+  lock: string;
+}
+
+/** `length` is all of it, even where the recording was narrowed. */
+interface Stall extends Span {
+  thread: number;
+  length: number;
+  usual: number;
+  timeOfDay: string;
+  doing: string;
+  cause: string;
+  stack: number;
+  causeStack: number;
+}
+
+type Item = Wait | Mark | Stall;
+
+/** The three times are those outside the page's waits, which leave `room`. The maps are by kind. */
+interface Interval extends Span {
+  room: number;
+  running: number;
+  runnable: number;
+  waiting: number;
+  listed: Map<string, number>;
+  short: Map<string, number>;
+}
+
+interface Link { thread: number; name: string; state: string; stack: number }
+
+/** As in the model's table `cause`. The one that stands for those left out has no state. */
+interface Chain {
+  state: string;
+  stack: number;
+  place: string;
+  lock: string;
+  links: number;
+  endedBy: string;
+  wakerStack: number;
+  next: Link;
+  cause: Link & { place: string; idle: boolean };
+}
+
+/** A thread's blocked time that one chain explains. */
+interface Blame extends Span { thread: number; total: number; chain: Chain }
+
+/** One end of an edge in the picture of who waits for whom. */
+interface Party { key: string; who: string; doing: string; state: string; total: number; threads: Set<number> }
+interface Edge {
+  id: string;
+  waiter: Party;
+  cause: Party;
+  total: number;
+  chains: { chain: Chain; total: number; threads: Set<number> }[];
 }
 
 interface Mark extends Span { thread: number; name: string; domain: string; lane: number }
-interface Sample { time: number; stack: number }
+interface Sample { time: number; stack: number; weight: number }
 interface Rate extends Span { state: string; rate: number }
 interface PathStep extends Span { thread: number }
 
@@ -64,22 +129,27 @@ interface Frame {
   line: number;
   inlined: boolean;
   kernel: boolean;
+  /** As in docs/runtimes.md; empty for a frame that is made up. */
+  role: string;
+}
+
+interface Callee { name: string; module: string; kernel: boolean; isLock: boolean }
+interface StackNodes { parent: number[]; frame: number[]; inlined: boolean[] }
+/** The node that names a lock on top of a stack, and the whole run's time there. */
+interface LockLeaf { lock: string; total: number; node: number }
+
+interface TallyRow {
+  name: string;
+  detail: string;
+  count: number;
+  errors: number;
+  total: number;
+  max: number;
+  idle: number;
 }
 
 interface Counter { name: string; unit: string; points: CounterPoint[] }
 interface CounterPoint extends Span { mean: number; min: number; max: number }
-
-/** A table of `unspool report`, for the whole run. Each cell has its text and its sort key. */
-interface Report {
-  view: string;
-  first: boolean;
-  layout: "table" | "fields" | "lines";
-  title: string;
-  note: string;
-  columns: string[];
-  rows: [string, number | null][][];
-  cut: boolean;
-}
 
 /** The JSON in the page. Rows are arrays, and their texts are indexes into `strings`. */
 interface RawTotals { cells: number[][]; whole?: number[][] }
@@ -95,7 +165,12 @@ interface RawRun {
   summarised: string[];
   otherThreads: number | null;
   spinning: number[][];
-  reports: Report[];
+  reports: Section[];
+  phrases: string[][];
+  hasAllEvents: boolean;
+  chains: number[][];
+  causes: number[][];
+  stalls: number[][];
   strings: string[];
   threads: number[][];
   waits: number[][];
@@ -105,34 +180,26 @@ interface RawRun {
   frames: number[][];
   nodes: number[];
   counters: { name: string; unit: string; points: number[][] }[];
-  totals: Record<"states" | "profile" | "switches" | "waits" | "idle" | "locks" | "syscalls" |
+  totals: Record<"states" | "profile" | "switches" | "waits" | "ranges" | "locks" | "syscalls" |
     "marks" | "calls", RawTotals>;
 }
 
 type Run = ReturnType<typeof import("./run.js").decodeRun>;
 type Stacks = import("./stacks.js").StackTree;
 type Scope = import("./scope.js").Selected;
+type Tallied = import("./tally.js").Tally;
 
 /** Time in one state on one stack. */
-interface Share { thread: number; state: string; stack: number; total: number }
+interface Share { thread: number; state: string; stack: number; total: number; idle: boolean }
 
-interface Column<Row> {
-  title: string;
-  /** What it sorts by. */
-  value(row: Row): string | number;
-  show?(row: Row): string | Node;
-  numeric?: boolean;
-  /** Draws a bar, and is what the table is first sorted by. */
-  main?: boolean;
-}
-
-interface TableSpec<Row> {
-  columns: Column<Row>[];
-  rows(): Row[];
-  note?(): string;
-  /** Makes the first cell a button. What it returns is shown under the row. */
-  activate?(row: Row): Node | void;
-  pressed?(row: Row): boolean;
+/** Takes the reader to a part of the page. */
+interface Guide {
+  searchFlame(name: string, weight: string): void;
+  hasTable(title: string): boolean;
+  openTable(title: string): void;
+  openCause(edge: Edge): void;
+  reveal(item: Item): void;
+  findOnTimeline(name: string, tally: Tallied): void;
 }
 
 interface Tab { title: string; create(): { element: HTMLElement; refresh(): void } }
@@ -141,7 +208,8 @@ interface Tab { title: string; create(): { element: HTMLElement; refresh(): void
 interface TimelineRow { thread: Thread; top: number; band: number; height: number }
 
 interface FlameNode {
-  function: number;
+  /** Of its function. */
+  id: number;
   parent: FlameNode | null;
   total: number;
   /** The total by group of states. */

@@ -38,7 +38,7 @@ export function formatInstant(ns, step, largest = ns) {
   return `${(ns / unit.size).toFixed(Math.max(0, digits))} ${unit.name}`;
 }
 
-/** @param {Span} span */
+/** @param {{start: number, end: number}} span */
 export function formatSpan({ start, end }) {
   const step = (end - start) / 100;
   return `${formatInstant(start, step, end)} – ${formatInstant(end, step)}`;
@@ -61,7 +61,10 @@ export function counted(count, noun) {
   return `${formatCount(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
 }
 
-/** @param {Thread} thread */
-export function threadLabel(thread) {
-  return thread.pooled ? thread.name : `${thread.name} (${thread.tid})`;
+/**
+ * Text that was written for a terminal spells microseconds "us".
+ * @param {string} text
+ */
+export function respelled(text) {
+  return text.replace(/(\d) us\b/g, "$1 µs");
 }

@@ -36,19 +36,34 @@ export function inputById(id) {
   return /** @type {HTMLInputElement} */ (byId(id));
 }
 
+/** @param {string} label */
+export function searchField(label) {
+  const field = Object.assign(make("input"), { type: "search", placeholder: label });
+  field.setAttribute("aria-label", label);
+  return field;
+}
+
 /**
- * Makes the buttons in a group exclude each other.
- * @param {HTMLElement} group
- * @param {(value: string) => void} chosen
+ * @template {keyof SVGElementTagNameMap} Name
+ * @param {Name} tag
+ * @param {Record<string, string>} attributes
+ * @param {(Node | string)[]} children
  */
-export function choice(group, chosen) {
-  const buttons = Array.from(group.querySelectorAll("button"));
-  for (const one of buttons) {
-    one.addEventListener("click", () => {
-      for (const other of buttons) other.setAttribute("aria-pressed", String(other === one));
-      chosen(one.value);
-    });
-  }
+export function makeShape(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+/**
+ * Follows a link: shows a part of the page, and moves the focus there.
+ * @param {HTMLElement} part
+ * @param {HTMLElement} focused
+ */
+export function goTo(part, focused = part) {
+  part.scrollIntoView({ block: "nearest" });
+  focused.focus({ preventScroll: true });
 }
 
 /**
@@ -57,7 +72,7 @@ export function choice(group, chosen) {
  * @param {string[]} lines
  */
 export function showTip(event, lines) {
-  const tip = byId("tip");
+  const tip = document.getElementById("tip") || document.body.appendChild(Object.assign(make("div"), { id: "tip" }));
   tip.hidden = lines.length === 0;
   tip.replaceChildren(...lines.filter(Boolean).map((line) => make("div", "", line)));
   const { clientWidth, clientHeight } = document.documentElement;

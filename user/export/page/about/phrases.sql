@@ -1,0 +1,1 @@
+SELECT state, phrase FROM state_phrase
