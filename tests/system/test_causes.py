@@ -90,7 +90,7 @@ def test_idle_threads_lead_no_list(unspool, convoy):
     assert [rows[0]["kind"] for rows in first_rows] == ["lock"] * 3
     assert not sections(unspool, convoy, "wakers")["threads"][0]["idle"]
     assert not waits["longest"][0]["idle"] and summary["time"][-1]["state"] == "idle"
-    assert page_data(export(unspool, convoy, "page.html"))["totals"]["idle"]["cells"]
+    assert "listed idle" in page_data(export(unspool, convoy, "page.html"))["strings"]
     assert not {"sleep-polling", "critical-wait"} & set(advise(unspool, convoy))
 
 

@@ -54,7 +54,7 @@ def test_a_slower_function_is_first_and_fails_the_gate(unspool, tmp_path):
     )
     assert first["new_ns"] - first["base_ns"] == pytest.approx(60 * MS, rel=0.6)
     assert "Regression above 5%: transform" in result["stdout"]
-    assert "transform" in (tmp_path / "diff/compare.html").read_text().partition("<svg")[2]
+    assert "transform" in (tmp_path / "diff/compare.html").read_text().split('"flame-data"')[1]
     compare(unspool, slower, base, "--fail-above", "50%")
     compare(unspool, base, slower, "--fail-above", "5%")
 

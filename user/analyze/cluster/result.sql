@@ -41,14 +41,14 @@ SELECT problem, 'worse' AS tone FROM problems;
 -- section: steps Own time by rank and step
 -- formats: html
 -- layout: heat
--- note: The time outside communication, estimated. The darker a cell, the longer the other ranks
+-- note: The time outside communication, estimated. The more colour, the longer the other ranks
 --   wait for this one.
 SELECT * FROM heat_cell WHERE (SELECT max(marked) FROM rank_step);
 
 -- section: tenths Own time by rank and tenth of the run
 -- formats: html
 -- layout: heat
--- note: The time outside communication, estimated. The darker a cell, the longer the other ranks
+-- note: The time outside communication, estimated. The more colour, the longer the other ranks
 --   wait for this one.
 SELECT * FROM heat_cell WHERE NOT (SELECT total(marked) FROM rank_step);
 

@@ -43,6 +43,28 @@ function edgesToDraw(all) {
   return widestParties(fromWidest, "cause").flatMap(({ edges }) => edges);
 }
 
+/**
+ * The stacks of waiter and cause that have most of an edge's time, whichever threads were in them.
+ * @param {Scope} scope
+ * @param {Edge} edge
+ */
+function heaviestStacks({ run, stacks }, edge) {
+  const sets = Array.from(groupBy(edge.chains, ({ chain }) =>
+    `${stacks.leafOf(chain.stack)} ${stacks.leafOf(chain.cause.stack)}`).values(), (alike) =>
+    ({ alike, total: sumOf(alike, (part) => part.total) }));
+  const { alike, total } = sets.reduce((a, b) => (b.total > a.total ? b : a));
+  const { chain } = alike.reduce((a, b) => (b.total > a.total ? b : a));
+  /** @param {number[]} indexes */
+  const distinct = (indexes) => Array.from(new Set(indexes)).filter((at) => at >= 0).map((at) => run.threads[at]);
+  const ends = distinct(alike.map((part) => part.chain.cause.thread));
+  return {
+    chain: ends.length > 1 ? { ...chain, cause: { ...chain.cause, thread: -1, name: threadsLabel(ends) } } : chain,
+    waiters: threadsLabel(distinct(alike.flatMap((part) => Array.from(part.threads)))),
+    total,
+    sets: sets.length,
+  };
+}
+
 export class CausePicture {
   /** @param {Scope} scope */
   constructor(scope) {
@@ -111,7 +133,7 @@ export class CausePicture {
     const band = makeShape("path", {
       d: `M0 ${left}C50 ${left} 50 ${right} 100 ${right}v${width}` +
         `C50 ${right + width} 50 ${left + width} 0 ${left + width}z`,
-      class: `band ${GROUPS[groupOf(cause.state || waiter.state)].id}`,
+      class: `band ${GROUPS[groupOf(cause.state)].id}`,
       role: "button",
       tabindex: "0",
       "aria-label": lines.join(". "),
@@ -150,10 +172,9 @@ export class CausePicture {
     for (const [band, own] of this.bands) band.classList.toggle("chosen", own === id);
     panel.hidden = !edge;
     if (!edge) return;
-    const { chain, total, threads } = edge.chains.reduce((a, b) => (b.total > a.total ? b : a));
-    const waiters = threadsLabel(Array.from(threads, (index) => this.scope.run.threads[index]));
-    const others = edge.chains.length === 1 ? "" : `These are the heaviest of ${counted(edge.chains.length, "set")} ` +
-      `of stacks, with ${formatShare(total, edge.total)} of that time.`;
+    const { chain, waiters, total, sets } = heaviestStacks(this.scope, edge);
+    const others = sets === 1 ? "" : `These are the heaviest of ${counted(sets, "set")} of stacks, ` +
+      `with ${formatShare(total, edge.total)} of that time.`;
     panel.replaceChildren(
       make("p", "", make("b", "", `${this.timeText(edge.total)}, ${formatShare(edge.total, edge.waiter.total)} ` +
         "of this wait. "), make("span", "muted", others)),

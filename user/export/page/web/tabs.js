@@ -80,7 +80,9 @@ function availableTabs(scope, guide) {
   addTally("Marks", run.tallies.marks, ["Mark", "Domain", "Count"]);
   addTally("Calls", run.tallies.calls, ["Function", "", "Calls"]);
   add("Host counters", run.counters.length, (key) => counterTable(scope, key));
-  for (const tab of run.reports.map(tabOfReport)) add(tab, !tabs.some(({ title }) => title === tab), null);
+  // Of a trace, the views about waiting only say that they know nothing.
+  const reports = run.reports.filter(({ layout }) => layout !== "lines" || run.profile.cells.length);
+  for (const tab of reports.map(tabOfReport)) add(tab, !tabs.some(({ title }) => title === tab), null);
   return tabs;
 }
 

@@ -17,7 +17,7 @@ export function cellText({ columns }, index, row) {
   const cell = row[index];
   if (typeof cell === "string") return QUOTED_COLUMN.test(columns[index].title) ? cell : respelled(cell);
   const text = respelled(cell[0]);
-  return columns[index].signed && cell[1] > 0 ? text.replace(/^~?/, "$&+") : text;
+  return columns[index].signed && cell[1] > 0 ? text.replace(/^[~<]?/, "$&+") : text;
 }
 
 /**
