@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -66,3 +68,24 @@ def pytest_runtest_makereport():
         if needs.NO_SHARED_DATA not in str(report.longrepr):
             report.outcome = "failed"
             report.longrepr = f"no test may skip in CI: {report.longrepr}"
+
+
+@pytest.fixture(scope="module")
+def browsers():
+    """Gives a browser by name. Each starts when first asked for, and ends with the file's tests."""
+    from support.browser import Browser  # The guests' runs need no Selenium.
+
+    with ExitStack() as started:
+        yield cache(lambda name: started.enter_context(Browser(name)))
+
+
+@pytest.fixture
+def browser(browsers):
+    yield browsers("chromium")
+    assert browsers("chromium").errors() == []
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def any_browser(request, browsers):
+    yield browsers(request.param)
+    assert browsers(request.param).errors() == []

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from support import needs
-from support.browser import Browser
 from support.exports import WEIGHTS, export, weighed_total
 from support.paths import BUILD, ROOT
 from support.process import wait_until
@@ -30,10 +29,10 @@ def session(request, module_unspool, program):
     return module_unspool.collect(program("two_locks"), 5, 5000, 1, options=options)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with Browser() as started:
-        yield started
+@pytest.fixture
+def browser(browsers):
+    """Other people's viewers may write to the console."""
+    return browsers("chromium")
 
 
 def output_of(*command, **keywords):

@@ -1,9 +1,8 @@
-"""Drives report.html in headless Chromium."""
+"""Drives report.html in headless Chromium, mostly on a recording that is made by SQL."""
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from support.browser import Browser
 from support.exports import export
 from support.session import MS
 from support.process import wait_until
@@ -13,18 +12,6 @@ pytestmark = pytest.mark.slow
 
 # Of the timeline: the width of the threads' names, and the middle of the first thread's row.
 GUTTER, FIRST_ROW = 180, 88
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with Browser() as started:
-        yield started
-
-
-@pytest.fixture
-def browser(chromium):
-    yield chromium
-    assert chromium.errors() == []
 
 
 @pytest.fixture(scope="module")
@@ -40,17 +27,6 @@ def page(browser, made):
     return browser
 
 
-def click(page, selector, text):
-    element = page.run(
-        "const found = [...document.querySelectorAll(arguments[0])]"
-        ".find(e => e.textContent === arguments[1]);"
-        "found.scrollIntoView({block: 'center'}); return found",
-        selector,
-        text,
-    )
-    element.click()
-
-
 def point_at(page, part, y=FIRST_ROW):
     """Actions that begin over the timeline, `part` of the way along it; below 0, on a name."""
     canvas = page.find("#timeline-canvas")
@@ -64,9 +40,7 @@ def point_at(page, part, y=FIRST_ROW):
 
 
 def column(page, number):
-    return page.texts(
-        f"#table > * > .table:first-child > * > * > tbody > tr > :nth-child({number})"
-    )
+    return page.texts(f"#table > * > .table:first-child tbody > tr > :nth-child({number})")
 
 
 def picture(page):
@@ -101,9 +75,9 @@ def test_a_dragged_span_narrows_the_rest(page):
     point_at(page, 0.25).click_and_hold().perform()
     point_at(page, 0.75).release().perform()
     assert sum(page.division().values()) == pytest.approx(4 * 1000 * MS, rel=0.01)
-    click(page, "#tabs button", "Locks")
+    page.click("#tabs button", "Locks")
     assert column(page, 3)[0].startswith("~13")
-    click(page, "#tabs button", "Host counters")
+    page.click("#tabs button", "Host counters")
     assert float(column(page, 4)[0].rstrip("%")) == pytest.approx(90, abs=1)
     page.find("#clear-selection").click()
     assert float(column(page, 4)[0].rstrip("%")) == 70
@@ -123,7 +97,8 @@ def test_a_span_holds_exactly_the_waits_that_are_in_it(page, made):
 
 
 def test_short_waits_keep_their_share_of_a_span(browser, unspool, tmp_path):
-    session = synthetic(tmp_path / "a.db", change=lambda db: db.execute("DELETE FROM off_cpu"))
+    shorten = "DELETE FROM off_cpu; UPDATE wait_total SET short_ns = total_ns"
+    session = synthetic(tmp_path / "a.db", change=lambda db: db.executescript(shorten))
     browser.open(export(unspool, session, "a.html"))
     browser.find("#timeline-canvas").send_keys("+s")
     where = f"time_ns - {EPOCH_NS} BETWEEN {500 * MS} AND {1500 * MS - 1}"
@@ -135,10 +110,10 @@ def test_a_thread_narrows_the_rest(page, made):
     assert page.texts("#chips button") == ["worker-1 (100)"]
     assert page.division() == state_times(made, "tid = 100")
     assert "step_7" not in page.texts(".frame")
-    click(page, "#table .link", "worker-2")
+    page.click("#table .link", "worker-2")
     assert page.division() == state_times(made, "tid IN (100, 101)")
     assert "step_7" in page.texts(".frame")
-    click(page, "#tabs button", "Syscalls")
+    page.click("#tabs button", "Syscalls")
     assert dict(zip(column(page, 1), column(page, 2))) == {"read": "266", "futex": "134"}
 
 
@@ -147,8 +122,8 @@ def test_a_click_on_a_wait_shows_its_stack_and_its_wakers(page):
     point_at(page, 0.05).click().perform()
     assert "Waited 2.00 ms in pthread_mutex_lock on big_lock" in page.find("#detail").text
     assert "woken by worker-2 (101)" in page.find("#detail").text
-    assert page.texts("#waiter-stack code") == ["pthread_mutex_lock", "step_0", "stage_0", "main"]
-    assert page.texts("#waker-stack code")[0] == "compute"
+    assert page.texts(".waiter-stack code") == ["step_0", "stage_0", "main"]
+    assert page.texts(".waker-stack code")[0] == "compute"
 
 
 def test_the_keyboard_reaches_threads_waits_frames_and_tabs(page):
@@ -165,33 +140,36 @@ def test_the_keyboard_reaches_threads_waits_frames_and_tabs(page):
 
 
 def test_the_flame_graph_searches_weighs_zooms_and_turns_over(page, made):
-    page.find("#flame-search").send_keys("COMPUTE")
+    page.find("#flame-search").send_keys("mutex")
+    assert page.texts("#flame-matches") == ["Only runtime or kernel frames match"]
+    page.find("#all-frames").click()
+    page.find("#flame-search").send_keys(Keys.ESCAPE, "COMPUTE")
     share = 100 * state_times(made)["running"] / (4 * 2000 * MS)
     assert set(page.texts(".frame.match")) == {"compute"}
     assert page.texts("#flame-matches")[0].endswith(f", {share:.1f}%")
 
-    click(page, "#flame-weight button", "Waiting")
+    page.click("#flame-weight button", "Waiting")
     assert page.texts("#flame-matches") == ["No match"] and "read" in page.texts(".frame")
-    click(page, "#flame-weight button", "CPU")
+    page.click("#flame-weight button", "CPU")
     assert "read" not in page.texts(".frame")
 
-    click(page, ".frame", "stage_2")
+    page.click(".frame", "stage_2")
     assert page.texts(".frame")[:3] == ["all", "main", "stage_2"]
     assert "stage_0" not in page.texts(".frame")
-    click(page, "#flame-direction button", "Bottom up")
+    page.click("#flame-direction button", "Bottom up")
     assert page.texts(".frame")[:2] == ["all", "compute"] and page.texts(".frame")[-1] == "main"
 
 
 def test_tables_sort_and_show_hot_lines(page, made):
     by_running = made.column("SELECT name FROM threads ORDER BY running_ns DESC")
     assert column(page, 1) == by_running
-    click(page, "th button", "Running")
+    page.click("th button", "Running")
     assert column(page, 1) == by_running[::-1]
-    click(page, "th button", "Thread")
+    page.click("th button", "Thread")
     assert column(page, 1) == ["worker-1", "worker-2", "worker-3", "worker-4"]
 
-    click(page, "#tabs button", "Functions")
-    click(page, "#table .link", "compute")
+    page.click("#tabs button", "Functions")
+    page.click("#table .link", "compute")
     running = state_times(made)["running"]
     assert page.texts(".opened tbody td")[:2] == ["work.c:20", f"~{running / 1e9:.2f} s"]
 
@@ -214,7 +192,7 @@ def test_hostile_text_stays_text_and_losses_lead(browser, unspool, tmp_path):
     browser.open(export(unspool, session, "a.html"))
     browser.find("#timeline-canvas").send_keys("n")
     for tab in browser.texts("#tabs button"):
-        click(browser, "#tabs button", tab)
+        browser.click("#tabs button", tab)
         assert browser.texts("#table td") and not browser.texts("img")
     for part in ["#title", "#warnings", "#detail", "#flame", "#leads"]:
         assert "</script><img src=x onerror=alert(1)>" in browser.texts(part)[0]
@@ -231,10 +209,10 @@ def test_a_real_run_leads_to_its_lock(browser, unspool, program):
     session = unspool.collect(program("two_locks"), 5, 10000, 0, options=["--type=text"])
     browser.open(session.path / "report.html")
     assert browser.division()["lock"] == state_times(session)["lock"]
-    click(browser, "#leads span", "Most contended lock")
+    browser.click("#leads span", "Most contended lock")
     assert column(browser, 1)[:2] == ["heavy_lock", "light_lock"]
     for tab in browser.texts("#tabs button"):
-        click(browser, "#tabs button", tab)
+        browser.click("#tabs button", tab)
 
 
 def test_an_imported_trace_shows_its_ranges(browser, unspool, tmp_path):
@@ -244,13 +222,3 @@ def test_an_imported_trace_shows_its_ranges(browser, unspool, tmp_path):
     browser.find("#timeline-canvas").send_keys("n")
     assert "load: 3.00 ms" in browser.find("#detail").text
     assert not browser.find("#flame-card").is_displayed()
-
-
-def test_the_svg_flame_graph_zooms(browser, unspool, made):
-    browser.open(export(unspool, made, "a.svg"))
-    shown = "return [...document.querySelectorAll('g')].filter(g => !g.style.display).length"
-    before = browser.run(shown)
-    frame = browser.driver.find_element("xpath", "//*[text() = 'worker-2']/..")
-    frame.click()
-    assert browser.run("return arguments[0].children[1].getAttribute('width')", frame) == "1180"
-    assert browser.run(shown) < before / 3

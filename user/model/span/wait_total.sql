@@ -9,18 +9,30 @@ WITH placed AS MATERIALIZED (
 	FROM kept_interval i CROSS JOIN main.off_cpu o ON o.thread_id = i.thread_id
 		AND o.start_ns >= i.start_ns AND o.start_ns < i.end_ns
 	WHERE NOT o.listed AND o.kind != 'runnable' GROUP BY 1, 2, 3, 4
+), second_thread AS MATERIALIZED (
+	SELECT id AS thread_id, nth_value(start_ns, 2) OVER (PARTITION BY process_id ORDER BY start_ns
+		ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) AS born_ns
+	FROM main.thread WHERE start_ns IS NOT NULL
+), merged AS MATERIALIZED (
+	-- A lock of several futex words, as the GIL is, has a row for each. In the interval where a
+	-- process gets its second thread, no wait for a lock is put before that.
+	SELECT i.rowid AS interval, w.thread_id, w.time_ns, kind, call, syscall, address, as_syscall,
+		sum(count) AS count, sum(total_ns) AS total_ns, max(max_ns) AS max_ns, sum(short_ns) AS short_ns,
+		iif(kind = 'lock' AND born_ns < i.end_ns AND NOT kept_ns(born_ns, i.end_ns), 0, i.share) AS share
+	FROM kept_interval i LEFT JOIN second_thread b ON b.thread_id = i.thread_id
+	CROSS JOIN main.wait_total w ON w.thread_id = i.thread_id
+		AND w.time_ns >= i.start_ns AND w.time_ns < i.end_ns
+	GROUP BY 1, kind, call, syscall, address, as_syscall
 ), short AS MATERIALIZED (
 	SELECT w.*, coalesce(p.kept_ns, 0) +
-			CAST(max(0, w.short_ns - coalesce(p.total_ns, 0)) * i.share AS INTEGER) AS kept_ns,
-		max(1, coalesce(p.kept_count, 0) + round(i.share * (w.count - coalesce(p.count, 0) - iif(w.short_ns = w.total_ns, 0, (
+			CAST(max(0, w.short_ns - coalesce(p.total_ns, 0)) * w.share AS INTEGER) AS kept_ns,
+		max(1, coalesce(p.kept_count, 0) + round(w.share * (w.count - coalesce(p.count, 0) - iif(w.short_ns = w.total_ns, 0, (
 			SELECT count(*) FROM main.off_cpu o
 			WHERE o.thread_id = i.thread_id AND o.start_ns < i.end_ns
 				AND o.start_ns >= i.start_ns - w.total_ns AND o.woken_ns > i.start_ns
 				AND o.woken_ns <= i.end_ns AND o.listed AND o.kind = w.kind
 				AND o.syscall IS w.syscall AND o.address IS w.address))))) AS kept_count
-	FROM kept_interval i
-	CROSS JOIN main.wait_total w ON w.thread_id = i.thread_id AND w.time_ns >= i.start_ns
-		AND w.time_ns < i.end_ns
+	FROM merged w CROSS JOIN kept_interval i ON i.rowid = w.interval
 	LEFT JOIN placed p ON p.interval = i.rowid AND p.kind = w.kind AND p.syscall IS w.syscall
 		AND p.address IS w.address
 	WHERE w.short_ns > 0

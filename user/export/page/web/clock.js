@@ -59,6 +59,19 @@ export function spreadShare(thread, { start, end }, span) {
 }
 
 /**
+ * The same for short waits of one kind. Where a process gets its second thread, no wait for a lock
+ * is put before that.
+ * @param {Thread} thread
+ * @param {Span} stretch
+ * @param {Span} span
+ * @param {string} kind
+ */
+export function shortWaitShare(thread, stretch, span, kind) {
+  const isAlone = thread.secondBorn < stretch.end && span.end <= thread.secondBorn;
+  return kind === "lock" && isAlone ? 0 : spreadShare(thread, stretch, span);
+}
+
+/**
  * Each state's share of the time outside the page's waits, interval by interval.
  * @param {Thread} thread
  */

@@ -1,5 +1,6 @@
 // Turns the page's JSON into objects. The order of a row's fields is that of the C files beside web/.
 
+import { groupBy } from "../../../output/page/kit/collections.js";
 import { counted } from "../../../output/page/kit/format.js";
 import { decodeStacks } from "./decode_stacks.js";
 import { makeTallies } from "./tally.js";
@@ -35,8 +36,12 @@ function decodeThreads({ threads, otherThreads, duration, strings }) {
       command: "", processId: 0, start: 0, end: duration, pooled: true, count: otherThreads,
     });
   }
-  return rows.map((row, index) =>
-    ({ ...row, index, waits: [], waitedBefore: [0], marks: [], stalls: [], states: [], profile: [], samples: [] }));
+  const secondBirths = new Map(Array.from(groupBy(rows, ({ processId }) => processId), ([id, own]) =>
+    [id, own.map(({ start }) => start).sort((a, b) => a - b)[1] || 0]));
+  return rows.map((row, index) => ({
+    ...row, index, secondBorn: secondBirths.get(row.processId) || 0,
+    waits: [], waitedBefore: [0], marks: [], stalls: [], states: [], profile: [], samples: [],
+  }));
 }
 
 /**

@@ -2,7 +2,7 @@
 // of model/span/ and model/derive/stack_time.c, so the figures are those of `report --from --to`.
 
 import { addTo, entryOf, largestOf, sumOf } from "../../../output/page/kit/collections.js";
-import { intervalsIn, spreadShare } from "./clock.js";
+import { intervalsIn, shortWaitShare, spreadShare } from "./clock.js";
 import { firstWhere, overlap, waitsIn } from "./spans.js";
 import { NO_STACK } from "./stacks.js";
 
@@ -96,7 +96,6 @@ class SpanDerivation {
    */
   takeTotals(interval) {
     const { thread, span } = this;
-    const share = spreadShare(thread, interval, span);
     const waits = waitsIn(thread, interval);
     /** @type {(wait: Wait) => number} */
     const kept = ({ start, woken }) => overlap(span, start, woken);
@@ -106,6 +105,7 @@ class SpanDerivation {
     const totals = [];
     for (const [kind, total] of interval.short) {
       const placed = waits.filter((wait) => !wait.listed && wait.kind === kind && wait.start >= interval.start);
+      const share = shortWaitShare(thread, interval, span, kind);
       const short = sumOf(placed, kept) + share * Math.max(0, total - sumOf(placed, (wait) => wait.woken - wait.start));
       addTo(this.unplaced, kind, short);
       totals.push([kind, short]);

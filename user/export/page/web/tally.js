@@ -2,7 +2,7 @@
 // what is left of each total is apportioned.
 
 import { entryOf, groupBy } from "../../../output/page/kit/collections.js";
-import { spreadShare } from "./clock.js";
+import { shortWaitShare } from "./clock.js";
 import { covers, firstWhere, fractionIn, overlap } from "./spans.js";
 
 /**
@@ -26,15 +26,15 @@ export class Tally {
    * @param {Thread[]} threads
    * @param {Totals} totals
    * @param {(thread: Thread) => Counted[]} eventsOf
-   * @param {(cell: Cell) => boolean} isOfWaits its rest lies between the thread's other waits
+   * @param {(cell: Cell) => string} kindOf a cell of waits; "" for one whose events may be at any time
    * @param {(cell: Cell) => string} keyOf
    */
-  constructor(threads, totals, eventsOf, isOfWaits, keyOf = ({ name, detail }) => tallyKey(name, detail)) {
+  constructor(threads, totals, eventsOf, kindOf, keyOf = ({ name, detail }) => tallyKey(name, detail)) {
     this.threads = threads;
     this.cells = totals.cells;
     this.whole = totals.whole;
     this.eventsOf = eventsOf;
-    this.isOfWaits = isOfWaits;
+    this.kindOf = kindOf;
     this.keyOf = keyOf;
     /** @type {Map<Cell, Split> | null} */
     this.splits = null;
@@ -72,7 +72,8 @@ export class Tally {
     if (covers(span, thread) && covers(span, cell)) return cell;
     this.splits = this.splits || this.split();
     const { events, total, count } = this.splits.get(cell) || { events: [], total: cell.total, count: cell.count };
-    const share = count < 1 ? 0 : this.isOfWaits(cell) ? spreadShare(thread, cell, span) : fractionIn(span, cell);
+    const kind = this.kindOf(cell);
+    const share = count < 1 ? 0 : kind ? shortWaitShare(thread, cell, span, kind) : fractionIn(span, cell);
     const kept = { total: Math.max(0, total) * share, count: count * share, errors: cell.errors * share, max: 0 };
     if (events.length === 0) kept.max = Math.min(cell.max, kept.total);
     for (const event of events) {
@@ -124,14 +125,15 @@ export function makeTallies(threads, totals) {
   /** @type {(keyOf: (mark: Mark) => string) => (thread: Thread) => Counted[]} */
   const marksBy = (keyOf) => ({ marks }) =>
     marks.map((mark) => ({ start: mark.start, end: mark.end, key: keyOf(mark), countedAt: [mark.start] }));
-  const [always, never] = [() => true, () => false];
+  const none = () => "";
   return {
-    waits: new Tally(threads, totals("waits"), waitsBy(({ call, kind }) => tallyKey(call || kind, kind)), always),
-    locks: new Tally(threads, totals("locks"), waitsBy(({ object, lock }) => tallyKey(object, lock)), always),
+    waits: new Tally(threads, totals("waits"), waitsBy(({ call, kind }) => tallyKey(call || kind, kind)),
+      ({ detail }) => detail),
+    locks: new Tally(threads, totals("locks"), waitsBy(({ object, lock }) => tallyKey(object, lock)), () => "lock"),
     syscalls: new Tally(threads, totals("syscalls"), waitsBy(({ syscall }) => tallyKey(syscall, "wait")),
-      ({ detail }) => detail === "wait"),
-    marks: new Tally(threads, totals("marks"), marksBy(({ name, domain }) => tallyKey(name, domain)), never),
-    ranges: new Tally(threads, totals("ranges"), marksBy(({ name }) => name), never, ({ name }) => name),
-    calls: new Tally(threads, totals("calls"), () => [], never),
+      ({ detail }) => detail),
+    marks: new Tally(threads, totals("marks"), marksBy(({ name, domain }) => tallyKey(name, domain)), none),
+    ranges: new Tally(threads, totals("ranges"), marksBy(({ name }) => name), none, ({ name }) => name),
+    calls: new Tally(threads, totals("calls"), () => [], none),
   };
 }

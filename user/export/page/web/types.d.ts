@@ -12,6 +12,8 @@ interface Thread extends Span {
   command: string;
   /** Tells apart processes that had the same PID. */
   processId: number;
+  /** When its process got a second thread; 0 if it never did. */
+  secondBorn: number;
   /** The last row may stand for all threads that have none, and `count` says how many. */
   pooled: boolean;
   count: number;
