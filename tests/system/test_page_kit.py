@@ -56,7 +56,7 @@ def pages(module_unspool):
 def check_words(browser):
     headings = "return [...document.querySelectorAll('thead')].map(h => h.innerText.split('\\t'))"
     for titles in browser.run(headings):
-        assert len(set(titles)) == len(titles) > 1, titles
+        assert len(set(titles)) == len(titles) > 0, titles
     assert not re.search(r"\d us\b", browser.run("return document.body.innerText"))
     assert browser.run("return document.documentElement.scrollWidth") <= 640
 
@@ -155,7 +155,6 @@ def test_the_svg_works_by_keys_and_keeps_its_labels(any_browser, pages):
         ActionChains(page.driver).send_keys(*keys).perform()
 
     assert not page.find("button").is_enabled()
-    page.find("input").click()
     press(Keys.TAB, Keys.UP, Keys.RIGHT)
     assert page.run(name) == "worker-10" and page.run(width) < 40
     press(Keys.ENTER)

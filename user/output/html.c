@@ -21,7 +21,8 @@ void html_page_begin(FILE *out, const char *title, const char *style)
 	      out);
 	markup_write_text(out, title);
 	fprintf(out, "</title>\n<style>\n%s%s%s</style>\n</head>\n<body>\n",
-		embedded_find(KIT "theme.css")->text, embedded_find(KIT "parts.css")->text, style ? style : "");
+		embedded_find(KIT "theme.css")->text, embedded_find(KIT "parts.css")->text,
+		style ? style : "");
 }
 
 /* The modules are joined into one, so their imports, which must be one line each, are dropped. */

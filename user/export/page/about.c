@@ -5,7 +5,9 @@
 #include "export/page/page.h"
 
 /* Each gives a list of rows of text, from export/page/about/NAME.sql. */
-static const char *const lists[] = { "facts", "warnings", "findings", "caveats", "empty", "phrases" };
+static const char *const lists[] = {
+	"facts", "warnings", "findings", "caveats", "empty", "phrases"
+};
 
 static int write_list(struct page *page, const char *name, struct error *err)
 {

@@ -10,9 +10,9 @@
 
 /* Room for stacks and names is limited and goes to the first to ask, so the totals come early. */
 static page_writer *const writers[] = {
-	page_write_threads,	  page_write_totals, page_write_causes, page_write_events,
-	page_write_other_threads, page_write_stacks,  page_write_spinning,
-	page_write_counters,	  page_write_reports, page_write_about,
+	page_write_threads,	  page_write_totals, page_write_causes,	  page_write_events,
+	page_write_other_threads, page_write_stacks, page_write_spinning, page_write_counters,
+	page_write_reports,	  page_write_about,
 };
 
 static int write_data(struct model *model, FILE *out, struct error *err)

@@ -5,12 +5,12 @@
 #include "export/page/page.h"
 
 /* The script has its own tables for these, which follow the selection. */
-static const char *const left_to_script[] = { "summary", "threads",  "functions",
-					      "waits",	 "syscalls", "stalls", NULL };
+static const char *const left_to_script[] = { "summary",  "threads", "functions", "waits",
+					      "syscalls", "stalls",  NULL };
 
 /* The other views go through every event several times: too slow to wait for in a large run. */
-static const char *const quick_views[] = { "causes",	 "deadlocks",
-					   "critical-path", "placement", NULL };
+static const char *const quick_views[] = { "causes", "deadlocks", "critical-path", "placement",
+					   NULL };
 #define MAX_EVENTS_FOR_ALL_VIEWS 200000
 
 static int write_view(struct page *page, const struct view *view, struct error *err)

@@ -114,7 +114,12 @@
     row.className = "controls";
     row.append(matched, search, reset);
     holder.append(row);
-    parent.insertBefore(holder, frames[0].element);
+    parent.append(holder);
+    // A deep graph is taller than the window, and the controls stay in view.
+    addEventListener("scroll", () => {
+      const { top, width } = parent.getBoundingClientRect();
+      holder.setAttribute("y", String(2 + Math.max(0, (-top * (PLOT_WIDTH + 2 * MARGIN)) / width)));
+    });
   }
 
   addControls(graph);

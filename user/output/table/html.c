@@ -94,8 +94,10 @@ static void write_heat_cell(const struct table *table, int cells_a_row)
 	if (!table_is_number(table->row[VALUE]))
 		fputs("<td class=\"muted\">-</td>", table->out);
 	else
-		fprintf(table->out, "<td style=\"--heat:%.2f\" data-value=\"%.0f\" title=\"%s\">%s</td>",
-			sqlite3_value_double(table->row[HEAT]), sqlite3_value_double(table->row[VALUE]), text,
+		fprintf(table->out,
+			"<td style=\"--heat:%.2f\" data-value=\"%.0f\" title=\"%s\">%s</td>",
+			sqlite3_value_double(table->row[HEAT]),
+			sqlite3_value_double(table->row[VALUE]), text,
 			cells_a_row <= MAX_LABELLED_CELLS ? text : "");
 }
 
@@ -150,7 +152,8 @@ static void write_frames(struct json *json, const struct call_node *root)
 		json_int(json, NULL, node->total_ns);
 		json_int(json, NULL, node->baseline_ns);
 		json_end(json);
-		for (struct call_node *child = node->first_child; child; child = child->next_sibling)
+		for (struct call_node *child = node->first_child; child;
+		     child = child->next_sibling)
 			if (width_of(child) > width_of(root) / FLAME_RESOLUTION &&
 			    nodes->len < MAX_FRAMES)
 				g_ptr_array_add(nodes, child);

@@ -6,7 +6,8 @@
 #include "output/table/table.h"
 
 enum {
-	/* A table has all its rows until its document has taken this much, and then the first few. */
+	/* A table has all its rows until its document has taken this much, and then the first few.
+	 */
 	VIEW_BYTES = 400000,
 	PAGE_BYTES = 12000000,
 	LEAST_ROWS = 100,

@@ -27,7 +27,7 @@ struct table_output {
 	bool has_table; /* one has been written */
 	int64_t rows;
 	size_t page_bytes; /* about how much a page's tables have taken */
-	int rc; /* the first failure, which ends the writing */
+	int rc;		   /* the first failure, which ends the writing */
 	struct error *err;
 };
 

@@ -13,6 +13,8 @@ import { GROUPS, groupOf } from "./states.js";
 const MOST_PARTIES = 5;
 /** What has less than this part of the widest is left to the table. */
 const LEAST_PARTY_SHARE = 0.01;
+/** Of the busy time. A picture of less would only mislead. */
+const LEAST_BLOCKED_SHARE = 0.01;
 const ALL_BANDS_PIXELS = 130;
 const PARTY_PIXELS = 42;
 const PARTY_GAP_PIXELS = 4;
@@ -149,16 +151,19 @@ export class CausePicture {
 
   draw() {
     this.edges = causeEdges(this.scope);
-    const drawn = edgesToDraw(this.edges);
+    const blocked = timeOfEdges(this.edges);
+    const busy = sumOf(this.scope.shares, ({ total, idle }) => (idle ? 0 : total));
+    const drawn = blocked >= LEAST_BLOCKED_SHARE * busy ? edgesToDraw(this.edges) : [];
     const scale = ALL_BANDS_PIXELS / timeOfEdges(drawn);
     const [left, right] = [this.column(drawn, "waiter", scale), this.column(drawn, "cause", scale)];
     const height = Math.max(left.height, right.height, 1);
-    const rest = timeOfEdges(this.edges) - timeOfEdges(drawn);
+    const rest = blocked - timeOfEdges(drawn);
     this.bands.clear();
     const bands = makeShape("svg", { viewBox: `0 0 100 ${height}`, preserveAspectRatio: "none", height: `${height}` },
       ...drawn.map((edge) => this.band(edge, left.tops.get(edge) || 0, right.tops.get(edge) || 0, edge.total * scale)));
     byId("cause-picture").replaceChildren(left.element, bands, right.element);
-    byId("cause-note").textContent = drawn.length === 0 ? "No thread was blocked in the selection."
+    byId("cause-note").textContent = drawn.length === 0
+      ? `Threads were blocked for ${formatShare(blocked, busy)} of their busy time, which is too little to draw.`
       : `Click a band for its stacks.${rest >= 1 ? ` Not drawn: ${this.timeText(rest)} in ` +
         `${counted(this.edges.length - drawn.length, "other chain")}.` : ""}`;
     this.choose(this.chosen);

@@ -57,8 +57,9 @@ function divisionBar({ groups }) {
  * @param {string} key
  * @param {Column<ThreadRow>[]} names the first columns
  * @param {(scope: Scope) => ThreadRow[]} rows
+ * @param {string[]} without the titles of columns to leave out
  */
-function narrowingTable(scope, key, names, rows) {
+function narrowingTable(scope, key, names, rows, without = []) {
   /** @type {(row: ThreadRow) => number} */
   const waiting = ({ groups }) => groups.slice(RUNNABLE + 1).reduce((a, b) => a + b);
   /** @type {(row: ThreadRow) => number} */
@@ -74,14 +75,16 @@ function narrowingTable(scope, key, names, rows) {
     measure(scope, "Blocked", (row) => waiting(row) - row.groups[RESTING]),
     measure(scope, "Switches", (row) => row.switches, formatCount),
   ];
+  /** @type {Column<ThreadRow>} */
+  const lifetimes = { title: "Lifetime", value: lifetime, numeric: true, show: (row) => formatTime(lifetime(row)) };
   /** @type {TableSpec<ThreadRow>} */
   const spec = {
     key,
     columns: [
       ...names,
       ...(scope.run.profile.cells.length ? times : []),
-      { title: "Lifetime", value: lifetime, numeric: true, show: (row) => formatTime(lifetime(row)) },
-    ],
+      lifetimes,
+    ].filter(({ title }) => !without.includes(title)),
     rows: () => rows(scope),
     note: () => "Choose rows to narrow the rest of the page.",
     activate: ({ threads }) => scope.toggleThreads(threads.map(({ index }) => index)),
@@ -120,5 +123,5 @@ export function processTable(scope, key) {
       decorate: (cell) => cell.classList.add("command"),
     },
     { title: "Threads", numeric: true, value: ({ threads }) => threads.length },
-  ], processRows);
+  ], processRows, ["Division", "Waiting", "Switches"]);
 }

@@ -30,7 +30,8 @@ export function sectionTable(section, key, rest) {
   /** @type {TableSpec<Section["rows"][number]>} */
   const spec = {
     key,
-    columns: columns.map(({ title }, index) => {
+    columns: columns.flatMap(({ title }, index) => {
+      if (rows.every((row) => row[index] === "")) return [];
       const numeric = rows.some((row) => typeof row[index] !== "string");
       return {
         title,
