@@ -52,9 +52,10 @@ for (let drawn = -1; drawn < body.rows.length;) {
     scroller.scrollTop = scroller.scrollHeight;
     scroller.dispatchEvent(new Event("scroll"));
 }
+const isExact = (cell) => "value" in cell.dataset && !arguments[1];
 const titles = [...tHead.rows[0].cells].map((cell) => cell.textContent);
 return [...body.rows].map((row) => Object.fromEntries([...row.cells].map((cell, index) =>
-    [titles[index], "value" in cell.dataset && !arguments[1] ? +cell.dataset.value : cell.textContent])));
+    [titles[index], isExact(cell) ? +cell.dataset.value : cell.textContent])));
 """
 
 
@@ -149,7 +150,8 @@ class Browser:
         """Opens a tab of report.html, and gives its rows; none if there is no such tab."""
         found = self.run(
             "const tabs = [...document.querySelectorAll('#tabs button')];"
-            "const tab = tabs.find(e => e.textContent === arguments[0]); tab?.click(); return !!tab",
+            "const tab = tabs.find(e => e.textContent === arguments[0]);"
+            "tab?.click(); return !!tab",
             title,
         )
         return self.rows() if found and self.texts("#table .scroll") else []

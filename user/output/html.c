@@ -1,5 +1,7 @@
 #include "output/html.h"
 
+#include <glib.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/embedded.h"
@@ -26,15 +28,23 @@ void html_page_begin(FILE *out, const char *title, const char *style)
 }
 
 /* The modules are joined into one, so their imports, which must be one line each, are dropped. */
+static bool is_needed(const char *line)
+{
+	const bool begins_comment = g_str_has_prefix(line, "/**");
+
+	if (begins_comment || line[0] == '*')
+		return begins_comment && strstr(line, "*/") && !g_str_has_suffix(line, "*/");
+	return *line && !g_str_has_prefix(line, "import ") && !g_str_has_prefix(line, "//");
+}
+
+/* Lines of comments and indentation would be a third of a small page. */
 static void write_module(FILE *out, const char *text)
 {
-	while (*text) {
-		const char *end = strchrnul(text, '\n');
+	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
-		if (!g_str_has_prefix(text, "import "))
-			fprintf(out, "%.*s\n", (int)(end - text), text);
-		text = *end ? end + 1 : end;
-	}
+	for (char **line = lines; *line; line++)
+		if (is_needed(g_strchug(*line)))
+			fprintf(out, "%s\n", *line);
 }
 
 static void write_modules(FILE *out, const char *folder, const struct embedded_file *except)

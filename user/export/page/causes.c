@@ -4,6 +4,7 @@
 
 enum {
 	MAX_CELLS = 12000,
+	MAX_BRIEF_CELLS = 6000,
 	MAX_ROWS_IN_FULL = 200000 /* with more, chains that name their threads would never fit */
 };
 
@@ -35,7 +36,8 @@ static int fill(struct page *page, bool in_brief, struct cube *cube, struct erro
 	int rc = sql_prepare_file(page->model->db, "export/page/causes.sql", &rows, err);
 
 	cube_clear(cube);
-	cube_init(cube, (struct cube_limits){ MAX_CELLS, 1, false }, page->duration_ns);
+	cube_init(cube, (struct cube_limits){ in_brief ? MAX_BRIEF_CELLS : MAX_CELLS, 1, false },
+		  page->duration_ns);
 	if (rc == 0)
 		sqlite3_bind_int(rows, 1, in_brief);
 	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {

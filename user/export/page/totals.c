@@ -32,7 +32,7 @@ struct totals {
 static const struct totals all_totals[] = {
 	{ "profile", "stacks", 50000, true, true },	{ "states", "states", 50000, true, false },
 	{ "switches", "switches", 8000, true, false },	{ "waits", "waits", 8000, false, false },
-	{ "ranges", "ranges", 20000, false, false },	{ "locks", "locks", 8000, false, false },
+	{ "ranges", "ranges", 8000, false, false },	{ "locks", "locks", 8000, false, false },
 	{ "syscalls", "syscalls", 8000, false, false }, { "marks", "marks", 8000, false, false },
 	{ "calls", "calls", 8000, false, false },
 };

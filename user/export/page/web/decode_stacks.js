@@ -16,9 +16,11 @@ function locksByStack(threads, causes) {
     if (chain.lock) addTo(entryOf(locks, chain.stack, () => new Map()), chain.lock, total);
   }
   const known = new Set(locks.keys());
-  for (const { kind, stack, object, start, woken } of threads.flatMap(({ waits }) => waits)) {
-    if (kind !== "lock" || !object || known.has(stack)) continue;
-    addTo(entryOf(locks, stack, () => new Map()), object, woken - start);
+  for (const { waits } of threads) {
+    for (const { kind, stack, object, start, woken } of waits) {
+      if (kind !== "lock" || !object || known.has(stack)) continue;
+      addTo(entryOf(locks, stack, () => new Map()), object, woken - start);
+    }
   }
   return locks;
 }

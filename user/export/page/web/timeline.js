@@ -55,10 +55,11 @@ export class Timeline {
 
   showLegend() {
     const { threads, path, stalls } = this.run;
-    const present = new Set(threads.flatMap((thread) => [
-      ...thread.profile.filter(({ detail }) => detail !== "listed idle").map(({ name }) => groupOf(name)),
-      ...thread.waits.map(({ kind, idle }) => groupOf(kind, idle)),
-    ]));
+    const present = new Set();
+    for (const { profile, waits } of threads) {
+      for (const { name, detail } of profile) present.add(groupOf(name, detail === "listed idle"));
+      for (const { kind, idle } of waits) present.add(groupOf(kind, idle));
+    }
     byId("legend").replaceChildren(...GROUPS.filter((_, index) => present.has(index)).map((group) =>
       make("span", "", make("i", `swatch ${group.id}`), group.title)));
     if (stalls.length) byId("legend").append(make("span", "", make("i", "swatch stall"), "Stall"));

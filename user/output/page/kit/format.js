@@ -15,7 +15,7 @@ export function formatNumber(value) {
 
 /** @param {number} count */
 export function formatCount(count) {
-  return Math.round(count).toLocaleString("en-US");
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /** @param {number} ns */

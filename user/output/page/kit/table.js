@@ -4,7 +4,7 @@ import { keepField, keepInAddress } from "./address.js";
 import { button, make, searchField } from "./dom.js";
 import { counted, formatCount } from "./format.js";
 
-const ROWS_AT_A_TIME = 100;
+const ROWS_AT_A_TIME = 50;
 
 /** @template Row */
 export class SortableTable {
@@ -77,8 +77,10 @@ export class SortableTable {
     const rows = this.rows.filter((row) => !wanted || this.spec.columns.some((column) =>
       String(column.numeric && column.show ? column.show(row) : column.value(row)).toLowerCase().includes(wanted)));
     if (!by) return rows;
-    const { compare } = new Intl.Collator("en", { numeric: true });
-    if (!by.numeric) return rows.sort((a, b) => sign * compare(String(by.value(a)), String(by.value(b))));
+    if (!by.numeric) {
+      const { compare } = new Intl.Collator("en", { numeric: true });
+      return rows.sort((a, b) => sign * compare(String(by.value(a)), String(by.value(b))));
+    }
     // A row with no number comes last, either way.
     /** @type {(row: Row) => number} */
     const lacks = (row) => Number(Number.isNaN(by.value(row)));
