@@ -144,6 +144,15 @@ def test_the_differential_flame_graph_shows_what_changed_and_what_vanished(any_b
     assert len(page.texts(".frame")) == 3 and page.find("#flame-reset").is_enabled()
 
 
+def test_the_differential_flame_graph_folds_runtimes(browser, unspool, tmp_path):
+    base, new = (synthetic(tmp_path / f"{cycles}.db", cycles=cycles) for cycles in (100, 200))
+    compare(unspool, new, base)
+    browser.open(tmp_path / "diff/compare.html")
+    assert "compute" in browser.texts(".frame") and "read" not in browser.texts(".frame")
+    browser.click("label", " Runtime and kernel frames")
+    assert "read" in browser.texts(".frame")
+
+
 def test_the_svg_works_by_keys_and_keeps_its_labels(any_browser, pages):
     page = any_browser
     page.open(pages["svg"])

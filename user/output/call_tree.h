@@ -6,6 +6,7 @@
 
 enum call_kind {
 	CALL_USER,
+	CALL_RUNTIME, /* user code that is not the program's own */
 	CALL_KERNEL,
 	CALL_THREAD,
 	CALL_STATE

@@ -14,19 +14,26 @@ static int add_stacks(struct call_tree *tree, sqlite3 *db, bool is_base, struct 
 {
 	struct call_node *node = &tree->root;
 	g_autoptr(sqlite3_stmt) frames = NULL;
-	int rc = sql_prepare(db,
-			     "SELECT function, kernel, position, state, total_ns FROM ("
-			     " SELECT state, stack_id, sum(total_ns) AS total_ns FROM stack_time"
-			     " WHERE state != 'runnable' GROUP BY 1, 2"
-			     ") CROSS JOIN stack_frames USING (stack_id)"
-			     " ORDER BY stack_id, state, position DESC",
-			     &frames, err);
+	int rc = sql_prepare(
+		db,
+		"SELECT function, kernel, position, state, total_ns, is_runtime FROM ("
+		" SELECT state, stack_id, sum(total_ns) AS total_ns FROM stack_time"
+		" WHERE state != 'runnable' GROUP BY 1, 2"
+		") CROSS JOIN ("
+		" SELECT s.id AS stack_id, j.key AS position, f.function, f.kernel,"
+		"  f.role NOT IN ('program', 'library') AS is_runtime"
+		" FROM stack s, json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value"
+		") USING (stack_id)"
+		" ORDER BY stack_id, state, position DESC",
+		&frames, err);
 
 	while (rc >= 0 && (rc = sql_step(frames, err)) > 0) {
 		const char *state = sql_column_text(frames, 3);
+		const enum call_kind kind = sqlite3_column_int(frames, 1)   ? CALL_KERNEL
+					    : sqlite3_column_int(frames, 5) ? CALL_RUNTIME
+									    : CALL_USER;
 
-		node = call_tree_child(tree, node, sql_column_text(frames, 0),
-				       sqlite3_column_int(frames, 1) ? CALL_KERNEL : CALL_USER);
+		node = call_tree_child(tree, node, sql_column_text(frames, 0), kind);
 		if (sqlite3_column_int(frames, 2) > 0)
 			continue;
 		if (strcmp(state, "running") != 0)

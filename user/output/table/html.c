@@ -132,7 +132,7 @@ static int64_t width_of(const struct call_node *node)
 	return MAX(node->total_ns, node->baseline_ns);
 }
 
-/* Each frame as [caller's index, name, time, baseline's time], level by level. */
+/* Each frame as [caller's index, name, time, baseline's time, kind], level by level. */
 static void write_frames(struct json *json, const struct call_node *root)
 {
 	g_autoptr(GPtrArray) nodes = g_ptr_array_new();
@@ -151,6 +151,7 @@ static void write_frames(struct json *json, const struct call_node *root)
 		json_string(json, NULL, name);
 		json_int(json, NULL, node->total_ns);
 		json_int(json, NULL, node->baseline_ns);
+		json_int(json, NULL, node->kind);
 		json_end(json);
 		for (struct call_node *child = node->first_child; child;
 		     child = child->next_sibling)

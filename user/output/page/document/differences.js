@@ -1,17 +1,49 @@
 // The differential flame graph. By default a frame is as wide as in the run where it is wider, so
 // that what vanished shows too.
 
-import { keepChoice } from "../kit/address.js";
-import { sumOf } from "../kit/collections.js";
+import { keepCheckbox, keepChoice } from "../kit/address.js";
+import { entryOf, sumOf } from "../kit/collections.js";
 import { make } from "../kit/dom.js";
 import { FlameGraph } from "../kit/flame.js";
 import { formatShare, formatTime } from "../kit/format.js";
 
 /**
- * @typedef {[caller: number, name: string, now: number, before: number]} WrittenFrame
+ * @typedef {[caller: number, name: string, now: number, before: number, kind: number]} WrittenFrame
  * @typedef {{id: number, parent: Difference | null, total: number, name: string, now: number, before: number,
  *   children: Difference[]}} Difference
  */
+
+/** As in output/call_tree.h. */
+const [CALL_USER, CALL_RUNTIME, CALL_KERNEL] = [0, 1, 2];
+
+/**
+ * Folds the frames of runtimes and the kernel into their callers. Stacks with none of the program's
+ * own frames keep theirs.
+ * @param {WrittenFrame[]} written
+ */
+function withOwnFrames(written) {
+  const leadsToOwn = written.map(([, , , , kind]) => kind === CALL_USER);
+  const underOwn = leadsToOwn.slice();
+  for (let index = written.length - 1; index > 0; index--) if (leadsToOwn[index]) leadsToOwn[written[index][0]] = true;
+  /** @type {WrittenFrame[]} */
+  const kept = [];
+  /** @type {Map<string, number>} */
+  const known = new Map();
+  /** @type {number[]} */
+  const keptAs = [];
+  written.forEach(([caller, name, now, before, kind], index) => {
+    const above = caller < 0 ? -1 : keptAs[caller];
+    if (underOwn[caller]) underOwn[index] = true;
+    if ((kind === CALL_RUNTIME || kind === CALL_KERNEL) && (underOwn[index] || leadsToOwn[index])) {
+      keptAs.push(above);
+      return;
+    }
+    keptAs.push(entryOf(known, `${above} ${name}`, () => kept.push([above, name, 0, 0, kind]) - 1));
+    kept[keptAs[index]][2] += now;
+    kept[keptAs[index]][3] += before;
+  });
+  return kept;
+}
 
 /** @param {{now: number, before: number}} times */
 function changeText({ now, before }) {
@@ -92,7 +124,12 @@ class Differences {
 export function showDifferences(place, written) {
   const widths = make("span", "joined", ...[["both", "Both runs"], ["new", "New"], ["base", "Baseline"]]
     .map(([value, title]) => Object.assign(make("button", "", title), { value })));
-  const toolbar = make("div", "toolbar", make("span", "muted", "Widths"), widths);
+  const own = withOwnFrames(written);
+  const allFrames = Object.assign(make("input"), { type: "checkbox", id: "all-frames" });
+  const toolbar = make("div", "toolbar", make("span", "muted", "Widths"), widths,
+    own.length < written.length ? make("label", "", allFrames, " Runtime and kernel frames") : "");
+  let chosen = "both";
+  const grow = () => new Differences(allFrames.checked ? written : own, chosen);
   const legend = make("div", "legend", ...[
     ["longer", "Longer: full colour is twice as long"], ["same", "The same"], ["shorter", "Shorter"],
     ["appeared", "New"], ["vanished", "Vanished"],
@@ -100,7 +137,15 @@ export function showDifferences(place, written) {
   widths.id = "flame-widths";
   place.replaceWith(toolbar, legend);
   /** @type {FlameGraph<Difference>} */
-  const graph = new FlameGraph(toolbar, new Differences(written, "both"));
-  keepChoice("widths", widths, (value) => graph.show(new Differences(written, value)));
+  const graph = new FlameGraph(toolbar, grow());
+  keepCheckbox("runtime", allFrames, () => {
+    graph.show(grow());
+    // The frames are numbered anew, so the zoom would lead elsewhere.
+    graph.zoom(graph.source.root);
+  });
+  keepChoice("widths", widths, (value) => {
+    chosen = value;
+    graph.show(grow());
+  });
   graph.start();
 }
