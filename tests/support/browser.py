@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,7 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.firefox.service import Service as FirefoxService
 from selenium.webdriver.remote.webelement import WebElement
 
-from support import needs
-from support.paths import BUILD
+from support import conda, needs
 from support.process import wait_until
 
 FLAGS = [
@@ -68,15 +66,6 @@ def start_chromium() -> Any:
     return Chrome(service=Service(needs.command("chromedriver")), options=options)
 
 
-def geckodriver() -> Path:
-    """Debian has none."""
-    prefix = BUILD / "geckodriver"
-    if not (prefix / "bin/geckodriver").exists():
-        create = [needs.command("micromamba"), "create", "-q", "-y", "-p", str(prefix)]
-        subprocess.run([*create, "-c", "conda-forge", "geckodriver"], check=True)
-    return prefix / "bin/geckodriver"
-
-
 def start_firefox() -> Any:
     options: Any = FirefoxOptions()
     options.binary_location = needs.command("firefox-esr")
@@ -84,7 +73,8 @@ def start_firefox() -> Any:
         options.add_argument(flag)
     for name, value in FIREFOX_PREFERENCES.items():
         options.set_preference(name, value)
-    return Firefox(service=FirefoxService(str(geckodriver()), log_path=os.devnull), options=options)
+    driver = str(conda.installed("geckodriver") / "geckodriver")  # Debian has none.
+    return Firefox(service=FirefoxService(driver, log_path=os.devnull), options=options)
 
 
 class Browser:

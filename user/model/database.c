@@ -196,8 +196,10 @@ int model_open_database(const char *path, struct model **model, struct error *er
 		*model = g_steal_pointer(&file);
 		return 0;
 	}
-	/* A database of another release has another schema, so copy it into one that our queries
-	 * fit. */
+	/*
+	 * A database of another release has another schema, so copy it into one that our queries
+	 * fit.
+	 */
 	rc = model_copy(file, model, err);
 	if (rc == 0)
 		rc = sql_run((*model)->db, "BEGIN", err);
@@ -207,6 +209,8 @@ int model_open_database(const char *path, struct model **model, struct error *er
 		rc = derive_sites((*model)->db, err);
 	if (rc == 0)
 		rc = sql_run_file((*model)->db, "model/derive/indexes.sql", err);
+	if (rc == 0)
+		rc = sql_run_file((*model)->db, "model/derive/lock_ids.sql", err);
 	if (rc == 0)
 		rc = derive_causes((*model)->db, err);
 	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);

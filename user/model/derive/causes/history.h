@@ -33,13 +33,15 @@ struct stretch {
 	struct thread_history *thread, *waker, *owner;
 	GQuark kind, outsider_name;
 	uint32_t stack, waker_stack, outsider_pid;
+	uint32_t lock; /* its id, which is the same in each process that shares it */
 	enum waker woken_by : 8;
 	enum wait_class wait_class : 8;
 	bool is_listed : 1, is_gil : 1, is_futex : 1;
 	/* chains.c sets these. */
 	bool holds_lock : 1; /* another thread waited for a lock of this one's meanwhile */
 	uint32_t first_piece, pieces;
-	/* idle.c sets these. A rest is an idle wait at a place that the thread keeps returning to.
+	/*
+	 * idle.c sets these. A rest is an idle wait at a place that the thread keeps returning to.
 	 */
 	bool is_idle : 1, is_rest : 1;
 };

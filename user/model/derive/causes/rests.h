@@ -24,7 +24,7 @@ struct wait_place {
 	bool recurs; /* some thread waited here more than once */
 	bool is_rest;
 	bool is_outranked; /* a thread that waits here rests elsewhere */
-	uint32_t helpers; /* the program's functions between the loop and the wait */
+	uint32_t helpers;  /* the program's functions between the loop and the wait */
 };
 
 /* One thread's waits at one place. */
@@ -49,7 +49,8 @@ void rests_clear(struct rests *rests);
 struct place_use *rests_use(const struct rests *rests, struct thread_history *thread, GQuark kind,
 			    uint32_t stack);
 
-/* Whether its waker was in the same piece of work, as when two backends of a database want one row.
+/*
+ * Whether its waker was in the same piece of work, as when two backends of a database want one row.
  */
 bool rests_woken_by_peer(const struct rests *rests, const struct stretch *wait);
 
