@@ -167,7 +167,7 @@ static struct model *narrowed(struct model_filter filter)
 Test(model, narrowing_to_threads_leaves_their_figures_alone)
 {
 	g_autoptr(Model) by_name = narrowed((struct model_filter){ .thread = "ma*" });
-	g_autoptr(Model) by_pid = narrowed((struct model_filter){ .pid = 20 });
+	g_autoptr(Model) by_pid = narrowed((struct model_filter){ .pids = "20" });
 
 	expect(by_name->db, TIMES, "10 0 2000 700 200 1100");
 	expect(by_name->db, "SELECT sum(total_ns) FROM stack_times", "2000");
@@ -190,7 +190,7 @@ Test(model, narrowing_to_a_range_joins_all_its_spans)
 {
 	g_autoptr(Model) step = narrowed((struct model_filter){ .range = "step" });
 	g_autoptr(Model) nap = narrowed((struct model_filter){ .range = "nap" });
-	g_autoptr(Model) tail = narrowed((struct model_filter){ .range = "tail", .pid = 10 });
+	g_autoptr(Model) tail = narrowed((struct model_filter){ .range = "tail", .pids = "10" });
 
 	expect(step->db, BY_STACK, "running 4 200 1; running 5 200 1");
 	expect(nap->db, "SELECT start_ns, end_ns FROM waits", "500 600; 1100 1300");

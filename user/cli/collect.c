@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "cli/collect_kupl.h"
 #include "cli/collect_options.h"
+#include "cli/collect_watch.h"
 #include "cli/command.h"
 #include "cli/srun.h"
 #include "export/session_exports.h"
@@ -225,8 +226,10 @@ static int take_part(const struct command *self, struct collector *member, guint
 	return member->app.status;
 }
 
-static int collect(const struct command *self, struct collect_config *config, GArray *sources)
+static int collect(const struct command *self, struct collect_arguments *arguments, GArray *sources)
 {
+	struct collect_config *config = &arguments->config;
+	struct saver_setup saves = { .conditions = arguments->conditions };
 	g_autofree struct collector *collector = g_new(struct collector, 1);
 	g_autofree struct job_welcome *welcome = g_new(struct job_welcome, 1);
 	guint given_variables = config->environment->len;
@@ -235,6 +238,7 @@ static int collect(const struct command *self, struct collect_config *config, GA
 	int status;
 
 	collector_init(collector, config, sources);
+	collect_watch_plan(config, &saves, &collector->watchers);
 	role = job_enter(config, &socket_fd, welcome);
 	if (role == JOB_COLLECTOR)
 		collector->members = members_new(socket_fd, config);
@@ -263,7 +267,7 @@ static int run(const struct command *self, char **args)
 		    srun_hand_over(&arguments->config, typed, option_count, &err))
 			status = command_failed(self, &err);
 		else
-			status = collect(self, &arguments->config, sources);
+			status = collect(self, arguments, sources);
 	}
 	collect_arguments_free(arguments);
 	return status;
@@ -275,6 +279,8 @@ const struct command collect_command = {
 	.usage = "[options] [--] <app> [args...]\n[options] -p PID[,PID...]\n[options] -a",
 	.examples = "sudo unspool collect pigz -k big.tar\n"
 		    "sudo unspool collect -p 1234 --duration 10\n"
+		    "sudo unspool collect -a --live\n"
+		    "sudo unspool collect -p 1234 --keep 60s --save-on stall:200ms\n"
 		    "sudo unspool collect --osrt-event syscall make -j8",
 	.make_groups = collect_option_groups,
 	.takes_app = true,

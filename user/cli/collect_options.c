@@ -6,11 +6,14 @@
 #include "base/log.h"
 #include "cli/collect_values.h"
 #include "record/core/ranks.h"
+#include "cli/collect_watch.h"
 #include "record/sources/all.h"
+#include "watch/saver/conditions.h"
 
 #define ARGUMENT(member) offsetof(struct collect_arguments, member)
 #define CONFIG(member) offsetof(struct collect_arguments, config.member)
-#define YEAR_NS (NS_PER_S * 3600 * 24 * 366)
+#define DAY_NS (NS_PER_S * 3600 * 24)
+#define YEAR_NS (DAY_NS * 366)
 #define THREADING_DEPTH 32
 #define TRACE_SCHED 2
 
@@ -101,6 +104,26 @@ static const struct option_spec output_options[] = {
 	  .parse = parse_flag,
 	  .field = CONFIG(verbose),
 	  .help = "Print libbpf's messages and the verifier's log" },
+	{ 0 },
+};
+
+static const struct option_spec watch_options[] = {
+	{ .name = "live",
+	  .parse = parse_flag,
+	  .field = CONFIG(is_live),
+	  .help = "Show times, findings and stalls each second, when attached or system-wide" },
+	{ .name = "keep",
+	  .value = "TIME",
+	  .parse = parse_seconds,
+	  .field = CONFIG(keep_ns),
+	  .min = NS_PER_S,
+	  .max = DAY_NS,
+	  .help = "Keep only the last TIME, such as 60s. --type then defaults to none" },
+	{ .name = "save-on",
+	  .value = "CONDITION",
+	  .parse = parse_condition,
+	  .field = ARGUMENT(conditions),
+	  .help = "Save the time around each incident as a session: stall:TIME, lock:TIME, queue:TIME, range:NAME:TIME, deadlock, or signal (SIGUSR1). Repeatable" },
 	{ 0 },
 };
 
@@ -282,6 +305,7 @@ const struct option_group *collect_option_groups(void)
 	groups = g_array_new(TRUE, TRUE, sizeof(struct option_group));
 	add_group(groups, "What to record", target_options, 0);
 	add_group(groups, "Output", output_options, 0);
+	add_group(groups, "Watching", watch_options, 0);
 	add_group(groups, "Detail", detail_options, 0);
 	for (const struct source *const *source = all_sources; *source; source++) {
 		if ((*source)->options)
@@ -336,6 +360,7 @@ void collect_arguments_free(struct collect_arguments *arguments)
 	g_ptr_array_unref(arguments->config.environment);
 	g_clear_pointer(&arguments->config.pids, g_array_unref);
 	g_clear_pointer(&arguments->config.events, g_array_unref);
+	g_clear_pointer(&arguments->conditions, g_array_unref);
 	if (arguments->device_options)
 		g_string_free(arguments->device_options, TRUE);
 	g_strfreev(arguments->split_application);
@@ -421,9 +446,14 @@ int collect_arguments_resolve(struct collect_arguments *arguments, char **app, s
 	if (rc)
 		return rc;
 	resolve_calls(config);
+	rc = collect_watch_resolve(config, arguments->conditions, err);
+	if (rc)
+		return rc;
 	config->trace_sched = arguments->traces & TRACE_SCHED;
 	config->avoids_resume_hook = arguments->resume_hook;
 	config->rank = rank_of_this_process();
+	if (config->export_type == NOT_GIVEN && config->keep_ns)
+		config->export_type = EXPORT_NONE;
 	if (config->export_type == NOT_GIVEN)
 		config->export_type = rank_has_peers(config->rank) ? EXPORT_DB : EXPORT_TEXT;
 

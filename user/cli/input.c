@@ -1,7 +1,9 @@
 #include "cli/input.h"
 
 #include "base/log.h"
+#include "cli/narrowing_values.h"
 #include "cli/symbol_path.h"
+#include "model/bounds.h"
 #include "model/import/trace.h"
 #include "model/runtimes/runtimes.h"
 #include "output/progress.h"
@@ -37,24 +39,29 @@ const struct option_spec narrowing_options[] = {
 	  .field = FIELD(filter.thread),
 	  .help = "Only the threads with this name or tid" },
 	{ .name = "pid",
-	  .value = "PID",
-	  .parse = parse_count,
-	  .field = FIELD(filter.pid),
-	  .min = 1,
-	  .max = INT64_MAX,
-	  .help = "Only this process" },
+	  .value = "PID[,PID]",
+	  .parse = parse_pid_list,
+	  .field = FIELD(filter.pids),
+	  .help = "Only these processes" },
+	{ .name = "process",
+	  .value = "GLOB",
+	  .parse = parse_text,
+	  .field = FIELD(filter.process),
+	  .help = "Only the processes with this name or command line, as in '*walwriter*'" },
+	{ .name = "cgroup",
+	  .value = "GLOB",
+	  .parse = parse_text,
+	  .field = FIELD(filter.cgroup),
+	  .help = "Only the processes in or below this cgroup: a path, a systemd unit or a container's id" },
 	{ .name = "from",
 	  .value = "TIME",
-	  .parse = parse_seconds,
-	  .field = FIELD(filter.from_ns),
-	  .max = INT64_MAX,
-	  .help = "Only from this many seconds after the start; a unit may follow, as in 250ms" },
+	  .parse = parse_from,
+	  .field = FIELD(filter),
+	  .help = "Only from this time: after the start (2, 250ms), before the end (-10s), of day (03:12:00), or in ISO 8601" },
 	{ .name = "to",
 	  .value = "TIME",
-	  .parse = parse_seconds,
-	  .field = FIELD(filter.to_ns),
-	  .min = 1,
-	  .max = INT64_MAX,
+	  .parse = parse_to,
+	  .field = FIELD(filter),
 	  .help = "Only up to this time" },
 	{ .name = "range",
 	  .value = "MARK",
@@ -77,7 +84,7 @@ bool input_take(const struct command *command, char **operands, struct input_con
 	if (*operands)
 		*status = command_misused(command, "unexpected '%s' besides the input '%s'",
 					  *operands, input->path);
-	else if (input->filter.to_ns && input->filter.to_ns <= input->filter.from_ns)
+	else if (bounds_are_reversed(&input->filter))
 		*status = command_misused(command, "--to is not after --from; give a later time");
 	else
 		return true;

@@ -189,8 +189,9 @@ static int record_health(const struct loader *loader, const struct session_healt
 	return rc;
 }
 
+/* `window` is NULL for the whole session, or else its two ends. */
 static int fill(sqlite3 *db, const char *session_dir, const struct revision *revision,
-		struct error *err)
+		const struct session_position *window, struct error *err)
 {
 	g_autoptr(GHashTable) destinations =
 		g_hash_table_new_full(NULL, NULL, NULL, free_destination);
@@ -198,12 +199,16 @@ static int fill(sqlite3 *db, const char *session_dir, const struct revision *rev
 	struct loader loader = {
 		.db = db, .revision = revision, .destinations = destinations, .json = json
 	};
-	struct session_visitor visitor = { &loader, insert_batch, finish_definitions };
+	struct session_visitor visitor = { .context = &loader, .records = insert_batch, .definitions_done = finish_definitions };
 	bool live = session_is_live(session_dir);
 	struct session_health health;
 	int rc = sql_run(
 		db, "BEGIN; CREATE TEMP TABLE loss_total (what PRIMARY KEY, count, detail)", err);
 
+	if (window) {
+		visitor.from = window[0];
+		visitor.to = window[1];
+	}
 	if (rc == 0)
 		rc = session_read(session_dir, &visitor, &health, err);
 	stack_aliases_free(loader.aliases);
@@ -213,6 +218,8 @@ static int fill(sqlite3 *db, const char *session_dir, const struct revision *rev
 			     err);
 	if (rc == 0)
 		rc = record_health(&loader, &health, live, err);
+	if (rc == 0 && window)
+		rc = sql_run_file(db, "model/window.sql", err);
 	if (rc == 0)
 		rc = model_derive(db, err);
 	return rc < 0 ? rc : sql_run(db, "COMMIT", err);
@@ -242,6 +249,19 @@ int model_load_session(const char *session_dir, const struct revision *revision,
 	int rc = model_create(model, err);
 
 	if (rc == 0)
-		rc = fill((*model)->db, session_dir, revision, err);
+		rc = fill((*model)->db, session_dir, revision, NULL, err);
 	return rc < 0 ? rc : keep_captured(model, err);
+}
+
+int model_open_window(const char *session_dir, struct session_position from,
+		      struct session_position to, struct model **model, struct error *err)
+{
+	const struct session_position window[] = { from, to };
+	int rc = model_create(model, err);
+
+	if (rc == 0)
+		rc = fill((*model)->db, session_dir, NULL, window, err);
+	if (rc < 0)
+		g_clear_pointer(model, model_close);
+	return rc;
 }

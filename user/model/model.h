@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "model/sql.h"
+#include "session/position.h"
 
 struct model {
 	sqlite3 *db;
@@ -34,6 +35,10 @@ typedef int model_reviser(sqlite3 *db, const void *context, struct error *err);
 /* Like model_open, but always from raw/, and the session's database is left alone. */
 int model_open_revised(const char *input, model_reviser *revise, const void *context,
 		       struct model **model, struct error *err);
+
+/* A part of a recording that goes on, without unspool's own processes. */
+int model_open_window(const char *session_dir, struct session_position from,
+		      struct session_position to, struct model **model, struct error *err);
 
 /* Any SQLite database, as it is. `flags` are those of sqlite3_open_v2(). */
 int model_connect(const char *path, int flags, struct model **model, struct error *err);
@@ -68,11 +73,21 @@ bool model_is_pipe(const char *input);
 int64_t model_int(sqlite3 *db, const char *key, int64_t fallback);
 char *model_text(sqlite3 *db, const char *key);
 
+/* An instant by the local clock, with no date. */
+struct time_of_day {
+	bool is_given;
+	int64_t since_midnight_ns;
+};
+
 /* Zero or NULL leaves a field out. */
 struct model_filter {
 	const char *thread; /* a glob on the name, or a tid */
-	int64_t pid;
-	int64_t from_ns, to_ns; /* since the recording's start, or since the epoch */
+	const char *pids;   /* numbers with commas between */
+	const char *process; /* a glob on the name or the command line */
+	const char *cgroup;  /* a glob on the path, or on a unit or a container in it */
+	/* Since the recording's start, or since the epoch. A negative one counts from the end. */
+	int64_t from_ns, to_ns;
+	struct time_of_day from_clock, to_clock; /* in place of those */
 	const char *range;	/* a glob on the name of a range of marks */
 };
 

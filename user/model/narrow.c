@@ -1,10 +1,9 @@
 /* Narrows a model with TEMP tables and views, each of which shadows the file's of that name. */
-#include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/embedded.h"
+#include "model/chosen_threads.h"
 #include "model/derive/steps.h"
 #include "model/internal.h"
 #include "model/spans.h"
@@ -176,32 +175,6 @@ static int shadow_all(sqlite3 *db, bool by_time, struct error *err)
 	return rc < 0 ? rc : shadow_objects(db, "view", NULL, err);
 }
 
-static int choose_threads(sqlite3 *db, const struct model_filter *filter, struct error *err)
-{
-	int rc = sql_run_format(
-		db, err,
-		"CREATE TEMP TABLE kept_thread (id INTEGER PRIMARY KEY);"
-		"CREATE TEMP TABLE kept_process (id INTEGER PRIMARY KEY, pid INTEGER);"
-		"WITH wanted(thread, pid) AS (VALUES (%Q, %lld)) INSERT INTO kept_thread "
-		"SELECT id FROM main.thread t, wanted w WHERE w.pid IN (0, t.pid) AND "
-		"(w.thread IS NULL OR t.name GLOB w.thread OR w.thread IN (t.name, t.tid || ''));"
-		"INSERT INTO kept_process SELECT id, pid FROM main.process WHERE id IN "
-		"(SELECT process_id FROM main.thread WHERE id IN kept_thread) OR "
-		"(%d AND %lld IN (0, pid))",
-		filter->thread, (long long)filter->pid, !filter->thread, (long long)filter->pid);
-
-	if (rc < 0 || (!filter->thread && !filter->pid) ||
-	    sql_int(db, "SELECT 1 FROM kept_thread UNION ALL SELECT 1 FROM kept_process", 0))
-		return rc;
-	if (filter->thread)
-		return fail(err, -ENOENT,
-			    "no thread%s matches '%s'; `unspool report --view threads` lists them",
-			    filter->pid ? " of that process" : "", filter->thread);
-	return fail(err, -ENOENT,
-		    "no process has pid %" PRId64 "; `unspool report --view threads` lists them",
-		    filter->pid);
-}
-
 static int describe(sqlite3 *db, const struct model_filter *filter, struct error *err)
 {
 	g_autoptr(GString) words = g_string_new(NULL);
@@ -210,8 +183,12 @@ static int describe(sqlite3 *db, const struct model_filter *filter, struct error
 
 	if (filter->thread)
 		g_string_append_printf(words, ", thread %s", filter->thread);
-	if (filter->pid)
-		g_string_append_printf(words, ", pid %" PRId64, filter->pid);
+	if (filter->pids)
+		g_string_append_printf(words, ", pid %s", filter->pids);
+	if (filter->process)
+		g_string_append_printf(words, ", process %s", filter->process);
+	if (filter->cgroup)
+		g_string_append_printf(words, ", cgroup %s", filter->cgroup);
 	if (filter->range)
 		g_string_append_printf(words, ", range %s", filter->range);
 	if (filter_cuts_time(filter))
@@ -222,7 +199,7 @@ static int describe(sqlite3 *db, const struct model_filter *filter, struct error
 			     "SELECT 'span_ns', sum(end_ns - start_ns) FROM kept_span UNION ALL "
 			     "SELECT 'apportioned', 1",
 			     err);
-	if (filter->from_ns || filter->to_ns)
+	if (filter_has_bounds(filter))
 		g_string_append_printf(words, ", %.3f s to %.3f s",
 				       (double)(model_int(db, "start_ns", 0) - start) / NS_PER_S,
 				       (double)(model_int(db, "end_ns", 0) - start) / NS_PER_S);
@@ -236,7 +213,7 @@ int model_narrow(struct model *model, const struct model_filter *filter, struct 
 {
 	int rc;
 
-	if (!filter || (!filter->thread && !filter->pid && !filter_cuts_time(filter)))
+	if (!filter || (!filter_chooses_threads(filter) && !filter_cuts_time(filter)))
 		return 0;
 	model->is_narrowed = true;
 	rc = sql_run(model->db, "SAVEPOINT narrowing", err);

@@ -2,12 +2,9 @@
 
 #include <errno.h>
 
-#include "base/clock.h"
+#include "model/bounds.h"
 #include "model/span_list.h"
 #include "model/state_clock.h"
-
-/* From three years up, a time counts from the epoch, not from the start of the recording. */
-#define EPOCH_INSTANTS_FROM 100000000000000000LL
 
 static void kept_ns(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **args)
 {
@@ -199,17 +196,12 @@ static int keep_covered(sqlite3 *db, GArray **spans, struct error *err)
 	return rc;
 }
 
-static int64_t instant_of(int64_t time, int64_t start)
-{
-	return time >= EPOCH_INSTANTS_FROM ? time : start + time;
-}
-
 int spans_install(sqlite3 *db, const struct model_filter *filter, struct error *err)
 {
 	g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct span));
-	int64_t start = model_int(db, "start_ns", 0), end = model_int(db, "end_ns", 0);
-	int64_t from = MAX(instant_of(filter->from_ns, start), start);
-	int64_t to = filter->to_ns ? MIN(instant_of(filter->to_ns, start), end) : end;
+	const struct span whole = { .start = model_int(db, "start_ns", 0), .end = model_int(db, "end_ns", 0) };
+	const struct span bounds = bounds_of(filter, whole);
+	const int64_t from = bounds.start, to = bounds.end;
 	int rc = 0;
 
 	if (!filter_cuts_time(filter))
@@ -223,10 +215,7 @@ int spans_install(sqlite3 *db, const struct model_filter *filter, struct error *
 	if (rc < 0)
 		return rc;
 	if (!spans->len)
-		return fail(err, -ERANGE,
-			    "the chosen span is empty; --from and --to count from the start of the "
-			    "recording, which lasts %.3f s",
-			    (double)(end - start) / NS_PER_S);
+		return bounds_refuse(filter, whole, err);
 	rc = install_functions(db, spans, err);
 	if (rc == 0 && filter_cuts_time(filter))
 		rc = install_intervals(db, spans, err);

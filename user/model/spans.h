@@ -18,7 +18,13 @@
  */
 int spans_install(sqlite3 *db, const struct model_filter *filter, struct error *err);
 
+static inline bool filter_has_bounds(const struct model_filter *filter)
+{
+	return filter->from_ns || filter->to_ns || filter->from_clock.is_given ||
+	       filter->to_clock.is_given;
+}
+
 static inline bool filter_cuts_time(const struct model_filter *filter)
 {
-	return filter->from_ns || filter->to_ns || filter->range;
+	return filter_has_bounds(filter) || filter->range;
 }

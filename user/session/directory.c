@@ -91,7 +91,7 @@ int session_make_directory(const struct session_setup *setup, const struct tm *n
 	if (parent_fd < 0)
 		return cannot_create(given, err);
 	free_bytes = disk_free_bytes(parent_fd);
-	if (!setup->storage_limit_bytes && free_bytes < DISK_FLOOR_BYTES)
+	if (!setup->storage_limit_bytes && !setup->is_endless && free_bytes < DISK_FLOOR_BYTES)
 		rc = fail(err, -ENOSPC,
 			  "the disk of %s has %.1f MB free, and a recording needs 20 MB; free some "
 			  "space, or choose another place with -o",

@@ -12,6 +12,8 @@ struct session_setup {
 	const char *app_name;	     /* any text; made fit for a file name */
 	const char *config_name;     /* "Default" or "Threading" */
 	int64_t storage_limit_bytes; /* 0 for none */
+	int64_t reserved_bytes;	     /* the part of that limit that raw/ must leave to saves */
+	bool is_endless;	     /* a full disk costs data, and does not end the recording */
 };
 
 /* Refuses an output path that the user gave, if it holds a character that msprof forbids. */

@@ -220,6 +220,8 @@ static int take_chunk(struct reader *reader, const struct chunk *chunk, struct e
 	if (reader->next_sequence >= 0)
 		reader->missing += chunk->sequence - reader->next_sequence;
 	reader->next_sequence = (int64_t)chunk->sequence + 1;
+	if (chunk->kind == CHUNK_EVENTS && chunk->sequence < reader->visitor->from.sequence)
+		return 0;
 	rc = decode_chunk(reader, chunk, err);
 	reader->unreadable += rc == -EBADMSG;
 	reader->intact += rc == 0 && chunk->kind == reader->wanted;
@@ -270,6 +272,16 @@ static int take_segments(struct reader *reader, const GArray *numbers, struct er
 	return rc;
 }
 
+static void drop_before(GArray *numbers, uint32_t first)
+{
+	guint count = 0;
+
+	while (count + 1 < numbers->len && g_array_index(numbers, uint32_t, count) < first)
+		count++;
+	if (count)
+		g_array_remove_range(numbers, 0, count);
+}
+
 int session_read(const char *session_dir, const struct session_visitor *visitor,
 		 struct session_health *health, struct error *err)
 {
@@ -279,7 +291,7 @@ int session_read(const char *session_dir, const struct session_visitor *visitor,
 		.dir = session_dir,
 		.visitor = visitor,
 		.wanted = CHUNK_DEFINITIONS,
-		.stop_sequence = INT64_MAX,
+		.stop_sequence = visitor->to.sequence ?: INT64_MAX,
 		.health = health,
 		.decoder = decoder_new(),
 		.zstd = ZSTD_createDCtx(),
@@ -287,6 +299,7 @@ int session_read(const char *session_dir, const struct session_visitor *visitor,
 	};
 	int rc = list_segments(session_dir, numbers, err);
 
+	drop_before(numbers, visitor->from.segment);
 	if (rc == 0)
 		rc = take_segments(&reader, numbers, err);
 	if (rc == 0 && visitor->definitions_done)

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "session/batch.h"
+#include "session/position.h"
 
 struct session_health {
 	bool ended_cleanly;
@@ -18,6 +19,8 @@ struct session_visitor {
 	void *context;
 	record_visitor *records;
 	int (*definitions_done)(void *context, struct error *err); /* may be NULL */
+	/* Only the events between these. Zero leaves that side open. */
+	struct session_position from, to;
 };
 
 int session_read(const char *session_dir, const struct session_visitor *visitor,

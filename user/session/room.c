@@ -21,7 +21,7 @@ int64_t disk_free_bytes(int fd)
 	return (int64_t)(disk.f_bavail * disk.f_frsize);
 }
 
-static int64_t bytes_under(const char *dir)
+int64_t bytes_under(const char *dir)
 {
 	char *roots[] = { (char *)dir, NULL };
 	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);

@@ -9,6 +9,9 @@
 /* What may still be written to the file system; INT64_MAX if it does not say. */
 int64_t disk_free_bytes(int fd);
 
+/* What a directory and all in it take on the disk. */
+int64_t bytes_under(const char *dir);
+
 struct room {
 	int64_t bytes; /* 0 or less if there is none */
 	int refusal; /* what more would pass: -EFBIG for the limit, -ENOSPC for the disk's floor */

@@ -56,16 +56,16 @@ int segments_next(struct segments *segments)
 	return rc;
 }
 
-int segments_open(struct segments *segments, int session_fd, int64_t limit)
+int segments_open_at(struct segments *segments, int session_fd, uint32_t number)
 {
 	*segments = (struct segments){
 		.raw_fd = -1,
 		.fd = -1,
-		.first = 1,
+		.first = number,
+		.current = number - 1,
 		.sizes = g_array_new(false, false, sizeof(int64_t)),
-		.limit = limit,
 	};
-	if (mkdirat(session_fd, "raw", 0700) < 0)
+	if (number == 1 && mkdirat(session_fd, "raw", 0700) < 0)
 		return -errno;
 	segments->raw_fd =
 		openat(session_fd, "raw", O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -76,9 +76,30 @@ int segments_open(struct segments *segments, int session_fd, int64_t limit)
 	return segments_next(segments);
 }
 
+int segments_open(struct segments *segments, int session_fd, int64_t limit)
+{
+	int rc = segments_open_at(segments, session_fd, 1);
+
+	segments->limit = limit;
+	return rc;
+}
+
+static void remove_oldest(struct segments *segments)
+{
+	remove_segment(segments, segments->first++);
+	segments->total -= g_array_index(segments->sizes, int64_t, 0);
+	g_array_remove_index(segments->sizes, 0);
+}
+
+void segments_keep_from(struct segments *segments, uint32_t number)
+{
+	while (segments->sizes->len && segments->first < number)
+		remove_oldest(segments);
+}
+
 static bool over_limit(const struct segments *segments, int64_t incoming)
 {
-	return segments->total + incoming >
+	return segments->limit && segments->total + incoming >
 	       segments->limit - segments->limit / LIMIT_MARGIN_DIVISOR;
 }
 
@@ -94,9 +115,8 @@ static void age_out(struct segments *segments, int64_t incoming)
 
 		if (!over_limit(segments, incoming) && free_bytes > floor)
 			break;
-		remove_segment(segments, segments->first++);
-		g_array_remove_index(segments->sizes, 0);
-		segments->total -= oldest;
+		remove_oldest(segments);
+		segments->has_lacked_room = true;
 		free_bytes += MIN(oldest, INT64_MAX - MAX(free_bytes, 0));
 	}
 	segments->disk_is_low = free_bytes <= DISK_FLOOR_BYTES + MAX_SEGMENT_BYTES;
@@ -113,7 +133,7 @@ int segments_append(struct segments *segments, const uint8_t *bytes, size_t size
 {
 	int64_t end = segments->size + (int64_t)size;
 
-	if (segments->limit) {
+	if (segments->limit || segments->is_endless) {
 		age_out(segments, (int64_t)size);
 		if (over_limit(segments, (int64_t)size))
 			return -EFBIG;
@@ -151,7 +171,7 @@ bool segments_are_removed(const struct segments *segments)
 
 bool segments_out_of_room(const struct segments *segments)
 {
-	return disk_free_bytes(segments->raw_fd) < LAST_FREE_BYTES &&
+	return !segments->is_endless && disk_free_bytes(segments->raw_fd) < LAST_FREE_BYTES &&
 	       !(segments->limit && segments->sizes->len);
 }
 

@@ -62,7 +62,21 @@ struct session_writer {
 	GByteArray *parity;
 	uint32_t parity_members[PARITY_GROUP], parity_count;
 	int failure; /* the first, as a negative errno */
+	bool has_gap; /* the current segment lacks a chunk, and maybe definitions with it */
 };
+
+/* An endless recording outlasts a full disk. */
+static void note_result(struct session_writer *writer, int rc)
+{
+	if (writer->segments.is_endless && (rc == -ENOSPC || rc == -EDQUOT)) {
+		writer->has_gap = true;
+		session_count_loss(writer, "unwritten_chunks", 1,
+				   "the disk was full, so a part of the recording is missing; "
+				   "free some space");
+	} else if (!writer->failure) {
+		writer->failure = rc;
+	}
+}
 
 /* A chunk that cannot be written still takes its number, so that the reader sees the gap. */
 static void emit(struct session_writer *writer, enum chunk_kind kind)
@@ -71,8 +85,7 @@ static void emit(struct session_writer *writer, enum chunk_kind kind)
 
 	if (chunk_pack(writer->zstd, kind, writer->sequence++, writer->payload, writer->chunk))
 		rc = segments_append(&writer->segments, writer->chunk->data, writer->chunk->len);
-	if (!writer->failure)
-		writer->failure = rc;
+	note_result(writer, rc);
 }
 
 static GByteArray *new_payload(struct session_writer *writer)
@@ -181,13 +194,11 @@ void session_set(struct session_writer *writer, const char *key, const char *for
 	g_tree_replace(writer->keys, g_strdup(key), value);
 }
 
-void session_count_loss(struct session_writer *writer, const char *what, int64_t count,
-			const char *detail)
+static struct loss_total *change_loss(struct session_writer *writer, const char *what,
+				      const char *detail)
 {
 	struct loss_total *loss = g_tree_lookup(writer->losses, what);
 
-	if (count <= 0)
-		return;
 	if (!loss) {
 		loss = g_new0(struct loss_total, 1);
 		loss->what = g_strdup(what);
@@ -197,18 +208,26 @@ void session_count_loss(struct session_writer *writer, const char *what, int64_t
 		g_free(loss->detail);
 		loss->detail = g_strdup(detail);
 	}
-	loss->count += count;
 	loss->changed = true;
+	return loss;
 }
 
-static gboolean write_loss(void *what G_GNUC_UNUSED, void *value, void *context)
+void session_count_loss(struct session_writer *writer, const char *what, int64_t count,
+			const char *detail)
 {
-	struct session_writer *writer = context;
-	struct loss_total *loss = value;
+	if (count > 0)
+		change_loss(writer, what, detail)->count += count;
+}
 
-	if (loss->changed || !writer->segments.size)
-		session_write(writer, &loss_type, loss);
-	loss->changed = false;
+void session_restate_loss(struct session_writer *writer, const char *what, int64_t count,
+			  const char *detail)
+{
+	change_loss(writer, what, detail)->count = count;
+}
+
+static gboolean list_loss(void *what G_GNUC_UNUSED, void *loss, void *losses)
+{
+	g_ptr_array_add(losses, loss);
 	return false;
 }
 
@@ -242,9 +261,24 @@ static void free_loss(void *value)
 	g_free(loss);
 }
 
+/* Writing a loss can add another, which the tree must not get while it is walked. */
+static void write_losses(struct session_writer *writer)
+{
+	g_autoptr(GPtrArray) losses = g_ptr_array_new();
+
+	g_tree_foreach(writer->losses, list_loss, losses);
+	for (guint i = 0; i < losses->len; i++) {
+		struct loss_total *loss = losses->pdata[i];
+
+		if (loss->changed || !writer->segments.size)
+			session_write(writer, &loss_type, loss);
+		loss->changed = false;
+	}
+}
+
 static void emit_all(struct session_writer *writer)
 {
-	g_tree_foreach(writer->losses, write_loss, writer);
+	write_losses(writer);
 	emit_events(writer);
 }
 
@@ -284,10 +318,10 @@ int session_next_segment(struct session_writer *writer, struct error *err)
 	emit_all(writer);
 	emit_parity(writer);
 	rc = segments_next(&writer->segments);
-	if (!writer->failure)
-		writer->failure = rc;
+	writer->has_gap = false;
+	note_result(writer, rc);
 	writer->described = 0;
-	g_tree_foreach(writer->losses, write_loss, writer);
+	write_losses(writer);
 	g_tree_foreach(writer->keys, write_key, writer);
 	return session_flush(writer, err);
 }
@@ -314,6 +348,9 @@ static struct session_writer *writer_new(char *path, int dir_fd)
 		.chunk = g_byte_array_new(),
 		.parity = g_byte_array_new(),
 	};
+	/* These have fixed ids, so that a writer that continues a session agrees on them. */
+	g_ptr_array_add(writer->types, (void *)&key_type);
+	g_ptr_array_add(writer->types, (void *)&loss_type);
 	return writer;
 }
 
@@ -358,12 +395,28 @@ int session_create(const struct session_setup *setup, struct session_writer **wr
 	if (rc < 0)
 		return rc;
 	*writer = writer_new(path, rc);
-	rc = segments_open(&(*writer)->segments, (*writer)->dir_fd, setup->storage_limit_bytes);
+	rc = segments_open(&(*writer)->segments, (*writer)->dir_fd,
+ setup->storage_limit_bytes - setup->reserved_bytes);
+	(*writer)->segments.is_endless = setup->is_endless;
 	rc = describe_failure(*writer, rc, err);
 	if (rc == 0) {
 		set_own_keys(*writer, setup, &now);
 		rc = session_flush(*writer, err);
 	}
+	if (rc < 0)
+		g_clear_pointer(writer, session_discard);
+	return rc;
+}
+
+int session_continue(const char *path, int dir_fd, struct session_position end,
+		     struct session_writer **writer, struct error *err)
+{
+	int rc;
+
+	*writer = writer_new(g_strdup(path), dir_fd);
+	(*writer)->sequence = end.sequence;
+	rc = segments_open_at(&(*writer)->segments, dir_fd, end.segment);
+	rc = describe_failure(*writer, rc, err);
 	if (rc < 0)
 		g_clear_pointer(writer, session_discard);
 	return rc;
@@ -437,6 +490,16 @@ uint32_t session_segment(const struct session_writer *writer)
 	return writer->segments.current;
 }
 
+void session_keep_from(struct session_writer *writer, uint32_t segment)
+{
+	segments_keep_from(&writer->segments, segment);
+}
+
+struct session_position session_position(const struct session_writer *writer)
+{
+	return (struct session_position){ writer->segments.current, writer->sequence };
+}
+
 bool session_is_limited(const struct session_writer *writer)
 {
 	return writer->segments.limit;
@@ -444,12 +507,17 @@ bool session_is_limited(const struct session_writer *writer)
 
 bool session_is_ageing(const struct session_writer *writer)
 {
-	return writer->segments.first > 1;
+	return writer->segments.has_lacked_room;
 }
 
 bool session_segment_is_full(const struct session_writer *writer)
 {
 	return segments_is_full(&writer->segments);
+}
+
+bool session_segment_has_gap(const struct session_writer *writer)
+{
+	return writer->has_gap;
 }
 
 int64_t session_bytes_on_disk(const struct session_writer *writer)

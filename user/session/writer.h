@@ -5,12 +5,20 @@
 
 #include "base/error.h"
 #include "session/directory.h"
+#include "session/position.h"
 #include "session/record.h"
 
 struct session_writer;
 
 int session_create(const struct session_setup *setup, struct session_writer **writer,
 		   struct error *err);
+
+/*
+ * Goes on from `end` in a directory whose raw/ has the segments before it. The writer takes over
+ * `dir_fd`, and starts with no keys.
+ */
+int session_continue(const char *path, int dir_fd, struct session_position end,
+		     struct session_writer **writer, struct error *err);
 
 /* The directory's absolute path, as of the last flush. */
 const char *session_path(const struct session_writer *writer);
@@ -31,6 +39,10 @@ void session_write(struct session_writer *writer, const struct record_type *type
 void session_count_loss(struct session_writer *writer, const char *what, int64_t count,
 			const char *detail);
 
+/* Replaces a row of `losses`, also one of the segments that the writer goes on from. */
+void session_restate_loss(struct session_writer *writer, const char *what, int64_t count,
+			  const char *detail);
+
 /* A line for each row of `losses` so far, for g_strfreev. */
 char **session_describe_losses(const struct session_writer *writer);
 
@@ -45,9 +57,17 @@ uint32_t session_segment(const struct session_writer *writer);
 
 /* A segment ends only when the collector says so, with no definition outstanding. */
 bool session_segment_is_full(const struct session_writer *writer);
+/* After a full disk. Only a new segment has all its definitions again. */
+bool session_segment_has_gap(const struct session_writer *writer);
 int session_next_segment(struct session_writer *writer, struct error *err);
 
-/* Whether it has a storage limit, and whether a segment has had to go. */
+/* Deletes the segments before this one. */
+void session_keep_from(struct session_writer *writer, uint32_t segment);
+
+/* Where the next chunk will go. */
+struct session_position session_position(const struct session_writer *writer);
+
+/* Whether it has a storage limit, and whether a segment has had to go for lack of room. */
 bool session_is_limited(const struct session_writer *writer);
 bool session_is_ageing(const struct session_writer *writer);
 

@@ -5,6 +5,11 @@ CREATE TEMP TABLE caveat (text TEXT, tone TEXT);
 INSERT INTO caveat
 SELECT 'This session is still being recorded.', NULL FROM session WHERE key = 'live' AND value;
 
+INSERT INTO caveat
+SELECT 'This is only the last part of a longer recording, as --keep let the rest go.', 'faint'
+FROM session WHERE key = 'keep_ns' AND (SELECT value FROM session WHERE key = 'aged_segments')
+	AND NOT EXISTS (SELECT 1 FROM session WHERE key = 'trigger');
+
 CREATE TEMP TABLE stack_use AS
 SELECT s.status, u.uses, iif(s.status = 'broken', (
 	SELECT module FROM stack_frames WHERE stack_id = s.id AND NOT kernel AND module != '[python]'

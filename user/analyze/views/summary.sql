@@ -2,7 +2,13 @@
 -- position: 10
 -- csv: all
 -- findings: yes
--- needs: run states functions wait_places largest_wait deadlocks caveats
+-- needs: run states functions wait_places largest_wait deadlocks caveats trigger
+
+-- section: trigger
+-- layout: lines
+SELECT text, 'alarm' AS tone, condition, (SELECT tid FROM thread WHERE id = thread_id) AS tid, start_ns,
+	end_ns - start_ns AS length_ns
+FROM trigger_row;
 
 -- section: run
 -- layout: lines

@@ -35,7 +35,9 @@ SELECT 'aged_out', aged.value,
 FROM session aged, session first, session last
 LEFT JOIN session origin ON origin.key = 'recording_start_ns'
 WHERE aged.key = 'aged_segments' AND aged.value AND first.key = 'start_ns' AND last.key = 'end_ns'
-	AND NOT EXISTS (SELECT 1 FROM loss WHERE what = 'aged_out');
+	AND NOT EXISTS (SELECT 1 FROM loss WHERE what = 'aged_out')
+	-- What --keep lets go is no loss.
+	AND NOT EXISTS (SELECT 1 FROM session WHERE key = 'keep_ns' AND last.value - first.value >= value - 1e9);
 
 -- A recorded thread with no interval was born in the part that is missing.
 UPDATE thread

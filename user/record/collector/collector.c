@@ -87,18 +87,26 @@ static bool have_targets_ended(const struct collector *collector)
 
 static bool tick(struct collector *collector, collector_status *show_status)
 {
+	const struct collect_config *config = collector->config;
+	struct recording *recording = &collector->recording;
+	struct watchers *watchers = &collector->watchers;
 	struct error err;
 
-	if (recording_tick(&collector->recording, &err)) {
+	if (!watchers_listen(watchers, recording))
+		return false;
+	if (recording_tick(recording, watchers_want_segment_end(watchers, recording) ||
+			   retention_ends_segment(&collector->retention, recording), &err)) {
 		log_warning("the recording ends here: %s", err.message);
 		collector->has_failed_to_write = true;
 		return false;
 	}
 	/* A short recording ends soon, and its summary reports the deadlock. */
-	if (!collector->config->duration_ns || collector->config->duration_ns > 5 * NS_PER_S)
-		watch_for_deadlock(&collector->recording);
-	if (!collector->config->app)
-		show_status(&collector->recording);
+	if (!config->duration_ns || config->duration_ns > 5 * NS_PER_S || config->saves_on_deadlock)
+		watch_for_deadlock(recording);
+	retention_age(&collector->retention, recording, watchers_held_segment(watchers));
+	watchers_tell(watchers, recording, false);
+	if (!config->app && !config->is_live && !config->has_saves)
+		show_status(recording);
 	return true;
 }
 
@@ -185,7 +193,7 @@ static void drain_sources(struct recording *recording)
 	for (int round = 0; round < MAX_FINAL_DRAINS && sources_poll(recording, TICK_NS) == 1;
 	     round++) {
 		if (session_segment_is_full(recording->writer) &&
-		    (session_is_ageing(recording->writer) || recording_tick(recording, &err)))
+		    (session_is_ageing(recording->writer) || recording_tick(recording, false, &err)))
 			return;
 	}
 }
@@ -233,6 +241,8 @@ static void finish(struct collector *collector)
 	if (collector->app.has_ended && collector->config->mode == MODE_WRAP)
 		warn_of_running_children(recording, collector->app.pid);
 	finish_deadlock_report(recording);
+	session_flush(recording->writer, &(struct error){ 0 });
+	watchers_tell(&collector->watchers, recording, true);
 	recording_clear(recording);
 	/* With the app still running, the keeper may have to pass a signal on. */
 	if (app_is_running(&collector->app))
@@ -240,6 +250,7 @@ static void finish(struct collector *collector)
 	else
 		keeper_stop(recording->keeper);
 	close_session(collector);
+	watchers_end(&collector->watchers);
 }
 
 static int begin(struct collector *collector, struct error *err)
@@ -269,6 +280,7 @@ static int begin(struct collector *collector, struct error *err)
 	/* The ranks that share this collector each print the line themselves. */
 	if (!collector->members)
 		log_progress("Profiling started");
+	watchers_tell(&collector->watchers, &collector->recording, false);
 	return !is_delayed && app->pid ? app_release(app, collector->config, err) : 0;
 }
 

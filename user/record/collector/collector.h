@@ -1,6 +1,8 @@
 /* One run of `unspool collect`, from forking the app to closing the session. */
 #pragma once
 
+#include "record/collector/retention.h"
+#include "record/collector/watchers.h"
 #include "record/core/recording.h"
 #include "record/job/members.h"
 #include "record/launch/app.h"
@@ -16,6 +18,8 @@ struct collector {
 	struct app app;
 	struct job_members *members; /* in the collector that a job's ranks share; else NULL */
 	struct recording recording;
+	struct watchers watchers;
+	struct retention retention;
 	int signal_fd;
 	bool has_failed_to_write; /* and has warned of it */
 	/* These are set once the session is closed. */

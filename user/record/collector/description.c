@@ -64,6 +64,8 @@ void describe_recording(const struct recording *recording)
 	if (recording->limitations)
 		session_set(writer, "backend_lacks", "%s", recording->limitations);
 	session_set(writer, "monotonic_to_epoch_ns", "%" PRId64, recording->clocks.epoch_offset_ns);
+	if (config->keep_ns)
+		session_set(writer, "keep_ns", "%" PRId64, config->keep_ns);
 	session_set(writer, "delay_ns", "%" PRId64, config->delay_ns);
 	session_set(writer, "sample_period_ns", "%" PRId64, config->timer_ns);
 	session_set(writer, "stack_depth", "%" PRId64, config->depth);

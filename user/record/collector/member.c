@@ -21,7 +21,7 @@
 static bool can_share(const struct collect_config *config)
 {
 	if (config->mode != MODE_WRAP || !rank_has_peers(config->rank) || config->separates_ranks ||
-	    config->backend == BACKEND_PERF)
+	    config->backend == BACKEND_PERF || config->segment_ns)
 		return false;
 	/* The session then goes beside the program, which only a member has looked up. */
 	if (config->app_is_quoted && !config->output)

@@ -17,6 +17,7 @@
 #include "record/launch/trust.h"
 #include "record/stacks/preload.h"
 #include "session/directory.h"
+#include "session/save.h"
 
 #define MIN_DESCRIPTORS 32
 
@@ -81,6 +82,8 @@ static const char *choice_needing_bpf(const struct collect_config *config)
 		return "--cgroup";
 	if (config->name)
 		return "--name";
+	if (config->saves_on_waits)
+		return "--save-on with stall, lock, queue or deadlock";
 	return config->backend == BACKEND_BPF ? "--backend bpf" : NULL;
 }
 
@@ -207,6 +210,8 @@ static int create_session(struct collector *collector, struct error *err)
 		.app_name = name,
 		.config_name = config->preset == PRESET_THREADING ? "Threading" : "Default",
 		.storage_limit_bytes = config->storage_limit_bytes,
+		.reserved_bytes = config->has_saves ? saves_share_of(config->storage_limit_bytes) : 0,
+		.is_endless = config->keep_ns,
 	};
 	bool is_chosen = config->output || getenv("ASCEND_WORK_PATH");
 	int rc = is_chosen ? session_check_output_path(parent, err) : 0;
@@ -279,6 +284,8 @@ int collector_set_up(struct collector *collector, struct error *err)
 
 	raise_file_limit();
 	collector->signal_fd = signals_open();
+	if (collector->config->saves_on_signal)
+		signals_claim_usr1();
 	if (recording->backend)
 		rc = keeper_start(&collector->plan, &recording->keeper, err);
 	if (rc)
@@ -287,6 +294,8 @@ int collector_set_up(struct collector *collector, struct error *err)
 	if (recording->backend && collector->plan.kind == KEEPER_WITH_BPF)
 		kallsyms_fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
 	rc = give_up_privileges_and_create(collector, err);
+	if (!rc)
+		rc = watchers_start(&collector->watchers, recording->writer, err);
 	/* Start threads only now: each keeps the capabilities that it began with. */
 	if (!rc)
 		recording->preload = preload_new(kallsyms_fd, uses_bpf(collector),
@@ -330,6 +339,8 @@ void collector_clear(struct collector *collector)
 {
 	struct recording *recording = &collector->recording;
 
+	watchers_end(&collector->watchers);
+	retention_clear(&collector->retention);
 	sources_clear(recording);
 	recording_clear(recording);
 	g_clear_pointer(&collector->config->startup_files, g_ptr_array_unref);

@@ -84,14 +84,13 @@ static void take_totals(struct recording *recording)
 	check_descriptors(recording);
 }
 
-int recording_tick(struct recording *recording, struct error *err)
+int recording_tick(struct recording *recording, bool ends_segment, struct error *err)
 {
-	bool ends_segment;
 	int rc;
 
 	take_totals(recording);
 	threads_write(recording);
-	ends_segment = session_segment_is_full(recording->writer);
+	ends_segment |= session_segment_is_full(recording->writer);
 	stacks_flush(recording->stacks, ends_segment);
 	rc = session_flush(recording->writer, err);
 	return !rc && ends_segment ? session_next_segment(recording->writer, err) : rc;

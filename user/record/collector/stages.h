@@ -5,8 +5,11 @@
 
 int recording_start(struct recording *recording, struct error *err);
 
-/* Brings the session on disk up to date. After a failure, the recording should be finished. */
-int recording_tick(struct recording *recording, struct error *err);
+/*
+ * Brings the session on disk up to date. The segment ends if it is full, or if told. After a
+ * failure, the recording should be finished.
+ */
+int recording_tick(struct recording *recording, bool ends_segment, struct error *err);
 
 /* Writes every thread's last totals. The writer is left open. */
 void recording_finish(struct recording *recording);

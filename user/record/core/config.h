@@ -58,6 +58,11 @@ struct collect_config {
 
 	bool separates_ranks;
 
+	int64_t keep_ns;    /* older data is aged out; 0 to keep all */
+	int64_t segment_ns; /* a segment ends at this age; 0 if only its size counts */
+	bool is_live;
+	bool has_saves, saves_on_signal, saves_on_deadlock, saves_on_range, saves_on_waits;
+
 	int preset;    /* enum collect_preset */
 	int64_t depth; /* 0 for no stacks */
 	int64_t timer_ns;

@@ -6,6 +6,19 @@
 
 static const int handled[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD };
 
+static bool has_claimed_usr1;
+static unsigned int usr1_count;
+
+void signals_claim_usr1(void)
+{
+	has_claimed_usr1 = true;
+}
+
+unsigned int signals_usr1_count(void)
+{
+	return usr1_count;
+}
+
 static sigset_t handled_set(void)
 {
 	sigset_t set;
@@ -62,7 +75,9 @@ int signals_handle(int fd, struct app *app, struct keeper *keeper)
 		app_poll(app);
 		if (number == SIGCHLD)
 			continue;
-		if (!app_is_running(app)) {
+		if (number == SIGUSR1 && has_claimed_usr1) {
+			usr1_count++;
+		} else if (!app_is_running(app)) {
 			if (!stop && number != SIGUSR1 && number != SIGUSR2)
 				stop = number;
 		} else if (!has_reached_app(&info, app, keeper) && kill(app->pid, number)) {

@@ -85,10 +85,10 @@ static const struct option_spec marks_options[] = {
 	{ 0 },
 };
 
-static int choose(const struct marks *marks, struct error *err)
+static int choose(const struct marks *marks, bool saves_on_range, struct error *err)
 {
 	bool filters = marks->included || marks->excluded;
-	bool is_needed = marks->is_asked_for || marks->sink.capture.name;
+	bool is_needed = marks->is_asked_for || marks->sink.capture.name || saves_on_range;
 
 	if (marks->included && marks->excluded)
 		return fail(err, -EINVAL,
@@ -99,7 +99,7 @@ static int choose(const struct marks *marks, struct error *err)
 									 : SOURCE_IDLE;
 	if (is_needed)
 		return fail(err, -EINVAL, "%s needs marks, but --msproftx is off; leave that out",
-			    marks->is_asked_for ? "--marks" : "--capture-range");
+			    marks->is_asked_for ? "--marks" : saves_on_range ? "--save-on range" : "--capture-range");
 	if (filters)
 		log_warning("the domain filter does nothing with --msproftx=off");
 	return SOURCE_IDLE;
@@ -137,7 +137,7 @@ static int plan(void *state, struct source_plan *plan, struct error *err)
 	const struct collect_config *config = plan->config;
 	struct marks *marks = state;
 	const char *listed = marks->included ? marks->included : marks->excluded;
-	int rc = choose(marks, err);
+	int rc = choose(marks, config->saves_on_range, err);
 
 	if (rc != SOURCE_ACTIVE)
 		return rc;

@@ -1,0 +1,16 @@
+/* While a watcher draws on the terminal, standard error is a file, which is printed afterwards. */
+#pragma once
+
+#include <stdbool.h>
+#include <termios.h>
+
+struct terminal_loan {
+	int terminal_fd, messages_fd;
+	struct termios modes;
+};
+
+/* Returns false, with nothing changed, if it cannot. */
+bool terminal_lend(struct terminal_loan *loan);
+
+/* If the watcher has not `restored` the terminal and printed the messages, this does. */
+void terminal_take_back(struct terminal_loan *loan, bool restored);
