@@ -1,5 +1,5 @@
 -- Makes a part of a recording look like a recording whose start was aged out.
-REPLACE INTO session VALUES ('aged_segments', 1);
+REPLACE INTO session VALUES ('aged_segments', 1), ('is_excerpt', 1);
 
 -- unspool's watchers are busy exactly when something else is wrong, and are no finding.
 CREATE TEMP TABLE own_thread AS

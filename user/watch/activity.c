@@ -10,6 +10,7 @@
 #define LARGEST_VOTE_NS (50 * NS_PER_MS)
 #define LARGEST_SCORE_NS (5 * NS_PER_S)
 #define LEAST_WAITS 3
+#define MOST_VOTES 3
 /* The model knows a loop by its rests. */
 #define RESTS_OF_CONTEXT 40
 #define LEAST_CONTEXT_NS (3 * NS_PER_S)
@@ -19,6 +20,7 @@
 struct site {
 	int64_t id;
 	enum verdict verdict;
+	int idle_votes; /* less those for blocked */
 	bool is_lock;
 	int64_t thread_id, start_ns; /* of the latest wait there */
 	int64_t asked_thread_id, asked_start_ns; /* the same, as of the model's end */
@@ -421,6 +423,14 @@ void activity_begin_period(struct activity *activity, int64_t now_ns)
 		thread->period = (struct period_times){ 0 };
 }
 
+/* A few seconds that one stall fills can mislead the model, so one verdict does not undo many. */
+static void vote_on_site(struct site *site, bool is_idle)
+{
+	site->idle_votes = CLAMP(site->idle_votes + (is_idle ? 1 : -1), -MOST_VOTES, MOST_VOTES);
+	if (site->idle_votes)
+		site->verdict = site->idle_votes > 0 ? VERDICT_IDLE : VERDICT_BLOCKED;
+}
+
 /* A wait that began before the window looks idle whatever it is, and so overrules no verdict. */
 void activity_learn(struct activity *activity, struct model *model)
 {
@@ -444,8 +454,7 @@ void activity_learn(struct activity *activity, struct model *model)
 					 thread->open_wait.start_ns == site->asked_start_ns);
 		if (sql_step(verdicts, &ignored) > 0) {
 			site->is_lock = sqlite3_column_int(verdicts, 0);
-			site->verdict =
-				sqlite3_column_int(verdicts, 1) ? VERDICT_IDLE : VERDICT_BLOCKED;
+			vote_on_site(site, sqlite3_column_int(verdicts, 1));
 		}
 		sqlite3_reset(verdicts);
 	}

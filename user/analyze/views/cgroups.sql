@@ -47,7 +47,7 @@ SELECT q.service || iif(t.kind = 'container', ' (' || program || ')', '') || ' w
 	format(' for %s, %s of the time that it wanted a CPU.', duration_text(total_ns),
 		percent_text(100.0 * total_ns / (running_ns + runnable_ns))) AS text,
 	'warning' AS tone, q.service AS name, why AS reason, culprit, total_ns
-FROM service_queue q JOIN service_total t USING (service), run
+FROM service_queue q JOIN service_total t USING (service), (SELECT elapsed_ns FROM run)
 WHERE why != 'unknown' AND total_ns >= max(20e6, elapsed_ns / 20, (running_ns + runnable_ns) / 10)
 ORDER BY total_ns DESC;
 

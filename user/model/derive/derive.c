@@ -23,6 +23,7 @@ static const struct step {
 	{ "processes", NULL },
 	{ "aged_waits", NULL },
 	{ "open_waits", NULL },
+	{ "cut_waits", NULL },
 	{ "futex_kinds", NULL },
 	{ "wakers", NULL },
 	{ "stack_time", derive_stack_time },

@@ -93,6 +93,7 @@ static void describe_trigger(const struct saver *saver, struct session_writer *w
 {
 	const struct trigger *trigger = &saver->incidents.pending.trigger;
 
+	session_set(writer, "is_excerpt", "1");
 	session_set(writer, "keep_ns", "%" PRId64, saver->setup->window_ns);
 	session_set(writer, "trigger", "%s",
 		    g_array_index(saver->setup->conditions, struct condition, trigger->condition).text);
