@@ -15,6 +15,7 @@ $(call $(1),644,$(BUILD)/man/*.1,share/man/man1)
 $(call $(1),644,$(BUILD)/completions/unspool,share/bash-completion/completions)
 $(call $(1),644,$(BUILD)/completions/_unspool,share/zsh/$(ZSH_FUNCTIONS))
 $(call $(1),644,$(BUILD)/completions/unspool.fish,share/fish/vendor_completions.d)
+$(call $(1),644,$(BUILD)/unspool-recorder.service,lib/systemd/system)
 $(call $(1),644,README.md LICENSE,share/doc/unspool)
 $(call $(1),644,docs/*.md docs/*.png,share/doc/unspool/docs)
 endef
@@ -30,6 +31,11 @@ completions: $(BUILD)/unspool
 	@$< auto-completion zsh > $(BUILD)/completions/_unspool
 	@$< auto-completion fish > $(BUILD)/completions/unspool.fish
 
+# Made each time, as PREFIX may differ.
+$(BUILD)/unspool-recorder.service: systemd/unspool-recorder.service.in FORCE
+	@mkdir -p $(@D)
+	@sed 's|@PREFIX@|$(PREFIX)|' $< > $@
+
 ZSH_FUNCTIONS = $(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
 LINKS := bin/unspool-analyze share/bash-completion/completions/unspool-analyze
 OWN_FOLDERS := lib/unspool include/mstx share/doc/unspool/docs share/doc/unspool
@@ -38,7 +44,7 @@ copy_files = install -D -m $(1) -t "$(TARGET)/$(3)" $(2)
 remove_files = for file in $(2); do rm -f "$(TARGET)/$(3)/$${file\#\#*/}"; done
 
 .PHONY: install uninstall
-install: all man completions
+install: all man completions $(BUILD)/unspool-recorder.service
 	$(call for_installed_files,copy_files)
 	for link in $(LINKS); do ln -sf unspool "$(TARGET)/$$link"; done
 

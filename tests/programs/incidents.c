@@ -1,4 +1,5 @@
-/* A loop that is healthy until a letter on its input plants an incident. It prints "done" after each. */
+/* A loop that is healthy until a letter on its input plants an incident. It prints "done" after
+ * each. */
 #include <mstx/ms_tools_ext.h>
 #include <poll.h>
 #include <semaphore.h>
@@ -13,7 +14,8 @@ static sem_t held;
 
 static NOINLINE void rebuild_index(void)
 {
-	spin_ms(incident_ms);
+	for (const int64_t end = cpu_ns() + incident_ms * MS; cpu_ns() < end;)
+		burn(1000000);
 }
 
 static NOINLINE void flush_journal(void)
@@ -80,7 +82,8 @@ static void be_crowded_out(void)
 
 static NOINLINE void handle(char letter)
 {
-	const mstxRangeId range = mstxRangeStartA(letter == 'r' ? "request:slow" : "request:usual", NULL);
+	const mstxRangeId range =
+		mstxRangeStartA(letter == 'r' ? "request:slow" : "request:usual", NULL);
 
 	if (letter == 's')
 		rebuild_index();
@@ -103,7 +106,8 @@ static void serve(char **arguments)
 	incident_ms = number(arguments[0]);
 	sem_init(&held, 0, 0);
 	ready();
-	for (char letter = 0; poll(&input, 1, 10) < 1 || read(STDIN_FILENO, &letter, 1) == 1; letter = 0) {
+	for (char letter = 0; poll(&input, 1, 10) < 1 || read(STDIN_FILENO, &letter, 1) == 1;
+	     letter = 0) {
 		handle(letter);
 		if (letter) {
 			puts("done");
@@ -137,7 +141,10 @@ static void titled(char **arguments)
 /* Touches a megabyte each tenth of a second, for 2.4 s. */
 static void grow(size_t at_once, int kept_rounds)
 {
-	enum { MEGABYTE = 1 << 20, ROUNDS = 24 };
+	enum {
+		MEGABYTE = 1 << 20,
+		ROUNDS = 24
+	};
 	const size_t size = (at_once + ROUNDS) * MEGABYTE;
 	char *memory = mmap(NULL, size, PROT_WRITE | PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	const int64_t start = now_ns();

@@ -46,6 +46,7 @@ def test_installed_it_finds_its_parts_and_uninstall_removes_them(
     assert files_under(prefix) >= {
         "bin/unspool-analyze",
         "include/mstx/ms_tools_ext.h",
+        "lib/systemd/system/unspool-recorder.service",
         "share/bash-completion/completions/unspool",
         "share/man/man1/unspool-collect.1",
     }

@@ -61,11 +61,13 @@ def test_the_screen_names_a_stall_of_redis_within_three_refreshes(unspool, termi
         # One of them was there when the stall ended.
         assert len(clocks) <= 1 + 3, text
         time.sleep(0.05)
-    assert re.search(rf"^ +{server.pid} +\d+ .* redis-server ", text, re.M)
+    assert re.search(rf"^ +{server.pid} +\d+ .* redis-server", text, re.M)
 
     terminal.run("resize-window", "-x", 200, "-y", 40)
     terminal.wait_for(r"Cgroup +Command")
-    terminal.wait_for(rf"^Recent stalls\n(.*\n)*.*redis-server \({server.pid}\) was sleeping in debug")
+    terminal.wait_for(
+        rf"^Recent stalls\n(.*\n)*.*redis-server \({server.pid}\) was sleeping in debug"
+    )
     terminal.press("Enter")
     terminal.wait_for(r"Who made it wait\n(.*\n)*.*nanosleep.* < debugCommand < call .* < main")
     terminal.run("resize-window", "-x", 12, "-y", 3)

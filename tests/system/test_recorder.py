@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import string
 import subprocess
 import time
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support import servers
+from support.paths import ROOT
 from support.process import descendants, task_state, wait_until
 from support.programs import program
 from support.session import MS, SECOND, Session
@@ -157,7 +159,9 @@ def test_a_stall_of_redis_is_saved_and_a_quiet_redis_is_not(unspool, tmp_path):
     await_saves(recorder, 1)
     recorder.stop()
     [save] = announced(recorder)
-    assert re.search(r"redis-server .* stalled .* running in .*keysCommand", opened(unspool, save)[0])
+    assert re.search(
+        r"redis-server .* stalled .* running in .*keysCommand", opened(unspool, save)[0]
+    )
 
 
 @pytest.mark.slow
@@ -226,7 +230,7 @@ def test_a_kill_at_any_moment_leaves_every_save_whole(unspool, tmp_path):
 def test_the_storage_limit_covers_saves_of_earlier_runs_too(unspool, tmp_path):
     earlier = tmp_path / "out/unspool-earlier-saved"
     earlier.mkdir(parents=True)
-    (earlier / "session.json").write_text('{"trigger_start_ns": 1}')
+    (earlier / "session.json").write_text('{"keep_ns": 1}')
     with (earlier / "ballast").open("wb") as ballast:
         ballast.truncate(100 * MB)
     options = ["--keep", 5, "-o", "out", "--storage-limit", "200MB"]
@@ -261,3 +265,20 @@ def test_a_full_disk_ends_saves_and_not_the_recorder(unspool, tmp_path):
         assert opened(unspool, announced(recorder)[0])[1].thread("incidents").waiting_ns > SECOND
     finally:
         subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+@pytest.mark.guest
+@pytest.mark.slow
+def test_the_command_of_the_systemd_unit_records_the_machine_and_saves(unspool, tmp_path):
+    """No systemd runs here, so this expands the variables as it does."""
+    unit = (ROOT / "systemd/unspool-recorder.service.in").read_text()
+    variables = dict(re.findall(r'^Environment="(\w+)=(.*)"$', unit, re.M))
+    [command] = re.findall(r"^ExecStart=@PREFIX@/bin/unspool (.*)$", unit, re.M)
+    words = string.Template(command).substitute(variables, STATE_DIRECTORY=tmp_path).split()
+    server = unspool.spawn(program("incidents"), "serve", 0).wait_ready()
+    recorder = unspool.launch(*words, prefix=["setpriv", "--no-new-privs"]).wait_started()
+    plant(server, "d")
+    wait_until(lambda: announced(recorder), "the deadlock's save")
+    recorder.stop(signal.SIGTERM)
+    summaries = [unspool.run("report", save).stdout for save in announced(recorder)]
+    assert any("waits for journal_lock" in text.splitlines()[0] for text in summaries), summaries

@@ -13,9 +13,14 @@ from support.session import MS
 from support.synthetic import EPOCH_NS, synthetic
 
 CONTAINER = "0123456789ab" + "f" * 52
+FLAGS = "-quiet -imultiarch x86_64-linux-gnu -O2 -Wall -Wextra"
 PROCESSES = {
-    100: ("cc1", "cc1 -O2 parse.c", "/system.slice/build.service/payload"),
-    101: ("cc1", "cc1 -O2 lex[1].c", f"/system.slice/docker-{CONTAINER}.scope"),
+    100: (
+        "cc1",
+        f"/usr/lib/gcc/cc1 {FLAGS} parse.c -dumpbase parse.c",
+        "/system.slice/build.service/payload",
+    ),
+    101: ("cc1", f"/usr/lib/gcc/cc1 {FLAGS} lex[1].c", f"/system.slice/docker-{CONTAINER}.scope"),
     102: ("postgres", "postgres: walwriter", "/system.slice/postgresql@15\\x2dmain.service"),
     103: ("sh", "sh", "/batch"),
 }
@@ -49,7 +54,7 @@ def threads_of(unspool, session, *words, zone="UTC"):
         (["--pid", "103 101\n"], [101, 103]),
         (["--process", "cc1"], [100, 101]),
         (["--process", "*parse.c"], [100]),
-        (["--process", "cc1 -O2 lex[1].c"], [101]),
+        (["--process", PROCESSES[101][1]], [101]),
         (["--process", "cc1", "--pid", "101,102"], [101]),
         (["--cgroup", "/system.slice"], [100, 101, 102]),
         (["--cgroup", "/"], [100, 101, 102, 103]),
@@ -114,6 +119,12 @@ def test_cgroups_are_named_by_unit_or_container(unspool, machine):
     assert {row["name"]: row["running_ns"] for row in rows} == dict(
         zip(names, machine.column("SELECT running_ns FROM threads ORDER BY pid"))
     )
+
+
+def test_compilers_are_told_apart_by_the_arguments_that_differ(unspool, machine):
+    rows = unspool.json("report", machine, "--view", "threads")["sections"]["titles"]
+    titles = {row["pid"]: row["title"] for row in rows}
+    assert titles == {100: "cc1 parse.c -dumpbase", 101: "cc1 lex[1].c"}
 
 
 def test_a_forked_process_is_known_by_its_title(unspool):

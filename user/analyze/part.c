@@ -15,6 +15,7 @@ static const struct part {
 	{ "concurrency", make_concurrency },
 	{ "mark_totals", make_mark_totals },
 	{ "source", make_source },
+	{ "titles", make_titles },
 };
 
 int part_run_once(struct model *model, const void *owner, const char *sql, struct error *err)

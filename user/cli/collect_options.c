@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "cli/collect_values.h"
-#include "record/core/ranks.h"
 #include "cli/collect_watch.h"
+#include "record/core/ranks.h"
 #include "record/sources/all.h"
 #include "watch/saver/conditions.h"
 

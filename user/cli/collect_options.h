@@ -15,7 +15,7 @@ struct collect_arguments {
 	int64_t profiling_signal;
 	int resume_hook;
 	bool quiet;
-	GArray *conditions; /* of struct condition; may be NULL */
+	GArray *conditions;	 /* of struct condition; may be NULL */
 	GString *device_options; /* msprof's, which record nothing here; may be NULL */
 	char **split_application;
 };

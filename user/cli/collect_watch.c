@@ -43,15 +43,18 @@ int collect_watch_resolve(struct collect_config *config, const GArray *condition
 	for (guint i = 0; conditions && i < conditions->len; i++)
 		take_condition(config, &g_array_index(conditions, struct condition, i));
 	if (config->is_live && config->mode == MODE_WRAP)
-		return fail(err, -EINVAL,
-			    "--live needs the terminal, which belongs to the app; start the app, and "
-			    "attach with -p PID --live");
+		return fail(
+			err, -EINVAL,
+			"--live needs the terminal, which belongs to the app; start the app, and "
+			"attach with -p PID --live");
 	if (config->is_live && config->mode == MODE_HOST)
-		return fail(err, -EINVAL, "--live shows threads; give -p PID, --name, --cgroup or -a");
+		return fail(err, -EINVAL,
+			    "--live shows threads; give -p PID, --name, --cgroup or -a");
 	if (config->keep_ns || config->has_saves)
 		config->segment_ns = MAX(window_of(config) / SEGMENTS_PER_WINDOW, NS_PER_S);
 	if (config->is_live || config->saves_on_waits)
-		config->segment_ns = MIN(config->segment_ns ?: INT64_MAX, LONGEST_WATCHED_SEGMENT_NS);
+		config->segment_ns =
+			MIN(config->segment_ns ?: INT64_MAX, LONGEST_WATCHED_SEGMENT_NS);
 	return 0;
 }
 
@@ -72,7 +75,8 @@ void collect_watch_plan(const struct collect_config *config, struct saver_setup 
 			.wants_terminal = !config->app && has_terminal() && live_can_draw(),
 		};
 	if (config->has_saves)
-		watchers->all[watchers->count++] = (struct watcher){
-			.name = "unspool-saves", .run = saver_run, .context = saves, .is_essential = true
-		};
+		watchers->all[watchers->count++] = (struct watcher){ .name = "unspool-saves",
+								     .run = saver_run,
+								     .context = saves,
+								     .is_essential = true };
 }

@@ -20,7 +20,7 @@ option_parser parse_runtimes;
 	}
 
 /* Two tables, each for a group whose offset is that of a struct input_config. */
-extern const struct option_spec input_options[]; /* -i, --symbol-path, --runtimes */
+extern const struct option_spec input_options[];     /* -i, --symbol-path, --runtimes */
 extern const struct option_spec narrowing_options[]; /* --thread, --pid, --from and the like */
 
 /*

@@ -24,10 +24,11 @@ int parse_pid_list(const struct option_spec *spec G_GNUC_UNUSED, const char *tex
 		if (!**word)
 			continue;
 		if (!g_ascii_string_to_signed(*word, 10, 1, INT64_MAX, &pid, NULL))
-			return fail(err, -EINVAL,
-				    "'%s' is not allowed; give a whole number from 1, or several as in "
-				    "12,34, or use --process",
-				    *word);
+			return fail(
+				err, -EINVAL,
+				"'%s' is not allowed; give a whole number from 1, or several as in "
+				"12,34, or use --process",
+				*word);
 		g_string_append_printf(list, "%s%" PRId64, list->len ? "," : "", pid);
 	}
 	if (!list->len)
@@ -48,7 +49,8 @@ static bool read_time_of_day(const char *text, struct time_of_day *clock)
 		duration_from_text(parts[2], NS_PER_S, &second_ns, &(struct error){ 0 });
 	clock->is_given = true;
 	clock->since_midnight_ns =
-		(g_ascii_strtoll(parts[0], NULL, 10) * 60 + g_ascii_strtoll(parts[1], NULL, 10)) * 60 * NS_PER_S +
+		(g_ascii_strtoll(parts[0], NULL, 10) * 60 + g_ascii_strtoll(parts[1], NULL, 10)) *
+			60 * NS_PER_S +
 		second_ns;
 	return true;
 }
@@ -81,10 +83,11 @@ static int read_instant(const char *text, int64_t *ns, struct time_of_day *clock
 		return 0;
 	rc = duration_from_text(text + is_from_end, NS_PER_S, ns, err);
 	if (rc == -EINVAL)
-		return fail(err, rc,
-			    "'%s' is not a time; give one after the start (2, 250ms), before the end "
-			    "(-10s), of day (03:12:00), or with a date (2026-12-25T03:12:00)",
-			    text);
+		return fail(
+			err, rc,
+			"'%s' is not a time; give one after the start (2, 250ms), before the end "
+			"(-10s), of day (03:12:00), or with a date (2026-12-25T03:12:00)",
+			text);
 	if (is_from_end)
 		*ns = -MAX(*ns, 1);
 	return rc;

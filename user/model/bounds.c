@@ -21,7 +21,9 @@ static enum origin origin_of(int64_t time)
 
 static int64_t instant_of(int64_t time, struct span whole)
 {
-	const int64_t origins[] = { [FROM_END] = whole.end, [FROM_START] = whole.start, [FROM_EPOCH] = 0 };
+	const int64_t origins[] = {
+		[FROM_END] = whole.end, [FROM_START] = whole.start, [FROM_EPOCH] = 0
+	};
 
 	return origins[origin_of(time)] + time;
 }
@@ -63,7 +65,8 @@ struct span bounds_of(const struct model_filter *filter, struct span whole)
 
 	/* --to is the first such time after --from, unless it is just before, and so a mistake. */
 	if (filter->to_clock.is_given && filter->from_clock.is_given)
-		to = nearest_to((struct span){ .start = from, .end = from + DAY_NS / 2 }, filter->to_clock);
+		to = nearest_to((struct span){ .start = from, .end = from + DAY_NS / 2 },
+				filter->to_clock);
 	else if (filter->to_clock.is_given)
 		to = nearest_to(whole, filter->to_clock);
 	return (struct span){ .start = MAX(from, whole.start), .end = MIN(to, whole.end) };
@@ -102,5 +105,6 @@ int bounds_refuse(const struct model_filter *filter, struct span whole, struct e
 			    "lasts %.3f s",
 			    seconds);
 	return fail(err, -ERANGE,
-		    "the chosen span is empty; the recording covers %s to %s, local time", start, end);
+		    "the chosen span is empty; the recording covers %s to %s, local time", start,
+		    end);
 }

@@ -42,9 +42,11 @@ static int explain_none(sqlite3 *db, const struct model_filter *filter, struct e
 	if (filter->thread)
 		return fail(err, -ENOENT,
 			    "no thread%s matches '%s'; `unspool report --view threads` lists them",
-			    filter->pids || filter->process || filter->cgroup ? " of that process" : "",
+			    filter->pids || filter->process || filter->cgroup ? " of that process"
+									      : "",
 			    filter->thread);
-	return fail(err, -ENOENT, "no %sprocess has pid %s; `unspool report --view threads` lists them",
+	return fail(err, -ENOENT,
+		    "no %sprocess has pid %s; `unspool report --view threads` lists them",
 		    filter->process || filter->cgroup ? "such " : "", filter->pids);
 }
 

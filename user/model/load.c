@@ -199,7 +199,9 @@ static int fill(sqlite3 *db, const char *session_dir, const struct revision *rev
 	struct loader loader = {
 		.db = db, .revision = revision, .destinations = destinations, .json = json
 	};
-	struct session_visitor visitor = { .context = &loader, .records = insert_batch, .definitions_done = finish_definitions };
+	struct session_visitor visitor = { .context = &loader,
+					   .records = insert_batch,
+					   .definitions_done = finish_definitions };
 	bool live = session_is_live(session_dir);
 	struct session_health health;
 	int rc = sql_run(

@@ -81,14 +81,14 @@ struct time_of_day {
 
 /* Zero or NULL leaves a field out. */
 struct model_filter {
-	const char *thread; /* a glob on the name, or a tid */
-	const char *pids;   /* numbers with commas between */
+	const char *thread;  /* a glob on the name, or a tid */
+	const char *pids;    /* numbers with commas between */
 	const char *process; /* a glob on the name or the command line */
 	const char *cgroup;  /* a glob on the path, or on a unit or a container in it */
 	/* Since the recording's start, or since the epoch. A negative one counts from the end. */
 	int64_t from_ns, to_ns;
 	struct time_of_day from_clock, to_clock; /* in place of those */
-	const char *range;	/* a glob on the name of a range of marks */
+	const char *range;			 /* a glob on the name of a range of marks */
 };
 
 /*

@@ -199,7 +199,8 @@ static int keep_covered(sqlite3 *db, GArray **spans, struct error *err)
 int spans_install(sqlite3 *db, const struct model_filter *filter, struct error *err)
 {
 	g_autoptr(GArray) spans = g_array_new(false, false, sizeof(struct span));
-	const struct span whole = { .start = model_int(db, "start_ns", 0), .end = model_int(db, "end_ns", 0) };
+	const struct span whole = { .start = model_int(db, "start_ns", 0),
+				    .end = model_int(db, "end_ns", 0) };
 	const struct span bounds = bounds_of(filter, whole);
 	const int64_t from = bounds.start, to = bounds.end;
 	int rc = 0;

@@ -97,8 +97,8 @@ static int link_segments(int session_fd, uint32_t first, uint32_t last)
 	return 0;
 }
 
-/* Those of earlier runs count too, or a service that restarts would have no limit. */
-static int64_t bytes_of_saves(const char *parent)
+/* What earlier recorders left counts too, or a service that restarts would have no limit. */
+static int64_t bytes_of_saves(const char *parent, const char *session)
 {
 	g_autoptr(GDir) listing = g_dir_open(parent, 0, NULL);
 	const char *name;
@@ -107,7 +107,8 @@ static int64_t bytes_of_saves(const char *parent)
 	while (listing && (name = g_dir_read_name(listing))) {
 		g_autofree char *path = g_build_filename(parent, name, NULL);
 
-		if (g_str_has_prefix(name, "unspool-") && manifest_number(path, "trigger_start_ns"))
+		if (g_str_has_prefix(name, "unspool-") && !g_str_equal(path, session) &&
+		    manifest_number(path, "keep_ns"))
 			bytes += bytes_under(path);
 	}
 	return bytes;
@@ -135,8 +136,8 @@ static int stage_segments(int session_fd, uint32_t first, uint32_t last, int64_t
 	rc = link_segments(session_fd, first, last);
 	if (rc < 0)
 		return cannot_save(parent, rc, err);
-	if (limit_bytes &&
-	    bytes_of_saves(parent) + bytes_under(stage) + OWN_BYTES > saves_share_of(limit_bytes))
+	if (limit_bytes && bytes_of_saves(parent, session) + bytes_under(stage) + OWN_BYTES >
+				   saves_share_of(limit_bytes))
 		return fail(err, -EFBIG,
 			    "the saves in %s fill their half of --storage-limit; move some away, "
 			    "or raise it",

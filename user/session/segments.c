@@ -100,7 +100,7 @@ void segments_keep_from(struct segments *segments, uint32_t number)
 static bool over_limit(const struct segments *segments, int64_t incoming)
 {
 	return segments->limit && segments->total + incoming >
-	       segments->limit - segments->limit / LIMIT_MARGIN_DIVISOR;
+					  segments->limit - segments->limit / LIMIT_MARGIN_DIVISOR;
 }
 
 static void age_out(struct segments *segments, int64_t incoming)

@@ -77,8 +77,8 @@ static void read_segment(struct session_tail *tail, uint32_t end_sequence, recor
 	}
 }
 
-void session_tail_read(struct session_tail *tail, struct session_position end, record_visitor *visit,
-		       void *context)
+void session_tail_read(struct session_tail *tail, struct session_position end,
+		       record_visitor *visit, void *context)
 {
 	read_segment(tail, end.sequence, visit, context);
 	while (tail->segment < end.segment) {

@@ -11,8 +11,8 @@ struct session_tail *session_tail_new(int session_fd);
 void session_tail_free(struct session_tail *tail);
 
 /* Visits all up to `end` that is new. What was aged out or is damaged is skipped. */
-void session_tail_read(struct session_tail *tail, struct session_position end, record_visitor *visit,
-		       void *context);
+void session_tail_read(struct session_tail *tail, struct session_position end,
+		       record_visitor *visit, void *context);
 
 /* Visits the rest of a session that was closed. Returns where one more segment would start. */
 struct session_position session_tail_finish(struct session_tail *tail, record_visitor *visit,

@@ -30,6 +30,7 @@ struct watch_link {
 	int socket_fd;
 	int session_fd;
 	pid_t collector_pid;
-	/* For a watcher that has the terminal: that, and the file that is standard error meanwhile. */
+	/* For a watcher that has the terminal: that, and the file that is standard error meanwhile.
+	 */
 	int terminal_fd, messages_fd;
 };

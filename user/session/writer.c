@@ -61,7 +61,7 @@ struct session_writer {
 	GByteArray *payload, *chunk;
 	GByteArray *parity;
 	uint32_t parity_members[PARITY_GROUP], parity_count;
-	int failure; /* the first, as a negative errno */
+	int failure;  /* the first, as a negative errno */
 	bool has_gap; /* the current segment lacks a chunk, and maybe definitions with it */
 };
 
@@ -396,7 +396,7 @@ int session_create(const struct session_setup *setup, struct session_writer **wr
 		return rc;
 	*writer = writer_new(path, rc);
 	rc = segments_open(&(*writer)->segments, (*writer)->dir_fd,
- setup->storage_limit_bytes - setup->reserved_bytes);
+			   setup->storage_limit_bytes - setup->reserved_bytes);
 	(*writer)->segments.is_endless = setup->is_endless;
 	rc = describe_failure(*writer, rc, err);
 	if (rc == 0) {

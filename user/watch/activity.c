@@ -22,7 +22,7 @@ struct site {
 	enum verdict verdict;
 	int idle_votes; /* less those for blocked */
 	bool is_lock;
-	int64_t thread_id, start_ns; /* of the latest wait there */
+	int64_t thread_id, start_ns;		 /* of the latest wait there */
 	int64_t asked_thread_id, asked_start_ns; /* the same, as of the model's end */
 	int64_t seen_ns;
 };
@@ -115,8 +115,8 @@ void suspicion_add(struct suspicion *sum, struct suspicion more)
 
 static void suspect(struct activity *activity, const struct seen_thread *thread, int64_t since_ns)
 {
-	const int64_t context_ns = CLAMP(RESTS_OF_CONTEXT * thread->rest_period_ns,
-					 LEAST_CONTEXT_NS, MOST_CONTEXT_NS);
+	const int64_t context_ns =
+		CLAMP(RESTS_OF_CONTEXT * thread->rest_period_ns, LEAST_CONTEXT_NS, MOST_CONTEXT_NS);
 
 	if (!activity_is_own(activity, thread))
 		suspicion_add(&activity->suspicion,
@@ -238,7 +238,8 @@ static void take_waits(struct activity *activity, const struct record_batch *bat
 	const size_t listed = batch_column(batch, "listed");
 
 	for (size_t row = 0; row < batch->rows; row++) {
-		struct seen_thread *thread = thread_of(activity, batch_int(batch, row, columns.thread));
+		struct seen_thread *thread =
+			thread_of(activity, batch_int(batch, row, columns.thread));
 		const bool is_listed = batch_int(batch, row, listed);
 		struct seen_wait wait;
 
@@ -254,9 +255,12 @@ static void take_waits(struct activity *activity, const struct record_batch *bat
 			suspect(activity, thread, wait.start_ns);
 		check_absence(activity, thread, &wait);
 		vote_for_rest(thread, &wait,
-			      is_listed ? wait.woken_ns - wait.start_ns : batch_int(batch, row, weight));
+			      is_listed ? wait.woken_ns - wait.start_ns
+					: batch_int(batch, row, weight));
 		add_share(&thread->period, wait.site,
-			  is_listed ? MAX(wait.woken_ns - MAX(wait.start_ns, activity->period_start_ns), 0)
+			  is_listed ? MAX(wait.woken_ns -
+						  MAX(wait.start_ns, activity->period_start_ns),
+					  0)
 				    : batch_int(batch, row, weight));
 		thread->waits++;
 		thread->last_woken_ns = wait.woken_ns;
@@ -268,7 +272,8 @@ static void take_open_waits(struct activity *activity, const struct record_batch
 	const struct wait_columns columns = wait_columns_of(batch);
 
 	for (size_t row = 0; row < batch->rows; row++) {
-		struct seen_thread *thread = thread_of(activity, batch_int(batch, row, columns.thread));
+		struct seen_thread *thread =
+			thread_of(activity, batch_int(batch, row, columns.thread));
 
 		thread->open_wait = read_wait(activity, thread, batch, row, &columns);
 	}

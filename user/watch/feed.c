@@ -25,7 +25,8 @@ bool feed_receive(struct feed *feed, record_visitor *visit, void *context)
 	bool has_news = false;
 	ssize_t size;
 
-	while ((size = recv(feed->link->socket_fd, &bulletin, sizeof(bulletin), MSG_DONTWAIT)) > 0) {
+	while ((size = recv(feed->link->socket_fd, &bulletin, sizeof(bulletin), MSG_DONTWAIT)) >
+	       0) {
 		const struct checkpoint checkpoint = { bulletin.now_ns, bulletin.end };
 
 		g_array_append_val(feed->checkpoints, checkpoint);

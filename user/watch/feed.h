@@ -1,4 +1,5 @@
-/* A watcher's view of the recording: the collector's bulletins, and the records that they announce. */
+/* A watcher's view of the recording: the collector's bulletins, and the records that they announce.
+ */
 #pragma once
 
 #include "model/model.h"

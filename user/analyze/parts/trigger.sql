@@ -11,7 +11,12 @@ FROM (
 	FROM session
 ) WHERE condition IS NOT NULL;
 
--- The state that took most of that time, and its main stack.
+CREATE TEMP VIEW fired_stall AS
+SELECT s.state, s.doing FROM fired f JOIN stall_row s ON f.kind = 'stall' AND s.thread_id = f.thread_id
+	AND s.start_ns < f.end_ns AND s.end_ns > f.start_ns
+ORDER BY length_ns DESC LIMIT 1;
+
+-- The stall's state, or else the one that took most of that time, and its main stack.
 CREATE TEMP TABLE fired_in AS
 WITH pieces AS (
 	SELECT 'running' AS state, s.stack_id, NULL AS address, s.weight AS ns
@@ -26,7 +31,7 @@ WITH pieces AS (
 SELECT state, stack_id, address, place FROM (
 	SELECT state, stack_id, address, place, sum(ns) AS ns, max(ns) FROM pieces LEFT JOIN site USING (stack_id)
 	WHERE ns > 0 GROUP BY state, function
-) ORDER BY sum(ns) OVER (PARTITION BY state) DESC, ns DESC LIMIT 1;
+) ORDER BY state IS (SELECT state FROM fired_stall) DESC, sum(ns) OVER (PARTITION BY state) DESC, ns DESC LIMIT 1;
 
 CREATE TEMP VIEW fired_cause AS
 SELECT CASE WHEN c.links THEN coalesce(c.cause_name, 'thread') || ' (' || c.cause_tid || ') was ' ||
@@ -51,8 +56,7 @@ WITH told AS (
 	SELECT f.*, coalesce(label, 'a thread') AS who,
 		iif(goes_on, 'at least ', '') || duration_text(f.end_ns - f.start_ns) AS length,
 		-- The stall's own place goes by all of its samples together.
-		coalesce((SELECT doing FROM stall_row s WHERE f.kind = 'stall' AND s.state = 'running' AND s.thread_id = f.thread_id
-				AND s.start_ns < f.end_ns AND s.end_ns > f.start_ns ORDER BY length_ns DESC),
+		coalesce((SELECT doing FROM fired_stall WHERE state = 'running'),
 			coalesce('waiting for ' || short_name(l.name), phrase, i.state) || coalesce(' in ' || i.place, '')) AS doing,
 		coalesce(', while ' || (SELECT text FROM fired_cause ORDER BY ns DESC), '') AS cause
 	FROM fired f LEFT JOIN thread_label USING (thread_id) LEFT JOIN thread t ON t.id = f.thread_id

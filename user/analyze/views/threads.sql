@@ -1,6 +1,6 @@
 -- view: Each thread's time: running, waiting for a CPU, and waiting
 -- position: 20
--- needs: busy
+-- needs: busy titles
 -- empty: No thread was recorded.
 
 -- section: threads Threads
@@ -20,4 +20,12 @@ SELECT p.pid, p.ppid, p.rank, p.name, count(*) AS threads, p.end_ns - p.start_ns
 	sum(t.running_ns) AS running_ns, sum(t.runnable_ns) AS runnable_ns,
 	sum(t.waiting_ns) AS waiting_ns, p.cmdline AS command
 FROM process p JOIN thread t ON t.process_id = p.id
+GROUP BY p.id ORDER BY sum(t.running_ns) DESC, p.id;
+
+-- section: titles Told apart
+-- note: processes that share a name, by their titles and by the arguments that differ
+-- rows: 20
+SELECT p.pid, sum(t.running_ns) AS running_ns, title
+FROM process p JOIN thread t ON t.process_id = p.id JOIN process_title i ON i.process_id = p.id
+WHERE p.name IN (SELECT name FROM main.process GROUP BY name HAVING count(DISTINCT cmdline) > 1)
 GROUP BY p.id ORDER BY sum(t.running_ns) DESC, p.id;

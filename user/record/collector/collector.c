@@ -94,8 +94,10 @@ static bool tick(struct collector *collector, collector_status *show_status)
 
 	if (!watchers_listen(watchers, recording))
 		return false;
-	if (recording_tick(recording, watchers_want_segment_end(watchers, recording) ||
-			   retention_ends_segment(&collector->retention, recording), &err)) {
+	if (recording_tick(recording,
+			   watchers_want_segment_end(watchers, recording) ||
+				   retention_ends_segment(&collector->retention, recording),
+			   &err)) {
 		log_warning("the recording ends here: %s", err.message);
 		collector->has_failed_to_write = true;
 		return false;
@@ -193,7 +195,8 @@ static void drain_sources(struct recording *recording)
 	for (int round = 0; round < MAX_FINAL_DRAINS && sources_poll(recording, TICK_NS) == 1;
 	     round++) {
 		if (session_segment_is_full(recording->writer) &&
-		    (session_is_ageing(recording->writer) || recording_tick(recording, false, &err)))
+		    (session_is_ageing(recording->writer) ||
+		     recording_tick(recording, false, &err)))
 			return;
 	}
 }
@@ -241,6 +244,7 @@ static void finish(struct collector *collector)
 	if (collector->app.has_ended && collector->config->mode == MODE_WRAP)
 		warn_of_running_children(recording, collector->app.pid);
 	finish_deadlock_report(recording);
+	watchers_listen(&collector->watchers, recording);
 	session_flush(recording->writer, &(struct error){ 0 });
 	watchers_tell(&collector->watchers, recording, true);
 	recording_clear(recording);

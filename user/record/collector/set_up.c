@@ -210,7 +210,8 @@ static int create_session(struct collector *collector, struct error *err)
 		.app_name = name,
 		.config_name = config->preset == PRESET_THREADING ? "Threading" : "Default",
 		.storage_limit_bytes = config->storage_limit_bytes,
-		.reserved_bytes = config->has_saves ? saves_share_of(config->storage_limit_bytes) : 0,
+		.reserved_bytes =
+			config->has_saves ? saves_share_of(config->storage_limit_bytes) : 0,
 		.is_endless = config->keep_ns,
 	};
 	bool is_chosen = config->output || getenv("ASCEND_WORK_PATH");

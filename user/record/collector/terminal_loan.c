@@ -27,18 +27,30 @@ bool terminal_lend(struct terminal_loan *loan)
 
 void terminal_take_back(struct terminal_loan *loan, bool restored)
 {
-	char text[4096];
-	ssize_t count;
-
 	dup2(loan->terminal_fd, STDERR_FILENO);
+	close(loan->terminal_fd);
 	if (!restored) {
 		tcsetattr(STDERR_FILENO, TCSANOW, &loan->modes);
 		(void)fputs(RESET, stderr);
 	}
-	/* The watcher has emptied the file of what it printed. */
-	for (off_t at = 0; (count = pread(loan->messages_fd, text, sizeof(text), at)) > 0;
-	     at += count)
+	loan->is_relaying = true;
+	terminal_relay(loan, false);
+}
+
+/* A watcher that has printed the messages itself has also emptied the file. */
+void terminal_relay(struct terminal_loan *loan, bool is_last)
+{
+	char text[4096];
+	ssize_t count;
+
+	if (!loan->is_relaying)
+		return;
+	while ((count = pread(loan->messages_fd, text, sizeof(text), loan->relayed)) > 0) {
 		(void)fwrite(text, 1, count, stderr);
-	close(loan->terminal_fd);
-	close(loan->messages_fd);
+		loan->relayed += count;
+	}
+	if (is_last) {
+		close(loan->messages_fd);
+		loan->is_relaying = false;
+	}
 }

@@ -89,18 +89,19 @@ static bool reap(struct watchers *watchers, struct watcher *watcher)
 	if (watcher->has_terminal)
 		terminal_take_back(&watchers->loan, WIFEXITED(status));
 	if (WIFSIGNALED(status))
-		log_warning("%s was ended by a signal: %s; see the kernel's log for a lack of memory",
-			    watcher->name, strsignal(WTERMSIG(status)));
+		log_warning(
+			"%s was ended by a signal: %s; see the kernel's log for a lack of memory",
+			watcher->name, strsignal(WTERMSIG(status)));
 	return status == 0;
 }
 
 static void take_request(struct watcher *watcher, const struct watch_request *request,
 			 struct recording *recording)
 {
-	recording_count_loss(recording, "limited_saves",
-			     request->limited_saves - watcher->request.limited_saves,
-			     "these incidents came in a storm, and were not saved; give --save-on a "
-			     "longer time");
+	recording_count_loss(
+		recording, "limited_saves", request->limited_saves - watcher->request.limited_saves,
+		"these incidents came in a storm, and were not saved; give --save-on a "
+		"longer time");
 	recording_count_loss(recording, "failed_saves",
 			     request->failed_saves - watcher->request.failed_saves,
 			     "these incidents could not be saved; free some disk space, move saves "
@@ -119,13 +120,15 @@ bool watchers_listen(struct watchers *watchers, struct recording *recording)
 
 		if (!watcher->pid)
 			continue;
-		while ((size = recv(watcher->socket_fd, &request, sizeof(request), MSG_DONTWAIT)) > 0)
+		while ((size = recv(watcher->socket_fd, &request, sizeof(request), MSG_DONTWAIT)) >
+		       0)
 			take_request(watcher, &request, recording);
 		if (size < 0 && errno != ECONNRESET)
 			continue;
 		if (reap(watchers, watcher) || watcher->is_essential)
 			goes_on = false;
 	}
+	terminal_relay(&watchers->loan, false);
 	return goes_on;
 }
 
@@ -188,4 +191,5 @@ void watchers_end(struct watchers *watchers)
 		if (watchers->all[i].pid)
 			reap(watchers, &watchers->all[i]);
 	}
+	terminal_relay(&watchers->loan, true);
 }

@@ -5,6 +5,6 @@ extern const struct source cpu_source, io_source, titles_source;
 
 /* The host's options can add to the calls that are traced, so io_source comes after it. */
 const struct source *const all_sources[] = {
-	&marks_source, &openmp_source, &kupl_source, &calls_source,
-	&host_source,  &cpu_source,    &io_source,   &titles_source, NULL,
+	&marks_source, &openmp_source, &kupl_source,   &calls_source, &host_source,
+	&cpu_source,   &io_source,     &titles_source, NULL,
 };

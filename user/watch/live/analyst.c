@@ -97,8 +97,8 @@ static bool can_afford(struct analyst *analyst, enum urgency urgency)
 		return urgency == URGENCY_ASKED || analyst->credit_ns > 0;
 	/* Routine takes half of what is earned, so that the credit fills up again. */
 	return analyst->credit_ns == MOST_CREDIT_NS ||
-	       (analyst->credit_ns > 0 &&
-		CPU_SHARE * (double)(now_ns - analyst->started_ns) >= 2.0 * (double)analyst->last_cost_ns);
+	       (analyst->credit_ns > 0 && CPU_SHARE * (double)(now_ns - analyst->started_ns) >=
+						  2.0 * (double)analyst->last_cost_ns);
 }
 
 bool analyst_consider(struct analyst *analyst, const struct feed *feed, struct activity *activity,
@@ -112,7 +112,8 @@ bool analyst_consider(struct analyst *analyst, const struct feed *feed, struct a
 	if (analyst->running || !can_afford(analyst, urgency))
 		return false;
 	if (activity->suspicion.since_ns && !is_costly)
-		from_ns = CLAMP(activity->suspicion.context_ns, now_ns - LONGEST_WINDOW_NS, from_ns);
+		from_ns =
+			CLAMP(activity->suspicion.context_ns, now_ns - LONGEST_WINDOW_NS, from_ns);
 	activity->suspicion = (struct suspicion){ 0 };
 	activity_ask(activity);
 	analyst->started_ns = clock_ns(CLOCK_MONOTONIC);
@@ -194,7 +195,8 @@ void analyst_collect(struct analyst *analyst, struct activity *activity)
 	analyst->credit_ns -= analysis->cost_ns;
 	g_ptr_array_set_size(analyst->findings, 0);
 	if (analysis->rc < 0) {
-		g_autofree char *line = g_strconcat("The analysis failed: ", analysis->err.message, NULL);
+		g_autofree char *line =
+			g_strconcat("The analysis failed: ", analysis->err.message, NULL);
 
 		g_ptr_array_add(analyst->findings, text_printable(line));
 		model_close(analysis->model);

@@ -1,4 +1,5 @@
-/* Builds the model of the last seconds on a thread of its own, as often as its share of a CPU allows. */
+/* Builds the model of the last seconds on a thread of its own, as often as its share of a CPU
+ * allows. */
 #pragma once
 
 #include "watch/activity.h"

@@ -13,14 +13,15 @@ static void add_rows(GString *block, const struct board *board)
 {
 	g_autoptr(GPtrArray) rows = board_select(board->processes, "", ORDER_BUSY);
 
-	g_string_append_printf(block, ROW_FORMAT, "PID", "Running%", "Runnable%", "Blocked%", "Command");
+	g_string_append_printf(block, ROW_FORMAT, "PID", "Running%", "Runnable%", "Blocked%",
+			       "Command");
 	for (guint i = 0; i < MIN(rows->len, MOST_ROWS); i++) {
 		const struct board_row *row = rows->pdata[i];
 		g_autofree char *pid = g_strdup_printf("%" PRId64, row->pid);
 		g_autofree char *running = board_share_text(row->running);
 		g_autofree char *runnable = board_share_text(row->runnable);
 		g_autofree char *blocked = board_blocked_text(row);
-		g_autofree char *command = format_fitted(row->command, COMMAND_WIDTH);
+		g_autofree char *command = format_fitted(row->title, COMMAND_WIDTH);
 
 		g_string_append_printf(block, ROW_FORMAT, pid, running, runnable, blocked, command);
 	}

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/each.h"
 #include "base/text.h"
+#include "base/titles.h"
 
 #define LEAST_SHOWN_PCT 0.05
 
@@ -14,6 +15,7 @@ static void clear_row(void *data)
 	struct board_row *row = data;
 
 	g_free(row->name);
+	g_free(row->title);
 	g_free(row->command);
 	g_free(row->cgroup);
 }
@@ -63,29 +65,34 @@ static void add_times(struct board_row *sum, const struct board_row *row)
 }
 
 static struct board_row named(struct board_row row, const char *name,
-			      const struct seen_process *process)
+			      const struct seen_process *process, const struct titles *titles)
 {
+	g_autofree char *title = titles_get(titles, process->name, process->cmdline);
+
+	row.title = text_printable(title);
 	row.name = text_printable(name);
 	row.command = text_printable(*process->cmdline ? process->cmdline : process->name);
 	row.cgroup = text_printable(process->cgroup);
 	return row;
 }
 
-static void add_thread(struct board *board, GHashTable *indexes, struct board_row row,
-		       const struct seen_thread *thread, const struct seen_process *process)
+static void add_thread(struct board *board, GHashTable *indexes, const struct titles *titles,
+		       struct board_row row, const struct seen_thread *thread,
+		       const struct seen_process *process)
 {
 	guint number = GPOINTER_TO_UINT(g_hash_table_lookup(indexes, process));
 
 	if (!number) {
-		const struct board_row first = named(
-			(struct board_row){ .id = process->id, .pid = thread->pid }, process->name, process);
+		const struct board_row first =
+			named((struct board_row){ .id = process->id, .pid = thread->pid },
+			      process->name, process, titles);
 
 		number = g_array_append_val(board->processes, first)->len;
 		g_hash_table_insert(indexes, (void *)process, GUINT_TO_POINTER(number));
 	}
 	add_times(&g_array_index(board->processes, struct board_row, number - 1), &row);
 	add_times(&board->total, &row);
-	row = named(row, thread->name, process);
+	row = named(row, thread->name, process, titles);
 	g_array_append_val(board->threads, row);
 }
 
@@ -93,7 +100,10 @@ void board_fill(struct board *board, const struct activity *activity, int64_t no
 {
 	g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
 	const int64_t period_ns = MAX(now_ns - activity->period_start_ns, 1);
+	struct titles *titles = titles_new();
 
+	FOR_EACH_VALUE (const struct seen_process, process, activity->processes)
+		titles_add(titles, process->name, process->cmdline);
 	board_clear(board);
 	*board = (struct board){ now_ns, period_ns, new_rows(), new_rows(), { 0 } };
 	FOR_EACH_VALUE (const struct seen_thread, thread, activity->threads) {
@@ -107,17 +117,20 @@ void board_fill(struct board *board, const struct activity *activity, int64_t no
 		if (!process || !lived_ns)
 			continue;
 		divide_waiting(activity, thread, now_ns, waiting);
-		add_thread(board, indexes,
-			   (struct board_row){ .id = thread->id,
-					       .pid = thread->pid,
-					       .tid = thread->tid,
-					       .threads = 1,
-					       .running = (double)times->running_ns * scale,
-					       .runnable = (double)times->runnable_ns * scale,
-					       .blocked = waiting[VERDICT_BLOCKED] * scale,
-					       .unjudged = process->is_own ? 0 : waiting[VERDICT_UNKNOWN] * scale },
+		add_thread(board, indexes, titles,
+			   (struct board_row){
+				   .id = thread->id,
+				   .pid = thread->pid,
+				   .tid = thread->tid,
+				   .threads = 1,
+				   .running = (double)times->running_ns * scale,
+				   .runnable = (double)times->runnable_ns * scale,
+				   .blocked = waiting[VERDICT_BLOCKED] * scale,
+				   .unjudged =
+					   process->is_own ? 0 : waiting[VERDICT_UNKNOWN] * scale },
 			   thread, process);
 	}
+	titles_free(titles);
 }
 
 static double weight_of(const struct board_row *row, enum board_order order)
@@ -197,7 +210,8 @@ char *board_headline(const struct board *board)
 	g_autofree char *clock = board_clock_text(board->time_ns);
 	const struct board_row *total = &board->total;
 
-	return g_strdup_printf("%s  %" PRId64 " thread%s: %.2f running, %.2f runnable, %.2f blocked",
+	return g_strdup_printf("%s  %" PRId64
+			       " thread%s: %.2f running, %.2f runnable, %.2f blocked",
 			       clock, total->threads, total->threads == 1 ? "" : "s",
 			       total->running / 100, total->runnable / 100, total->blocked / 100);
 }

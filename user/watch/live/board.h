@@ -7,7 +7,7 @@
 struct board_row {
 	int64_t id; /* the process's or the thread's, in the session */
 	int64_t pid, tid, threads;
-	char *name, *command, *cgroup;
+	char *name, *title, *command, *cgroup;
 	double running, runnable, blocked;
 	double unjudged; /* waiting that the model has not yet called idle or blocked */
 };

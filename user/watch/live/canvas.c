@@ -53,11 +53,11 @@ void canvas_close(void)
 int canvas_read_key(void)
 {
 	static const int keys[][2] = {
-		{ ERR, CANVAS_NO_KEY },	       { KEY_ENTER, CANVAS_ENTER },
-		{ '\r', CANVAS_ENTER },	       { KEY_BACKSPACE, CANVAS_BACKSPACE },
-		{ '\b', CANVAS_BACKSPACE },    { KEY_UP, CANVAS_UP },
-		{ KEY_DOWN, CANVAS_DOWN },     { KEY_LEFT, CANVAS_LEFT },
-		{ KEY_RIGHT, CANVAS_RIGHT },   { KEY_PPAGE, CANVAS_PAGE_UP },
+		{ ERR, CANVAS_NO_KEY },		 { KEY_ENTER, CANVAS_ENTER },
+		{ '\r', CANVAS_ENTER },		 { KEY_BACKSPACE, CANVAS_BACKSPACE },
+		{ '\b', CANVAS_BACKSPACE },	 { KEY_UP, CANVAS_UP },
+		{ KEY_DOWN, CANVAS_DOWN },	 { KEY_LEFT, CANVAS_LEFT },
+		{ KEY_RIGHT, CANVAS_RIGHT },	 { KEY_PPAGE, CANVAS_PAGE_UP },
 		{ KEY_NPAGE, CANVAS_PAGE_DOWN }, { KEY_HOME, CANVAS_HOME },
 		{ KEY_END, CANVAS_END },
 	};
@@ -111,7 +111,10 @@ static char *in_ascii(const char *text)
 	for (; *text; text = g_utf8_next_char(text)) {
 		const gunichar character = g_utf8_get_char(text);
 
-		g_string_append_c(plain, character < 0x80 ? (char)character : character == 0x2026 ? '~' : character == 0x2022 ? '*' : '?');
+		g_string_append_c(plain, character < 0x80      ? (char)character
+					 : character == 0x2026 ? '~'
+					 : character == 0x2022 ? '*'
+							       : '?');
 	}
 	return g_string_free(plain, FALSE);
 }
@@ -160,7 +163,8 @@ void canvas_wrap(GPtrArray *lines, const char *text, int indent)
 		}
 		if (*end && *end != ' ' && blank)
 			end = blank;
-		g_ptr_array_add(lines, g_strdup_printf("%*s%.*s", margin, "", (int)(end - text), text));
+		g_ptr_array_add(lines,
+				g_strdup_printf("%*s%.*s", margin, "", (int)(end - text), text));
 		text = end + strspn(end, " ");
 	}
 }

@@ -48,7 +48,10 @@ static int draw_findings(const struct screen *screen, int line, int most_lines)
 	if (shown < findings->len)
 		heading = g_strdup_printf("Findings %s (%u of %u)", window, shown, findings->len);
 	else
-		heading = g_strdup_printf("%s %s", findings->len || !screen->analyst->model ? "Findings" : "No findings", window);
+		heading = g_strdup_printf("%s %s",
+					  findings->len || !screen->analyst->model ? "Findings"
+										   : "No findings",
+					  window);
 	canvas_put(line++, TONE_STRONG, false, heading);
 	for (guint i = 0; i < whole; i++)
 		canvas_put(line++, TONE_WARNING, false, lines->pdata[i]);
@@ -88,7 +91,8 @@ static void draw_cells(const struct screen *screen, int line, const char *const 
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	g_string_printf(text, "%7s %7s %8s %9s %8s  ", cells[0], cells[1], cells[2], cells[3], cells[4]);
+	g_string_printf(text, "%7s %7s %8s %9s %8s  ", cells[0], cells[1], cells[2], cells[3],
+			cells[4]);
 	if (screen->shows_threads || canvas_width() >= WIDE)
 		add_cell(text, cells[5], NAME_WIDTH);
 	if (canvas_width() >= WIDE)
@@ -107,8 +111,8 @@ static void draw_row(const struct screen *screen, int line, const struct board_r
 	g_autofree char *blocked = board_blocked_text(row);
 
 	draw_cells(screen, line,
-		   (const char *[]){ pid, second, running, runnable, blocked, row->name, row->cgroup,
-				     row->command },
+		   (const char *[]){ pid, second, running, runnable, blocked, row->name,
+				     row->cgroup, row->title },
 		   TONE_PLAIN, is_chosen);
 }
 
@@ -122,7 +126,8 @@ static void draw_table(struct screen *screen, int line, int end)
 		   (const char *[]){ "PID", screen->shows_threads ? "TID" : "Threads", "Running%",
 				     "Runnable%", "Blocked%", "Name", "Cgroup", "Command" },
 		   TONE_ACCENT, false);
-	screen->top = CLAMP(MIN(screen->top, (int)rows->len - room), MAX(chosen - room + 1, 0), chosen);
+	screen->top =
+		CLAMP(MIN(screen->top, (int)rows->len - room), MAX(chosen - room + 1, 0), chosen);
 	for (int i = screen->top; i < (int)rows->len && line < end; i++)
 		draw_row(screen, line++, rows->pdata[i], i == chosen);
 	if (!rows->len && screen->filter->len)
@@ -154,9 +159,10 @@ static char *keys_text(const struct screen *screen)
 		return g_strdup_printf("Filter: %s_", filter);
 	if (screen->details)
 		return g_strdup("q quit  Esc back  Up/Down scroll  p pause  r analyse");
-	return g_strdup_printf("q quit  s sort:%s  / filter%s%s  t %s  p pause  Enter open  r analyse",
-			       order_names[screen->order], *filter ? ":" : "", filter,
-			       screen->shows_threads ? "processes" : "threads");
+	return g_strdup_printf(
+		"q quit  s sort:%s  / filter%s%s  t %s  p pause  Enter open  r analyse",
+		order_names[screen->order], *filter ? ":" : "", filter,
+		screen->shows_threads ? "processes" : "threads");
 }
 
 void screen_draw(struct screen *screen)

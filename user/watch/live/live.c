@@ -81,7 +81,7 @@ static void refresh_board(struct live *live)
 	else if (has_changed(live))
 		live->follow_ups = 2;
 	analyse(live, live->follow_ups || live->activity.suspicion.since_ns ? URGENCY_CHANGE
-									     : URGENCY_ROUTINE);
+									    : URGENCY_ROUTINE);
 	if (!live->has_screen)
 		blocks_print(&live->board, &live->analyst, &live->told_ns);
 }
@@ -105,21 +105,24 @@ static bool take_news(struct live *live)
 	return true;
 }
 
-/* The last line of what is kept back from the terminal. */
+/* The last warning or save among the lines that are kept back from the terminal. */
 static void read_message(struct live *live)
 {
 	const int fd = live->feed.link->messages_fd;
 	char text[1024] = "";
 	struct stat status;
-	const char *line;
+	g_auto(GStrv) lines = NULL;
 
-	if (fstat(fd, &status) < 0 ||
-	    pread(fd, text, sizeof(text) - 1, MAX(status.st_size - (off_t)sizeof(text) + 1, 0)) <= 0)
+	if (fstat(fd, &status) < 0 || pread(fd, text, sizeof(text) - 1,
+					    MAX(status.st_size - (off_t)sizeof(text) + 1, 0)) <= 0)
 		return;
-	line = strrchr(g_strchomp(text), '\n');
-	line = line ? line + 1 : text;
-	g_free(live->screen.message);
-	live->screen.message = g_str_equal(line, "Profiling started") ? NULL : text_printable(line);
+	lines = g_strsplit(text, "\n", -1);
+	for (char **line = lines; *line; line++) {
+		if (!g_str_has_prefix(*line, "unspool: ") && !g_str_has_prefix(*line, "Saved: "))
+			continue;
+		g_free(live->screen.message);
+		live->screen.message = text_printable(*line);
+	}
 }
 
 /* Returns false to quit. */
@@ -171,7 +174,8 @@ static void print_messages(const struct watch_link *link)
 	char text[4096];
 	ssize_t count;
 
-	for (off_t at = 0; (count = pread(link->messages_fd, text, sizeof(text), at)) > 0; at += count) {
+	for (off_t at = 0; (count = pread(link->messages_fd, text, sizeof(text), at)) > 0;
+	     at += count) {
 		if (write(link->terminal_fd, text, count) != count)
 			break;
 	}
@@ -190,7 +194,8 @@ int live_run(const struct watch_link *link, const void *unused G_GNUC_UNUSED)
 	/* The first bulletin says that the recording has begun. */
 	poll(&(struct pollfd){ .fd = link->socket_fd, .events = POLLIN }, 1, -1);
 	take_news(&live);
-	live.has_screen = link->terminal_fd >= 0 && !live.feed.has_ended && canvas_open(link->terminal_fd);
+	live.has_screen =
+		link->terminal_fd >= 0 && !live.feed.has_ended && canvas_open(link->terminal_fd);
 	watch(&live);
 	if (live.has_screen)
 		canvas_close();

@@ -8,7 +8,8 @@
 
 void screen_init(struct screen *screen, const struct board *board, const struct analyst *analyst)
 {
-	*screen = (struct screen){ .board = board, .analyst = analyst, .filter = g_string_new(NULL) };
+	*screen =
+		(struct screen){ .board = board, .analyst = analyst, .filter = g_string_new(NULL) };
 }
 
 static void close_row(struct screen *screen)
@@ -44,7 +45,8 @@ void screen_update_details(struct screen *screen)
 	if (!screen->opened_title)
 		return;
 	g_clear_pointer(&screen->details, g_ptr_array_unref);
-	screen->details = analyst_explain(screen->analyst, screen->chosen_id, screen->shows_threads);
+	screen->details =
+		analyst_explain(screen->analyst, screen->chosen_id, screen->shows_threads);
 }
 
 static void open_row(struct screen *screen)
@@ -94,7 +96,9 @@ static void move_by(struct screen *screen, int step)
 		screen->top = CLAMP(screen->top + step, 0, G_MAXINT / 2);
 	else if (rows->len)
 		screen->chosen_id =
-			((struct board_row *)rows->pdata[CLAMP(chosen + step, 0, (int)rows->len - 1)])->id;
+			((struct board_row *)
+				 rows->pdata[CLAMP(chosen + step, 0, (int)rows->len - 1)])
+				->id;
 }
 
 static void type_filter(struct screen *screen, int key)
@@ -114,7 +118,8 @@ static void type_filter(struct screen *screen, int key)
 static void take_table_key(struct screen *screen, int key)
 {
 	if (key == 's' || key == 'S') {
-		screen->order = (screen->order + (key == 's' ? 1 : BOARD_ORDERS - 1)) % BOARD_ORDERS;
+		screen->order =
+			(screen->order + (key == 's' ? 1 : BOARD_ORDERS - 1)) % BOARD_ORDERS;
 		screen->chosen_id = 0;
 	} else if (key == 't') {
 		screen->shows_threads = !screen->shows_threads;

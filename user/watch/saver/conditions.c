@@ -43,7 +43,8 @@ static int read_operands(const char *rest, struct condition *condition, struct e
 		return fail(err, -EINVAL, "'%s' needs %sa time with its unit; write it as in %s",
 			    condition->text, is_range ? "a range's name and " : "", form->example);
 	if (condition->time_ns < form->shortest_ns || condition->time_ns > LONGEST_NS)
-		return fail(err, -ERANGE, "the time of '%s' is out of range; give %gms to 1h, as in %s",
+		return fail(err, -ERANGE,
+			    "the time of '%s' is out of range; give %gms to 1h, as in %s",
 			    condition->text, (double)form->shortest_ns / NS_PER_MS, form->example);
 	if (is_range)
 		condition->range = g_strndup(rest + 1, colon - rest - 1);

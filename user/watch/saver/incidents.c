@@ -128,9 +128,8 @@ bool incidents_is_due(const struct incidents *incidents, int64_t now_ns)
 {
 	const struct incident *pending = &incidents->pending;
 
-	return incidents->is_pending &&
-	       (now_ns >= pending->latest_ns ||
-		(now_ns >= pending->due_ns && !pending->trigger.goes_on));
+	return incidents->is_pending && (now_ns >= pending->latest_ns ||
+					 (now_ns >= pending->due_ns && !pending->trigger.goes_on));
 }
 
 void incidents_close(struct incidents *incidents, int64_t until_ns)

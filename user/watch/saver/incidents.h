@@ -18,8 +18,8 @@ struct trigger {
 struct incident {
 	struct trigger trigger; /* the one that the save opens with */
 	int64_t first_ns;	/* the earliest start of any */
-	int64_t due_ns;    /* when all that has ended is a moment past */
-	int64_t latest_ns; /* when it is saved in any case */
+	int64_t due_ns;		/* when all that has ended is a moment past */
+	int64_t latest_ns;	/* when it is saved in any case */
 };
 
 struct incidents {

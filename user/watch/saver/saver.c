@@ -60,7 +60,8 @@ static int take_records(void *context, const struct record_batch *batch,
 	for (size_t row = 0; g_str_equal(batch->type->name, "session") && row < batch->rows; row++)
 		g_hash_table_insert(saver->keys, g_strdup(text_of(batch, row, "key")),
 				    g_strdup(text_of(batch, row, "value")));
-	for (size_t row = 0; g_str_equal(batch->type->name, "loss_total") && row < batch->rows; row++)
+	for (size_t row = 0; g_str_equal(batch->type->name, "loss_total") && row < batch->rows;
+	     row++)
 		take_loss(saver, batch, row);
 	triggers_take(&saver->triggers, batch);
 	return 0;
@@ -95,8 +96,9 @@ static void describe_trigger(const struct saver *saver, struct session_writer *w
 
 	session_set(writer, "is_excerpt", "1");
 	session_set(writer, "keep_ns", "%" PRId64, saver->setup->window_ns);
-	session_set(writer, "trigger", "%s",
-		    g_array_index(saver->setup->conditions, struct condition, trigger->condition).text);
+	session_set(
+		writer, "trigger", "%s",
+		g_array_index(saver->setup->conditions, struct condition, trigger->condition).text);
 	session_set(writer, "trigger_start_ns", "%" PRId64, trigger->start_ns);
 	session_set(writer, "trigger_end_ns", "%" PRId64,
 		    trigger->goes_on ? saver->feed.latest.now_ns : trigger->end_ns);
@@ -148,23 +150,25 @@ static void follow_up(struct saver *saver)
 {
 	const struct bulletin *latest = &saver->feed.latest;
 	struct watch_request *request = &saver->request;
+	const int64_t was_limited = request->limited_saves;
 	int64_t needed_ns;
 
 	if (request->segment_to_end && latest->end.segment > request->segment_to_end)
-		save(saver, (struct checkpoint){ latest->now_ns, session_tail_segment_start(saver->feed.tail) });
+		save(saver, (struct checkpoint){ latest->now_ns,
+						 session_tail_segment_start(saver->feed.tail) });
 	triggers_settle(&saver->triggers,
 			latest->is_last || incidents_is_due(&saver->incidents, latest->now_ns));
 	if (incidents_is_due(&saver->incidents, latest->now_ns))
 		request->segment_to_end = latest->end.segment;
-	if (request->limited_saves != saver->incidents.limited && may_warn(saver))
-		log_warning("incidents come in a storm, so some are only counted; give --save-on a "
-			    "longer time");
 	request->limited_saves = saver->incidents.limited;
 	needed_ns = triggers_needed_from(&saver->triggers) ?: latest->now_ns;
 	if (saver->incidents.is_pending)
 		needed_ns = MIN(needed_ns, saver->incidents.pending.first_ns);
 	request->held_segment = first_segment_for(saver, needed_ns);
 	feed_send(&saver->feed, request);
+	if (request->limited_saves != was_limited && may_warn(saver))
+		log_warning("incidents come in a storm, so some are only counted; give --save-on a "
+			    "longer time");
 	feed_forget_before(&saver->feed,
 			   latest->now_ns - saver->setup->window_ns - LATEST_TRIGGER_NS);
 }

@@ -71,7 +71,8 @@ static void check_rows(struct triggers *triggers, guint index, const struct reco
 		if (trigger.end_ns == RECORD_NULL ||
 		    trigger.end_ns - trigger.start_ns < condition->time_ns)
 			continue;
-		name = condition->range ? batch_text(batch, row, batch_column(batch, "name")) : NULL;
+		name = condition->range ? batch_text(batch, row, batch_column(batch, "name"))
+					: NULL;
 		if (condition->range && g_strcmp0(name, condition->range) != 0 &&
 		    !glob_matches(condition->range, name ?: ""))
 			continue;
@@ -101,7 +102,8 @@ static void check_bulletin(struct triggers *triggers)
 		const enum condition_kind kind = condition_at(triggers, i)->kind;
 
 		if (kind == CONDITION_SIGNAL && latest->signals != triggers->known.signals)
-			fire(triggers, (struct trigger){ i, 0, latest->now_ns, latest->now_ns, false });
+			fire(triggers,
+			     (struct trigger){ i, 0, latest->now_ns, latest->now_ns, false });
 		if (kind == CONDITION_DEADLOCK &&
 		    latest->deadlock_start_ns != triggers->known.deadlock_start_ns)
 			fire(triggers,

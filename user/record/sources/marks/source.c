@@ -99,7 +99,9 @@ static int choose(const struct marks *marks, bool saves_on_range, struct error *
 									 : SOURCE_IDLE;
 	if (is_needed)
 		return fail(err, -EINVAL, "%s needs marks, but --msproftx is off; leave that out",
-			    marks->is_asked_for ? "--marks" : saves_on_range ? "--save-on range" : "--capture-range");
+			    marks->is_asked_for ? "--marks"
+			    : saves_on_range	? "--save-on range"
+						: "--capture-range");
 	if (filters)
 		log_warning("the domain filter does nothing with --msproftx=off");
 	return SOURCE_IDLE;

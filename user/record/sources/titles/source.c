@@ -18,7 +18,7 @@ struct titled {
 	unsigned int pause, ticks_left;
 };
 
-struct titles {
+struct title_reader {
 	struct recording *recording;
 	GHashTable *all; /* by pid */
 };
@@ -31,7 +31,7 @@ static int plan(void *state G_GNUC_UNUSED, struct source_plan *plan,
 
 static void start(void *state, struct recording *recording)
 {
-	struct titles *titles = state;
+	struct title_reader *titles = state;
 
 	titles->recording = recording;
 	titles->all = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -41,7 +41,7 @@ static void start(void *state, struct recording *recording)
 static void on_process(void *state, struct process *process, struct process *parent G_GNUC_UNUSED,
 		       enum process_change change)
 {
-	struct titles *titles = state;
+	struct title_reader *titles = state;
 	const struct titled titled = { .pid = process->pid, .pause = 1 };
 
 	if (change == PROCESS_FORKED || change == PROCESS_FOUND)
@@ -72,7 +72,7 @@ static void read_title(struct process *process)
 
 static void tick(void *state)
 {
-	struct titles *titles = state;
+	struct title_reader *titles = state;
 	unsigned int reads = 0;
 
 	FOR_EACH_VALUE (struct titled, titled, titles->all) {
@@ -90,11 +90,11 @@ static void tick(void *state)
 
 static void clear(void *state)
 {
-	g_clear_pointer(&((struct titles *)state)->all, g_hash_table_unref);
+	g_clear_pointer(&((struct title_reader *)state)->all, g_hash_table_unref);
 }
 
 const struct source titles_source = {
-	.state_size = sizeof(struct titles),
+	.state_size = sizeof(struct title_reader),
 	.plan = plan,
 	.start = start,
 	.on_process = on_process,
