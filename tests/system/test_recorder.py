@@ -276,9 +276,12 @@ def test_the_command_of_the_systemd_unit_records_the_machine_and_saves(unspool, 
     [command] = re.findall(r"^ExecStart=@PREFIX@/bin/unspool (.*)$", unit, re.M)
     words = string.Template(command).substitute(variables, STATE_DIRECTORY=tmp_path).split()
     server = unspool.spawn(program("incidents"), "serve", 0).wait_ready()
-    recorder = unspool.launch(*words, prefix=["setpriv", "--no-new-privs"]).wait_started()
+    recorder = unspool.launch(*words, "--no-stacks", prefix=["setpriv", "--no-new-privs"]).wait_started()
     plant(server, "d")
-    wait_until(lambda: announced(recorder), "the deadlock's save")
+    try:
+        wait_until(lambda: announced(recorder), "the deadlock's save", 100)
+    finally:
+        print(recorder)
     recorder.stop(signal.SIGTERM)
     summaries = [unspool.run("report", save).stdout for save in announced(recorder)]
     assert any("waits for journal_lock" in text.splitlines()[0] for text in summaries), summaries

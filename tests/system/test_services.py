@@ -164,10 +164,12 @@ def test_a_starved_service_and_a_throttled_one_are_told_apart(unspool):
     (root / "cgroup.subtree_control").write_text("+cpu")
     (root / "system.slice").mkdir()
     (root / "system.slice/cgroup.subtree_control").write_text("+cpu")
+    # The services come before all else, and unspool has what the throttled one leaves.
+    (root / "system.slice/cpu.weight").write_text("10000")
     services = {
-        "web.service": (0, "cpu.weight", "10"),
-        f"docker-{CONTAINER}.scope": (0, "cpu.weight", "1000"),
-        "billing.service": (1, "cpu.max", "10000 100000"),
+        "web.service": (0, "cpu.weight", "100"),
+        f"docker-{CONTAINER}.scope": (0, "cpu.weight", "500"),
+        "billing.service": (1, "cpu.max", "5000 100000"),
     }
     hogs = {}
     try:
@@ -177,7 +179,8 @@ def test_a_starved_service_and_a_throttled_one_are_told_apart(unspool):
             (group / setting).write_text(value)
             hogs[group] = unspool.spawn("taskset", "-c", cpu, program("rivals"), "hog").wait_ready()
             (group / "cgroup.procs").write_text(str(hogs[group].pid))
-        session = unspool.start(options=["-a", "--no-stacks", "--duration", 5]).finish()
+        options = ["-a", "--no-stacks", "--duration", 5]
+        session = unspool.start(options=options, prefix=["taskset", "-c", 1]).finish()
     finally:
         for group, hog in hogs.items():
             hog.kill()

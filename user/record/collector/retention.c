@@ -4,6 +4,8 @@
 
 /* A watcher that hangs must not fill the disk. */
 #define LONGEST_HOLD_NS (120 * NS_PER_S)
+/* Each new process has new keys for its stacks, which would pile up to tens of megabytes. */
+#define STACK_LIFE_NS (20 * NS_PER_S)
 /* Ticks come a little late, so that a segment would otherwise last one more. */
 #define SLACK_NS (100 * NS_PER_MS)
 
@@ -32,6 +34,7 @@ void retention_age(struct retention *retention, struct recording *recording, uin
 	if (!retention->starts) {
 		retention->starts = g_array_new(false, false, sizeof(uint64_t));
 		retention->first = 1;
+		retention->stacks_dropped_ns = now;
 		g_array_append_val(retention->starts, recording->start_ns);
 	}
 	while (retention->first + retention->starts->len <= session_segment(recording->writer))
@@ -42,8 +45,13 @@ void retention_age(struct retention *retention, struct recording *recording, uin
 		g_array_remove_index(retention->starts, 0);
 		retention->first++;
 	}
-	if (keep_ns)
-		session_keep_from(recording->writer, retention->first);
+	if (!keep_ns)
+		return;
+	session_keep_from(recording->writer, retention->first);
+	if (now - retention->stacks_dropped_ns >= STACK_LIFE_NS) {
+		retention->stacks_dropped_ns = now;
+		stacks_drop_unused(recording->stacks);
+	}
 }
 
 void retention_clear(struct retention *retention)

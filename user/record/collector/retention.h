@@ -6,6 +6,7 @@
 struct retention {
 	GArray *starts; /* of uint64_t: when each segment from `first` on began */
 	uint32_t first;
+	uint64_t stacks_dropped_ns;
 };
 
 bool retention_ends_segment(const struct retention *retention, const struct recording *recording);

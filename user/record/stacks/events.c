@@ -45,16 +45,20 @@ static void take_image(struct stacks *stacks, const struct stack_image_event *ev
 }
 
 /* The next turn drops unused keys, so have the kernel forget them now and send them again. */
-static void note_growth(struct stacks *stacks, size_t bytes)
+void stacks_drop_unused(struct stacks *stacks)
 {
-	stacks->added_bytes += bytes;
-	if (stacks->added_bytes < TURN_BYTES)
-		return;
 	stacks->added_bytes = 0;
 	if (stacks->tables)
 		kernel_tables_forget_keys(stacks->tables);
 	aging_table_turn(&stacks->keys);
 	aging_table_turn(&stacks->codes);
+}
+
+static void note_growth(struct stacks *stacks, size_t bytes)
+{
+	stacks->added_bytes += bytes;
+	if (stacks->added_bytes >= TURN_BYTES)
+		stacks_drop_unused(stacks);
 }
 
 static void keep_page(struct stacks *stacks, const struct stack_page_event *event)

@@ -156,8 +156,7 @@ static void follow_up(struct saver *saver)
 	if (request->segment_to_end && latest->end.segment > request->segment_to_end)
 		save(saver, (struct checkpoint){ latest->now_ns,
 						 session_tail_segment_start(saver->feed.tail) });
-	triggers_settle(&saver->triggers,
-			latest->is_last || incidents_is_due(&saver->incidents, latest->now_ns));
+	triggers_settle(&saver->triggers);
 	if (incidents_is_due(&saver->incidents, latest->now_ns))
 		request->segment_to_end = latest->end.segment;
 	request->limited_saves = saver->incidents.limited;

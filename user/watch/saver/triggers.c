@@ -162,24 +162,42 @@ static struct suspicion all_suspicion(const struct triggers *triggers)
 	return suspicion;
 }
 
-void triggers_settle(struct triggers *triggers, bool is_urgent)
+/* A save should know of all that belongs to its incident, but must not wait long for that. */
+static bool is_time_to_analyse(const struct triggers *triggers)
+{
+	const struct incidents *incidents = triggers->incidents;
+	const struct bulletin *latest = &triggers->feed->latest;
+
+	if (latest->is_last)
+		return true;
+	if (incidents_is_due(incidents, latest->now_ns))
+		return !triggers->is_costly;
+	if (incidents->is_pending && !incidents->pending.trigger.goes_on && triggers->is_costly)
+		return false;
+	return latest->now_ns >= triggers->next_analysis_ns;
+}
+
+void triggers_settle(struct triggers *triggers)
 {
 	const int64_t now_ns = triggers->feed->latest.now_ns;
 	struct suspicion suspicion;
-	int64_t cpu_ns;
+	int64_t cpu_ns, took_ns;
 
 	activity_settle(&triggers->activity, now_ns);
 	activity_begin_period(&triggers->activity, now_ns);
 	check_bulletin(triggers);
 	suspicion = all_suspicion(triggers);
-	if (!suspicion.since_ns || (now_ns < triggers->next_analysis_ns && !is_urgent))
+	if (!suspicion.since_ns || !is_time_to_analyse(triggers))
 		return;
 	triggers->activity.suspicion = triggers->activity.routine = (struct suspicion){ 0 };
 	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	took_ns = clock_ns(CLOCK_MONOTONIC);
 	analyse(triggers, suspicion);
 	malloc_trim(0);
 	cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-	triggers->next_analysis_ns = now_ns + MIN(REST_FACTOR * cpu_ns, LONGEST_REST_NS);
+	took_ns = clock_ns(CLOCK_MONOTONIC) - took_ns;
+	triggers->is_costly = took_ns > NS_PER_S;
+	triggers->next_analysis_ns = now_ns + took_ns + MIN(REST_FACTOR * cpu_ns, LONGEST_REST_NS);
 }
 
 int64_t triggers_needed_from(const struct triggers *triggers)

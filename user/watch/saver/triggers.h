@@ -11,6 +11,7 @@ struct triggers {
 	struct activity activity;
 	struct bulletin known; /* the last one that was looked at */
 	int64_t next_analysis_ns;
+	bool is_costly; /* the last analysis was */
 	bool has_warned;
 };
 
@@ -19,8 +20,8 @@ void triggers_clear(struct triggers *triggers);
 
 void triggers_take(struct triggers *triggers, const struct record_batch *batch);
 
-/* Call it after the records of each bulletin. Suspects may have to wait, unless `is_urgent`. */
-void triggers_settle(struct triggers *triggers, bool is_urgent);
+/* Call it after the records of each bulletin. */
+void triggers_settle(struct triggers *triggers);
 
 /* The earliest instant that a suspect needs; 0 if there is none. */
 int64_t triggers_needed_from(const struct triggers *triggers);
