@@ -60,7 +60,9 @@ static void add_threads(struct world *world)
 
 static void begin(struct world *world, bool captures)
 {
-	const struct session_setup setup = { ".", "app", "Default", 0 };
+	const struct session_setup setup = { .parent_dir = ".",
+					     .app_name = "app",
+					     .config_name = "Default" };
 	g_autofree char *variable = NULL;
 	struct error err;
 

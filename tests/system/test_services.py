@@ -165,7 +165,7 @@ def test_a_starved_service_and_a_throttled_one_are_told_apart(unspool):
     (root / "system.slice").mkdir()
     (root / "system.slice/cgroup.subtree_control").write_text("+cpu")
     # The services come before all else, and unspool has what the throttled one leaves.
-    (root / "system.slice/cpu.weight").write_text("10000")
+    (root / "system.slice/cpu.weight").write_text("1000")
     services = {
         "web.service": (0, "cpu.weight", "100"),
         f"docker-{CONTAINER}.scope": (0, "cpu.weight", "500"),

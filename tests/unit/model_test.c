@@ -201,7 +201,7 @@ Test(model, narrowing_to_a_range_joins_all_its_spans)
 Test(model, a_filter_that_passes_nothing_is_refused)
 {
 	const struct model_filter filters[] = {
-		{ .thread = "nobody" }, { .pid = 5 }, { .range = "none" }, { .from_ns = 9000 }
+		{ .thread = "nobody" }, { .pids = "5" }, { .range = "none" }, { .from_ns = 9000 }
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {

@@ -34,7 +34,10 @@ static inline void remove_scratch(void)
 /* `path` is for g_free. */
 static inline struct session_writer *start_session(int64_t limit_bytes, char **path)
 {
-	struct session_setup setup = { scratch_dir, "app", "Default", limit_bytes };
+	struct session_setup setup = { .parent_dir = scratch_dir,
+				       .app_name = "app",
+				       .config_name = "Default",
+				       .storage_limit_bytes = limit_bytes };
 	struct session_writer *writer;
 
 	MUST(session_create(&setup, &writer, &failure));

@@ -331,7 +331,9 @@ Test(session, a_steady_sample_takes_under_four_bytes)
 
 Test(session, a_taken_name_gets_a_suffix_and_a_planted_link_is_left_alone)
 {
-	const struct session_setup setup = { scratch_dir, "../my app", "Threading", 0 };
+	const struct session_setup setup = { .parent_dir = scratch_dir,
+					     .app_name = "../my app",
+					     .config_name = "Threading" };
 	const struct tm when = { 42, 48, 21, 25, 11, 126, .tm_isdst = 0 };
 	g_autofree char *taken = g_build_filename(
 		scratch_dir, "unspool-my_app-Threading_Dec-25-2026_21-48-42", NULL);
