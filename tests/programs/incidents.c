@@ -129,7 +129,7 @@ static void titled(char **arguments)
 			const char *own = strdup(*title);
 
 			memset(room, 0, *last + strlen(*last) - room);
-			strcpy(room, own);
+			memcpy(room, own, strlen(own) + 1);
 			sleep_ms(1500);
 			_exit(0);
 		}

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support import servers
+from support import needs, servers
 from support.paths import ROOT
 from support.process import descendants, task_state, wait_until
 from support.programs import program
@@ -267,21 +267,18 @@ def test_a_full_disk_ends_saves_and_not_the_recorder(unspool, tmp_path):
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-@pytest.mark.guest
 @pytest.mark.slow
-def test_the_command_of_the_systemd_unit_records_the_machine_and_saves(unspool, tmp_path):
-    """No systemd runs here, so this expands the variables as it does."""
+def test_the_command_of_the_systemd_unit_saves_what_is_in_hand_when_it_stops(unspool, tmp_path):
+    """No systemd runs here, so this expands the variables as it does, with another TARGET."""
     unit = (ROOT / "systemd/unspool-recorder.service.in").read_text()
     variables = dict(re.findall(r'^Environment="(\w+)=(.*)"$', unit, re.M))
     [command] = re.findall(r"^ExecStart=@PREFIX@/bin/unspool (.*)$", unit, re.M)
-    words = string.Template(command).substitute(variables, STATE_DIRECTORY=tmp_path).split()
     server = unspool.spawn(program("incidents"), "serve", 0).wait_ready()
-    recorder = unspool.launch(*words, "--no-stacks", prefix=["setpriv", "--no-new-privs"]).wait_started()
+    variables |= {"TARGET": f"-p {server.pid}", "STATE_DIRECTORY": tmp_path}
+    words = string.Template(command).substitute(variables).split()
+    needs.root()
+    recorder = unspool.launch(*words, prefix=["setpriv", "--no-new-privs"]).wait_started()
     plant(server, "d")
-    try:
-        wait_until(lambda: announced(recorder), "the deadlock's save", 100)
-    finally:
-        print(recorder)
-    recorder.stop(signal.SIGTERM)
-    summaries = [unspool.run("report", save).stdout for save in announced(recorder)]
-    assert any("waits for journal_lock" in text.splitlines()[0] for text in summaries), summaries
+    recorder.wait_for("cycle of waits").stop(signal.SIGTERM)
+    [save] = announced(recorder)
+    assert "waits for journal_lock" in opened(unspool, save)[0]

@@ -189,6 +189,7 @@ int saver_run(const struct watch_link *link, const void *setup)
 {
 	struct saver saver = {
 		.setup = setup,
+		.request.held_segment = 1,
 		.keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 		.losses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_loss),
 	};
@@ -196,6 +197,7 @@ int saver_run(const struct watch_link *link, const void *setup)
 	feed_init(&saver.feed, link);
 	incidents_init(&saver.incidents, saver.setup->conditions);
 	triggers_init(&saver.triggers, &saver.feed, &saver.incidents);
+	feed_send(&saver.feed, &saver.request);
 	while (!saver.feed.has_ended) {
 		poll(&(struct pollfd){ .fd = link->socket_fd, .events = POLLIN }, 1, -1);
 		if (feed_receive(&saver.feed, take_records, &saver))
