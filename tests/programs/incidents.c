@@ -138,12 +138,12 @@ static void titled(char **arguments)
 		;
 }
 
-/* Touches a megabyte each tenth of a second, for 2.4 s. */
+/* Touches a megabyte each tenth of a second, for 4 s. */
 static void grow(size_t at_once, int kept_rounds)
 {
 	enum {
 		MEGABYTE = 1 << 20,
-		ROUNDS = 24
+		ROUNDS = 40
 	};
 	const size_t size = (at_once + ROUNDS) * MEGABYTE;
 	char *memory = mmap(NULL, size, PROT_WRITE | PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -61,6 +61,8 @@ def test_the_screen_names_a_stall_of_redis_within_three_refreshes(unspool, termi
         # One of them was there when the stall ended.
         assert len(clocks) <= 1 + 3, text
         time.sleep(0.05)
+    # Opening the row would analyse again, maybe too late for the stall.
+    terminal.press("p")
     assert re.search(rf"^ +{server.pid} +\d+ .* redis-server", text, re.M)
 
     terminal.run("resize-window", "-x", 200, "-y", 40)

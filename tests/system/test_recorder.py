@@ -150,18 +150,29 @@ def test_keep_holds_only_the_recent_past_and_makes_no_report(unspool):
 def test_a_stall_of_redis_is_saved_and_a_quiet_redis_is_not(unspool, tmp_path):
     server = servers.redis(unspool, tmp_path / "redis")
     client = ["redis-cli", "-s", tmp_path / "redis"]
-    subprocess.run([*client, "debug", "populate", "3000000"], check=True)
+    subprocess.run([*client, "debug", "populate", "1000000"], check=True)
     unspool.spawn(*client, "-r", -1, "-i", 0.005, "ping", stdout=subprocess.DEVNULL)
     recorder = unspool.attach(server.pid, ["--keep", 10, "--save-on", "stall:300ms"])
     time.sleep(3)
     assert announced(recorder) == []
-    subprocess.run([*client, "eval", "for i=1,4 do redis.call('keys','x*') end", "0"], check=True)
+    subprocess.run([*client, "eval", "for i=1,10 do redis.call('keys','x*') end", "0"], check=True)
     await_saves(recorder, 1)
     recorder.stop()
     [save] = announced(recorder)
     assert re.search(
         r"redis-server .* stalled .* running in .*keysCommand", opened(unspool, save)[0]
     )
+
+
+@pytest.mark.slow
+def test_a_stall_before_the_loop_is_known_is_saved_once_it_is(unspool, tmp_path):
+    """An idle redis rests only ten times a second."""
+    server = servers.redis(unspool, tmp_path / "redis")
+    recorder = unspool.attach(server.pid, ["--keep", 10, "--save-on", "stall:300ms"])
+    time.sleep(0.6)
+    subprocess.run(["redis-cli", "-s", tmp_path / "redis", "debug", "sleep", "0.5"], check=True)
+    await_saves(recorder, 1)
+    assert "sleeping in debugCommand" in opened(unspool, announced(recorder)[0])[0]
 
 
 @pytest.mark.slow
@@ -194,7 +205,7 @@ def test_a_storm_is_limited_and_counted(unspool):
         recorder.signal(signal.SIGUSR1)
         await_saves(recorder, count)
     recorder.signal(signal.SIGUSR1)
-    recorder.wait_for("storm")
+    recorder.wait_for("come in a storm")
     session = recorder.stop()
     assert len(set(announced(recorder))) == 5
     assert losses(unspool, session) == {"limited_saves": 1}

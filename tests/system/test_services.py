@@ -165,7 +165,7 @@ def test_a_starved_service_and_a_throttled_one_are_told_apart(unspool):
     (root / "system.slice").mkdir()
     (root / "system.slice/cgroup.subtree_control").write_text("+cpu")
     # The services come before all else, and unspool has what the throttled one leaves.
-    (root / "system.slice/cpu.weight").write_text("1000")
+    (root / "system.slice/cpu.weight").write_text("10000")
     services = {
         "web.service": (0, "cpu.weight", "100"),
         f"docker-{CONTAINER}.scope": (0, "cpu.weight", "500"),
@@ -179,7 +179,7 @@ def test_a_starved_service_and_a_throttled_one_are_told_apart(unspool):
             (group / setting).write_text(value)
             hogs[group] = unspool.spawn("taskset", "-c", cpu, program("rivals"), "hog").wait_ready()
             (group / "cgroup.procs").write_text(str(hogs[group].pid))
-        options = ["-a", "--no-stacks", "--duration", 5]
+        options = ["-a", "--no-stacks", "--duration", 5, "--type", "none"]
         session = unspool.start(options=options, prefix=["taskset", "-c", 1]).finish()
     finally:
         for group, hog in hogs.items():
@@ -188,7 +188,6 @@ def test_a_starved_service_and_a_throttled_one_are_told_apart(unspool):
             group.rmdir()
         (root / "system.slice").rmdir()
 
-    print(unspool.run("report", session, "--view", "cgroups").stdout)
     sections = unspool.json("report", session, "--view", "cgroups")["sections"]
     rows = {row["name"]: row for row in sections["cgroups"]}
     web, billing = rows["web.service"], rows["billing.service"]

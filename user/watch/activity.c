@@ -12,6 +12,7 @@
 #define LEAST_WAITS 3
 #define MOST_VOTES 3
 /* The model knows a loop by its rests. */
+#define RESTS_OF_A_LOOP 24
 #define RESTS_OF_CONTEXT 40
 #define LEAST_CONTEXT_NS (3 * NS_PER_S)
 #define MOST_CONTEXT_NS (60 * NS_PER_S)
@@ -113,11 +114,13 @@ void suspicion_add(struct suspicion *sum, struct suspicion more)
 					   MIN(sum->context_ns, more.context_ns) };
 }
 
-static void suspect(struct activity *activity, const struct seen_thread *thread, int64_t since_ns)
+static void suspect(struct activity *activity, struct seen_thread *thread, int64_t since_ns)
 {
 	const int64_t context_ns =
 		CLAMP(RESTS_OF_CONTEXT * thread->rest_period_ns, LEAST_CONTEXT_NS, MOST_CONTEXT_NS);
 
+	if (thread->rests < RESTS_OF_A_LOOP && activity->stall_ns)
+		thread->early_suspect_ns = thread->early_suspect_ns ?: since_ns;
 	if (!activity_is_own(activity, thread))
 		suspicion_add(&activity->suspicion,
 			      (struct suspicion){ since_ns, since_ns - context_ns });
@@ -395,6 +398,12 @@ static void check_ongoing(struct activity *activity, struct seen_thread *thread,
 	    is_suspect_wait(activity, thread, wait, now_ns)) {
 		thread->suspected_wait_ns = wait->start_ns;
 		suspect(activity, thread, wait->start_ns);
+	}
+	if (thread->early_suspect_ns < now_ns - MOST_CONTEXT_NS)
+		thread->early_suspect_ns = 0;
+	if (thread->early_suspect_ns && thread->rests >= RESTS_OF_A_LOOP) {
+		suspect(activity, thread, thread->early_suspect_ns);
+		thread->early_suspect_ns = 0;
 	}
 	if (activity->stall_ns && thread->busy_since_ns && !activity_is_own(activity, thread) &&
 	    now_ns - thread->busy_since_ns >= MAX(ROUTINE_NS, activity->stall_ns)) {

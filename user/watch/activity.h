@@ -46,6 +46,7 @@ struct seen_thread {
 	/* Where it waits most, which may be the resting place of a loop. */
 	int64_t rest_site, rest_score_ns, rests, rest_woken_ns, rest_period_ns;
 	bool is_away;
+	int64_t early_suspect_ns; /* it came before the loop could be known for one; else 0 */
 };
 
 struct seen_process {

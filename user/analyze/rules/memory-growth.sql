@@ -5,8 +5,8 @@
 --   which code touches the new pages.
 -- param: min_mb = 4  What a process gains
 -- param: min_s = 2  The time over which it is watched
--- The floor of each eighth of its life must lie above the last, by a fair part of the whole gain. A
--- start-up, one large allocation and a heap that is collected all fail that.
+-- The floor of each eighth of its life must lie above the last, all but once by a fair part of the
+-- whole gain. A start-up, one large allocation and a heap that is collected all fail that.
 CREATE TEMP TABLE resident AS
 SELECT process_id, time_ns, held_ns, value FROM counter_step WHERE name = 'process.resident_bytes';
 
@@ -25,13 +25,14 @@ floors AS MATERIALIZED (
 ),
 -- The first eighth holds the start-up.
 gains AS (
-	SELECT a.process_id, a.part_ns, b.bytes - a.bytes AS gain, a.bytes AS from_bytes, b.bytes AS to_bytes
+	SELECT a.process_id, a.part_ns, b.bytes - a.bytes AS gain, avg(b.bytes - a.bytes) OVER (PARTITION BY a.process_id) AS mean_gain,
+		a.bytes AS from_bytes, b.bytes AS to_bytes
 	FROM floors a JOIN floors b ON b.process_id = a.process_id AND b.part = a.part + 1 WHERE a.part > 0
 )
 SELECT process_id, sum(part_ns) AS span_ns, min(from_bytes) AS from_bytes, max(to_bytes) AS to_bytes,
 	1e9 * sum(gain) / sum(part_ns) AS bytes_per_s
 FROM gains GROUP BY process_id
-HAVING count(*) = 6 AND min(gain) >= avg(gain) / 4 AND sum(gain) >= :min_mb * 1048576 * 6 / 8;
+HAVING count(*) = 6 AND min(gain) >= 0 AND sum(gain >= mean_gain / 4) >= 5 AND sum(gain) >= :min_mb * 1048576 * 6 / 8;
 
 -- It costs no time yet, so it comes after the findings that do.
 SELECT process_id AS key, 0 AS cost_ns,
