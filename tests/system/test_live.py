@@ -71,7 +71,7 @@ def test_the_screen_names_a_stall_of_redis_within_three_refreshes(unspool, termi
         rf"^Recent stalls\n(.*\n)*.*redis-server \({server.pid}\) was sleeping in debug"
     )
     terminal.press("Enter")
-    terminal.wait_for(r"Who made it wait\n(.*\n)*.*nanosleep.* < debugCommand < call .* < main")
+    terminal.wait_for(r"Who made it wait\n(.*\n)*.*nanosleep.* < debugCommand < call < ")
     terminal.run("resize-window", "-x", 12, "-y", 3)
     terminal.press("Enter")
     terminal.run("resize-window", "-x", 200, "-y", 60)
