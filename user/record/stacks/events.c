@@ -45,7 +45,7 @@ static void take_image(struct stacks *stacks, const struct stack_image_event *ev
 }
 
 /* The next turn drops unused keys, so have the kernel forget them now and send them again. */
-void stacks_drop_unused(struct stacks *stacks)
+static void turn_keys(struct stacks *stacks)
 {
 	stacks->added_bytes = 0;
 	if (stacks->tables)
@@ -58,7 +58,14 @@ static void note_growth(struct stacks *stacks, size_t bytes)
 {
 	stacks->added_bytes += bytes;
 	if (stacks->added_bytes >= TURN_BYTES)
-		stacks_drop_unused(stacks);
+		turn_keys(stacks);
+}
+
+/* The kernel forgets the pages' digests along with the keys. */
+void stacks_drop_unused(struct stacks *stacks)
+{
+	turn_keys(stacks);
+	aging_table_turn(&stacks->pages);
 }
 
 static void keep_page(struct stacks *stacks, const struct stack_page_event *event)

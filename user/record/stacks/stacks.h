@@ -46,7 +46,7 @@ int64_t stacks_resolve_addresses(struct stacks *stacks, pid_t pid, const uint64_
 /* Writes a `variable` record, now or later, if the address is in a global. Cheap to repeat. */
 void stacks_name_variable(struct stacks *stacks, pid_t pid, uint64_t address);
 
-/* Frees the stacks that no event has had since the last call, which must be seconds ago. */
+/* Frees the stacks and pages that no event has had since the last call, seconds ago. */
 void stacks_drop_unused(struct stacks *stacks);
 
 /* Writes the symbols found so far; with `all`, waits for the rest, as before a segment ends. */
