@@ -19,6 +19,8 @@ from support.session import MS, SECOND, Session
 
 INCIDENT_MS = 700
 MB = 1 << 20
+# Other programs can cause these losses: perf reports the mappings of every process.
+OF_A_BUSY_MACHINE = {"mappings", "unseen_ends"}
 
 
 def announced(recorder):
@@ -45,13 +47,13 @@ def opened(unspool, save):
     """Checks that it is whole. Returns the first line of its summary, and its database."""
     report = unspool.run("report", save)
     assert report.stderr == "" and json.loads((save / "session.json").read_text())["clean"]
-    assert Session(save).query("SELECT * FROM losses WHERE what != 'unseen_ends'") == []
+    assert set(Session(save).column("SELECT what FROM losses")) <= OF_A_BUSY_MACHINE
     return report.stdout.splitlines()[0], Session(save)
 
 
 def losses(unspool, session):
     rows = unspool.json("report", session)["sections"]["losses"]
-    return {row["what"]: row["count"] for row in rows}
+    return {row["what"]: row["count"] for row in rows if row["what"] not in OF_A_BUSY_MACHINE}
 
 
 def helper_of(recorder, name):

@@ -4,7 +4,7 @@
 
 /* A watcher that hangs must not fill the disk. */
 #define LONGEST_HOLD_NS (120 * NS_PER_S)
-/* Each new process has new keys and pages for its stacks, which would pile up to tens of megabytes. */
+/* Each new process brings new keys and pages of stacks, which would pile up to many megabytes. */
 #define STACK_LIFE_NS (20 * NS_PER_S)
 /* Ticks come a little late, so that a segment would otherwise last one more. */
 #define SLACK_NS (100 * NS_PER_MS)
