@@ -229,7 +229,8 @@ static void add_work(const struct call_tree *tree, const struct place_use *use, 
 	}
 }
 
-/* A thread that moves on from one place to a like one goes through phases, and returns to neither.
+/*
+ * A thread that moves on from one place to a like one goes through phases, and returns to neither.
  */
 static void add_phases(const struct place_use *use, const GPtrArray *uses)
 {
@@ -306,7 +307,8 @@ bool rests_woken_by_peer(const struct rests *rests, const struct stretch *wait)
 		       call_tree_common_depth(tree, waking, usual->place->call);
 }
 
-/* A waker that was itself inside the same call of the loop was handing something on, like a lock.
+/*
+ * A waker that was itself inside the same call of the loop was handing something on, like a lock.
  */
 static void count_peers(const struct rests *rests, struct thread_history *thread)
 {
@@ -377,6 +379,9 @@ static bool outranks(const struct call_tree *tree, const struct shape *a, const 
 		       b->place.helpers >
 			       (a->place.wait_class == WAIT_FOR_TIME ? a->place.helpers : 0);
 	if (a->place.wait_class == WAIT_FOR_TIME)
+		return false;
+	/* A few samples do not put a plain read before a wait for any client. */
+	if (b->all.samples < ENOUGH_SAMPLES && a->place.wait_class < b->place.wait_class)
 		return false;
 	return (b->is_in_work && !a->is_in_work) ||
 	       ((b->is_in_work || b->all.samples < ENOUGH_SAMPLES) &&

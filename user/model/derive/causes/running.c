@@ -36,8 +36,10 @@ static void free_runs(void *data)
 	g_free(runs);
 }
 
-/* Short waits are sampled as often as running is, but some are recorded too and must not count
- * twice. */
+/*
+ * Short waits are sampled as often as running is, but some are recorded too and must not count
+ * twice.
+ */
 static void add_short_waits(GArray *glimpses, const struct thread_history *thread)
 {
 	double unrecorded = (double)thread->waiting, sampled = 0, credit = 0.5;
@@ -156,7 +158,7 @@ static struct glimpse borrow(const struct running *running, const struct landmar
 	if (!pool || pool->len < LEAST_POOL)
 		return (struct glimpse){ end->time, end->stack, NULL };
 	choices = FIRST_ABOVE(pool, struct glimpse, time, end->time);
-	if (choices < pool->len / 8 + LEAST_POOL)
+	if (choices < LEAST_POOL || choices - LEAST_POOL < pool->len / 8)
 		choices = pool->len;
 	return g_array_index(pool, struct glimpse, scramble(end->time) % choices);
 }
