@@ -292,6 +292,6 @@ def test_the_command_of_the_systemd_unit_saves_what_is_in_hand_when_it_stops(uns
     needs.root()
     recorder = unspool.launch(*words, prefix=["setpriv", "--no-new-privs"]).wait_started()
     plant(server, "d")
-    recorder.wait_for("cycle of waits").stop(signal.SIGTERM)
+    recorder.wait_for("in a deadlock").stop(signal.SIGTERM)
     [save] = announced(recorder)
     assert "waits for journal_lock" in opened(unspool, save)[0]

@@ -70,7 +70,7 @@ SELECT condition, thread_id, start_ns, end_ns,
 	WHEN 'deadlock' THEN coalesce((
 		SELECT group_concat(thread || ' (' || tid || ') waits for ' || waits_for || coalesce(', held by ' || owner, ''), '; ')
 		FROM (SELECT * FROM deadlock_row WHERE cycle = (SELECT cycle FROM deadlock d WHERE d.thread_id = told.thread_id) LIMIT 4)),
-		who || ' was in a cycle of waits that has since ended')
+		who || ' was in a cycle of waits that looked like a deadlock, but none is left')
 	WHEN 'stall' THEN who || ' stalled for ' || length || coalesce(', ' || doing, '') || cause
 	WHEN 'range' THEN 'the range ' || coalesce((
 		SELECT name FROM mark m WHERE m.start_ns = told.start_ns AND m.end_ns = told.end_ns) || ' ', '') ||
