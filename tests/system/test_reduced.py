@@ -80,6 +80,12 @@ def test_pigz_agrees_with_a_bpf_run(unspool, nobody):
         assert shares[row.function] == pytest.approx(row.share, abs=0.05)
 
 
+def test_a_wait_of_which_nothing_is_known_is_not_idle(unspool, program):
+    session = unspool.collect(program("price_cache"), options=["--backend", "perf"])
+    assert session.value("SELECT avg(idle) FROM waits") < 0.1
+    assert "No thread was blocked" not in session.stderr
+
+
 def test_children_are_followed_and_the_status_is_the_apps(nobody):
     script = "for i in 1 2 3 4 5; do /bin/true; done; exit 7"
     session = nobody.launch("--type=db", "sh", "-c", script).finish(7)

@@ -82,24 +82,26 @@ static void ask_model(struct recording *recording)
 	recording->verdict = memfd_create("unspool-deadlocks", MFD_CLOEXEC);
 	start_reporter(recording,
 		       (const char *const[]){ "unspool", "query", session_path(recording->writer),
-					      "SELECT count(*) AS threads FROM deadlocks",
+					      "SELECT count(*), max(since_ns) FROM deadlocks",
 					      "--format=csv", NULL },
 		       recording->verdict);
 }
 
 static void report_verdict(struct recording *recording)
 {
-	char answer[64] = { 0 };
+	char answer[128] = { 0 };
 	const char *row = pread(recording->verdict, answer, sizeof(answer) - 1, 0) > 0
 				  ? strchr(answer, '\n')
 				  : NULL;
-	const unsigned long threads = row ? strtoul(row, NULL, 10) : 0;
+	char *rest = NULL;
+	const unsigned long threads = row ? strtoul(row, &rest, 10) : 0;
+	const int64_t newest_ns = threads && *rest ? strtoll(rest + 1, NULL, 10) : 0;
 
 	close(recording->verdict);
 	recording->verdict = 0;
-	if (threads <= recording->deadlocked_threads)
+	if (newest_ns <= recording->deadlocked_ns)
 		return;
-	recording->deadlocked_threads = threads;
+	recording->deadlocked_ns = newest_ns;
 	log_warning("%lu thread%s in a deadlock; Ctrl-C ends the run", threads,
 		    threads == 1 ? " is" : "s are");
 	start_reporter(recording,

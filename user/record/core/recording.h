@@ -37,9 +37,9 @@ struct recording {
 	int64_t events;
 	int64_t losses;
 	bool has_announced_uprobes, has_lacked_descriptors;
-	pid_t reporter;			  /* a child that is checking or printing a deadlock */
-	int verdict;			  /* the file that the check writes to, or 0 */
-	unsigned long deadlocked_threads; /* as last reported */
+	pid_t reporter;	       /* a child that is checking or printing a deadlock */
+	int verdict;	       /* the file that the check writes to, or 0 */
+	int64_t deadlocked_ns; /* the newest wait that was reported */
 };
 
 /* Drains, and polls the sources, whenever this descriptor is signalled. Edge-triggered. */

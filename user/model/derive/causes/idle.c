@@ -114,6 +114,9 @@ static bool is_idle(const struct rests *rests, const struct place_use *use,
 
 	if (2 * use->tally.held > use->tally.time)
 		return false;
+	/* With neither a kind nor a stack, as without BPF, nothing tells. */
+	if (!use->longest->stack && place->kind == g_quark_from_static_string("other"))
+		return false;
 	if (place->flags & STACK_KEEPS_HOUSE)
 		return true;
 	if (place->wait_class == WAIT_FOR_END)
