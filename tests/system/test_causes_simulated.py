@@ -12,6 +12,8 @@ import pytest
 from support.paths import ROOT, UNSPOOL
 from support.session import US, Session
 
+pytestmark = pytest.mark.slow
+
 
 @dataclass
 class Wait:

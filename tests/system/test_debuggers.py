@@ -11,6 +11,8 @@ from support.calls import BREAKPOINT, counts
 from support.process import wait_until
 from support.programs import program
 
+pytestmark = pytest.mark.slow
+
 # How the app is built, what unspool is told, and where gdb breaks.
 WAYS = {
     "loader": ([], ["--probe", "work"], None),

@@ -16,6 +16,8 @@ from support.process import wait_until
 from support.programs import program
 from support.traces import cluster, kernel, span, training, write_trace
 
+pytestmark = pytest.mark.slow
+
 MIB = 1 << 20
 LONGEST_VALUE = 64 * MIB
 EPOCH_US = 1_700_000_000_000_000
@@ -27,7 +29,6 @@ def capped(memory=1024 * MIB, cpu_s=20):
     return ["prlimit", f"--as={memory}", f"--cpu={cpu_s}", "--core=0"]
 
 
-@pytest.mark.slow
 def test_a_ring_of_thousands_is_caught_as_it_hangs_and_reported(unspool):
     """Walking the ring from each of its threads takes minutes."""
     size = 3000

@@ -14,6 +14,8 @@ from support.programs import program
 from support.session import MS
 from support.traces import advise
 
+pytestmark = pytest.mark.slow
+
 LIBCS = {
     "glibc": {},
     "musl": dict(cc="musl-gcc"),
@@ -120,7 +122,6 @@ def test_with_no_owner_the_run_and_the_report_both_cannot_tell(unspool):
 
 
 @pytest.mark.guest
-@pytest.mark.slow
 def test_the_number_in_musls_locked_word_is_no_owner_where_it_is_a_tid(unspool):
     """That number is 16. In a new PID namespace, the first thread that waits gets that tid."""
     script = "for i in 1 2 3 4 5 6 7 8 9 10 11 12 13; do /bin/true; done; $0 cycle plain & sleep 5"
@@ -136,7 +137,6 @@ def test_the_warning_is_the_reports(unspool):
     assert collector.finish().stderr.count(WARNING) == 1
 
 
-@pytest.mark.slow
 def test_rusts_mutex_keeps_no_owner(unspool):
     rustc = [needs.command("rustc"), "-O", PROGRAMS / "runtimes/crossed.rs"]
     subprocess.run(rustc, cwd=unspool.directory, check=True)

@@ -7,6 +7,8 @@ import pytest
 from support.programs import program
 from support.stacks import OFTEN, callers, stacks_through
 
+pytestmark = pytest.mark.slow
+
 OFFSET = 0x30000
 ways = pytest.mark.parametrize("way", ["collect", "collect_attached"])
 

@@ -11,6 +11,8 @@ from support.paths import ROOT
 from support.programs import program
 from support.session import MS
 
+pytestmark = pytest.mark.slow
+
 FINE = ["--timer-interval", "2"]
 ODD_NAME = "=<b>'%s\x1b[1m"
 
@@ -116,7 +118,6 @@ def test_short_stays_are_sampled(unspool):
     check_rows_add_up(session)
 
 
-@pytest.mark.slow
 def test_a_span_has_only_the_strangers_of_its_time(unspool):
     early = start_hog(unspool, "early")
     victim = start_hog(unspool, "victim")

@@ -14,14 +14,15 @@ from support.programs import program
 from support.stacks import OFTEN, callers, lines_marked, stacks_through
 from support.traces import advise
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = PROGRAMS / "runtimes/scenarios.py"
 DEBIAN = "/usr/bin/python3"
 
 
 def pythons(*versions):
     """Debian's, and these from conda-forge."""
-    slow = [pytest.param(version, marks=pytest.mark.slow) for version in versions]
-    return pytest.mark.parametrize("python", ["debian", *slow], indirect=True)
+    return pytest.mark.parametrize("python", ["debian", *versions], indirect=True)
 
 
 @pytest.fixture
@@ -71,7 +72,6 @@ def check_grinding(session, caller):
     return lines
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("version", ["3.13t", "3.14t"])
 def test_free_threaded_builds(unspool, version):
     session = unspool.collect(conda.python(version), SCRIPT, "workers", options=OFTEN)
@@ -80,7 +80,6 @@ def test_free_threaded_builds(unspool, version):
     assert grinding in lines and lines <= set(range(grinding - 3, grinding + 1))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("version", ["3.12", "3.13", "3.14"])
 def test_perfs_trampolines_are_passed_through(unspool, version):
     python = conda.python(version)

@@ -17,6 +17,8 @@ from support.process import descendants, task_state, wait_until
 from support.programs import program
 from support.session import MS, SECOND, Session
 
+pytestmark = pytest.mark.slow
+
 INCIDENT_MS = 700
 MB = 1 << 20
 # Other programs can cause these losses: perf reports the mappings of every process.
@@ -148,7 +150,6 @@ def test_keep_holds_only_the_recent_past_and_makes_no_report(unspool):
     assert session.time_under("serve", "poll") > 0.5 * SECOND
 
 
-@pytest.mark.slow
 def test_a_stall_of_redis_is_saved_and_a_quiet_redis_is_not(unspool, tmp_path):
     server = servers.redis(unspool, tmp_path / "redis")
     client = ["redis-cli", "-s", tmp_path / "redis"]
@@ -166,7 +167,6 @@ def test_a_stall_of_redis_is_saved_and_a_quiet_redis_is_not(unspool, tmp_path):
     )
 
 
-@pytest.mark.slow
 def test_a_stall_before_the_loop_is_known_is_saved_once_it_is(unspool, tmp_path):
     """An idle redis rests only ten times a second."""
     server = servers.redis(unspool, tmp_path / "redis")
@@ -177,7 +177,6 @@ def test_a_stall_before_the_loop_is_known_is_saved_once_it_is(unspool, tmp_path)
     assert "sleeping in debugCommand" in opened(unspool, announced(recorder)[0])[0]
 
 
-@pytest.mark.slow
 def test_conditions_that_see_the_same_incident_share_its_save(unspool):
     server, recorder = start(unspool, "stall:400ms", "lock:400ms", "lock:500ms")
     time.sleep(1)
@@ -189,7 +188,6 @@ def test_conditions_that_see_the_same_incident_share_its_save(unspool):
     assert "flush_journal" in opened(unspool, save)[0]
 
 
-@pytest.mark.slow
 def test_an_incident_just_before_the_end_is_saved_and_the_app_keeps_its_status(unspool):
     app = f"{program('incidents')} serve {INCIDENT_MS}; exit 7"
     recorder = unspool.start("sh", "-c", app, options=["--save-on", "lock:400ms"]).wait_ready()
@@ -200,7 +198,6 @@ def test_an_incident_just_before_the_end_is_saved_and_the_app_keeps_its_status(u
     assert not whole.query("SELECT * FROM session WHERE key IN ('trigger', 'keep_ns')")
 
 
-@pytest.mark.slow
 def test_a_storm_is_limited_and_counted(unspool):
     _, recorder = start(unspool, "signal")
     for count in range(1, 6):
@@ -213,7 +210,6 @@ def test_a_storm_is_limited_and_counted(unspool):
     assert losses(unspool, session) == {"limited_saves": 1}
 
 
-@pytest.mark.slow
 def test_a_kill_at_any_moment_leaves_every_save_whole(unspool, tmp_path):
     """strace kills the saver at one step of its second save. It is the recorder's end too."""
     steps = ["linkat:when=2", "pwrite64:when=2", "fsync:when=2", "rename:when=1", "write:when=2"]
@@ -239,7 +235,6 @@ def test_a_kill_at_any_moment_leaves_every_save_whole(unspool, tmp_path):
             opened(unspool, save)
 
 
-@pytest.mark.slow
 def test_the_storage_limit_covers_saves_of_earlier_runs_too(unspool, tmp_path):
     earlier = tmp_path / "out/unspool-earlier-saved"
     earlier.mkdir(parents=True)
@@ -259,7 +254,6 @@ def test_the_storage_limit_covers_saves_of_earlier_runs_too(unspool, tmp_path):
 
 
 @pytest.mark.guest
-@pytest.mark.slow
 def test_a_full_disk_ends_saves_and_not_the_recorder(unspool, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
@@ -280,7 +274,6 @@ def test_a_full_disk_ends_saves_and_not_the_recorder(unspool, tmp_path):
         subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-@pytest.mark.slow
 def test_the_command_of_the_systemd_unit_saves_what_is_in_hand_when_it_stops(unspool, tmp_path):
     """No systemd runs here, so this expands the variables as it does, with another TARGET."""
     unit = (ROOT / "systemd/unspool-recorder.service.in").read_text()

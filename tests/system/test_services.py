@@ -12,6 +12,8 @@ from support.programs import program
 from support.session import MS
 from support.synthetic import EPOCH_NS, synthetic
 
+pytestmark = pytest.mark.slow
+
 CONTAINER = "0123456789ab" + "f" * 52
 FLAGS = "-quiet -imultiarch x86_64-linux-gnu -O2 -Wall -Wextra"
 PROCESSES = {
@@ -136,7 +138,6 @@ def test_a_forked_process_is_known_by_its_title(unspool):
     assert row["pid"] == session.value("SELECT pid FROM processes WHERE cmdline = 'db: writer'")
 
 
-@pytest.mark.slow
 def test_a_backend_of_postgres_is_known_by_its_title(unspool, public_path):
     postgres = servers.Postgres(unspool, public_path)
     with postgres.running("fsync=off") as server:
@@ -158,7 +159,6 @@ def test_only_steady_growth_of_memory_is_a_finding(unspool):
 
 
 @pytest.mark.guest
-@pytest.mark.slow
 def test_a_starved_service_and_a_throttled_one_are_told_apart(unspool):
     root = Path("/sys/fs/cgroup")
     (root / "cgroup.subtree_control").write_text("+cpu")

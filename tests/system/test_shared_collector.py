@@ -9,6 +9,8 @@ from support.paths import BUILD
 from support.process import descendants, task_state, wait_until
 from support.session import MS, Session
 
+pytestmark = pytest.mark.slow
+
 HOLD = "echo ready; read _; exit $0"
 
 
