@@ -51,8 +51,8 @@ def with_header(tmp_path, name, text):
 
 def test_an_old_library_is_named_and_the_oldest_good_one_is_taken(tree, tmp_path):
     line = refusal(tree, with_module(tmp_path, "sqlite3", "Version: 3.9.2"))
-    assert "SQLite 3.38 or later is needed, and this is 3.9.2" in line and "libsqlite3-dev" in line
-    oldest = with_module(tmp_path, "sqlite3", "Version: 3.38.0")
+    assert "SQLite 3.39 or later is needed, and this is 3.9.2" in line and "libsqlite3-dev" in line
+    oldest = with_module(tmp_path, "sqlite3", "Version: 3.39.0")
     assert make(tree, oldest, "build/user/clean.o").returncode == 0
 
 
