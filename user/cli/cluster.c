@@ -350,8 +350,6 @@ static int run_cluster(const struct command *self, char **args)
 	struct error err;
 	int status;
 
-	/* SQLite's count of its memory is one lock that every reader would queue for. */
-	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	if (load_recipes(args, &config.recipes, &err) < 0)
 		status = command_failed(self, &err);
 	else if (check_modes(args, config.recipes, &err) < 0)

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <glib.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -149,6 +150,8 @@ int main(int argc, char **argv)
 	if (argc < 1)
 		return EXIT_USAGE;
 	prepare_number_parsing();
+	/* SQLite's count of its memory takes one lock, in every allocation of every thread. */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	status = dispatch(g_str_has_suffix(argv[0], "-analyze"), argv + 1);
 	if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE) {
 		struct error err;

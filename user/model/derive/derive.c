@@ -6,34 +6,41 @@
 #include "base/log.h"
 #include "model/derive/steps.h"
 
+/* Only a recording has waits. On a small trace, their steps would take a tenth of the time. */
+enum inputs {
+	ANY,
+	RECORDED
+};
+
 /* With no function, a step is the file model/derive/NAME.sql. Each builds on those above it. */
 static const struct step {
 	const char *name;
 	int (*run)(sqlite3 *db, struct error *err);
+	enum inputs inputs;
 } steps[] = {
-	{ "session", NULL },
-	{ "stacks", derive_missing_stacks },
-	{ "roles", derive_roles },
-	{ "stitch", derive_stitches },
-	{ "sites", derive_sites },
-	{ "region_names", NULL },
-	{ "indexes", NULL },
-	{ "threads", NULL },
-	{ "extent", NULL },
-	{ "processes", NULL },
-	{ "aged_waits", NULL },
-	{ "open_waits", NULL },
-	{ "cut_waits", NULL },
-	{ "futex_uses", NULL },
-	{ "futex_kinds", NULL },
-	{ "wakers", NULL },
-	{ "stack_time", derive_stack_time },
-	{ "lock_ids", NULL },
-	{ "lock_names", NULL },
-	{ "deadlocks", derive_deadlocks },
-	{ "causes", derive_causes },
-	{ "critical_path", derive_critical_path },
-	{ "msprof_tables", derive_msprof_tables },
+	{ "session", NULL, ANY },
+	{ "stacks", derive_missing_stacks, ANY },
+	{ "roles", derive_roles, ANY },
+	{ "stitch", derive_stitches, RECORDED },
+	{ "sites", derive_sites, RECORDED },
+	{ "region_names", NULL, RECORDED },
+	{ "indexes", NULL, ANY },
+	{ "threads", NULL, ANY },
+	{ "extent", NULL, ANY },
+	{ "processes", NULL, ANY },
+	{ "aged_waits", NULL, RECORDED },
+	{ "open_waits", NULL, RECORDED },
+	{ "cut_waits", NULL, RECORDED },
+	{ "futex_uses", NULL, RECORDED },
+	{ "futex_kinds", NULL, RECORDED },
+	{ "wakers", NULL, RECORDED },
+	{ "stack_time", derive_stack_time, RECORDED },
+	{ "lock_ids", NULL, RECORDED },
+	{ "lock_names", NULL, RECORDED },
+	{ "deadlocks", derive_deadlocks, RECORDED },
+	{ "causes", derive_causes, RECORDED },
+	{ "critical_path", derive_critical_path, RECORDED },
+	{ "msprof_tables", derive_msprof_tables, ANY },
 };
 
 static int run_step(sqlite3 *db, const struct step *step, struct error *err)
@@ -50,9 +57,11 @@ static int run_step(sqlite3 *db, const struct step *step, struct error *err)
 
 int model_derive(sqlite3 *db, struct error *err)
 {
+	const bool is_imported = sql_int(db, "SELECT 1 FROM session WHERE key = 'importer'", 0);
 	int rc = sql_run(db, "SAVEPOINT steps", err);
 
 	for (size_t i = 0; rc >= 0 && i < G_N_ELEMENTS(steps); i++)
-		rc = run_step(db, &steps[i], err);
+		if (steps[i].inputs == ANY || !is_imported)
+			rc = run_step(db, &steps[i], err);
 	return rc < 0 ? rc : sql_run(db, "RELEASE steps", err);
 }

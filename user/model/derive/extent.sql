@@ -1,20 +1,20 @@
 -- The span that the data covers, where the recording does not say or its start was aged out.
-CREATE TEMP VIEW extent AS
-SELECT min(first) AS first, max(last) AS last FROM (
-	SELECT min(start_ns) AS first, max(end_ns) AS last FROM thread
-	UNION ALL
-	SELECT min(time_ns), max(time_ns) FROM counter
-	UNION ALL
-	SELECT min(start_ns), max(coalesce(end_ns, start_ns)) FROM mark
-	WHERE NOT EXISTS (SELECT 1 FROM thread WHERE start_ns IS NOT NULL)
-);
-
 INSERT OR IGNORE INTO session
 SELECT 'recording_start_ns', value FROM session
 WHERE key = 'start_ns' AND (SELECT value FROM session WHERE key = 'aged_segments');
 
 DELETE FROM session
 WHERE key = 'start_ns' AND (SELECT value FROM session WHERE key = 'aged_segments');
+
+CREATE TEMP TABLE extent AS
+SELECT min(first) AS first, max(last) AS last FROM (
+	SELECT min(start_ns) AS first, max(end_ns) AS last FROM thread
+	UNION ALL
+	SELECT min(time_ns), max(time_ns) FROM counter
+	UNION ALL
+	SELECT min(start_ns), max(coalesce(end_ns, start_ns))
+	FROM (SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM thread WHERE start_ns IS NOT NULL) LIMIT 1) CROSS JOIN mark
+);
 
 INSERT INTO session
 SELECT 'start_ns', coalesce((SELECT first FROM extent),
@@ -25,7 +25,7 @@ INSERT INTO session
 SELECT 'end_ns', max(coalesce((SELECT last FROM extent), value), value) FROM session
 WHERE key = 'start_ns' AND NOT EXISTS (SELECT 1 FROM session WHERE key = 'end_ns');
 
-DROP VIEW extent;
+DROP TABLE extent;
 
 INSERT INTO loss
 SELECT 'aged_out', aged.value,

@@ -4,3 +4,4 @@ CREATE INDEX IF NOT EXISTS wait_total_by_thread ON wait_total (thread_id, time_n
 CREATE INDEX IF NOT EXISTS sample_by_thread ON sample (thread_id, time_ns);
 CREATE INDEX IF NOT EXISTS cause_by_thread ON cause (thread_id, time_ns);
 CREATE INDEX IF NOT EXISTS thread_by_end ON thread (end_ns);
+CREATE INDEX IF NOT EXISTS thread_by_tid ON thread (tid, start_ns);

@@ -41,14 +41,15 @@ SELECT m.start_ns,
 	string_id(coalesce(m.domain, 'default')), m.rowid
 FROM mark m LEFT JOIN thread t ON t.id = m.thread_id
 LEFT JOIN thread e ON e.id = m.end_thread_id
-WHERE m.source NOT IN ('trace', 'kupl');
+WHERE m.source != 'trace' AND m.source != 'kupl';
 
 INSERT INTO OSRT_API
 SELECT string_id(name), pid << 32 | tid, start_ns, end_ns FROM syscalls;
 
--- A trace may have very many counters, and none is the host's.
+-- A trace may have very many counters, and none is the host's. The bound saves reading them.
 CREATE TEMP VIEW host_counter AS
-SELECT * FROM counter WHERE NOT EXISTS (SELECT 1 FROM session WHERE key = 'importer' AND value = 'trace');
+SELECT * FROM counter
+WHERE rowid <= (SELECT iif(count(*), 0, 1 << 62) FROM session WHERE key = 'importer' AND value = 'trace');
 
 -- The target's use of each CPU is known from its samples, in tenths of a second.
 INSERT INTO CPU_USAGE

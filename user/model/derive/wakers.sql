@@ -18,8 +18,6 @@ UPDATE off_cpu SET waker_id = NULL, waker_pid = NULL, waker_tid = NULL, waker_na
 WHERE waker_kind != 'thread' AND coalesce(waker_id, waker_tid, waker_name) IS NOT NULL;
 
 -- A thread wakes its joiner or its parent at the very end, when it may no longer be traced.
-CREATE INDEX IF NOT EXISTS thread_by_tid ON thread (tid, start_ns);
-
 UPDATE off_cpu AS o SET waker_id = (
 	SELECT id FROM thread WHERE tid = o.waker_tid AND pid = o.waker_pid AND exited
 		AND start_ns <= o.woken_ns AND end_ns >= o.start_ns

@@ -14,9 +14,9 @@ WHERE name = 'Computing' AND thread_id IN (
 ) GROUP BY start_ns;
 
 -- A task that is no kernel has its type for a name, or a type that only moves data or signals.
--- Times in a trace are rounded, so the account may be a microsecond off.
+-- Times in a trace are rounded, so the account may be a microsecond off. ascend_text.sql reads on.
 CREATE TEMP TABLE task AS
-SELECT m.rowid AS id, thread_id, start_ns, coalesce(m.link, -(1 << 40) - m.rowid) AS link, CASE
+SELECT m.rowid AS id, thread_id, start_ns, name, coalesce(m.link, -(1 << 40) - m.rowid) AS link, CASE
 	WHEN NOT is_stream THEN 'npu_collective'
 	WHEN name GLOB 'MEMCPY*' THEN 'npu_copy'
 	WHEN name = task_type OR name LIKE 'hcom%' OR name GLOB '*AicpuKernel'
@@ -43,6 +43,5 @@ JOIN task ON task.thread_id = head.track_id AND task.start_ns = head.at_ns
 WHERE head.category = 'async_npu' AND head.is_end AND NOT tail.is_end AND task.link = ascend_task.link;
 
 DELETE FROM trace_flow WHERE category = 'async_npu';
-DROP TABLE task;
 DROP TABLE computing;
 DROP TABLE ascend_thread;

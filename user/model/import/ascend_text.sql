@@ -2,23 +2,30 @@
 
 -- A spreadsheet rounds the times, so a kernel is known by its name and its turn.
 CREATE TEMP TABLE detail AS
-SELECT *, row_number() OVER (PARTITION BY name ORDER BY start_us + 0, rowid) AS turn,
-	count(*) OVER (PARTITION BY name) AS turns
-FROM kernel_details WHERE name != '' AND coalesce(core, '') NOT IN ('HCCL', 'COMMUNICATION');
+SELECT * FROM kernel_details WHERE name != '' AND coalesce(core, '') NOT IN ('HCCL', 'COMMUNICATION')
+ORDER BY name, start_us + 0, rowid;
 
-CREATE TEMP TABLE detailed AS
-SELECT link, d.* FROM (
-	SELECT link, name, row_number() OVER (PARTITION BY name ORDER BY start_ns) AS turn,
-		count(*) OVER (PARTITION BY name) AS turns
-	FROM mark WHERE category = 'npu_kernel'
-) k LEFT JOIN detail d ON d.name = k.name AND d.turn = k.turn AND d.turns = k.turns;
+CREATE TEMP TABLE kernel AS
+SELECT link, name FROM task WHERE category = 'npu_kernel' AND EXISTS (SELECT 1 FROM kernel_details)
+ORDER BY name, start_ns;
 
-UPDATE ascend_task SET type = d.type, core = d.core, shapes = d.shapes, state = nullif(d.state, 'N/A')
-FROM detailed d WHERE d.link = ascend_task.link AND d.name IS NOT NULL;
+CREATE TEMP TABLE turns AS
+SELECT k.first, k.count, d.first - k.first AS shift
+FROM (SELECT name, min(rowid) AS first, count(*) AS count FROM kernel GROUP BY name) k
+JOIN (SELECT name, min(rowid) AS first, count(*) AS count FROM detail GROUP BY name) d USING (name, count);
+
+INSERT INTO ascend_task (link, type, core, shapes, state)
+SELECT k.link, d.type, d.core, d.shapes, nullif(d.state, 'N/A')
+FROM turns t CROSS JOIN kernel k ON k.rowid >= t.first AND k.rowid < t.first + t.count
+CROSS JOIN detail d ON d.rowid = k.rowid + t.shift WHERE true
+ON CONFLICT DO UPDATE SET type = excluded.type, core = excluded.core, shapes = excluded.shapes,
+	state = excluded.state;
 
 INSERT INTO loss
-SELECT 'kernels that kernel_details.csv lacks', count(*), 'they count, with no type or shapes'
-FROM detailed WHERE name IS NULL AND EXISTS (SELECT 1 FROM kernel_details) HAVING count(*);
+SELECT 'kernels that kernel_details.csv lacks',
+	(SELECT count(*) FROM kernel) - (SELECT coalesce(sum(count), 0) FROM turns) AS lacking,
+	'they count, with no type or shapes'
+WHERE lacking;
 
 INSERT OR IGNORE INTO ascend_metadata
 SELECT key, value FROM ascend_json, json_each(text) WHERE name = 'profiler_metadata.json';
@@ -59,11 +66,13 @@ WHERE file = 'communication_matrix.json' AND key GLOB '[0-9]*-[0-9]*' AND link.t
 -- A collective is called TYPE_GROUP_TURN_1, with the last three digits of its group's name.
 UPDATE ascend_task SET type = substr(m.name, 1, instr(m.name || '__', '__')),
 	group_name = coalesce(h.group_name, substr(m.name, instr(m.name || '__', '__') + 2, 3))
-FROM mark m LEFT JOIN (SELECT name, group_name FROM hccl_time GROUP BY name) h USING (name)
+FROM task m LEFT JOIN (SELECT name, group_name FROM hccl_time GROUP BY name) h USING (name)
 WHERE m.category = 'npu_collective' AND m.link = ascend_task.link;
 
+DROP TABLE task;
 DROP TABLE operation;
-DROP TABLE detailed;
+DROP TABLE turns;
+DROP TABLE kernel;
 DROP TABLE detail;
 DROP TABLE kernel_details;
 DROP TABLE ascend_json;
