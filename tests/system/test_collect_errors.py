@@ -111,6 +111,12 @@ def test_a_kernel_without_btf_is_named_with_the_cure(unspool, tmp_path):
     assert "BTF" in unspool.run("doctor", prefix=hide, status=None).stdout
 
 
+@pytest.mark.guest
+def test_a_root_without_proc_is_named_with_the_cure(unspool, tmp_path):
+    hide = ["unshare", "-m", "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh"]
+    check_refusal(unspool.launch("collect", *APP, prefix=hide), tmp_path, 125, "mount -t proc")
+
+
 def test_doctor_tells_root_from_a_user_without_privileges(unspool, public_path):
     needs.root()
     as_root = unspool.run("doctor").stdout

@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/out_of_memory.h"
@@ -52,17 +53,27 @@ static int run_confined(const struct command *command, char **args)
 	return command->run(command, args);
 }
 
+static int run_on_machine(const struct command *command, char **args)
+{
+	struct error err;
+
+	out_of_memory_exits(command->takes_app ? EXIT_COLLECT_FAILED : EXIT_FAILED,
+			    LARGEST_VITAL_BYTES);
+	if (access("/proc/self", F_OK) == 0)
+		return command->run(command, args);
+	error_set(&err, "/proc is not mounted for this PID namespace; mount -t proc proc /proc");
+	return command_failed(command, &err);
+}
+
 static int run_command(const char *name, char **args)
 {
 	const struct command *command = command_find(name);
 
 	if (!command)
 		return unknown_command(name);
-	if (!is_one_of(name, (const char *[]){ "collect", "doctor", "grant", NULL }))
-		return run_confined(command, args);
-	out_of_memory_exits(command->takes_app ? EXIT_COLLECT_FAILED : EXIT_FAILED,
-			    LARGEST_VITAL_BYTES);
-	return command->run(command, args);
+	if (is_one_of(name, (const char *[]){ "collect", "doctor", "grant", NULL }))
+		return run_on_machine(command, args);
+	return run_confined(command, args);
 }
 
 static void print_overview(FILE *out)
