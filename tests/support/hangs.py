@@ -2,9 +2,8 @@
 
 import re
 from contextlib import suppress
-from pathlib import Path
 
-from support.process import Process, descendants, wait_until
+from support.process import Process, descendants, proc_files, wait_until
 from support.product import Unspool
 from support.session import Session
 
@@ -15,7 +14,7 @@ def count_blocked(app: Process) -> int:
     """Its threads and its children's that sleep on a futex or on a file's lock."""
     blocked = 0
     for pid in [app.pid, *descendants(app.pid)]:
-        for thread in Path(f"/proc/{pid}/task").glob("*"):
+        for thread in proc_files(f"{pid}/task/*"):
             with suppress(OSError):
                 place = (thread / "wchan").read_text()
                 blocked += any(word in place for word in ("futex", "lock", "setlk"))

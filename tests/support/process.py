@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from glob import glob
 from pathlib import Path
 from typing import IO, Any
 
@@ -124,16 +125,39 @@ class Process:
         self.wait()
 
 
+def proc_files(pattern: str) -> list[Path]:
+    """Unlike Path.glob, it bears a process that ends meanwhile."""
+    return [Path(name) for name in glob(f"/proc/{pattern}")]
+
+
+def open_files(pid: int) -> list[str]:
+    """What its descriptors lead to."""
+    found = []
+    for descriptor in proc_files(f"{pid}/fd/*"):
+        with suppress(OSError):
+            found.append(os.readlink(descriptor))
+    return found
+
+
 def descendants(pid: int) -> list[int]:
     """The processes below `pid`, however deep."""
     parents = {}
-    for stat in Path("/proc").glob("[0-9]*/stat"):
+    for stat in proc_files("[0-9]*/stat"):
         with suppress(OSError):
             parents[int(stat.parent.name)] = int(stat.read_bytes().rpartition(b")")[2].split()[1])
     found = [pid]
     for ancestor in found:
         found.extend(child for child, parent in parents.items() if parent == ancestor)
     return found[1:]
+
+
+def descendants_named(pid: int, name: str) -> list[int]:
+    found = []
+    for each in descendants(pid):
+        with suppress(OSError):
+            if Path(f"/proc/{each}/comm").read_bytes() == f"{name}\n".encode():
+                found.append(each)
+    return found
 
 
 def parse_status(text: str) -> dict[str, str]:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support.process import descendants, parse_status, task_state, wait_until
+from support.process import descendants, parse_status, proc_files, task_state, wait_until
 from support.session import MS
 
 
@@ -50,7 +50,7 @@ def hide_from_the_hooks(collector, pid):
     syscall = ctypes.CDLL(None).syscall
     found = []
     for keeper in descendants(collector.pid):
-        for info in Path(f"/proc/{keeper}/fdinfo").iterdir():
+        for info in proc_files(f"{keeper}/fdinfo/*"):
             with suppress(OSError):
                 if parse_status(info.read_text()).get("map_type") == task_storage:
                     found.append((keeper, int(info.name)))

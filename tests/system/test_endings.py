@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from support import needs
-from support.process import descendants, wait_until
+from support.process import descendants_named, wait_until
 from support.product import GENERATED
 
 HOLD = ["sh", "-c", "echo ready; read _; exit $0"]
@@ -17,10 +17,6 @@ WITHOUT_SUMMARY = [["-q", "--type=db"], ["--type=none"], ["-q", "--type=none"]]
 def start_holding(unspool, status, *options, **keywords):
     needs.root()
     return unspool.launch("collect", "-o", "out", *options, *HOLD, status, **keywords).wait_ready()
-
-
-def named(name, pid):
-    return [each for each in descendants(pid) if open(f"/proc/{each}/comm").read() == name + "\n"]
 
 
 def warning_of(what, session):
@@ -44,7 +40,7 @@ def test_lost_waits_are_warned_of_without_a_summary(unspool, program, options):
 @pytest.mark.parametrize("options", WITHOUT_SUMMARY, ids=" ".join)
 def test_a_killed_keeper_is_warned_of_without_a_summary(unspool, options):
     collector = start_holding(unspool, 7, *options)
-    os.kill(*named("bpf-keeper", collector.pid), signal.SIGKILL)
+    os.kill(*descendants_named(collector.pid, "bpf-keeper"), signal.SIGKILL)
     wait_until(lambda: "ended the recording early" in collector.stderr, "the warning", 10)
     assert warning_of("keeper", collector.finish(7))
 

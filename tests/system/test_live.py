@@ -11,7 +11,7 @@ import pytest
 
 from support import needs, servers
 from support.paths import UNSPOOL
-from support.process import descendants, wait_until
+from support.process import descendants_named, wait_until
 from support.product import GENERATED
 from support.programs import program
 from support.session import Session
@@ -44,8 +44,7 @@ def check_restored(terminal, tmp_path):
 
 
 def process_named(terminal, name):
-    family = descendants(int(terminal.ask("pane_pid")))
-    return next(pid for pid in family if Path(f"/proc/{pid}/comm").read_text().strip() == name)
+    return descendants_named(int(terminal.ask("pane_pid")), name)[0]
 
 
 def test_the_screen_names_a_stall_of_redis_within_three_refreshes(unspool, terminal, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 
 from support import needs
 from support.paths import UNSPOOL
-from support.process import descendants, parse_status, wait_until
+from support.process import descendants, open_files, parse_status, wait_until
 
 NOBODY = pwd.getpwnam("nobody")
 AS_IF_SUDO = {"SUDO_USER": "nobody", "SUDO_UID": NOBODY.pw_uid, "SUDO_GID": NOBODY.pw_gid}
@@ -92,10 +92,7 @@ def test_one_process_keeps_a_few_capabilities_and_the_writer_has_none(unspool, p
     assert sorted(held.values()) == [0, DAC_READ_SEARCH | SYS_PTRACE | CHECKPOINT_RESTORE]
 
     def writers():
-        def files(pid):
-            return [os.path.realpath(fd) for fd in Path(f"/proc/{pid}/fd").iterdir()]
-
-        return [pid for pid in processes if any("/raw/" in file for file in files(pid))]
+        return [pid for pid in processes if any("/raw/" in file for file in open_files(pid))]
 
     wait_until(writers, "the recording to be opened")
     assert {held[pid] for pid in writers()} == {0}

@@ -13,7 +13,7 @@ import pytest
 
 from support import needs, servers
 from support.paths import ROOT
-from support.process import descendants, task_state, wait_until
+from support.process import descendants_named, task_state, wait_until
 from support.programs import program
 from support.session import MS, SECOND, Session
 
@@ -59,8 +59,7 @@ def losses(unspool, session):
 
 
 def helper_of(recorder, name):
-    family = descendants(recorder.pid)
-    return next(pid for pid in family if Path(f"/proc/{pid}/comm").read_text().strip() == name)
+    return descendants_named(recorder.pid, name)[0]
 
 
 CASES = {

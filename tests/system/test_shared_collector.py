@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.paths import BUILD
-from support.process import descendants, task_state, wait_until
+from support.process import descendants, open_files, proc_files, task_state, wait_until
 from support.session import MS, Session
 
 pytestmark = pytest.mark.slow
@@ -21,7 +21,7 @@ def start_rank(unspool, rank, *app, options=()):
 def processes_in(directory):
     """Those whose working directory this is, as only the test's own can have it."""
     found = []
-    for link in Path("/proc").glob("[0-9]*/cwd"):
+    for link in proc_files("[0-9]*/cwd"):
         try:
             if link.readlink() == directory and task_state(int(link.parent.name)) != "Z":
                 found.append(link.parent)
@@ -32,7 +32,7 @@ def processes_in(directory):
 
 def program_loaders(directory):
     def holds_programs(process):
-        return any("bpf-prog" in str(fd.readlink()) for fd in (process / "fd").iterdir())
+        return any("bpf-prog" in file for file in open_files(int(process.name)))
 
     return [process for process in processes_in(directory) if holds_programs(process)]
 

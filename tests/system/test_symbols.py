@@ -2,7 +2,6 @@
 
 import functools
 import http.server
-import os
 import re
 import shlex
 import shutil
@@ -11,12 +10,11 @@ import socket
 import subprocess
 import threading
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 from support import needs
-from support.process import descendants, wait_until
+from support.process import descendants, open_files, proc_files, wait_until
 from support.programs import program
 from support.session import Session
 from support.stacks import OFTEN, SOURCES, callers, lines_marked, stacks_through
@@ -238,7 +236,7 @@ def test_odd_ways_to_run(unspool, binary, how):
 
 
 def descriptors(pid):
-    return [fd for p in [pid, *descendants(pid)] for fd in Path(f"/proc/{p}/fd").glob("*")]
+    return [fd for p in [pid, *descendants(pid)] for fd in proc_files(f"{p}/fd/*")]
 
 
 def wait_until_open(collector, path):
@@ -284,7 +282,7 @@ def test_a_process_in_a_container_that_ends_before_it_is_heard_of(unspool, binar
 
 
 def has_perf_map_open(pid):
-    return any("/perf-" in os.path.realpath(fd) for fd in descriptors(pid))
+    return any("/perf-" in file for each in [pid, *descendants(pid)] for file in open_files(each))
 
 
 def check_perf_map(unspool, *prefix):
