@@ -99,3 +99,5 @@ def live(bench: Bench) -> None:
         seconds = time.monotonic() - start
         bench.row("the screen and its analyses", 100 * cpu_seconds(screen) / seconds, "% CPU", 2)
         bench.row("with the recording", 100 * cpu_seconds(family) / seconds, "% CPU")
+        terminal.press("q")
+        terminal.wait_for("files path")

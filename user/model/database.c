@@ -206,6 +206,8 @@ int model_open_database(const char *path, struct model **model, struct error *er
 	if (rc == 0)
 		rc = sql_run_file((*model)->db, "model/import/ascend_tasks.sql", err);
 	if (rc == 0)
+		rc = sql_run((*model)->db, "DROP TABLE temp.task", err);
+	if (rc == 0)
 		rc = derive_roles((*model)->db, err);
 	if (rc == 0)
 		rc = derive_sites((*model)->db, err);

@@ -1,4 +1,5 @@
 -- Gives each task in a trace of an Ascend device its category, and the operator that launched it.
+-- It leaves the temporary table `task` to its caller.
 CREATE TEMP TABLE ascend_thread AS
 SELECT t.id, p.name = 'Ascend Hardware' AS is_stream, t.name GLOB 'Group *Communication' AS is_group
 FROM thread t JOIN process p ON p.id = t.process_id
@@ -14,7 +15,7 @@ WHERE name = 'Computing' AND thread_id IN (
 ) GROUP BY start_ns;
 
 -- A task that is no kernel has its type for a name, or a type that only moves data or signals.
--- Times in a trace are rounded, so the account may be a microsecond off. ascend_text.sql reads on.
+-- Times in a trace are rounded, so the account may be a microsecond off.
 CREATE TEMP TABLE task AS
 SELECT m.rowid AS id, thread_id, start_ns, name, coalesce(m.link, -(1 << 40) - m.rowid) AS link, CASE
 	WHEN NOT is_stream THEN 'npu_collective'

@@ -96,6 +96,16 @@ static struct chain chain_to_cpu(struct thread_history *thread, GQuark state, ui
 	return (struct chain){ .next = { thread, state, stack }, .end = { thread, state, stack } };
 }
 
+/*
+ * A thread cannot unlock while it waits. A wait for the lock that ends as the other's begins was
+ * for one that it let go on its way in, as pthread_cond_wait does.
+ */
+static bool is_kept_through(const struct stretch *for_lock, const struct stretch *of_holder)
+{
+	return 10 * ((double)for_lock->settled - (double)of_holder->start) >=
+	       (double)(of_holder->woken - of_holder->start);
+}
+
 /* What `thread` was doing at `time`, and because of whom. Lowers *until to where that changes. */
 static struct chain chain_of_thread(const struct follower *follower, struct thread_history *thread,
 				    const struct stretch *wait, int64_t since, int64_t time,
@@ -112,7 +122,7 @@ static struct chain chain_of_thread(const struct follower *follower, struct thre
 	}
 	if (off && time >= off->start) {
 		*until = MIN(*until, off->woken);
-		off->holds_lock |= wait->address && !wait->is_gil;
+		off->holds_lock |= wait->address && !wait->is_gil && is_kept_through(wait, off);
 		return chain_through(follower, off, time, until);
 	}
 	if (off)

@@ -366,13 +366,17 @@ static bool is_much_shallower(const struct call_tree *tree, const struct shape *
 	       calls_below(tree, b, common) >= shallow + MAX(shallow / 2, 2);
 }
 
-/* A resting place is passed once for each piece of work, so a rare wait outranks nothing. */
+/*
+ * A resting place is passed once for each piece of work, so a rare wait outranks nothing. A sampled
+ * wait may stand for many, so the waits must also be spread over the other place's time.
+ */
 static bool outranks(const struct call_tree *tree, const struct shape *a, const struct shape *b)
 {
 	const struct wait_tally *ours = &a->place.tally, *theirs = &b->place.tally;
 
 	if (a == b || !could_rest(a) || 10 * ours->count < theirs->count ||
-	    ours->last < theirs->first || ours->first > theirs->last)
+	    10 * (double)(MIN(ours->last, theirs->last) - MAX(ours->first, theirs->first)) <
+		    (double)(theirs->last - theirs->first))
 		return false;
 	if (b->place.wait_class == WAIT_FOR_TIME)
 		return !a->is_in_work &&

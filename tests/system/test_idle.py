@@ -1,0 +1,63 @@
+"""Chance events of a real run, planted in a made one, that must not make an idle thread blocked."""
+
+import pytest
+
+from support.session import MS, US
+from support.synthetic import EPOCH_NS, synthetic
+
+MAIN, WORKER = 1, 2
+LENGTH_NS = 2000 * MS
+STACKS = {
+    "queue": ["select", "poll", "receive", "get", "work"],
+    "start": ["wait", "start_helper", "work"],
+    "lock": ["take", "main"],
+}
+
+
+def wait(thread, place, kind, start, length, **more):
+    times = dict(start_ns=start, woken_ns=start + length, end_ns=start + length)
+    row = dict(thread_id=thread, stack_id=1000 + list(STACKS).index(place), kind=kind, listed=1)
+    return row | {name: EPOCH_NS + ns for name, ns in times.items()} | more
+
+
+def idle_kinds(tmp_path, waits):
+    """Those of the worker's waits."""
+
+    def change(db):
+        for table in ["off_cpu", "sample", "stack_time", "wait_total", "lock"]:
+            db.execute(f"DELETE FROM {table}")
+        db.execute("INSERT INTO lock (process_id, address) VALUES (1, 8)")
+        functions = sorted({function for stack in STACKS.values() for function in stack})
+        db.executemany(
+            "INSERT INTO frame (id, function, module, inlined, kernel) VALUES (?, ?, 'app', 0, 0)",
+            enumerate(functions, 1000),
+        )
+        for number, stack in enumerate(STACKS.values(), 1000):
+            frames = str([1000 + functions.index(function) for function in stack])
+            db.execute(
+                "INSERT INTO stack VALUES (?, 'complete', ?, ?)", (number, len(stack), frames)
+            )
+        for row in waits:
+            places = ", ".join("?" * len(row))
+            db.execute(f"INSERT INTO off_cpu ({', '.join(row)}) VALUES ({places})", [*row.values()])
+
+    session = synthetic(tmp_path / "run.db", threads=2, change=change)
+    return session.column(f"SELECT state FROM idle_wait WHERE thread_id = {WORKER}")
+
+
+@pytest.mark.parametrize("waited_ns, is_idle", [(50 * US, True), (LENGTH_NS, False)])
+def test_a_lock_that_is_let_go_on_the_way_into_a_wait_is_not_held(tmp_path, waited_ns, is_idle):
+    parked = wait(WORKER, "queue", "cond", 20 * US, LENGTH_NS - 20 * US)
+    wanted = wait(MAIN, "lock", "lock", 0, waited_ns, address=8, owner_id=WORKER)
+    assert ("cond" in idle_kinds(tmp_path, [parked, wanted])) == is_idle
+
+
+@pytest.mark.parametrize("moments, is_idle", [([1], True), ([1, 13, 25, 37], False)])
+def test_one_sampled_wait_does_not_stand_for_a_loop(tmp_path, moments, is_idle):
+    """Each sample stands for 100 waits. Only if they recur is the shallower place the rest."""
+    polls = [wait(WORKER, "queue", "poll", turn * 50 * MS, 45 * MS) for turn in range(40)]
+    sampled = dict(listed=0, wait_weight_ns=5 * MS)
+    starts = [
+        wait(WORKER, "start", "cond", turn * 50 * MS - MS, 50 * US, **sampled) for turn in moments
+    ]
+    assert ("poll" in idle_kinds(tmp_path, polls + starts)) == is_idle
