@@ -64,13 +64,16 @@ int decode_types(struct decoder *decoder, const GByteArray *payload)
 	struct cursor in = { .at = payload->data, .end = payload->data + payload->len };
 
 	while (cursor_left(&in)) {
+		const guint owned_before = decoder->owned->len;
 		size_t id = take_count(&in, MAX_TYPES - 1);
 		struct record_type *type = take_type(decoder, &in);
 
 		if (in.failed)
 			return -EBADMSG;
-		/* An id keeps its meaning for the whole session. */
-		if (!decoder->types[id])
+		/* An id keeps its meaning for the whole session, and each segment states it again. */
+		if (decoder->types[id])
+			g_ptr_array_set_size(decoder->owned, (int)owned_before);
+		else
 			decoder->types[id] = type;
 	}
 	return 0;
