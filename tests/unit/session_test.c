@@ -1,5 +1,6 @@
 /* The format of raw/: what is written is read back, and what is damaged is counted. */
 #include <errno.h>
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -231,6 +232,22 @@ Test(session, a_cut_at_any_length_is_noticed)
 		cr_assert_eq(before, written->len);
 		put_file(file, bytes, size);
 	}
+}
+
+/* A flight recorder's saver reads one segment after another for weeks. */
+Test(session, types_that_are_stated_again_take_no_memory)
+{
+	g_autoptr(GByteArray) types = g_byte_array_new();
+	struct decoder *decoder = decoder_new();
+	size_t before;
+
+	encode_type(types, 0, &event_type);
+	MUST(decode_types(decoder, types));
+	before = mallinfo2().uordblks;
+	for (int segment = 0; segment < 10000; segment++)
+		MUST(decode_types(decoder, types));
+	cr_assert_lt(mallinfo2().uordblks, before + 100000);
+	decoder_free(decoder);
 }
 
 /* Checksums stop accidents, but a file can be forged. */

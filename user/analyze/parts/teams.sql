@@ -28,7 +28,8 @@ FROM (SELECT 1 FROM entry_frame LIMIT 1) CROSS JOIN stack s, json_each(s.frames)
 JOIN entry_frame f ON f.id = j.value WHERE s.id IN (SELECT stack_id FROM work);
 
 -- A team is two or more threads of one program under one entry. A forked worker inherits its
--- parent's outer frames, so sharing those does not put the parent in the team.
+-- parent's outer frames, so sharing those does not put the parent in the team. Workers are counted
+-- by their births, as one that hardly runs may have no sample.
 CREATE TEMP TABLE team_member AS
 SELECT * FROM (
 	SELECT dense_rank() OVER (ORDER BY p.name, entry) AS team, entry, thread_id,
@@ -38,8 +39,8 @@ SELECT * FROM (
 	JOIN process p ON p.id = t.process_id
 	WHERE (t.id, entry) NOT IN (
 		SELECT e.creator_id, e.entry FROM thread_entry e JOIN thread child ON child.id = e.thread_id
-		WHERE child.tid = child.pid AND e.creator_id IS NOT NULL AND e.entry IS NOT NULL
-		GROUP BY 1, 2 HAVING count(*) > 1)
+		WHERE child.tid = child.pid AND e.entry IS NOT NULL AND e.creator_id IN (
+			SELECT creator_id FROM thread WHERE tid = pid GROUP BY creator_id HAVING count(*) > 1))
 	GROUP BY p.name, entry, thread_id
 ) WHERE members > 1;
 

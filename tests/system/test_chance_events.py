@@ -1,7 +1,8 @@
-"""Chance events of a real run, planted in a made one, that must not make an idle thread blocked."""
+"""Chance events of real runs, planted in made ones, that must make no finding."""
 
 import pytest
 
+from support.traces import advise
 from support.session import MS, US
 from support.synthetic import EPOCH_NS, synthetic
 
@@ -61,3 +62,20 @@ def test_one_sampled_wait_does_not_stand_for_a_loop(tmp_path, moments, is_idle):
         wait(WORKER, "start", "cond", turn * 50 * MS - MS, 50 * US, **sampled) for turn in moments
     ]
     assert ("poll" in idle_kinds(tmp_path, polls + starts)) == is_idle
+
+
+@pytest.mark.parametrize("are_forked", [True, False])
+def test_a_parent_is_not_in_its_forked_workers_team_if_some_have_no_sample(unspool, are_forked):
+    def change(db):
+        db.execute(
+            "UPDATE thread SET creator_id = 1, pid = iif(?, tid, pid) WHERE id > 1", [are_forked]
+        )
+        db.execute("UPDATE thread SET running_ns = iif(id = 1, 9e8, 5e7), runnable_ns = 0")
+        db.execute("DELETE FROM stack_time")
+        db.execute(
+            "INSERT INTO stack_time (thread_id, time_ns, end_ns, state, stack_id, total_ns)"
+            " SELECT id, start_ns, end_ns, 'running', iif(id > 2, NULL, 3), running_ns FROM thread"
+        )
+
+    session = synthetic(unspool.directory / "team.db", threads=4, change=change)
+    assert ("load-imbalance" in advise(unspool, session)) != are_forked
