@@ -70,7 +70,7 @@ int decode_types(struct decoder *decoder, const GByteArray *payload)
 
 		if (in.failed)
 			return -EBADMSG;
-		/* An id keeps its meaning for the whole session, and each segment states it again. */
+		/* An id keeps its meaning for the whole session. Each segment states it again. */
 		if (decoder->types[id])
 			g_ptr_array_set_size(decoder->owned, (int)owned_before);
 		else
