@@ -1,4 +1,4 @@
-"""Chance events of real runs, planted in made ones, that must make no finding."""
+"""Chance events of real runs, planted in made ones, that must not change an answer."""
 
 import pytest
 
@@ -12,6 +12,8 @@ STACKS = {
     "queue": ["select", "poll", "receive", "get", "work"],
     "start": ["wait", "start_helper", "work"],
     "lock": ["take", "main"],
+    "long": ["nap", "save", "work"],
+    "brief": ["nap", "retry", "work"],
 }
 
 
@@ -21,13 +23,11 @@ def wait(thread, place, kind, start, length, **more):
     return row | {name: EPOCH_NS + ns for name, ns in times.items()} | more
 
 
-def idle_kinds(tmp_path, waits):
-    """Those of the worker's waits."""
-
+def planted(tmp_path, waits):
     def change(db):
         for table in ["off_cpu", "sample", "stack_time", "wait_total", "lock"]:
             db.execute(f"DELETE FROM {table}")
-        db.execute("INSERT INTO lock (process_id, address) VALUES (1, 8)")
+        db.execute("INSERT INTO lock (process_id, address, kind, name) VALUES (1, 8, 'mutex', 'm')")
         functions = sorted({function for stack in STACKS.values() for function in stack})
         db.executemany(
             "INSERT INTO frame (id, function, module, inlined, kernel) VALUES (?, ?, 'app', 0, 0)",
@@ -41,8 +41,22 @@ def idle_kinds(tmp_path, waits):
         for row in waits:
             places = ", ".join("?" * len(row))
             db.execute(f"INSERT INTO off_cpu ({', '.join(row)}) VALUES ({places})", [*row.values()])
+        db.execute(
+            "INSERT INTO wait_total (thread_id, time_ns, kind, address, count, total_ns, short_ns)"
+            " SELECT thread_id, start_ns, kind, address, 1, woken_ns - start_ns, 0 FROM off_cpu"
+            " WHERE address"
+        )
+        db.execute(
+            "INSERT INTO stack_time SELECT thread_id, start_ns, woken_ns, kind, stack_id,"
+            " woken_ns - start_ns, 0 FROM off_cpu WHERE address"
+        )
 
-    session = synthetic(tmp_path / "run.db", threads=2, change=change)
+    return synthetic(tmp_path / "run.db", threads=2, change=change)
+
+
+def idle_kinds(tmp_path, waits):
+    """Those of the worker's waits."""
+    session = planted(tmp_path, waits)
     return session.column(f"SELECT state FROM idle_wait WHERE thread_id = {WORKER}")
 
 
@@ -79,3 +93,12 @@ def test_a_parent_is_not_in_its_forked_workers_team_if_some_have_no_sample(unspo
 
     session = synthetic(unspool.directory / "team.db", threads=4, change=change)
     assert ("load-imbalance" in advise(unspool, session)) != are_forked
+
+
+def test_a_rare_sampled_stack_does_not_stand_for_what_a_holder_did(unspool):
+    wanted = wait(MAIN, "lock", "lock", 0, 100 * MS, address=8, owner_id=WORKER)
+    brief = wait(WORKER, "brief", "sleep", MS, 50 * US, listed=0, wait_weight_ns=MS)
+    long = wait(WORKER, "long", "sleep", 10 * MS, 90 * MS)
+    session = planted(unspool.directory, [wanted, brief, long])
+    doing = unspool.json("report", session, "--view", "locks")["sections"]["meanwhile"][0]
+    assert doing["estimated"] and doing["stack"] == STACKS["long"]

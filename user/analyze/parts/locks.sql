@@ -46,7 +46,7 @@ LEFT JOIN site held ON held.stack_id = iif(kind = 'gil', h.stack_id, coalesce(re
 -- What the holders were doing, weighed by the waiting that it caused.
 CREATE TEMP TABLE holder_activity AS
 SELECT ordinal, state, function, sum(total_ns) AS total_ns, min(100, 100.0 * sum(total_ns) / lock_ns) AS share_pct,
-	stack_id, max(total_ns) AS heaviest_ns, max(estimated) AS estimated
+	stack_id, max(total_ns) AS heaviest_ns, sum(estimated) > 0 AS estimated
 FROM holder_time GROUP BY 1, 2, 3;
 
 -- Each critical section, and where most of its time went. That is `doing` if it is over half.

@@ -13,7 +13,7 @@ LEFT JOIN thread_busy b ON b.thread_id = t.id;
 -- `culprit` is the service that had the CPU, or whose quota it was.
 CREATE TEMP TABLE service_queue AS
 SELECT service, CASE WHEN reason != 'preempted' THEN reason WHEN b.name = service THEN 'own' ELSE 'neighbour' END AS why,
-	coalesce(b.name, by_name) AS culprit, by_cgroup, by_name, sum(total_ns) AS total_ns, max(total_ns), max(estimated) AS estimated
+	coalesce(b.name, by_name) AS culprit, by_cgroup, by_name, sum(total_ns) AS total_ns, max(total_ns), sum(estimated) > 0 AS estimated
 FROM queued q JOIN service_thread USING (thread_id) LEFT JOIN named_cgroup b ON b.cgroup = by_cgroup
 GROUP BY 1, 2, 3;
 

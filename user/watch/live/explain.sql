@@ -3,7 +3,7 @@ WITH chosen AS (SELECT id FROM thread WHERE ?1 = iif(?2, id, process_id)),
 whole AS (SELECT max(1, total(total_ns)) AS ns FROM spent WHERE thread_id IN chosen),
 places AS MATERIALIZED (
 	SELECT row_number() OVER (ORDER BY is_idle, sum(total_ns) DESC) AS ordinal, state, is_idle, stack_id, place,
-		max(total_ns), sum(total_ns) AS ns, max(estimated) AS estimated
+		max(total_ns), sum(total_ns) AS ns, sum(estimated) > 0 AS estimated
 	FROM spent LEFT JOIN site USING (stack_id) WHERE thread_id IN chosen
 	GROUP BY is_idle, state, iif(state = 'runnable', NULL, function)
 ),
