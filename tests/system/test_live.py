@@ -28,10 +28,14 @@ def terminal(tmp_path):
 
 
 def watch(terminal, *pids):
-    """The shell notes the terminal's modes before and after."""
+    """The shell notes the status, and the terminal's modes before and after.
+
+    After a SIGKILL the shell goes on at once, while the screen has yet to be taken down.
+    """
     terminal.press("stty -g > before; ")
     terminal.press(f"{UNSPOOL} collect --live --type db -p {','.join(map(str, pids))}; ")
-    terminal.press("echo status=$?; sleep 0.3; stty -g > after", "Enter")
+    terminal.press("echo status=$? | tee status; for i in $(seq 100); do ")
+    terminal.press("stty -g | cmp -s before && break; sleep 0.1; done; stty -g > after", "Enter")
     return terminal.wait_for(CLOCK)
 
 
@@ -39,7 +43,8 @@ def check_restored(terminal, tmp_path):
     after = tmp_path / "after"
     wait_until(lambda: after.exists() and after.read_text(), "the command's end")
     assert after.read_text() == (tmp_path / "before").read_text()
-    assert (terminal.ask("alternate_on"), terminal.ask("cursor_flag")) == ("0", "1")
+    wait_until(lambda: terminal.ask("alternate_on") == "0", "the main screen")
+    wait_until(lambda: terminal.ask("cursor_flag") == "1", "the cursor")
     assert "Profiling started" in terminal.text
 
 
@@ -122,7 +127,7 @@ def test_the_terminal_is_restored_however_it_ends(unspool, terminal, tmp_path, e
     else:
         os.kill(collector, getattr(signal, ending))
     check_restored(terminal, tmp_path)
-    assert f"status={137 if ending == 'SIGKILL' else 0}" in terminal.text
+    assert (tmp_path / "status").read_text() == f"status={137 if ending == 'SIGKILL' else 0}\n"
 
 
 def test_off_a_terminal_it_prints_blocks(unspool):

@@ -1,5 +1,7 @@
 """The page leads to the cause, in the program's own code, and its address holds the view."""
 
+import re
+
 import pytest
 from selenium.webdriver import Keys
 
@@ -95,8 +97,10 @@ def test_a_python_user_sees_python(browser, unspool):
     browser.find("#flame-search").send_keys("gil")
     assert set(browser.texts(".frame.match")) == {"[GIL]"}
     browser.click("#tabs button", "Locks")
-    [gil] = [row for row in browser.rows(as_shown=True) if row["Lock"] == "GIL"]
-    assert browser.texts("#flame-matches")[0].startswith(f"~{gil['Total']},")
+    [gil] = [row for row in browser.rows() if row["Lock"] == "GIL"]
+    # The graph lacks any short wait that got no stack, so the last digit may differ.
+    number, unit = re.match(r"~([\d.]+) (m?s),", browser.texts("#flame-matches")[0]).groups()
+    assert float(number) * {"ms": 1e6, "s": 1e9}[unit] == pytest.approx(gil["Total"], rel=0.05)
 
     browser.click("#leads code", "crunch")
     assert browser.texts("#flame-weight [aria-pressed=true]") == ["CPU"]
