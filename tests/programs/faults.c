@@ -263,9 +263,9 @@ static NOINLINE void slow_io(char **arguments)
 	const int fd = open("journal", O_WRONLY | O_CREAT | O_TRUNC, 0600);
 
 	read_variant(arguments);
-	/* Long enough to matter, however fast the disk is. */
-	for (int64_t i = 0, start = now_ns(); i < 150 || (!mended && now_ns() - start < 300 * MS);
-	     i++) {
+	/* Long enough to matter, however fast the disk is and however busy the CPUs are. */
+	for (int64_t i = 0, start = now_ns();
+	     i < 150 || (!mended && cpu_ns() < 150 * MS && now_ns() - start < 2 * SECOND); i++) {
 		MUST(write(fd, record, sizeof(record)) > 0);
 		if (!mended)
 			MUST(fsync(fd) == 0);
