@@ -10,7 +10,8 @@ $(call $(1),755,$(BUILD)/unspool-keeper,lib/unspool)
 $(call $(1),644,$(BUILD)/libunspool-*.so,lib/unspool)
 $(call $(1),644,$(BUILD)/libms_tools_ext.so,lib)
 $(call $(1),644,$(BUILD)/mstx.pc,lib/pkgconfig)
-$(call $(1),644,include/mstx/*.h,include/mstx)
+$(call $(1),644,include/mstx/*.h include/mstx/mstx.f90,include/mstx)
+$(call $(1),644,$(BUILD)/mstx.py,lib/$(PYTHON_FOLDER)/dist-packages)
 $(call $(1),644,$(BUILD)/man/*.1,share/man/man1)
 $(call $(1),644,$(BUILD)/completions/unspool,share/bash-completion/completions)
 $(call $(1),644,$(BUILD)/completions/_unspool,share/zsh/$(ZSH_FUNCTIONS))
@@ -36,6 +37,8 @@ $(BUILD)/unspool-recorder.service: systemd/unspool-recorder.service.in FORCE
 	@mkdir -p $(@D)
 	@sed 's|@PREFIX@|$(PREFIX)|' $< > $@
 
+# Under /usr/local, Debian's Python looks only in the folder of its own version.
+PYTHON_FOLDER = $(or $(if $(filter-out /usr,$(PREFIX)),$(notdir $(realpath /usr/bin/python3))),python3)
 ZSH_FUNCTIONS = $(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)
 LINKS := bin/unspool-analyze share/bash-completion/completions/unspool-analyze
 OWN_FOLDERS := lib/unspool include/mstx share/doc/unspool/docs share/doc/unspool

@@ -34,9 +34,9 @@ extern "C" {
 
 typedef uint64_t mstxRangeId;
 typedef void *aclrtStream; /* a device's stream; pass NULL */
-typedef struct mstxDomainRegistration_st *mstxDomainHandle_t;
-typedef struct mstxMemHeap_st *mstxMemHeapHandle_t;
-typedef struct mstxMemRegion_st *mstxMemRegionHandle_t;
+typedef struct mstxDomainRegistration_st mstxDomainRegistration_t, *mstxDomainHandle_t;
+typedef struct mstxMemHeap_st mstxMemHeap_t, *mstxMemHeapHandle_t;
+typedef struct mstxMemRegion_st mstxMemRegion_t, *mstxMemRegionHandle_t;
 
 /* The domain called "default". */
 static struct mstxDomainRegistration_st *const globalDomain __attribute__((unused)) = NULL;
@@ -87,6 +87,21 @@ typedef struct mstxMemRegionsUnregisterBatch_t {
 	const mstxMemRegionRef_t *refArray;
 } mstxMemRegionsUnregisterBatch_t;
 
+#define MSTX_MEM_PERMISSIONS_REGION_FLAGS_NONE 0
+#define MSTX_MEM_PERMISSIONS_REGION_FLAGS_READ 1
+#define MSTX_MEM_PERMISSIONS_REGION_FLAGS_WRITE 2
+#define MSTX_MEM_PERMISSIONS_REGION_FLAGS_SHARED 4
+
+typedef struct mstxMemPermissionsAssignRegionsDesc_t {
+	uint32_t flags;
+	mstxMemRegionRef_t region;
+} mstxMemPermissionsAssignRegionsDesc_t;
+
+typedef struct mstxMemPermissionsAssignBatch_t {
+	size_t regionCount;
+	const mstxMemPermissionsAssignRegionsDesc_t *regionDescArray;
+} mstxMemPermissionsAssignBatch_t;
+
 /* Gives MSTX_TOOL_INVALID_ID if no tool is recording. */
 MSTX_DECLSPEC void mstxGetToolId(uint64_t *id);
 
@@ -114,6 +129,10 @@ MSTX_DECLSPEC void mstxMemRegionsRegister(mstxDomainHandle_t domain,
 					  const mstxMemRegionsRegisterBatch_t *batch);
 MSTX_DECLSPEC void mstxMemRegionsUnregister(mstxDomainHandle_t domain,
 					    const mstxMemRegionsUnregisterBatch_t *batch);
+
+/* For a tool that checks memory accesses. unspool records nothing of it. */
+MSTX_DECLSPEC void mstxMemPermissionsAssign(mstxDomainHandle_t domain,
+					    const mstxMemPermissionsAssignBatch_t *batch);
 
 #ifdef __cplusplus
 }

@@ -223,6 +223,14 @@ MSTX_DECLSPEC void mstxMemRegionsUnregister(mstxDomainHandle_t domain,
 		MSTX_TOOL(mstxMemRegionsUnregister, MEMORY, REGIONS_UNREGISTER)(domain, batch);
 }
 
+MSTX_DECLSPEC void mstxMemPermissionsAssign(mstxDomainHandle_t domain,
+					    const mstxMemPermissionsAssignBatch_t *batch)
+{
+	if (!MSTX_IS_IDLE() && mstxHasTool() &&
+	    MSTX_TOOL(mstxMemPermissionsAssign, MEMORY, PERMISSIONS_ASSIGN))
+		MSTX_TOOL(mstxMemPermissionsAssign, MEMORY, PERMISSIONS_ASSIGN)(domain, batch);
+}
+
 #ifdef __cplusplus
 }
 #endif

@@ -88,4 +88,11 @@ MSTX_DECLSPEC void mstxMemRegionsUnregister(mstxDomainHandle_t domain,
 	(void)batch;
 }
 
+MSTX_DECLSPEC void mstxMemPermissionsAssign(mstxDomainHandle_t domain,
+					    const mstxMemPermissionsAssignBatch_t *batch)
+{
+	(void)domain;
+	(void)batch;
+}
+
 #endif

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from support import needs
-from support.marks import CLIENTS, MARKS, client, counts, faults
-from support.paths import BUILD, ROOT, UNSPOOL
+from support.marks import CLIENTS, MARKS, client, counts, faults, linked_with
+from support.paths import BUILD, PROGRAMS, ROOT, UNSPOOL
 from support.process import descendants, wait_until
 from support.session import MS
 
@@ -228,3 +228,61 @@ def test_a_client_of_the_real_nvtx_headers_gives_exact_counts(unspool, program, 
     assert session.thread("the child").pid == session.truth["child"]
     assert session.value("SELECT count(*) FROM threads WHERE name GLOB 'a worker * name ?'") == 8
     assert faults(session) == {"unmatched_end": 1}
+
+
+PYTHON_CLIENT = """
+import mstx
+print(f"tool={mstx.get_tool_id()}")
+for _ in range(3):
+    step = mstx.range_start("schritt \u00fc", None)
+    mstx.mark(message="tick", stream=None)
+    mstx.range_end(rangeId=step)
+"""
+
+
+def test_marks_from_python(unspool):
+    python = ["env", f"PYTHONPATH={BUILD}", "/usr/bin/python3", "-B", "-c", PYTHON_CLIENT]
+    session = unspool.collect(*python, options=MARKS)
+    expected = {("range", "default", "schritt \u00fc"): 3, ("instant", "default", "tick"): 3}
+    assert counts(session) == expected and faults(session) == {}
+    assert session.truth["tool"] == 0x1000
+    assert subprocess.check_output(python, text=True) == "tool=0\n"
+
+
+@pytest.mark.slow
+def test_marks_from_fortran(unspool):
+    sources = [ROOT / "include/mstx/mstx.f90", PROGRAMS / "marked.f90"]
+    build = [needs.command("gfortran"), "-std=f2008", "-Wall", "-Werror", *sources, "-o", "marked"]
+    subprocess.run([*build, *linked_with(BUILD, "ms_tools_ext")], cwd=unspool.directory, check=True)
+    session = unspool.collect("./marked", options=MARKS)
+    assert faults(session) == {} and counts(session) == {
+        ("range", "default", "step"): 3,
+        ("instant", "default", "tick"): 3,
+        ("range", "solver", "sweep"): 3,
+        ("instant", "solver", "residual"): 3,
+    }
+
+
+PERMISSIONS_CLIENT = """
+#include <mstx/ms_tools_ext_mem.h>
+int main(void)
+{
+    mstxDomainRegistration_t *domain = mstxDomainCreateA("pool");
+    mstxMemHeap_t *heap = NULL;
+    mstxMemRegion_t *region = NULL;
+    mstxMemPermissionsAssignRegionsDesc_t read_only = { MSTX_MEM_PERMISSIONS_REGION_FLAGS_READ };
+    mstxMemPermissionsAssignBatch_t batch = { 1, &read_only };
+
+    mstxMemPermissionsAssign(domain, &batch);
+    mstxMarkA("after", NULL);
+    return heap || region;
+}
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["-DMSTX_DISABLE"], linked_with(BUILD, "ms_tools_ext")])
+def test_a_program_that_assigns_permissions_builds_and_runs(unspool, flags):
+    build = ["gcc", "-Werror", f"-I{ROOT}/include", "-xc", "-", *flags, "-o", "app"]
+    subprocess.run(build, input=PERMISSIONS_CLIENT, text=True, cwd=unspool.directory, check=True)
+    session = unspool.collect("./app", options=MARKS)
+    assert len(counts(session)) == ("-DMSTX_DISABLE" not in flags) and faults(session) == {}

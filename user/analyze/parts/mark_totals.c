@@ -56,18 +56,31 @@ static void total_free(gpointer data)
 	g_free(total);
 }
 
+/* "ProfilerStep#N" for "ProfilerStep#12", for g_free. NULL for a name with no such number. */
+static char *family_of(const char *name)
+{
+	size_t length = strlen(name);
+
+	while (length && g_ascii_isdigit(name[length - 1]))
+		length--;
+	return name[length] && length > 1 && name[length - 1] == '#'
+		       ? g_strdup_printf("%.*sN", (int)length, name)
+		       : NULL;
+}
+
 static struct total *total_of(struct tally *tally, const char *domain, const char *name)
 {
+	g_autofree char *family = family_of(name);
 	struct total key;
 	struct total *total;
 
 	key.domain = (char *)domain;
-	key.name = (char *)name;
+	key.name = family ?: (char *)name;
 	total = g_hash_table_lookup(tally->totals, &key);
 	if (!total) {
 		total = g_new0(struct total, 1);
 		total->domain = g_strdup(domain);
-		total->name = g_strdup(name);
+		total->name = g_strdup(key.name);
 		total->lengths = g_array_new(false, false, sizeof(int64_t));
 		total->longest = -1;
 		g_hash_table_add(tally->totals, total);
