@@ -6,7 +6,7 @@ MARKS_HEADERS := $(wildcard user/record/inject/*.h include/mstx/*.h include/mark
 LINK_INJECTED = $(CC) -D_GNU_SOURCE -Iuser -Iinclude $(CPPFLAGS) $(USER_CFLAGS) $(LDFLAGS) -shared -fPIC -flto \
 	-fvisibility=hidden -Wl,-z,relro,-z,now,-z,nodelete,-z,defs,--as-needed,-soname,$(@F)
 
-all: $(BUILD)/libunspool-marks.so $(BUILD)/libms_tools_ext.so $(BUILD)/mstx.pc
+all: $(BUILD)/libunspool-marks.so $(BUILD)/libms_tools_ext.so $(BUILD)/mstx.pc $(BUILD)/mstx.py
 
 $(BUILD)/libunspool-marks.so: $(MARKS_SOURCES) $(MARKS_HEADERS)
 	@echo "  LINK    $@"
@@ -18,9 +18,22 @@ $(BUILD)/libms_tools_ext.so: user/record/inject/ms_tools_ext.c $(MARKS_HEADERS)
 	@mkdir -p $(@D)
 	@$(call compile,$(LINK_INJECTED) -o $@ $< -ldl)
 
+$(BUILD)/mstx.py: include/mstx/mstx.py
+	@install -D -m 644 $< $@
+
 $(BUILD)/mstx.pc: include/mstx.pc.in Makefile
 	@mkdir -p $(@D)
 	@sed 's/@VERSION@/$(VERSION)/' $< > $@
+
+# What --trace mpi preloads.
+MPI_SOURCES := $(sort $(wildcard user/record/inject/mpi*.c)) user/record/inject/marks_writer.c
+
+all: $(BUILD)/libunspool-mpi.so
+
+$(BUILD)/libunspool-mpi.so: $(MPI_SOURCES) $(MARKS_HEADERS)
+	@echo "  LINK    $@"
+	@mkdir -p $(@D)
+	@$(call compile,$(LINK_INJECTED) -o $@ $(MPI_SOURCES) -ldl -pthread)
 
 # The tool that OpenMP runtimes load. It is never unloaded, since it has a handler for fork.
 OMPT_SOURCES := $(sort $(wildcard user/record/inject/ompt*.c))

@@ -8,7 +8,8 @@
 #include "fuzz.h"
 #include "record/core/backend.h"
 #include "record/inject/marks_arena.h"
-#include "record/sources/marks/arena.h"
+#include "record/sources/arena/arena.h"
+#include "record/sources/marks/sink.h"
 
 #define THREADS 3
 #define CHUNKS 64
@@ -33,6 +34,7 @@ struct world {
 	struct process process;
 	struct thread threads[THREADS];
 	struct mark_sink sink;
+	struct consumer consumer;
 	struct arena *arena;
 	struct arena_header *shared;
 	struct extents extents; /* only the first */
@@ -67,7 +69,8 @@ static void begin(struct world *world, bool captures)
 	struct error err;
 
 	g_assert(session_create(&setup, &world->recording.writer, &err) == 0);
-	g_assert(arena_create((size_t)CHUNKS * CHUNK_BYTES, NULL, &world->arena, &err) == 0);
+	g_assert(arena_create((size_t)CHUNKS * CHUNK_BYTES >> 20, ARENA_VARIABLE, NULL,
+			      &world->arena, &err) == 0);
 	variable = arena_variable(world->arena);
 	world->shared = shmat((int)strtol(strchr(variable, '=') + 1, NULL, 16), NULL, 0);
 	g_assert(world->shared != MAP_FAILED);
@@ -77,7 +80,8 @@ static void begin(struct world *world, bool captures)
 	add_threads(world);
 	world->sink.capture.name = captures ? "a*" : NULL;
 	sink_init(&world->sink, &world->recording);
-	arena_start(world->arena, &world->sink);
+	world->consumer = sink_consumer(&world->sink);
+	arena_start(world->arena, &world->consumer);
 	arena_open(world->arena);
 }
 

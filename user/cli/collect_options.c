@@ -16,6 +16,7 @@
 #define YEAR_NS (DAY_NS * 366)
 #define THREADING_DEPTH 32
 #define TRACE_SCHED 2
+#define TRACE_MPI 4
 
 static const struct option_spec target_options[] = {
 	{ .name = "application",
@@ -172,8 +173,8 @@ static const struct option_spec detail_options[] = {
 	  .value = "WHAT",
 	  .parse = parse_choice_set,
 	  .field = ARGUMENT(traces),
-	  .choices = (const char *const[]){ "osrt", "sched", NULL },
-	  .help = "With sched, record every switch and wake-up" },
+	  .choices = (const char *const[]){ "osrt", "sched", "mpi", NULL },
+	  .help = "sched: every switch and wake-up. mpi: the calls of Open MPI or MPICH" },
 	{ .name = "osrt-event",
 	  .value = "LIST",
 	  .parse = parse_choice_set,
@@ -450,6 +451,7 @@ int collect_arguments_resolve(struct collect_arguments *arguments, char **app, s
 	if (rc)
 		return rc;
 	config->trace_sched = arguments->traces & TRACE_SCHED;
+	config->trace_mpi = arguments->traces & TRACE_MPI;
 	config->avoids_resume_hook = arguments->resume_hook;
 	config->rank = rank_of_this_process();
 	if (config->export_type == NOT_GIVEN && config->keep_ns)

@@ -68,7 +68,7 @@ struct collect_config {
 	int64_t timer_ns;
 	GArray *events; /* of struct sampled_event, besides the timer; may be NULL */
 	const char *symbol_path;
-	bool trace_sched;
+	bool trace_sched, trace_mpi;
 	bool records_short_waits;  /* see short_waits.h */
 	unsigned int call_classes; /* a bit for each enum call_class */
 	int64_t threshold_ns[CALL_CLASSES];

@@ -57,15 +57,23 @@ static bool is_batch_script(struct block block, const char *variable)
 struct rank rank_from_block(const char *variables, size_t size)
 {
 	const struct block block = { variables, size };
+	struct rank alone = { 0 };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(launchers); i++) {
-		const int64_t number = find_number(block, launchers[i].rank, -1);
+		const struct rank rank = { launchers[i].rank,
+					   find_number(block, launchers[i].rank, -1),
+					   find_number(block, launchers[i].world_size, 0) };
 
-		if (number >= 0 && !is_batch_script(block, launchers[i].rank))
-			return (struct rank){ launchers[i].rank, number,
-					      find_number(block, launchers[i].world_size, 0) };
+		if (rank.number < 0 || is_batch_script(block, rank.variable))
+			continue;
+		/* Container images and shells often set RANK=0 WORLD_SIZE=1 for all that they run.
+		 */
+		if (rank.world_size > 1 || (rank.world_size == 0 && !alone.variable))
+			return rank;
+		if (!alone.variable)
+			alone = rank;
 	}
-	return (struct rank){ 0 };
+	return alone;
 }
 
 struct rank rank_of_this_process(void)

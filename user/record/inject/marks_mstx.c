@@ -158,3 +158,9 @@ int InitInjectionMstx(table_getter *get_table)
 	}
 	return MSTX_SUCCESS;
 }
+
+/* The dynamic loader runs this once, whichever threads and modules load the library. */
+static __attribute__((constructor)) void connect_at_load(void)
+{
+	writer_connect(ARENA_VARIABLE);
+}

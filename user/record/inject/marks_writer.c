@@ -105,12 +105,16 @@ static __attribute__((noinline)) bool renew(struct cursor *cursor)
 	return true;
 }
 
+uint64_t writer_now(bool is_ordered)
+{
+	return counts_ticks ? read_ticks(is_ordered)
+			    : (uint64_t)(clock_ns(CLOCK_MONOTONIC) - image->clock_offset_ns);
+}
+
 /* A call that may be caused by another thread's must not be dated before that one. */
 static uint64_t date(const struct cursor *cursor, const struct mark_call *call)
 {
-	if (!counts_ticks)
-		return (uint64_t)(clock_ns(CLOCK_MONOTONIC) - image->clock_offset_ns);
-	return read_ticks(call->op > MARK_POP ||
+	return writer_now(call->op > MARK_POP ||
 			  (call->op == MARK_END && call->id / PLACES_A_CHUNK != cursor->serial));
 }
 
@@ -174,15 +178,14 @@ void write_range_end(uint64_t id, unsigned int flags)
 		write_call(&(struct mark_call){ .op = MARK_END, .flags = flags, .id = id }, NULL);
 }
 
-/* The dynamic loader runs this once, whichever threads and modules load the library. */
-static __attribute__((constructor)) void connect_at_load(void)
+void writer_connect(const char *variable)
 {
 	int saved_errno = errno;
 
 	image = mmap(NULL, sizeof(*image), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 		     0);
 	if (image != MAP_FAILED && madvise(image, sizeof(*image), MADV_WIPEONFORK) == 0)
-		arena = segment_connect(&segment, ARENA_VARIABLE);
+		arena = segment_connect(&segment, variable);
 	if (arena) {
 		counts_ticks = arena->counts_ticks;
 		write_call(&(struct mark_call){ .op = MARK_HELLO }, NULL);
@@ -193,4 +196,9 @@ static __attribute__((constructor)) void connect_at_load(void)
 bool writer_is_connected(void)
 {
 	return arena;
+}
+
+bool writer_is_recording(void)
+{
+	return __atomic_load_n(&arena->phase, __ATOMIC_RELAXED) == ARENA_RECORDING;
 }

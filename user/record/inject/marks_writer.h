@@ -39,8 +39,15 @@ static inline void fill_slot(const struct tool_slot *slot, tool_function **table
 		*table[slot->index] = slot->function;
 }
 
-/* Whether there is a collector to write for. */
+/* Call it once. The variable holds the arena's address. */
+void writer_connect(const char *variable);
+
+/* Whether there is a collector to write for. All below needs one. */
 bool writer_is_connected(void);
+bool writer_is_recording(void);
+
+/* The clock that dates calls, in ns or in ticks. See read_ticks for `is_ordered`. */
+uint64_t writer_now(bool is_ordered);
 
 /* Fills in the time. For MARK_START it returns the range's id. */
 uint64_t write_call(const struct mark_call *call, const void *payload);

@@ -1,15 +1,11 @@
 /* What can be wrong with an app's calls. Each kind becomes a row of `losses`. */
 #pragma once
 
-#include "record/core/recording.h"
+#include "record/sources/arena/consumer.h"
 
+/* They follow those of enum arena_fault. */
 enum mark_fault {
-	FAULT_DROPPED,
-	FAULT_UNWRITTEN,
-	FAULT_CORRUPT,
-	FAULT_UNTRACED,
-	FAULT_UNREACHED,
-	FAULT_NULL_TEXT,
+	FAULT_NULL_TEXT = ARENA_FAULTS,
 	FAULT_CUT_TEXT,
 	FAULT_INVALID_TEXT,
 	FAULT_UNKNOWN_HANDLE,

@@ -192,7 +192,7 @@ static void take_event(struct probed_marks *probed, const struct event_header *h
 	char payload[MAX_MARK_TEXT + 1];
 
 	if (!thread) {
-		sink_count(probed->sink, FAULT_UNTRACED);
+		probed->sink->faults.counts[FAULT_UNTRACED]++;
 		return;
 	}
 	if (!thread_was_recorded_at(thread, header->time_ns) ||

@@ -248,3 +248,44 @@ void sink_take(struct mark_sink *sink, struct mark_client *client, uint32_t thre
 		break;
 	}
 }
+
+static void *open_client(void *sink G_GNUC_UNUSED, struct process *process)
+{
+	return sink_open_client(process);
+}
+
+static void tick_client(void *sink, void *client)
+{
+	sink_tick_client(sink, client);
+}
+
+static void close_client(void *sink, void *client, uint64_t end_ns)
+{
+	sink_close_client(sink, client, end_ns);
+}
+
+static void take_call(void *state, void *client, uint32_t thread_id, const struct mark_call *call,
+		      const char *payload)
+{
+	struct mark_sink *sink = state;
+
+	if (client)
+		sink_take(sink, client, thread_id, call, payload);
+	else if (call->op == MARK_CREATE_DOMAIN || call->op == MARK_DEFINE_TEXT)
+		sink_learn_text(sink, payload, call->payload_bytes); /* its children use it */
+	else
+		sink->faults.counts[FAULT_UNTRACED]++;
+}
+
+struct consumer sink_consumer(struct mark_sink *sink)
+{
+	return (struct consumer){ .recording = sink->recording,
+				  .state = sink,
+				  .library = "/" MARKS_LIBRARY,
+				  .connects_at_load = true,
+				  .faults = sink->faults.counts,
+				  .open = open_client,
+				  .tick = tick_client,
+				  .close = close_client,
+				  .take = take_call };
+}

@@ -16,5 +16,8 @@ void sink_tick_client(struct mark_sink *sink, struct mark_client *client);
 void sink_take(struct mark_sink *sink, struct mark_client *client, uint32_t thread_id,
 	       const struct mark_call *call, const char *payload);
 
+/* The same, for an arena. */
+struct consumer sink_consumer(struct mark_sink *sink);
+
 /* Makes a domain's name known without creating the domain. Returns its handle. */
 uint64_t sink_learn_text(struct mark_sink *sink, const char *text, size_t length);

@@ -2,23 +2,15 @@
 #include "record/core/source.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "record/inject/marks_arena.h"
 #include "record/launch/injected_library.h"
-#include "record/sources/marks/arena.h"
+#include "record/sources/arena/arena.h"
 #include "record/sources/marks/probed.h"
+#include "record/sources/marks/sink.h"
 #include "short_waits.h"
-
-#define MEGABYTE ((size_t)1 << 20)
-#define DEFAULT_BUFFER_MB 256
-/* The bitmap of chunks is made of 64-bit words. */
-#define BUFFER_STEP_MB (64 * CHUNK_BYTES / MEGABYTE)
-/* The times between polls of the shared memory, with calls coming and without. */
-#define BUSY_POLL_NS (5 * NS_PER_MS)
-#define IDLE_POLL_NS (50 * NS_PER_MS)
 
 enum marks_choice {
 	MARKS_NOT_GIVEN,
@@ -78,8 +70,8 @@ static const struct option_spec marks_options[] = {
 	{ .name = "marks-buffer-size",
 	  .value = "MB",
 	  .parse = parse_count,
-	  .min = BUFFER_STEP_MB,
-	  .max = MAX_CHUNKS / 64 * BUFFER_STEP_MB,
+	  .min = ARENA_STEP_MB,
+	  .max = MAX_CHUNKS / 64 * ARENA_STEP_MB,
 	  .field = offsetof(struct marks, buffer_mb),
 	  .help = "The most memory for marks that wait to be read (default 256)" },
 	{ 0 },
@@ -107,24 +99,14 @@ static int choose(const struct marks *marks, bool saves_on_range, struct error *
 	return SOURCE_IDLE;
 }
 
-/* The collector attaches all of it, and must itself fit under `ulimit -v`. */
-static size_t default_buffer_mb(void)
-{
-	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
-
-	getrlimit(RLIMIT_AS, &limit);
-	return CLAMP(limit.rlim_cur / 16 / MEGABYTE, BUFFER_STEP_MB, DEFAULT_BUFFER_MB);
-}
-
 static int plan_injection(struct marks *marks, struct source_plan *plan, struct error *err)
 {
-	size_t steps = ((size_t)marks->buffer_mb ?: default_buffer_mb()) / BUFFER_STEP_MB;
 	GPtrArray *environment = plan->config->environment;
 	g_autofree char *library = NULL;
 	int rc = injected_library_find(MARKS_LIBRARY, plan->app_account, &library, err);
 
 	if (!rc)
-		rc = arena_create(steps * BUFFER_STEP_MB * MEGABYTE, plan->app_account,
+		rc = arena_create((size_t)marks->buffer_mb, ARENA_VARIABLE, plan->app_account,
 				  &marks->arena, err);
 	if (rc)
 		return rc;
@@ -174,8 +156,11 @@ static void start(void *state, struct recording *recording)
 	sink_init(&marks->sink, recording);
 	if (marks->sink.capture.name)
 		session_set(recording->writer, "capture_range", "%s", marks->sink.capture.name);
-	if (marks->arena)
-		arena_start(marks->arena, &marks->sink);
+	if (marks->arena) {
+		const struct consumer consumer = sink_consumer(&marks->sink);
+
+		arena_start(marks->arena, &consumer);
+	}
 	if (marks->uses_probes)
 		marks->probed = probed_marks_new(&marks->sink);
 }
@@ -209,13 +194,8 @@ static bool captures(void *state, uint64_t start_ns, uint64_t end_ns)
 static int64_t poll_arena(void *state)
 {
 	struct marks *marks = state;
-	struct recording *recording = marks->sink.recording;
-	size_t count;
 
-	if (!marks->arena)
-		return 0;
-	count = arena_read(marks->arena, recording_now(recording), CALLS_PER_POLL);
-	return count == CALLS_PER_POLL ? 1 : count ? BUSY_POLL_NS : IDLE_POLL_NS;
+	return marks->arena ? arena_poll(marks->arena) : 0;
 }
 
 static void tick(void *state)

@@ -1,13 +1,18 @@
-#include "record/sources/marks/arena.h"
+#include "record/sources/arena/arena.h"
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "record/launch/segment.h"
-#include "record/sources/marks/images.h"
-#include "record/sources/marks/tick_clock.h"
+#include "record/sources/arena/images.h"
+#include "record/sources/arena/tick_clock.h"
 
+#define DEFAULT_MB 256
+/* The times between polls, with calls coming and without. */
+#define BUSY_POLL_NS (5 * NS_PER_MS)
+#define IDLE_POLL_NS (50 * NS_PER_MS)
 /* A chunk can be seen before the event of its thread's birth. */
 #define OWNER_TIMEOUT_NS (300 * NS_PER_MS)
 /* For clocks that differ between CPUs. A call from further in the future is not a real one. */
@@ -37,7 +42,7 @@ struct arena {
 	struct extents extents;
 	struct arena_header *shared;
 	size_t chunk_count;
-	struct mark_sink *sink;
+	struct consumer consumer;
 	struct images images;
 	struct tick_clock ticks; /* zeroed unless calls are dated so */
 	GArray *readers;
@@ -48,12 +53,22 @@ struct arena {
 	bool is_finishing, is_dropping;
 };
 
-int arena_create(size_t bytes, const struct account *app_account, struct arena **created,
-		 struct error *err)
+/* The collector attaches all of it, and must itself fit under `ulimit -v`. */
+static size_t default_megabytes(void)
 {
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+	getrlimit(RLIMIT_AS, &limit);
+	return CLAMP(limit.rlim_cur / 16 >> 20, ARENA_STEP_MB, DEFAULT_MB);
+}
+
+int arena_create(size_t megabytes, const char *variable, const struct account *app_account,
+		 struct arena **created, struct error *err)
+{
+	size_t bytes = (megabytes ?: default_megabytes()) / ARENA_STEP_MB * ARENA_STEP_MB << 20;
 	char *setting = NULL;
 	struct extents extents;
-	int rc = extents_create(&extents, bytes, app_account, ARENA_VARIABLE, &setting);
+	int rc = extents_create(&extents, bytes, app_account, variable, &setting);
 	struct arena *arena;
 
 	if (rc)
@@ -87,12 +102,12 @@ char *arena_variable(const struct arena *arena)
 	return g_strdup(arena->setting);
 }
 
-void arena_start(struct arena *arena, struct mark_sink *sink)
+void arena_start(struct arena *arena, const struct consumer *consumer)
 {
-	arena->sink = sink;
-	images_init(&arena->images, sink);
+	arena->consumer = *consumer;
+	images_init(&arena->images, &arena->consumer);
 	if (arena->ticks.anchors)
-		tick_clock_advance(&arena->ticks, &sink->recording->clocks);
+		tick_clock_advance(&arena->ticks, &consumer->recording->clocks);
 }
 
 void arena_open(struct arena *arena)
@@ -110,7 +125,7 @@ static void copy_out(const struct arena *arena, const struct reader *reader, uin
 
 static void mark_corrupt(struct arena *arena, struct reader *reader)
 {
-	sink_count(arena->sink, FAULT_CORRUPT);
+	arena->consumer.faults[FAULT_CORRUPT]++;
 	reader->is_corrupt = true;
 	reader->end = reader->position;
 }
@@ -122,7 +137,12 @@ static bool is_plausible(const struct arena *arena, const struct mark_call *call
 	       call_bytes(call->flags, call->payload_bytes) <= left &&
 	       call->time_ns <= arena->looked_ns + CLOCK_SLACK_NS &&
 	       (call->op >= MARK_HELLO ||
-		call->time_ns + CLOCK_SLACK_NS >= arena->sink->recording->start_ns);
+		call->time_ns + CLOCK_SLACK_NS >= arena->consumer.recording->start_ns);
+}
+
+uint64_t arena_time(struct arena *arena, uint64_t app_time)
+{
+	return arena->ticks.anchors ? tick_clock_to_ns(&arena->ticks, app_time) : app_time;
 }
 
 /* Reads the head of the next call. Returns whether there is one. */
@@ -133,8 +153,7 @@ static bool peek(struct arena *arena, struct reader *reader)
 
 	if (left >= CALL_HEAD_BYTES) {
 		copy_out(arena, reader, reader->position, call, CALL_HEAD_BYTES);
-		if (arena->ticks.anchors)
-			call->time_ns = tick_clock_to_ns(&arena->ticks, call->time_ns);
+		call->time_ns = arena_time(arena, call->time_ns);
 		if (is_plausible(arena, call, left))
 			return true;
 	}
@@ -169,7 +188,8 @@ static void find_new_chunks(struct arena *arena)
 		for (; fresh; fresh &= fresh - 1) {
 			unsigned int bit = (unsigned int)__builtin_ctzll(fresh);
 			struct reader reader = { .index = word * 64 + bit,
-						 .seen_ns = recording_now(arena->sink->recording),
+						 .seen_ns =
+							 recording_now(arena->consumer.recording),
 						 .position = sizeof(struct chunk_header),
 						 .end = sizeof(struct chunk_header) };
 
@@ -186,7 +206,7 @@ static void find_new_chunks(struct arena *arena)
 static bool has_exited(const struct arena *arena, const struct reader *reader)
 {
 	const struct thread *thread =
-		thread_by_id(&arena->sink->recording->threads, reader->thread_id);
+		thread_by_id(&arena->consumer.recording->threads, reader->thread_id);
 
 	return reader->image && (!thread || thread->has_exited);
 }
@@ -249,8 +269,8 @@ static void order_readers(struct arena *arena)
 	for (guint i = 0; i < arena->readers->len; i++)
 		refresh_reader(arena, &g_array_index(arena->readers, struct reader, i));
 	if (arena->ticks.anchors)
-		tick_clock_advance(&arena->ticks, &arena->sink->recording->clocks);
-	arena->looked_ns = recording_now(arena->sink->recording);
+		tick_clock_advance(&arena->ticks, &arena->consumer.recording->clocks);
+	arena->looked_ns = recording_now(arena->consumer.recording);
 	g_ptr_array_set_size(arena->waiting, 0);
 	for (guint i = 0; i < arena->readers->len; i++) {
 		struct reader *reader = &g_array_index(arena->readers, struct reader, i);
@@ -271,14 +291,11 @@ static void deliver_call(struct arena *arena, struct reader *reader)
 	if (call->op == MARK_HELLO)
 		arena->images.hellos++;
 	else if (arena->is_dropping)
-		sink_count(arena->sink, FAULT_UNWRITTEN);
-	else if (reader->image)
-		sink_take(arena->sink, reader->image->client, reader->thread_id, call, payload);
-	else if (call->op == MARK_CREATE_DOMAIN || call->op == MARK_DEFINE_TEXT)
-		sink_learn_text(arena->sink, payload,
-				call->payload_bytes); /* its children use it */
+		arena->consumer.faults[FAULT_UNWRITTEN]++;
 	else
-		sink_count(arena->sink, FAULT_UNTRACED);
+		arena->consumer.take(arena->consumer.state,
+				     reader->image ? reader->image->client : NULL,
+				     reader->thread_id, call, payload);
 }
 
 static void free_finished_chunks(struct arena *arena)
@@ -303,7 +320,7 @@ static void free_finished_chunks(struct arena *arena)
 static bool awaits_owner(const struct arena *arena, const struct reader *reader)
 {
 	return !reader->image && !reader->is_overdue &&
-	       reader->next.time_ns >= arena->sink->recording->start_ns;
+	       reader->next.time_ns >= arena->consumer.recording->start_ns;
 }
 
 /*
@@ -331,16 +348,23 @@ size_t arena_read(struct arena *arena, uint64_t until_ns, size_t most)
 	return MIN(count, most);
 }
 
+int64_t arena_poll(struct arena *arena)
+{
+	size_t count = arena_read(arena, recording_now(arena->consumer.recording), CALLS_PER_POLL);
+
+	return count == CALLS_PER_POLL ? 1 : count ? BUSY_POLL_NS : IDLE_POLL_NS;
+}
+
 void arena_tick(struct arena *arena)
 {
 	uint64_t dropped = __atomic_load_n(&arena->shared->dropped, __ATOMIC_RELAXED);
 
 	/* More dropped calls than nanoseconds since boot can only come from a stray write. */
-	if (dropped - arena->dropped > recording_now(arena->sink->recording) ||
+	if (dropped - arena->dropped > recording_now(arena->consumer.recording) ||
 	    __atomic_load_n(&arena->shared->phase, __ATOMIC_RELAXED) != ARENA_RECORDING)
-		sink_count(arena->sink, FAULT_CORRUPT);
+		arena->consumer.faults[FAULT_CORRUPT]++;
 	else
-		arena->sink->faults.counts[FAULT_DROPPED] += (int64_t)(dropped - arena->dropped);
+		arena->consumer.faults[FAULT_DROPPED] += (int64_t)(dropped - arena->dropped);
 	arena->dropped = dropped;
 	__atomic_store_n(&arena->shared->phase, ARENA_RECORDING, __ATOMIC_RELAXED);
 	/* A process that has just ended may have chunks that nobody has looked at. */
@@ -350,7 +374,7 @@ void arena_tick(struct arena *arena)
 
 void arena_finish(struct arena *arena)
 {
-	const struct recording *recording = arena->sink->recording;
+	const struct recording *recording = arena->consumer.recording;
 	struct images *images = &arena->images;
 
 	__atomic_store_n(&arena->shared->phase, ARENA_CLOSED, __ATOMIC_RELAXED);
@@ -360,9 +384,8 @@ void arena_finish(struct arena *arena)
 		arena->is_dropping = session_is_limited(recording->writer) &&
 				     session_segment_is_full(recording->writer);
 	images_retire(images, true);
-	if (!arena->dropped)
-		arena->sink->faults.counts[FAULT_UNREACHED] +=
-			MAX(images->loads - images->hellos, 0);
+	if (!arena->dropped && arena->consumer.connects_at_load)
+		arena->consumer.faults[FAULT_UNREACHED] += MAX(images->loads - images->hellos, 0);
 	/* The app may run on, and keep the segment; the pages need not stay. */
 	for (unsigned int i = 0; i < extent_count(&arena->extents); i++)
 		madvise((char *)arena->extents.at[i] + CHUNK_BYTES,

@@ -1,4 +1,4 @@
-#include "record/sources/marks/tick_clock.h"
+#include "record/sources/arena/tick_clock.h"
 
 #include "base/procfs.h"
 #include "record/inject/marks_arena.h"

@@ -2,23 +2,24 @@
 #pragma once
 
 #include "record/core/source.h"
-#include "record/inject/marks_arena.h"
-#include "record/sources/marks/sink.h"
+#include "record/sources/arena/consumer.h"
 
 /* A client that writes to the arena. */
 struct image {
-	struct mark_client *client;
+	void *client;
+	int64_t process_id;
+	pid_t pid;
 	unsigned int chunks; /* that are being read */
 };
 
 struct images {
-	struct mark_sink *sink;
+	const struct consumer *consumer;
 	GHashTable *by_serial;
 	GHashTable *processes; /* of struct process_hint, by pid */
 	int64_t loads, hellos;
 };
 
-void images_init(struct images *images, struct mark_sink *sink);
+void images_init(struct images *images, const struct consumer *consumer);
 
 /*
  * NULL if there is no such thread yet. Without `may_guess`, also if later events could change the

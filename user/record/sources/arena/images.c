@@ -1,4 +1,4 @@
-#include "record/sources/marks/images.h"
+#include "record/sources/arena/images.h"
 
 #include "base/each.h"
 
@@ -42,7 +42,7 @@ static void on_mapping(void *state, struct process *process, const struct code_m
 	struct images *images = state;
 	struct process_hint *process_hint;
 
-	if (!g_str_has_suffix(mapping->path, "/" MARKS_LIBRARY))
+	if (!g_str_has_suffix(mapping->path, images->consumer->library))
 		return;
 	process_hint = hint_of(images, process);
 	images->loads += !process_hint->code_end;
@@ -50,13 +50,13 @@ static void on_mapping(void *state, struct process *process, const struct code_m
 	process_hint->code_end = mapping->end;
 }
 
-void images_init(struct images *images, struct mark_sink *sink)
+void images_init(struct images *images, const struct consumer *consumer)
 {
 	static const struct source hooks = { .on_process = on_process, .on_mapping = on_mapping };
 
-	sources_add(sink->recording, &hooks, images);
-	images->sink = sink;
-	images->by_serial = g_hash_table_new_full(wide_key_hash, NULL, NULL, g_free);
+	sources_add(consumer->recording, &hooks, images);
+	images->consumer = consumer;
+	images->by_serial = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	images->processes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
@@ -83,7 +83,7 @@ static int score(struct images *images, const struct process *process,
 static struct process *likeliest_process(struct images *images, const struct chunk_owner *owner,
 					 bool may_guess)
 {
-	const struct threads *threads = &images->sink->recording->threads;
+	const struct threads *threads = &images->consumer->recording->threads;
 	struct process *best = NULL;
 	int best_score = may_guess ? 0 : SURE_SCORE - 1;
 
@@ -101,10 +101,9 @@ static struct process *likeliest_process(struct images *images, const struct chu
 /* NULL once it is forgotten. */
 static struct process *process_of(const struct images *images, const struct image *image)
 {
-	struct process *process =
-		process_by_pid(&images->sink->recording->threads, image->client->pid);
+	struct process *process = process_by_pid(&images->consumer->recording->threads, image->pid);
 
-	return process && process->id == image->client->process_id ? process : NULL;
+	return process && process->id == image->process_id ? process : NULL;
 }
 
 struct image *images_find(struct images *images, const struct chunk_owner *owner, bool may_guess,
@@ -115,14 +114,16 @@ struct image *images_find(struct images *images, const struct chunk_owner *owner
 	const struct thread *thread;
 	struct process *process;
 
-	recording_discover(images->sink->recording, owner->pid, owner->tid);
+	recording_discover(images->consumer->recording, owner->pid, owner->tid);
 	process = image ? process_of(images, image) : likeliest_process(images, owner, may_guess);
 	thread = process ? thread_by_inner_tid(process, owner->tid) : NULL;
 	if (!thread)
 		return NULL;
 	if (!image) {
 		image = g_new0(struct image, 1);
-		image->client = sink_open_client(process);
+		image->client = images->consumer->open(images->consumer->state, process);
+		image->process_id = process->id;
+		image->pid = process->pid;
 		hint_of(images, process)->has_image = true;
 		g_hash_table_insert(images->by_serial, GSIZE_TO_POINTER(owner->image), image);
 	}
@@ -137,7 +138,8 @@ static gboolean is_forgotten(gpointer pid, gpointer process_hint G_GNUC_UNUSED, 
 
 void images_retire(struct images *images, bool all)
 {
-	struct recording *recording = images->sink->recording;
+	const struct consumer *consumer = images->consumer;
+	struct recording *recording = consumer->recording;
 	GHashTableIter iterator;
 	gpointer value;
 
@@ -147,10 +149,10 @@ void images_retire(struct images *images, bool all)
 		const struct process *process = process_of(images, image);
 
 		if (all || (!image->chunks && (!process || !process->live_threads))) {
-			sink_close_client(images->sink, image->client, recording_now(recording));
+			consumer->close(consumer->state, image->client, recording_now(recording));
 			g_hash_table_iter_remove(&iterator);
-		} else {
-			sink_tick_client(images->sink, image->client);
+		} else if (consumer->tick) {
+			consumer->tick(consumer->state, image->client);
 		}
 	}
 	g_hash_table_foreach_remove(images->processes, is_forgotten, &recording->threads);
