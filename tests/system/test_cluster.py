@@ -60,7 +60,8 @@ def test_every_recipe_and_file(unspool, tmp_path):
         with open(tmp_path / OUTPUT / f"{table}.csv", newline="") as file:
             assert len(list(csv.DictReader(file))) == result.value(f"SELECT count(*) FROM {table}")
     heats = re.findall(r"--heat:([\d.]+)", (tmp_path / OUTPUT / "cluster.html").read_text())
-    assert [float(heat) > 0 for heat in heats] == [False] * 12 + [True] * 6 + [False] * 6
+    steps, waits = [False] * 12 + [True] * 6 + [False] * 6, [True] * 3
+    assert [float(heat) > 0 for heat in heats] == steps + waits
 
 
 def test_a_skewed_host_is_put_on_one_clock(unspool, tmp_path):

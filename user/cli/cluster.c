@@ -9,6 +9,8 @@
 #include "base/output_file.h"
 #include "cli/analysis.h"
 #include "cli/cluster_timeline.h"
+#include "cli/input.h"
+#include "model/spans.h"
 #include "output/progress.h"
 
 #define MAX_TIMELINE_RANKS 32
@@ -30,6 +32,7 @@ enum parallel_mode {
 
 struct cluster_config {
 	struct analysis_config analysis;
+	struct input_config span; /* only its filter and traces */
 	const char *modes, *baseline;
 	const char *recipe_directory; /* read before the other options, by load_recipes() */
 	GPtrArray *recipes;
@@ -145,6 +148,7 @@ static const struct option_spec cluster_options[] = {
 static const struct option_group cluster_groups[] = {
 	{ "Options", analysis_options, FIELD(analysis) },
 	{ "Options", cluster_options, 0 },
+	{ "Options for each input", span_options, FIELD(span) },
 	{ 0 },
 };
 
@@ -286,12 +290,13 @@ static int write_files(const struct cluster_config *config, const struct job_req
 
 static int analyze(const struct cluster_config *config, struct error *err)
 {
+	g_autoptr(GHashTable) overlays = overlays_new();
 	const struct job_request request = {
 		.path = config->analysis.input,
 		.baseline = config->baseline,
 		.recipes = config->recipes,
 		.ranks = config->ranks,
-		.step = config->step,
+		.opening = { config->span.filter, config->step, config->span.traces, overlays },
 		.threads = config->parallel_mode == MODE_SEQUENTIAL ? 1 : (int)config->threads,
 	};
 	g_autofree char *output = output_path(config, request.path);
@@ -308,10 +313,16 @@ static int analyze(const struct cluster_config *config, struct error *err)
 static int run_parsed(const struct command *self, struct cluster_config *config)
 {
 	struct error err;
+	int status;
 
 	if (!config->analysis.input)
 		return command_misused(self,
 				       "no job given; add -d DIR, the directory of its ranks");
+	if (!input_take(self, (char *[]){ NULL }, &config->span, &status))
+		return status;
+	if (config->step != ALL_STEPS && filter_cuts_time(&config->span.filter))
+		return command_misused(
+			self, "--step_id is a span too; give it or --from, --to and --range");
 	if (recipes_select(config->recipes, config->modes, config->baseline != NULL, &err) < 0)
 		return command_misused(self, "%s", err.message);
 	if (config->export_type == EXPORT_NOTEBOOK)
@@ -327,6 +338,7 @@ static int run_with_recipes(const struct command *self, struct cluster_config *c
 	const struct option_group groups[] = {
 		cluster_groups[0],
 		cluster_groups[1],
+		cluster_groups[2],
 		{ "Options of recipes", (const void *)options->data, 0 },
 		{ 0 },
 	};

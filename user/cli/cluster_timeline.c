@@ -1,6 +1,5 @@
 #include "cli/cluster_timeline.h"
 
-#include "analyze/step.h"
 #include "base/output_file.h"
 #include "export/formats/chrome_trace.h"
 #include "output/progress.h"
@@ -19,7 +18,7 @@ enum {
 };
 
 static int add_input(struct chrome_trace *trace, sqlite3_stmt *input, int64_t position,
-		     int64_t step, struct error *err)
+		     const struct opening *opening, struct error *err)
 {
 	g_autofree char *prefix = g_strdup_printf("rank %s", sql_column_text(input, RANK));
 	struct chrome_trace_part part = {
@@ -30,9 +29,7 @@ static int add_input(struct chrome_trace *trace, sqlite3_stmt *input, int64_t po
 	int rc;
 
 	progress_show("Adding %s to the timeline", prefix);
-	rc = model_open(sql_column_text(input, INPUT), &model, err);
-	if (rc >= 0 && step != ALL_STEPS)
-		rc = step_narrow(model, step, err);
+	rc = opening_open(opening, sql_column_text(input, INPUT), &model, err);
 	/* A wrapped launcher's session holds several ranks, and names them itself. */
 	if (rc >= 0 && !sql_int(model->db, "SELECT min(rank) < max(rank) FROM process", 0))
 		part.prefix = prefix;
@@ -51,7 +48,7 @@ static int write_timeline(FILE *out, void *context, struct error *err)
 			     &inputs, err);
 
 	for (int64_t position = 0; rc >= 0 && (rc = sql_step(inputs, err)) > 0; position++)
-		rc = add_input(trace, inputs, position, merge->request->step, err);
+		rc = add_input(trace, inputs, position, &merge->request->opening, err);
 	chrome_trace_end(trace);
 	progress_end();
 	return rc;

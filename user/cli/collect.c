@@ -80,7 +80,7 @@ static int summarize(const struct collector *collector, struct model *model, str
 	int rc = print_summary(model, err);
 
 	if (rank.world_size >= 2)
-		log_progress("That is rank 0 of %lld. To compare the ranks: unspool cluster -d %s",
+		log_progress("The job has %lld ranks. To compare them all: unspool cluster -d %s",
 			     (long long)rank.world_size, job);
 	return rc;
 }

@@ -1,5 +1,8 @@
 #include "cli/input.h"
 
+#include <errno.h>
+
+#include "analyze/cluster/inputs.h"
 #include "base/log.h"
 #include "cli/narrowing_values.h"
 #include "cli/symbol_path.h"
@@ -14,6 +17,20 @@ int parse_runtimes(const struct option_spec *spec G_GNUC_UNUSED, const char *tex
 		   void *field G_GNUC_UNUSED, struct error *err)
 {
 	return runtimes_add_directory(text, err);
+}
+
+static int parse_trace(const struct option_spec *spec, const char *text, void *field,
+		       struct error *err)
+{
+	const char **traces = field;
+	size_t count = 0;
+
+	while (traces[count])
+		count++;
+	if (count == MAX_TRACE_OPTIONS)
+		return fail(err, -E2BIG, "more than %d traces are named; give their directory",
+			    MAX_TRACE_OPTIONS);
+	return parse_text(spec, text, &traces[count], err);
 }
 
 const struct option_spec input_options[] = {
@@ -31,6 +48,29 @@ const struct option_spec input_options[] = {
 	RUNTIMES_OPTION,
 	{ 0 },
 };
+
+#define SPAN_OPTIONS                                                                                                                        \
+	{                                                                                                                                   \
+		.name = "from",                                                                                                             \
+		.value = "TIME",                                                                                                            \
+		.parse = parse_from,                                                                                                        \
+		.field = FIELD(filter),                                                                                                     \
+		.help = "Only from this time: after the start (2, 250ms), before the end (-10s), of day (03:12:00), or in ISO 8601"         \
+	},                                                                                                                                  \
+		{ .name = "to",                                                                                                             \
+		  .value = "TIME",                                                                                                          \
+		  .parse = parse_to,                                                                                                        \
+		  .field = FIELD(filter),                                                                                                   \
+		  .help = "Only up to this time" },                                                                                         \
+		{ .name = "range",                                                                                                          \
+		  .value = "MARK",                                                                                                          \
+		  .parse = parse_text,                                                                                                      \
+		  .field = FIELD(filter.range),                                                                                             \
+		  .help = "Only while a range of marks with this name is open" },                                                           \
+	{                                                                                                                                   \
+		.name = "with", .value = "PATH", .parse = parse_trace, .field = FIELD(traces),                                              \
+		.help = "Lay a Chrome trace of the same run, or a directory of them, over the session; its events become marks. Repeatable" \
+	}
 
 const struct option_spec narrowing_options[] = {
 	{ .name = "thread",
@@ -53,28 +93,11 @@ const struct option_spec narrowing_options[] = {
 	  .parse = parse_text,
 	  .field = FIELD(filter.cgroup),
 	  .help = "Only the processes in or below this cgroup: a path, a systemd unit or a container's id" },
-	{ .name = "from",
-	  .value = "TIME",
-	  .parse = parse_from,
-	  .field = FIELD(filter),
-	  .help = "Only from this time: after the start (2, 250ms), before the end (-10s), of day (03:12:00), or in ISO 8601" },
-	{ .name = "to",
-	  .value = "TIME",
-	  .parse = parse_to,
-	  .field = FIELD(filter),
-	  .help = "Only up to this time" },
-	{ .name = "range",
-	  .value = "MARK",
-	  .parse = parse_text,
-	  .field = FIELD(filter.range),
-	  .help = "Only while a range of marks with this name is open" },
-	{ .name = "with",
-	  .value = "FILE",
-	  .parse = parse_text,
-	  .field = FIELD(trace),
-	  .help = "Lay a Chrome trace of the same run over the session; its events become marks" },
+	SPAN_OPTIONS,
 	{ 0 },
 };
+
+const struct option_spec span_options[] = { SPAN_OPTIONS, { 0 } };
 
 bool input_take(const struct command *command, char **operands, struct input_config *input,
 		int *status)
@@ -93,16 +116,19 @@ bool input_take(const struct command *command, char **operands, struct input_con
 
 int input_open(const struct input_config *input, struct model **model, struct error *err)
 {
-	int rc;
+	g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
+	int rc = inputs_add_traces(traces, input->traces, err);
 
+	if (rc < 0)
+		return rc;
 	progress_show("Reading %s", input->path ? input->path : "the newest session");
 	if (input->symbol_path)
 		rc = model_open_revised(input->path, symbols_revise, input->symbol_path, model,
 					err);
 	else
 		rc = model_open(input->path, model, err);
-	if (rc == 0 && input->trace)
-		rc = trace_overlay(model, input->trace, err);
+	if (rc == 0 && traces->len)
+		rc = trace_overlay(model, traces, err);
 	if (rc == 0)
 		rc = model_narrow(*model, &input->filter, err);
 	progress_end();

@@ -4,10 +4,13 @@
 #include "cli/command.h"
 #include "model/model.h"
 
+#define MAX_TRACE_OPTIONS 256
+
 struct input_config {
 	const char *path;	 /* NULL for the newest session here */
 	const char *symbol_path; /* may be NULL */
-	const char *trace;	 /* to lay over it; may be NULL */
+	const char *traces[MAX_TRACE_OPTIONS +
+			   1]; /* to lay over it, or their directories; NULL ends them */
 	struct model_filter filter;
 };
 
@@ -19,9 +22,10 @@ option_parser parse_runtimes;
 		.help = "Also read each NAME.txt of this directory, which describes a runtime. Repeatable" \
 	}
 
-/* Two tables, each for a group whose offset is that of a struct input_config. */
+/* Three tables, each for a group whose offset is that of a struct input_config. */
 extern const struct option_spec input_options[];     /* -i, --symbol-path, --runtimes */
 extern const struct option_spec narrowing_options[]; /* --thread, --pid, --from and the like */
+extern const struct option_spec span_options[]; /* of those, --from, --to, --range and --with */
 
 /*
  * Takes INPUT from the operands, which may hold nothing else, and checks the narrowing options.

@@ -216,6 +216,8 @@ int model_open_database(const char *path, struct model **model, struct error *er
 	if (rc == 0)
 		rc = sql_run_file((*model)->db, "model/derive/lock_ids.sql", err);
 	if (rc == 0)
+		rc = derive_rank_waits((*model)->db, err);
+	if (rc == 0)
 		rc = derive_causes((*model)->db, err);
 	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }

@@ -29,7 +29,7 @@ static int analyze(const char *path, struct model **job, struct error *err)
 {
 	struct job_request request = {
 		.path = path,
-		.step = ALL_STEPS,
+		.opening.step = ALL_STEPS,
 		.threads = (int)MIN(g_get_num_processors(), MAX_DEFAULT_THREADS),
 	};
 	g_autoptr(GPtrArray) recipes = NULL;

@@ -39,13 +39,21 @@ GROUP BY 1 HAVING low_ns <= high_ns;
 
 INSERT INTO bound SELECT clock_id, 'reference', 0, 0 FROM reference;
 
--- The narrowest bounds win. A clock that may be right is left alone.
+-- Ranks leave a traced collective at nearly one instant, which is a better guess than mid-way.
+CREATE TEMP TABLE guess AS
+SELECT m.clock_id, CAST(quantile(r.end_ns - m.end_ns, 0.5) AS INTEGER) AS guess_ns
+FROM reference JOIN meeting r USING (clock_id) JOIN meeting m ON m.name = r.name
+WHERE r.name NOT GLOB 'MPI_*' GROUP BY 1;
+
+-- The narrowest bounds win. With no such guess, a clock that may be right is left alone.
 CREATE TEMP TABLE placed AS
-SELECT *, iif(0 BETWEEN low_ns AND high_ns, 0, low_ns + (high_ns - low_ns) / 2) AS offset_ns FROM (
+SELECT *, coalesce(max(low_ns, min(high_ns, guess_ns)),
+	iif(0 BETWEEN low_ns AND high_ns, 0, low_ns + (high_ns - low_ns) / 2)) AS offset_ns
+FROM (
 	SELECT *, row_number() OVER (
 		PARTITION BY clock_id ORDER BY high_ns - low_ns, method != 'reference'
 	) AS position FROM bound
-) WHERE position = 1;
+) LEFT JOIN guess USING (clock_id) WHERE position = 1;
 
 CREATE TABLE main.ranks AS
 SELECT rank, host, coalesce(method, 'unknown') AS clock, coalesce(offset_ns, 0) AS clock_offset_ns,

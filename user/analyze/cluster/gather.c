@@ -196,16 +196,17 @@ static int finish_ranks(const struct gathering *gathering, struct error *err)
 static int read_inputs(struct gathering *gathering, const char *path, struct error *err)
 {
 	g_autoptr(GPtrArray) inputs = NULL;
+	struct opening opening = gathering->request->opening;
 	int rc = inputs_find(path, &inputs, err);
 	const struct read_plan plan = {
-		inputs,
-		gathering->queries,
-		gathering->request->step,
-		gathering->request->threads,
-		store_reading,
-		gathering,
+		inputs,	       gathering->queries, &opening, gathering->request->threads,
+		store_reading, gathering,
 	};
 
+	if (*gathering->prefix)
+		opening.traces = NULL; /* they are not the baseline's */
+	if (rc >= 0)
+		rc = opening_pair_up(&opening, inputs, err);
 	if (rc >= 0)
 		rc = sql_run_format(gathering->db, err,
 				    "CREATE TEMP TABLE %srank_source (rank INTEGER, input TEXT)",

@@ -15,7 +15,7 @@ struct job_request {
 	const char *baseline; /* another job; may be NULL */
 	const GPtrArray *recipes;
 	const GArray *ranks; /* of struct rank_span; NULL for all */
-	int64_t step;
+	struct opening opening;
 	int threads;
 };
 

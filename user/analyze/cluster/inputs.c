@@ -116,6 +116,48 @@ int inputs_find(const char *path, GPtrArray **inputs, struct error *err)
 	return 0;
 }
 
+bool inputs_is_trace(const char *path)
+{
+	g_autofree char *inner = trace_in_directory(path);
+
+	return inner || (!g_file_test(path, G_FILE_TEST_IS_DIR) && !g_str_has_suffix(path, ".db"));
+}
+
+static void add_once(GPtrArray *inputs, const char *path)
+{
+	g_autofree char *absolute =
+		model_is_pipe(path) ? g_strdup(path) : g_canonicalize_filename(path, NULL);
+
+	if (!g_ptr_array_find_with_equal_func(inputs, absolute, g_str_equal, NULL))
+		g_ptr_array_add(inputs, g_steal_pointer(&absolute));
+}
+
+int inputs_add_traces(GPtrArray *inputs, const char *const *paths, struct error *err)
+{
+	for (; paths && *paths; paths++) {
+		g_autoptr(GPtrArray) found = NULL;
+		bool has_any = false;
+
+		if (!g_file_test(*paths, G_FILE_TEST_IS_DIR)) {
+			add_once(inputs, *paths);
+			continue;
+		}
+		inputs_find(*paths, &found, err);
+		for (guint i = 0; i < found->len; i++) {
+			if (!inputs_is_trace(found->pdata[i]))
+				continue;
+			add_once(inputs, found->pdata[i]);
+			has_any = true;
+		}
+		if (!has_any)
+			return fail(
+				err, -ENOENT,
+				"%s holds no trace; give --with a Chrome trace, or a directory of them",
+				*paths);
+	}
+	return 0;
+}
+
 int64_t inputs_rank_in_name(const char *path)
 {
 	g_auto(GStrv) parts = g_regex_split_simple("rank[-_]?(\\d{1,9})(?!\\d)[^/]*$", path,

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "analyze/cluster/late.h"
 #include "analyze/cluster/tables.h"
 #include "analyze/part.h"
 #include "base/log.h"
@@ -12,7 +13,7 @@ static int open_job(const struct job_request *request, struct model **model, str
 	int rc = model_connect("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, model, err);
 
 	if (rc >= 0)
-		rc = parts_require(*model, NULL, err);
+		rc = parts_require(*model, "state_phrases", err);
 	if (rc >= 0)
 		rc = sql_run((*model)->db,
 			     "BEGIN; CREATE TABLE problems (input TEXT, problem TEXT);"
@@ -91,6 +92,8 @@ int job_analyze(const struct job_request *request, struct model **model, struct 
 		rc = sql_run_file((*model)->db, "analyze/cluster/clocks.sql", err);
 	if (rc >= 0)
 		rc = sql_run_file((*model)->db, "analyze/cluster/problems.sql", err);
+	if (rc >= 0)
+		rc = late_find(*model, &request->opening, err);
 	for (guint i = 0; rc >= 0 && i < request->recipes->len; i++)
 		rc = run_recipe(request->recipes->pdata[i], *model, err);
 	if (rc >= 0)

@@ -8,7 +8,7 @@
 
 #define MAX_WARNINGS 20
 #define TERMINAL_ROWS 8
-#define TERMINAL_RECIPES 3
+#define TERMINAL_RECIPES 4
 #define SELECT_ALL "SELECT * FROM main.\"%s\" ORDER BY rowid"
 
 void cluster_warn(sqlite3 *job)

@@ -19,3 +19,7 @@ FROM missing WHERE low <= high ORDER BY low;
 INSERT INTO problems
 SELECT input, format('rank %d is incomplete (%s)', rank, losses)
 FROM rank_input JOIN rank_source USING (rank) WHERE losses IS NOT NULL ORDER BY rank;
+
+INSERT INTO problems
+SELECT input, format('rank %d ended without MPI_Finalize', rank)
+FROM rank_input JOIN ranks USING (rank) WHERE unfinished_ns ORDER BY unfinished_ns + clock_offset_ns;

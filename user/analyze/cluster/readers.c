@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "analyze/step.h"
 #include "output/progress.h"
 
 /* How far each thread may read ahead of the consumer, which bounds the memory. */
@@ -17,10 +16,8 @@ struct readers {
 static int run_queries(const struct read_plan *plan, struct reading *reading)
 {
 	g_autoptr(Model) model = NULL;
-	int rc = model_open(reading->path, &model, &reading->error);
+	int rc = opening_open(plan->opening, reading->path, &model, &reading->error);
 
-	if (rc >= 0 && plan->step != ALL_STEPS)
-		rc = step_narrow(model, plan->step, &reading->error);
 	for (guint i = 0; rc >= 0 && i < plan->queries->len; i++) {
 		const struct query *query = &g_array_index(plan->queries, struct query, i);
 		struct rows *rows;

@@ -1,9 +1,9 @@
 /* Runs scripts on many inputs side by side, and hands the results over in the inputs' order. */
 #pragma once
 
+#include "analyze/cluster/opening.h"
 #include "analyze/cluster/rows.h"
 
-#define ALL_STEPS (-1)
 #define MAX_DEFAULT_THREADS 8
 
 struct query {
@@ -24,7 +24,7 @@ struct reading {
 struct read_plan {
 	const GPtrArray *inputs;
 	const GArray *queries; /* of struct query */
-	int64_t step;
+	const struct opening *opening;
 	int threads;
 	/* Called on the caller's thread. A failure ends the reading. */
 	int (*consume)(void *context, const struct reading *reading, struct error *err);

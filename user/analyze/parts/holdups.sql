@@ -1,4 +1,4 @@
--- needs: chains file_waits
+-- needs: chains file_waits communication
 -- The blocked places that no other rule explains, and whose waiting somebody is likely to feel.
 
 -- Threads serve others if those keep waking them at their resting place. Five times are proof enough.
@@ -21,7 +21,9 @@ WITH waiters AS MATERIALIZED (
 	GROUP BY wait_id
 )
 SELECT b.* FROM blocked_place b JOIN waiters USING (wait_id)
-WHERE ordinal <= 20 AND state NOT IN ('lock', 'barrier', 'page_fault', 'stopped')
+WHERE ordinal <= 20 AND state NOT IN ('lock', 'barrier', 'rank', 'page_fault', 'stopped')
+	AND coalesce(stack_id, 0) NOT IN (SELECT stack_id FROM communication_stack)
+	AND (linked_ns OR coalesce(stack_id, 0) NOT IN (SELECT coalesce(cause_stack_id, -1) FROM chain WHERE state = 'rank'))
 	AND NOT EXISTS (SELECT 1 FROM file_wait f WHERE f.stack_id = b.stack_id)
 	AND 2 * (
 		SELECT total(end_ns - start_ns) FROM stall s JOIN site USING (stack_id)

@@ -5,4 +5,4 @@ CREATE TEMP VIEW state_phrase (state, phrase) AS VALUES
 	('stopped', 'stopped'), ('child', 'waiting for a child'), ('lock', 'waiting for a lock'),
 	('cond', 'waiting on a condition variable'), ('barrier', 'waiting at a barrier'),
 	('join', 'waiting for a thread to end'), ('semaphore', 'waiting on a semaphore'),
-	('futex', 'waiting on a futex'), ('other', 'waiting in the kernel');
+	('futex', 'waiting on a futex'), ('rank', 'waiting for a rank'), ('other', 'waiting in the kernel');

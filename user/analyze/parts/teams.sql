@@ -1,8 +1,9 @@
--- needs: sites
--- Threads that share a job. Running that is not spinning is work.
+-- needs: sites communication
+-- Threads that share a job. Running that is not spinning or communication is work.
 CREATE TEMP TABLE work AS
 SELECT thread_id, stack_id, total_ns FROM spent
-WHERE state = 'running' AND stack_id NOT IN spinning_stack;
+WHERE state = 'running' AND stack_id NOT IN spinning_stack
+	AND stack_id NOT IN (SELECT stack_id FROM communication_stack);
 
 -- A thread's entry is the outermost of the program's own functions where it worked most.
 CREATE TEMP TABLE thread_entry AS
@@ -45,4 +46,5 @@ SELECT * FROM (
 ) WHERE members > 1;
 
 CREATE TEMP TABLE team_stack AS
-SELECT DISTINCT stack_id FROM entry_stack WHERE entry IN (SELECT entry FROM team_member);
+SELECT DISTINCT stack_id FROM entry_stack WHERE entry IN (SELECT entry FROM team_member)
+UNION SELECT stack_id FROM work WHERE thread_id IN (SELECT thread_id FROM peer_rank);

@@ -5,11 +5,11 @@
 --   earlier, or overlap it with work.
 -- param: min_pct = 20  One place's share of the critical path
 -- param: min_ms = 10  The same, in milliseconds
--- Waits for files are left to the rule slow-io, and what locks and other hold-ups come down to is
--- named in their findings.
+-- Waits for files are left to the rule slow-io, and what locks, late ranks and other hold-ups come
+-- down to is named in their findings.
 CREATE TEMP TABLE named AS
 SELECT cause_stack_id AS stack_id, sum(c.total_ns) AS total_ns FROM chain c, run
-WHERE state = 'lock' OR wait_id IN (SELECT wait_id FROM holdup WHERE share_pct >= 20 AND total_ns >= max(elapsed_ns / 10, 50e6))
+WHERE state IN ('lock', 'rank') OR wait_id IN (SELECT wait_id FROM holdup WHERE share_pct >= 20 AND total_ns >= max(elapsed_ns / 10, 50e6))
 GROUP BY 1;
 
 SELECT path_ns AS cost_ns,
@@ -21,6 +21,7 @@ SELECT path_ns AS cost_ns,
 FROM path_place p JOIN state_phrase USING (state)
 WHERE state NOT IN ('running', 'runnable', 'lock') AND NOT is_idle
 	AND share_pct >= :min_pct AND path_ns >= :min_ms * 1e6
+	AND coalesce(stack_id, 0) NOT IN (SELECT stack_id FROM communication_stack)
 	AND NOT EXISTS (SELECT 1 FROM file_wait w WHERE w.stack_id = p.stack_id)
 	AND NOT EXISTS (SELECT 1 FROM named n WHERE n.stack_id = p.stack_id AND 2 * n.total_ns > p.heaviest_ns)
 	AND NOT EXISTS (SELECT 1 FROM deadlock) AND (

@@ -40,10 +40,11 @@ SELECT name AS key, imbalance_ns * threads AS cost_ns,
 		duration_text(excess_ns)) AS evidence, stack_id
 FROM uneven_region JOIN uneven_line USING (name) JOIN site USING (stack_id);
 
--- Other teams are known by their CPU time alone.
+-- Other teams are known by their CPU time alone. Ranks are left to the rule late-rank.
 CREATE TEMP TABLE busiest AS
 SELECT team, thread_id, max(work_ns) AS most_ns, stack_id FROM team_member
-WHERE NOT EXISTS (SELECT 1 FROM uneven_line) GROUP BY team;
+WHERE NOT EXISTS (SELECT 1 FROM uneven_line) GROUP BY team
+HAVING total(thread_id IN (SELECT thread_id FROM peer_rank)) < 2;
 
 -- Threads of one entry may have different jobs, or follow one another. Peers work in the same
 -- functions as the busiest, and start when it does.

@@ -35,6 +35,7 @@ CREATE INDEX temp.level_time ON level (start_ns);
 CREATE TEMP TABLE alone AS
 SELECT stack_id, sum(weight) AS total_ns FROM sample s
 WHERE (SELECT max(threads) FROM level) > 1 AND event = 'cpu-clock'
+	AND stack_id NOT IN (SELECT stack_id FROM communication_stack)
 	AND stack_id NOT IN team_stack AND stack_id NOT IN spinning_stack AND (
 		SELECT threads = 1 AND l.thread_id = s.thread_id FROM level l WHERE l.start_ns <= s.time_ns
 		ORDER BY l.start_ns DESC LIMIT 1)

@@ -1,16 +1,18 @@
 -- title: Spinning
 -- group: schedule
 -- share: busy
--- needs: run sites
+-- needs: run sites communication
 -- advice: Spinning pays only for waits of microseconds, with a CPU for every thread. Shorten what is
 --   waited for, or sleep instead: a mutex or condition variable, OMP_WAIT_POLICY=passive,
 --   KMP_BLOCKTIME=0.
 -- param: min_pct = 15  Share of the CPU time
 -- param: min_ms = 40  The same, in milliseconds
+-- MPI spins by design, and the rule late-rank says for whom.
 CREATE TEMP TABLE spin AS
 SELECT iif(leaf GLOB '*+0x*', leaf_module, leaf) AS leaf, stack_id, sum(total_ns) AS total_ns,
 	max(total_ns)
 FROM spent JOIN site USING (stack_id) WHERE state = 'running' AND stack_id IN spinning_stack
+	AND stack_id NOT IN (SELECT stack_id FROM communication_stack)
 GROUP BY iif(function GLOB '*+0x*', module, place);
 
 SELECT sum(total_ns) AS cost_ns,

@@ -2,7 +2,7 @@
 -- position: 10
 -- csv: all
 -- findings: yes
--- needs: run states functions wait_places largest_wait deadlocks caveats trigger
+-- needs: run states functions wait_places largest_wait deadlocks caveats trigger lateness
 
 -- section: trigger
 -- layout: lines
@@ -24,6 +24,10 @@ SELECT coalesce(short_name(iif(
 	'strong' AS tone, elapsed_ns AS span_ns, process_count AS processes, thread_count AS threads,
 	thread_ns, running_ns, runnable_ns, waiting_ns
 FROM run;
+
+-- section: ranks
+-- layout: lines
+SELECT text, 'faint' AS tone FROM partial_job;
 
 -- section: findings Look at first
 -- layout: lines
@@ -89,8 +93,13 @@ ORDER BY kind IN ('join', 'child'), wait_ns DESC;
 
 -- section: marks Longest ranges
 -- rows: 4 quietly
-SELECT sum(end_ns - start_ns) AS total_ns, count(*) AS count, name, 0 AS estimated FROM mark
-WHERE kind != 'instant' AND end_ns IS NOT NULL GROUP BY name ORDER BY 1 DESC;
+SELECT sum(total_ns) AS total_ns, sum(count) AS count,
+	iif(name GLOB '*[0-9]' AND rtrim(name, '0123456789') GLOB '?*#', rtrim(name, '0123456789') || 'N', name) AS name,
+	0 AS estimated
+FROM (
+	SELECT sum(end_ns - start_ns) AS total_ns, count(*) AS count, name FROM mark
+	WHERE kind != 'instant' AND end_ns IS NOT NULL GROUP BY name
+) GROUP BY 3 ORDER BY 1 DESC;
 
 -- section: losses Missing from this recording
 -- layout: lines

@@ -2,7 +2,7 @@
  * Walks back from the end of the run. While a thread ran, it is the path. Where another thread
  * ended its wait, the path passes to that one, and at its birth to its creator. A wait that no
  * traced thread ended, such as a sleep, is itself on the path, unless it is a launcher's
- * polling for the end of what it started.
+ * polling for the end of what it started. From a wait for a rank, it passes to that rank.
  */
 #include "model/derive/steps.h"
 #include "model/model.h"
@@ -34,10 +34,11 @@ struct visited {
 };
 
 struct walk {
-	sqlite3_stmt *thread, *stretch, *interval, *samples, *launched, *insert;
+	sqlite3_stmt *thread, *stretch, *interval, *samples, *launched, *rank_wait, *insert;
 	GHashTable *threads; /* struct visited by id */
 	int64_t thread_id, now_ns;
-	int handovers; /* since now_ns last changed */
+	int64_t floor_ns; /* the end of the thread's last wait for a rank: no step goes past it */
+	int handovers;	  /* since now_ns last changed */
 	struct error *err;
 };
 
@@ -74,6 +75,7 @@ static int visit(struct walk *walk, struct visited **thread)
 static int step_back(struct walk *walk, int64_t start_ns, const char *state, int64_t stack_id,
 		     const struct unlisted *unlisted)
 {
+	start_ns = MAX(start_ns, walk->floor_ns);
 	if (start_ns >= walk->now_ns)
 		return 0;
 	sqlite3_bind_int64(walk->insert, 1, walk->thread_id);
@@ -124,6 +126,7 @@ static int run_back(struct walk *walk, struct visited *thread, int64_t start_ns)
 {
 	int rc = 0;
 
+	start_ns = MAX(start_ns, walk->floor_ns);
 	while (rc >= 0 && walk->now_ns > start_ns) {
 		if (walk->now_ns <= thread->interval_ns) {
 			rc = look_up(walk, walk->interval);
@@ -180,12 +183,26 @@ static int cross_stretch(struct walk *walk, struct visited *thread)
 	if (rc >= 0)
 		rc = step_back(walk, MAX(off.woken_ns, off.start_ns), "runnable", off.stack_id,
 			       NULL);
-	if (rc < 0 || (walk->now_ns == off.woken_ns && off.woken_ns > off.start_ns &&
-		       hand_over(walk, off.cause_id)))
+	if (rc < 0 || walk->now_ns <= walk->floor_ns)
+		return rc;
+	if (walk->now_ns == off.woken_ns && off.woken_ns > off.start_ns &&
+	    hand_over(walk, off.cause_id))
 		return rc;
 	if (off.is_polling && (rc = leave_polling(walk, &off)) != 0)
 		return rc;
 	return step_back(walk, off.start_ns, off.kind, off.stack_id, NULL);
+}
+
+/* Returns 1 if the thread is waiting for a rank, and the path has passed to that one. */
+static int pass_to_late_rank(struct walk *walk)
+{
+	const int rc = look_up(walk, walk->rank_wait);
+	const int64_t end_ns = rc > 0 ? sqlite3_column_int64(walk->rank_wait, 0) : INT64_MIN;
+
+	walk->floor_ns = end_ns < walk->now_ns ? end_ns : INT64_MIN;
+	if (rc <= 0 || end_ns < walk->now_ns)
+		return MIN(rc, 0);
+	return hand_over(walk, sqlite3_column_int64(walk->rank_wait, 1));
 }
 
 /* Returns 1 while there is further to go. */
@@ -196,6 +213,9 @@ static int walk_on(struct walk *walk)
 
 	if (rc <= 0)
 		return rc;
+	rc = pass_to_late_rank(walk);
+	if (rc != 0)
+		return rc;
 	rc = look_up(walk, walk->stretch);
 	if (rc > 0) {
 		rc = cross_stretch(walk, thread);
@@ -203,7 +223,7 @@ static int walk_on(struct walk *walk)
 	}
 	if (rc == 0)
 		rc = run_back(walk, thread, thread->start_ns);
-	return rc < 0 ? rc : hand_over(walk, thread->creator_id);
+	return rc < 0 ? rc : walk->now_ns == walk->floor_ns || hand_over(walk, thread->creator_id);
 }
 
 static int prepare(sqlite3 *db, struct walk *walk, struct error *err)
@@ -223,6 +243,9 @@ static int prepare(sqlite3 *db, struct walk *walk, struct error *err)
 		{ &walk->samples,
 		  "SELECT time_ns, stack_id FROM sample WHERE thread_id = ?1 AND time_ns < ?2"
 		  " AND time_ns >= ?3 AND event = 'cpu-clock' ORDER BY time_ns DESC" },
+		{ &walk->rank_wait,
+		  "SELECT end_ns, late_id FROM rank_wait WHERE thread_id = ?1 AND start_ns < ?2"
+		  " ORDER BY start_ns DESC LIMIT 1" },
 		{ &walk->insert, "INSERT INTO path_step VALUES (?, ?, ?, ?, ?, ?, ?)" },
 	};
 	int rc = sql_prepare_file(db, "model/derive/path_interval.sql", &walk->interval, err);
@@ -263,6 +286,7 @@ int derive_critical_path(sqlite3 *db, struct error *err)
 	sqlite3_finalize(walk.interval);
 	sqlite3_finalize(walk.samples);
 	sqlite3_finalize(walk.launched);
+	sqlite3_finalize(walk.rank_wait);
 	sqlite3_finalize(walk.insert);
 	g_hash_table_unref(walk.threads);
 	return rc;

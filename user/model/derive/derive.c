@@ -38,6 +38,7 @@ static const struct step {
 	{ "lock_ids", NULL, RECORDED },
 	{ "lock_names", NULL, RECORDED },
 	{ "deadlocks", derive_deadlocks, RECORDED },
+	{ "rank_waits", derive_rank_waits, RECORDED },
 	{ "causes", derive_causes, RECORDED },
 	{ "critical_path", derive_critical_path, RECORDED },
 	{ "msprof_tables", derive_msprof_tables, ANY },

@@ -10,3 +10,7 @@ UPDATE process SET rank = NULL, world_size = NULL WHERE rank_variable IN (
 	SELECT parent.rank_variable FROM process child JOIN process parent ON parent.pid = child.ppid
 	WHERE child.rank_variable != parent.rank_variable AND child.rank != parent.rank
 );
+
+-- MPI itself knows best.
+UPDATE process SET rank = m.rank, world_size = m.world_size
+FROM mpi_rank m WHERE m.process_id = process.id AND m.world_size > 1;

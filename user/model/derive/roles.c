@@ -30,9 +30,12 @@ static int add_trait(sqlite3_stmt *insert, sqlite3_stmt *frame, const struct run
 	const char *lock = fact->lock ?: g_strcmp0(fact->kind, "lock") == 0 ? "mutex" : NULL;
 	const char *texts[] = { fact->keyword,	    fact->kind,		 lock,	    call,
 				fact->align ?: "4", fact->offset ?: "0", fact->word };
+	g_autofree char *renamed = NULL;
 
 	if (call && fact->strip && g_str_has_prefix(call, fact->strip))
 		texts[3] += strlen(fact->strip);
+	renamed = call ? g_strconcat(fact->prefix ?: "", texts[3], NULL) : NULL;
+	texts[3] = renamed;
 	sqlite3_bind_value(insert, 1, sqlite3_column_value(frame, ID));
 	sqlite3_bind_int(insert, 2, precedence);
 	for (int i = 0; i < (int)G_N_ELEMENTS(texts); i++)

@@ -13,5 +13,6 @@ int derive_stack_time(sqlite3 *db, struct error *err);
 int derive_deadlocks(sqlite3 *db, struct error *err);
 /* Idle waits, causes, stalls and the places of waits. */
 int derive_causes(sqlite3 *db, struct error *err);
+int derive_rank_waits(sqlite3 *db, struct error *err);
 int derive_critical_path(sqlite3 *db, struct error *err);
 int derive_msprof_tables(sqlite3 *db, struct error *err);

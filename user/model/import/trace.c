@@ -217,14 +217,14 @@ static int load(sqlite3 *db, const char *path, struct error *err)
 
 const struct importer trace_importer = { "trace", recognizes, load };
 
-int trace_overlay(struct model **model, const char *path, struct error *err)
+int trace_overlay(struct model **model, const GPtrArray *paths, struct error *err)
 {
 	g_autoptr(Model) original = g_steal_pointer(model);
 	int rc = model_copy(original, model, err);
 
 	if (rc >= 0)
 		rc = sql_run((*model)->db, "BEGIN", err);
-	if (rc >= 0)
-		rc = import_path((*model)->db, path, true, err);
+	for (guint i = 0; rc >= 0 && i < paths->len; i++)
+		rc = import_path((*model)->db, paths->pdata[i], true, err);
 	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }

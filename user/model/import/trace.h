@@ -7,7 +7,7 @@
 char *trace_in_directory(const char *directory);
 
 /*
- * Replaces *model, which is not yet narrowed, with a private copy that also holds the trace's
+ * Replaces *model, which is not yet narrowed, with a private copy that also holds the traces'
  * events. Those of a thread that was recorded become that thread's marks.
  */
-int trace_overlay(struct model **model, const char *path, struct error *err);
+int trace_overlay(struct model **model, const GPtrArray *paths, struct error *err);

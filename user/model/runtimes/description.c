@@ -48,6 +48,7 @@ static int read_setting(struct runtime_fact *fact, const char *word, struct erro
 		{ "lock=", .text = &fact->lock, .choices = "mutex rwlock monitor gil maybe" },
 		{ "call=", .text = &fact->call },
 		{ "strip=", .text = &fact->strip },
+		{ "prefix=", .text = &fact->prefix },
 		{ "align=", .text = &fact->align, .choices = "4 8 16 32 64" },
 		{ "offset=", .text = &fact->offset, .choices = "0 4 8 12 16 20 24 28 32 40 48" },
 	};

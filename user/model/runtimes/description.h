@@ -15,7 +15,7 @@ struct runtime_fact {
 	bool in_kernel;
 	char **modules, **functions, **files, **beside;
 	/* Each may be NULL. */
-	const char *kind, *lock, *call, *strip, *align, *offset, *word, *text;
+	const char *kind, *lock, *call, *strip, *prefix, *align, *offset, *word, *text;
 };
 
 struct runtime_description {

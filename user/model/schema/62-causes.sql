@@ -16,7 +16,8 @@ LEFT JOIN idle_wait i ON i.thread_id = s.thread_id AND i.state = s.state AND i.s
 CREATE VIEW blocked_time AS
 SELECT * FROM classed_stack_time WHERE state NOT IN ('running', 'runnable') AND NOT is_idle;
 
--- The rows of blocked_time, each divided among the chains that explain it.
+-- The rows of blocked_time, each divided among the chains that explain it. Those of rank_wait are
+-- here too, with the state `rank`.
 CREATE TABLE cause (
 	thread_id INTEGER,
 	time_ns INTEGER,

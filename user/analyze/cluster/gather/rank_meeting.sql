@@ -33,3 +33,8 @@ SELECT * FROM (
 		WHERE name IS NOT NULL GROUP BY rank, name
 	) m JOIN thread t ON t.id = m.thread_id
 ) WHERE start_ns IS NOT NULL AND end_ns IS NOT NULL;
+
+-- The same holds for a traced collective in which all wait for all. A few of them are enough.
+SELECT rank, channel || ' ' || sequence, arrival_ns, m.end_ns
+FROM rank_thread CROSS JOIN main.mpi_meeting m USING (thread_id)
+WHERE (sequence < 32 OR sequence % 256 = 0) AND role = 'peer' AND name NOT GLOB 'MPI_I*';

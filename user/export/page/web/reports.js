@@ -4,7 +4,7 @@ import { make } from "../../../output/page/kit/dom.js";
 import { cellText, sectionTable } from "../../../output/page/kit/section.js";
 
 /** @type {Record<string, string | undefined>} */
-const TAB_OF_VIEW = { lines: "Functions", host: "Host counters", openmp: "OpenMP", io: "I/O" };
+const TAB_OF_VIEW = { lines: "Functions", host: "Host counters", openmp: "OpenMP", io: "I/O", mpi: "MPI" };
 
 /** @param {{view: string}} report */
 export function tabOfReport({ view }) {

@@ -8,7 +8,7 @@ export const GROUPS = [
   {
     id: "sync",
     title: "Waiting for others",
-    states: ["cond", "barrier", "join", "semaphore", "futex", "child"],
+    states: ["cond", "barrier", "join", "semaphore", "futex", "child", "rank"],
   },
   { id: "poll", title: "Polling for events", states: ["poll"] },
   { id: "idle", title: "Asleep, or other", states: ["sleep", "stopped", "other"] },

@@ -9,12 +9,16 @@ int derive_causes(sqlite3 *db, struct error *err)
 
 	chains_follow(&chains, &history);
 	if (rc == 0)
-		rc = sql_run(db, "DELETE FROM idle_wait; DELETE FROM cause; DELETE FROM stall",
-			     err);
+		rc = sql_run(
+			db,
+			"DELETE FROM idle_wait; DELETE FROM cause WHERE state != 'rank'; DELETE FROM stall",
+			err);
 	if (rc == 0)
 		rc = derive_idle(db, &history, &chains, err);
 	if (rc == 0)
 		rc = derive_blame(db, &history, &chains, err);
+	if (rc == 0)
+		rc = sql_run_file(db, "model/derive/causes/asleep.sql", err);
 	if (rc == 0)
 		rc = derive_stalls(db, &history, err);
 	if (rc == 0)
