@@ -21,7 +21,8 @@ LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIB
 LIBRARY_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm -pthread
 endif
 
-SOURCES := $(sort $(shell find user -name '*.c' -not -path 'user/record/inject/*' -not -path user/record/keeper/main.c))
+SOURCES := $(sort $(shell find user -name '*.c' -not -path 'user/record/inject/*' -not -path 'user/cli/portable/*' \
+	-not -path user/record/keeper/main.c))
 # x86 instructions take a library to decode; arm64's do not.
 ifeq ($(ARCH),x86)
 LIBRARY_LIBS += -lZydis

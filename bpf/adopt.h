@@ -1,14 +1,13 @@
 /* Starting to trace a thread. */
 #pragma once
 
+#include "numbers.h"
 #include "pids.h"
 #include "queueing.h"
 #include "reason.h"
 #include "thread.h"
 
 #define NO_CPU 0xffffffff
-
-__u32 last_serial = 0;
 
 /* A random half to one and a half periods, so that sampling falls in step with no loop. */
 static __always_inline __s64 jittered_period(void)
@@ -30,13 +29,15 @@ static __always_inline void send_birth(struct thread *thread)
 static __noinline void begin_thread(struct thread *thread, struct task_struct *task, __u32 phase)
 {
 	struct thread_identity *identity = &thread->totals.identity;
-	__u32 serial = __sync_fetch_and_add(&last_serial, 1) + 1;
+	__u32 serial = take_number(SERIES_OF_THREADS);
 
+	if (!serial)
+		count_loss(LOSS_THREAD);
 	identity->pid = visible_pid(task);
 	identity->tid = visible_tid(task);
 	identity->ppid = visible_pid(BPF_CORE_READ(task, group_leader, real_parent));
 	identity->inner_tid = inner_tid(task);
-	identity->kernel_pid = task->tgid;
+	identity->kernel_pid = FIELD(task, tgid);
 	identity->process_start = BPF_CORE_READ(task, group_leader, start_time);
 	read_names(identity, task);
 
@@ -54,24 +55,11 @@ static __noinline void begin_thread(struct thread *thread, struct task_struct *t
 	thread->totals.header.thread = serial;
 }
 
-static __always_inline struct thread *new_thread(struct task_struct *task)
-{
-	struct thread *thread =
-		bpf_task_storage_get(&threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-
-	if (!thread) {
-		count_loss(LOSS_THREAD);
-		return NULL;
-	}
-	/* An iterator and a hook may adopt one task at the same time. Only the first gets it. */
-	return __sync_val_compare_and_swap(&thread->is_claimed, 0, 1) ? NULL : thread;
-}
-
 static __always_inline __u32 observed_phase(struct task_struct *task)
 {
 	if (BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu))
 		return PHASE_RUNNING;
-	return task->__state == TASK_RUNNING ? PHASE_RUNNABLE : PHASE_WAITING;
+	return task_state(task) == TASK_RUNNING ? PHASE_RUNNABLE : PHASE_WAITING;
 }
 
 /* For a thread that was running before we came: takes its phase from the task's present state. */
@@ -83,7 +71,7 @@ static __always_inline void guess_phase(struct thread *thread, struct task_struc
 	if (phase != PHASE_WAITING)
 		return;
 	thread->run_delay_ns = run_delay(task);
-	read_reason(thread, task, task->__state);
+	read_reason(thread, task, task_state(task));
 	if (settings.hooked_classes & (1 << thread->totals.reason.call_class) &&
 	    thread->totals.reason.syscall != NO_SYSCALL) {
 		thread->syscall = thread->totals.reason.syscall;
@@ -94,14 +82,14 @@ static __always_inline void guess_phase(struct thread *thread, struct task_struc
 
 static __always_inline struct thread *adopt_thread(struct task_struct *task)
 {
-	struct thread *thread = new_thread(task);
+	struct thread *thread = store_thread(task);
 	__u32 phase = observed_phase(task);
 
 	if (!thread)
 		return NULL;
 	/* Faults count from here. */
-	thread->totals.identity.earlier_minor_faults = task->min_flt;
-	thread->totals.identity.earlier_major_faults = task->maj_flt;
+	thread->totals.identity.earlier_minor_faults = FIELD(task, min_flt);
+	thread->totals.identity.earlier_major_faults = FIELD(task, maj_flt);
 	thread->is_guessed = true;
 	begin_thread(thread, task, phase);
 	guess_phase(thread, task, phase);

@@ -8,6 +8,7 @@
 #include <bpf/bpf_tracing.h>
 
 #include "event.h"
+#include "fallbacks.h"
 #include "settings.h"
 
 #define MAP_OF(name, map_type, key_type, value_type, entries, flags) \
@@ -20,17 +21,28 @@
 	} name SEC(".maps")
 
 /* Fixed before loading, so the verifier drops the code that a run does not need. */
-const volatile struct settings settings = {};
+const volatile struct settings settings SEC(".rodata.settings") = {};
 
 MAP_OF(losses, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, __u64, LOSS_KINDS, 0);
 
-static __always_inline void count_loss(enum loss_kind kind)
+static __always_inline void count_losses(enum loss_kind kind, __u64 lost)
 {
 	__u32 key = kind;
 	__u64 *count = bpf_map_lookup_elem(&losses, &key);
 
 	if (count)
-		__sync_fetch_and_add(count, 1);
+		__sync_fetch_and_add(count, lost);
+}
+
+#define count_loss(kind) count_losses(kind, 1)
+
+/* 0 if it cannot be read. */
+static __always_inline __u64 kernel_word(__u64 address)
+{
+	__u64 word = 0;
+
+	bpf_probe_read_kernel(&word, sizeof(word), (const void *)address);
+	return word;
 }
 
 /* Named maps, since each update of a map of maps would wait for RCU at start-up. */

@@ -3,6 +3,7 @@
 
 #include "common.h"
 #include "io_totals.h"
+#include "numbers.h"
 #include "object.h"
 
 #define MAX_ERRNO 4095
@@ -25,8 +26,6 @@ struct file_use {
  */
 MAP_OF(file_use_scratch, BPF_MAP_TYPE_LRU_HASH, struct file_use, __u32, 1, 0);
 MAP_OF(io_sums, BPF_MAP_TYPE_HASH, __u64, struct io_sum, 1, BPF_F_NO_PREALLOC);
-
-__u32 last_file_use = 0;
 
 static __always_inline bool is_error(long result)
 {
@@ -61,15 +60,16 @@ static __always_inline __u32 number_of(const struct file_use *use)
 
 	if (known)
 		return *known;
-	number = __sync_fetch_and_add(&last_file_use, 1);
+	number = take_number(SERIES_OF_FILE_USES);
 	bpf_map_update_elem(&file_use_scratch, use, &number, BPF_ANY);
 	return number;
 }
 
 /* Global, to be verified once. Only the thread itself writes its sums. */
-__noinline int total_file(struct thread *thread, __u64 file_address, __u64 start_ns, __u64 end_ns,
+__noinline int total_file(thread_handle handle, __u64 file_address, __u64 start_ns, __u64 end_ns,
 			  long result)
 {
+	struct thread *thread = thread_at(handle);
 	static const struct io_sum empty;
 	struct file_use use = { .epoch = end_ns >> IO_EPOCH_BITS };
 	struct file *file = (struct file *)file_address;

@@ -50,6 +50,5 @@ static __always_inline bool may_follow(struct task_struct *task)
 /* An exec changes the credentials some time before its hook can stop tracing the thread. */
 static __always_inline bool has_gained_privileges(struct task_struct *task)
 {
-	return settings.grant.confines && BPF_CORE_READ_BITFIELD(task, in_execve) &&
-	       !may_follow(task);
+	return settings.grant.confines && BITFIELD(task, in_execve) && !may_follow(task);
 }

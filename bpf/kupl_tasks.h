@@ -25,7 +25,14 @@ MAP_OF(kupl_names, BPF_MAP_TYPE_HASH, __u32, __u8, 1, 0);
 
 static __always_inline __u64 kupl_image(void)
 {
-	return stack_image_of(bpf_get_current_task_btf());
+	return stack_image_of(current_task());
+}
+
+static __always_inline enum kupl_probe_status kupl_status_of(const struct kupl_place *place)
+{
+	const __u8 *status = bpf_map_lookup_elem(&kupl_places, place);
+
+	return status ? *status : KUPL_UNKNOWN;
 }
 
 /* Holds the thread until there is a probe with this cookie at the address. */
@@ -36,13 +43,12 @@ static __noinline enum kupl_probe_status kupl_await_probe(struct pt_regs *regs, 
 		.header = { .type = EVENT_PROBE, .subtype = PROBE_KUPL_PLACE, .thread = serial },
 		.place = { kupl_image(), address & UNWIND_CODE_MASK, cookie },
 	};
-	const __u8 *status = bpf_map_lookup_elem(&kupl_places, &event.place);
+	const enum kupl_probe_status status = kupl_status_of(&event.place);
 
 	if (status)
-		return *status;
+		return status;
 	send_and_hold(regs, &event.header, sizeof(event));
-	status = bpf_map_lookup_elem(&kupl_places, &event.place);
-	return status ? *status : KUPL_UNKNOWN;
+	return kupl_status_of(&event.place);
 }
 
 /* Returns 0 if the name cannot be kept. */
@@ -55,20 +61,23 @@ static __noinline __u32 kupl_number_name(__u32 serial, __u64 address)
 	__u64 hash = 0;
 	__u32 number;
 
-	/*
-	 * Copy one byte first: only bpf_copy_from_user can fault in a page that the app has not
-	 * touched.
-	 */
-	if (bpf_copy_from_user(event.text, 1, (const void *)address) ||
-	    bpf_probe_read_user_str(event.text, sizeof(event.text), (const void *)address) < 2)
+	/* The first byte brings in a page that the app has not touched. */
+	if (!read_from_app(event.text, 1, address)) {
+		if (!lacks(FEATURE_SLEEPABLE_UPROBES) || !address)
+			return 0;
+		event.address = address;
+		hash = stack_mix(kupl_image(), address);
+	} else if (bpf_probe_read_user_str(event.text, sizeof(event.text), (const void *)address) <
+		   2) {
 		return 0;
+	}
 	for (int i = 0; i < KUPL_NAME_BYTES / 8; i++)
 		hash = stack_mix(hash, ((const __u64 *)event.text)[i]);
 	event.number = number = hash >> 32 | KUPL_NAME_BIT;
 	if (bpf_map_lookup_elem(&kupl_names, &number))
 		return number;
 	if (bpf_map_update_elem(&kupl_names, &number, &present, BPF_ANY) == 0) {
-		if (send_event(&event.header, sizeof(event), SEND_LATER))
+		if (send_event(&event.header, sizeof(event), event.address ? SEND_NOW : SEND_LATER))
 			return number;
 		bpf_map_delete_elem(&kupl_names, &number);
 	}
@@ -94,7 +103,7 @@ static __always_inline void kupl_learn_task(struct pt_regs *regs, __u32 serial, 
 	struct kupl_task_key key;
 	__u32 name = 0;
 
-	if (bpf_copy_from_user(&task, sizeof(task), (const void *)address) || !task.function)
+	if (!read_from_app(&task, sizeof(task), address) || !task.function)
 		return;
 	if (may_have_name && task.field_mask & KUPL_HAS_NAME)
 		name = kupl_number_name(serial, task.name);
@@ -121,8 +130,7 @@ static __always_inline void kupl_learn(struct pt_regs *regs, __u32 serial, __u32
 		return;
 	}
 	if (message < KUPL_GRAPH_SUBMIT || message > KUPL_SGRAPH_ADD_NODE ||
-	    (message == KUPL_GRAPH_SUBMIT &&
-	     bpf_copy_from_user(&info, sizeof(info), (const void *)info.description)))
+	    (message == KUPL_GRAPH_SUBMIT && !read_from_app(&info, sizeof(info), info.description)))
 		return;
 	if (info.type == KUPL_SINGLE_TASK || info.type == KUPL_TASK_LOOP)
 		kupl_learn_task(regs, serial, info.description, info.type == KUPL_SINGLE_TASK);

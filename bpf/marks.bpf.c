@@ -1,10 +1,20 @@
-/* mstx calls by uprobes. Sleepable, since a message is often a literal on a page never touched. */
-#include "probed_thread.h"
+/*
+ * mstx calls by uprobes. A message is often a literal on a page never touched. Where the program
+ * cannot sleep to bring that in, the thread is held while the collector reads it.
+ */
+#include "probe.h"
 
 #include "mark_events.h"
 #include "mstx/mstx_protocol.h"
+#include "unwind/scratch.h"
+
+/* A bad pointer looks the same as an untouched page, and may come again and again. */
+#define TEXT_HOLD_PERIOD_NS 100000000ULL
+#define TEXT_HOLD_BURST 64
 
 #define MAX_BATCH (1 << 20)
+/* The rest of a batch is counted as lost. */
+#define MOST_ITEMS_SENT (FALLBACKS ? 1024 : MAX_BATCH)
 
 _Static_assert(sizeof(struct mark_probe_event) <= sizeof(struct probe_scratch), "must fit");
 
@@ -34,7 +44,7 @@ struct mstx_reference {
 	__u64 value;
 };
 
-#define copy_from_app(to, address) (!bpf_copy_from_user(to, sizeof(*(to)), (const void *)(address)))
+#define copy_from_app(to, address) read_from_app(to, sizeof(*(to)), address)
 
 /* Returns its length. Text that runs into unmapped memory is cut there. */
 static __always_inline __u32 read_mark_text(char *to, __u64 address, __u8 *flags)
@@ -45,7 +55,8 @@ static __always_inline __u32 read_mark_text(char *to, __u64 address, __u8 *flags
 	char byte;
 
 	if (size <= 0) {
-		if (!address || !copy_from_app(&byte, address)) {
+		if (!address || lacks(FEATURE_SLEEPABLE_UPROBES) ||
+		    !copy_from_app(&byte, address)) {
 			*flags |= MARK_TEXT_IS_NULL;
 			return 0;
 		}
@@ -61,11 +72,12 @@ static __always_inline __u32 read_mark_text(char *to, __u64 address, __u8 *flags
 	barrier_var(length);
 	if (length > MAX_PROBED_TEXT)
 		length = MAX_PROBED_TEXT;
-	return bpf_copy_from_user(to, length, (const void *)address) ? 0 : length;
+	return read_from_app(to, length, address) ? length : 0;
 }
 
-static __always_inline void send_mark(struct mark_probe_event *event, __u16 call, __u64 first,
-				      __u64 second, __u64 third)
+/* Returns the event's size. */
+static __always_inline __u64 fill_mark(struct mark_probe_event *event, __u16 call, __u64 first,
+				       __u64 second, __u64 third)
 {
 	__u64 size = __builtin_offsetof(struct mark_probe_event, text) + event->domain_bytes +
 		     event->message_bytes;
@@ -74,13 +86,37 @@ static __always_inline void send_mark(struct mark_probe_event *event, __u16 call
 	event->first = first;
 	event->second = second;
 	event->third = third;
-	barrier_var(size);
-	if (size > sizeof(*event) || !send_event(&event->header, size, SEND_IF_ROOM))
+	return STACK_CLAMP(size, sizeof(*event));
+}
+
+static __always_inline void send_mark(struct mark_probe_event *event, __u16 call, __u64 first,
+				      __u64 second, __u64 third)
+{
+	if (!send_event(&event->header, fill_mark(event, call, first, second, third), SEND_IF_ROOM))
 		count_loss(LOSS_MARK);
 }
 
-static __always_inline void send_call(struct mark_probe_event *event, __u16 call, __u64 domain,
-				      __u64 first, __u64 second, __u64 third)
+static __always_inline bool wants_hold(const struct mark_probe_event *event, __u64 message)
+{
+	struct probed_thread *thread;
+	__u64 now;
+
+	if (!lacks(FEATURE_SLEEPABLE_UPROBES) || (!(event->flags & MARK_TEXT_IS_NULL && message) &&
+						  event->domain_state != DOMAIN_UNREADABLE))
+		return false;
+	thread = probed_thread();
+	now = bpf_ktime_get_ns();
+	if (!thread || thread->text_budget_ns > now + TEXT_HOLD_BURST * TEXT_HOLD_PERIOD_NS)
+		return false;
+	if (thread->text_budget_ns < now)
+		thread->text_budget_ns = now;
+	thread->text_budget_ns += TEXT_HOLD_PERIOD_NS;
+	return true;
+}
+
+static __always_inline void send_call(struct pt_regs *regs, struct mark_probe_event *event,
+				      __u16 call, __u64 domain, __u64 first, __u64 second,
+				      __u64 third)
 {
 	__u64 offset = 0;
 
@@ -90,51 +126,86 @@ static __always_inline void send_call(struct mark_probe_event *event, __u16 call
 		offset = read_mark_text(event->text, domain, &flags);
 		event->domain_state = flags & MARK_TEXT_IS_NULL ? DOMAIN_UNREADABLE : DOMAIN_NAMED;
 		event->domain_bytes = offset;
+		event->domain_address = domain;
 	}
 	barrier_var(offset);
 	if ((call == MSTX_PROBED_MARK || call == MSTX_PROBED_RANGE_START) &&
 	    offset <= MAX_PROBED_TEXT)
 		event->message_bytes = read_mark_text(event->text + offset, first, &event->flags);
-	send_mark(event, call, first, second, third);
+	if (!wants_hold(event, first))
+		send_mark(event, call, first, second, third);
+	else if (!send_and_hold(regs, &event->header, fill_mark(event, call, first, second, third)))
+		count_loss(LOSS_MARK);
 }
 
-struct mark_batch {
-	struct mark_probe_event *event;
-	__u64 items;
-};
+/* The app has just written its items, but a global function may not sleep in every program. */
+#define copy_item(to, address)                                                        \
+	(FALLBACKS ? !bpf_probe_read_user(to, sizeof(*(to)), (const void *)(address)) \
+		   : copy_from_app(to, address))
 
-static long send_registration(__u32 index, struct mark_batch *batch)
+/* Returns false if the item cannot be read. Global, so that a loop need not verify it each time. */
+#if FALLBACKS
+__noinline
+#else
+static
+#endif
+	int
+	send_item(__u64 probe, __u64 items, __u32 index)
 {
-	struct mstx_range range;
-	bool is_read = copy_from_app(&range, batch->items + index * sizeof(range));
-
-	send_mark(batch->event, is_read ? MSTX_PROBED_REGION_REGISTER : MSTX_PROBED_BAD_DESCRIPTOR,
-		  range.address, range.size, MARK_NO_POOL);
-	return !is_read;
-}
-
-/* Without a tool, the library gave out no handles, so a reference by handle means nothing. */
-static long send_unregistration(__u32 index, struct mark_batch *batch)
-{
+	struct probed_thread *thread = probed_thread();
+	struct mark_probe_event *event = thread ? scratch_of(thread, SCRATCH_FOR_MARKS) : NULL;
 	struct mstx_reference reference;
-	bool is_read = copy_from_app(&reference, batch->items + index * sizeof(reference));
+	struct mstx_range range;
+	bool is_read;
 
-	send_mark(batch->event,
+	if (!event)
+		return false;
+	if (probe == PROBE_REGIONS_REGISTER) {
+		is_read = copy_item(&range, items + index * sizeof(range));
+		send_mark(event, is_read ? MSTX_PROBED_REGION_REGISTER : MSTX_PROBED_BAD_DESCRIPTOR,
+			  range.address, range.size, MARK_NO_POOL);
+		return is_read;
+	}
+	is_read = copy_item(&reference, items + index * sizeof(reference));
+	/* Without a tool, the library gave out no handles, so a reference by handle means nothing.
+	 */
+	send_mark(event,
 		  is_read && !reference.is_handle ? MSTX_PROBED_REGION_UNREGISTER
 						  : MSTX_PROBED_BAD_DESCRIPTOR,
 		  reference.value, 0, 0);
-	return !is_read;
+	return is_read;
+}
+
+struct mark_batch {
+	__u64 probe, items;
+};
+
+static long send_next_item(__u32 index, struct mark_batch *batch)
+{
+	return !send_item(batch->probe, batch->items, index);
+}
+
+static __always_inline bool send_batch(__u64 probe, __u64 items, __u64 count)
+{
+	struct mark_batch batch = { probe, items };
+
+	if (count > MAX_BATCH)
+		return false;
+	if (count > MOST_ITEMS_SENT)
+		count_losses(LOSS_MARK_ITEMS, count - MOST_ITEMS_SENT);
+	BOUNDED_LOOP(count, MOST_ITEMS_SENT, send_next_item, &batch);
+	return true;
 }
 
 /* Returns false for a bad descriptor. */
 static __always_inline bool send_memory_call(struct mark_probe_event *event, __u64 probe,
 					     __u64 argument)
 {
-	struct mark_batch batch = { .event = event };
 	struct mstx_unregistration unregistration;
 	struct mstx_registration registration;
 	struct mstx_range range;
 	struct mstx_heap heap;
+	__u64 count, items;
 
 	if (probe == PROBE_HEAP_REGISTER) {
 		if (!copy_from_app(&heap, argument) || heap.type ||
@@ -145,24 +216,25 @@ static __always_inline bool send_memory_call(struct mark_probe_event *event, __u
 		return true;
 	}
 	if (probe == PROBE_REGIONS_REGISTER) {
-		if (!copy_from_app(&registration, argument) || registration.type ||
-		    registration.count > MAX_BATCH)
+		if (!copy_from_app(&registration, argument) || registration.type)
 			return false;
-		batch.items = registration.ranges;
-		return bpf_loop(registration.count, send_registration, &batch, 0) >= 0;
+		count = registration.count;
+		items = registration.ranges;
+	} else {
+		if (!copy_from_app(&unregistration, argument))
+			return false;
+		count = unregistration.count;
+		items = unregistration.references;
 	}
-	if (!copy_from_app(&unregistration, argument) || unregistration.count > MAX_BATCH)
-		return false;
-	batch.items = unregistration.references;
-	return bpf_loop(unregistration.count, send_unregistration, &batch, 0) >= 0;
+	return send_batch(probe, items, count);
 }
 
-SEC("uprobe.s")
+SEC("uprobe")
 int BPF_KPROBE(on_mstx_call, __u64 argument1, __u64 argument2, __u64 argument3, __u64 argument4,
 	       __u64 argument5)
 {
 	struct probed_thread *thread = probed_thread();
-	__u64 probe = bpf_get_attach_cookie(ctx);
+	__u64 probe = probe_cookie(ctx);
 	struct mark_probe_event *event;
 
 	if (!thread)
@@ -179,10 +251,11 @@ int BPF_KPROBE(on_mstx_call, __u64 argument1, __u64 argument2, __u64 argument3, 
 	event->flags = probe == PROBE_OWN_MSTX ? 0 : MARK_IS_GUESSED;
 
 	if (probe == PROBE_OWN_MSTX)
-		send_call(event, argument1, argument2, argument3, argument4, argument5);
+		send_call(ctx, event, argument1, argument2, argument3, argument4, argument5);
 	else if (probe < PROBE_END)
-		send_call(event, probe < PROBE_START ? MSTX_PROBED_MARK : MSTX_PROBED_RANGE_START,
-			  0, probe == PROBE_MARK || probe == PROBE_START ? argument1 : argument2, 0,
+		send_call(ctx, event,
+			  probe < PROBE_START ? MSTX_PROBED_MARK : MSTX_PROBED_RANGE_START, 0,
+			  probe == PROBE_MARK || probe == PROBE_START ? argument1 : argument2, 0,
 			  0);
 	else if (probe == PROBE_END)
 		send_mark(event, MSTX_PROBED_RANGE_END, 0, 0, 0);

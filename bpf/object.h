@@ -79,7 +79,7 @@ static __always_inline void describe_file(struct object_event *object, struct fi
 		vfsmount = (char *)BPF_CORE_READ(file, f_path.mnt);
 		walk.mount = (struct mount *)(vfsmount - bpf_core_field_offset(struct mount, mnt));
 		walk.dentry = BPF_CORE_READ(file, f_path.dentry);
-		bpf_loop(MAX_PATH_STEPS, step_up, &walk, 0);
+		BOUNDED_LOOP(MAX_PATH_STEPS, MAX_PATH_STEPS, step_up, &walk);
 	}
 }
 

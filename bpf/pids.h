@@ -19,9 +19,11 @@ static __always_inline struct upid *number_at(struct pid *pid, __u32 level)
 
 static __always_inline void learn_observer(void)
 {
-	struct pid *pid = BPF_CORE_READ(bpf_get_current_task_btf(), thread_pid);
+	struct pid *pid = BPF_CORE_READ(current_task(), thread_pid);
 	struct upid *number;
 
+	if (FALLBACKS)
+		learn_registers_offset(current_task());
 	observer.level = BPF_CORE_READ(pid, level);
 	number = number_at(pid, observer.level);
 	observer.pid_namespace = (__u64)BPF_CORE_READ(number, ns);

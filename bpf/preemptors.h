@@ -42,7 +42,7 @@ static __always_inline struct ticks *this_cpus_ticks(void)
 static __always_inline void identify(struct preemptor *who, struct task_struct *task,
 				     bool is_traced)
 {
-	who->tgid = settings.grant.confines && !is_traced ? 0 : task->tgid;
+	who->tgid = settings.grant.confines && !is_traced ? 0 : FIELD(task, tgid);
 	if (!who->tgid)
 		return;
 	/* A process that has been reaped has lost its other numbers before its last switch. */
@@ -64,8 +64,8 @@ static __always_inline void note_tick(struct task_struct *task, bool is_traced)
 }
 
 /* Global, to be verified once. Only the CPU that the thread enters writes its sums. */
-__noinline int add_queued(struct thread *thread, const struct preemptor *by, __u64 measured_ns,
-			  __u64 sampled_ns)
+GLOBAL_WITH_POINTERS int add_queued(struct thread *thread, const struct preemptor *by,
+				    __u64 measured_ns, __u64 sampled_ns)
 {
 	static const struct queue_sum empty;
 	struct queue_sum *sum;
@@ -102,8 +102,9 @@ __noinline __u64 tick_weight(__u64 queue, __u64 time_ns)
 }
 
 /* Blames whoever ran at each tick of the stay before `until_ns`. */
-__noinline int add_ticks(struct thread *thread, __u64 queue, __u64 until_ns)
+__noinline int add_ticks(thread_handle handle, __u64 queue, __u64 until_ns)
 {
+	struct thread *thread = thread_at(handle);
 	const struct ticks *ticks = this_cpus_ticks();
 
 	if (!thread || !ticks)
@@ -150,5 +151,5 @@ __attribute__((unused)) static __noinline void total_stay(struct thread *thread,
 	add_part(thread, &by, ran_ns - throttled_since(queue, now - ran_ns));
 	/* A tick in a sampled stay would stand for too much. */
 	if (ran_ns < thread->stay_ns && thread->stay_ns >= LONG_STAY_NS)
-		add_ticks(thread, queue, now - ran_ns);
+		add_ticks(handle_of(thread), queue, now - ran_ns);
 }

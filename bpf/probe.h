@@ -1,13 +1,12 @@
-/* What the programs on uprobes share: totals of calls, and holding a thread for the collector. */
+/* What the programs on uprobes share: totals of calls, and budgets. */
 #pragma once
 
 #include "arch.h"
+#include "cookies.h"
+#include "hold.h"
 #include "probed_thread.h"
 
 #include "probe_events.h"
-
-#define HOLD_LIMIT_NS 1000000000ULL
-#define HOLD_ROUNDS (1 << 23)
 
 /* The stack pointer that a function began with, as seen once it has returned. */
 #if defined(__TARGET_ARCH_x86)
@@ -15,8 +14,6 @@
 #else
 #define entry_sp_after_return(regs) PT_REGS_SP(regs)
 #endif
-
-MAP_OF(hold_gates, BPF_MAP_TYPE_ARRAY, __u32, struct hold_gate, 1, BPF_F_MMAPABLE);
 
 /* Only the thread itself writes its sums, so plain additions are exact. */
 static __always_inline struct call_sum *call_sum_of(void *sums, __u32 serial, __u32 function)
@@ -72,48 +69,4 @@ static __always_inline __u64 return_address_of(struct pt_regs *regs)
 	address = PT_REGS_RET(regs);
 #endif
 	return address;
-}
-
-struct hold {
-	const volatile struct hold_gate *gate;
-	__u64 since_ns;
-	const void *user_address;
-};
-
-static long hold_round(__u32 index, struct hold *hold)
-{
-	char byte;
-
-	/*
-	 * This call may sleep, which lets the collector have this CPU on a kernel without
-	 * preemption.
-	 */
-	bpf_copy_from_user_task(&byte, 1, hold->user_address, bpf_get_current_task_btf(), 0);
-	return hold->gate->released_ns >= hold->since_ns ||
-	       bpf_ktime_get_ns() - hold->since_ns > HOLD_LIMIT_NS;
-}
-
-/*
- * Sends the event, and waits until the collector has acted on it. Unlike a stop signal, this is
- * invisible to the app and its parent, and ends by itself. Only for sleepable programs.
- */
-static __always_inline void send_and_hold(struct pt_regs *regs, struct event_header *event,
-					  __u64 size)
-{
-	__u32 zero = 0;
-	struct hold_gate *gate = bpf_map_lookup_elem(&hold_gates, &zero);
-	struct hold hold = { .user_address = (const void *)PT_REGS_IP(regs) };
-	bool is_sent = send_event(event, size, SEND_NOW);
-
-	if (!gate)
-		return;
-	hold.gate = gate;
-	hold.since_ns = event->time_ns;
-	if (is_sent && gate->abandoned_ns <= gate->released_ns)
-		bpf_loop(HOLD_ROUNDS, hold_round, &hold, 0);
-	if (((volatile struct hold_gate *)gate)->released_ns < hold.since_ns) {
-		if (is_sent)
-			gate->abandoned_ns = hold.since_ns;
-		__sync_fetch_and_add(&gate->unheld, 1);
-	}
 }

@@ -20,6 +20,8 @@ struct kupl_frame {
 struct kupl_thread {
 	__u64 polls_paid_ns;
 	__u32 serial, depth;
+	/* Where the innermost call returns to, while that call waits for a hold to be over. */
+	__u64 held_return;
 	struct kupl_frame frames[KUPL_MAX_FRAMES];
 };
 
@@ -78,8 +80,8 @@ static __always_inline struct kupl_frame *kupl_top(struct kupl_thread *own)
 {
 	__u64 index = own->depth - 1;
 
-	barrier_var(index);
-	return index < KUPL_MAX_FRAMES ? &own->frames[index] : NULL;
+	return index < KUPL_MAX_FRAMES ? &own->frames[STACK_CLAMP(index, KUPL_MAX_FRAMES - 1)]
+				       : NULL;
 }
 
 /* Forgets the calls that an exception or a jump has left, and returns the innermost other. */
@@ -96,44 +98,83 @@ static __noinline struct kupl_frame *kupl_live_top(struct kupl_thread *own, __u6
 }
 
 /* A call that does not fit stays untimed, which the totals show. */
-static __noinline void kupl_push(struct kupl_thread *own, const struct kupl_frame *frame)
+static __noinline bool kupl_push(struct kupl_thread *own, const struct kupl_frame *frame)
 {
 	struct kupl_frame *top = kupl_live_top(own, frame->stack_pointer);
 
 	if (!top || top->stack_pointer != frame->stack_pointer || top->message != frame->message ||
 	    top->step != frame->step) {
 		if (own->depth >= KUPL_MAX_FRAMES)
-			return;
+			return false;
 		own->depth++;
 		top = kupl_top(own);
 	}
-	if (top) {
-		*top = *frame;
-		top->start_ns = bpf_ktime_get_ns();
+	if (!top)
+		return false;
+	*top = *frame;
+	top->start_ns = bpf_ktime_get_ns();
+	return true;
+}
+
+static __always_inline bool kupl_counts_function(const struct kupl_frame *frame,
+						 enum kupl_probe_status status)
+{
+	return frame->message != KUPL_TASK_EXECUTE || status != KUPL_PROBED_WITH_SYMBOLS;
+}
+
+/* A hold that began after its probe is over by the thread's next one, and the answer is there. */
+static __always_inline void kupl_resume_call(struct kupl_thread *own,
+					     const struct probed_thread *thread)
+{
+	const struct kupl_place place = { kupl_image(), own->held_return,
+					  KUPL_COOKIE(KUPL_AFTER_USER_FUNCTION, 0) };
+	const enum kupl_probe_status status = kupl_status_of(&place);
+	struct kupl_frame *top = kupl_top(own);
+
+	own->held_return = 0;
+	if (!top)
+		return;
+	if (top->start_ns < thread->released_ns)
+		top->start_ns = thread->released_ns;
+	if (top->step != KUPL_AT_USER_FUNCTION)
+		return;
+	if (status < KUPL_PROBED) {
+		own->depth--;
+	} else if (kupl_counts_function(top, status)) {
+		top->is_counted = true;
+		kupl_count(own->serial, top->message);
 	}
 }
 
 static __always_inline void kupl_begin_call(struct pt_regs *regs, struct kupl_thread *own,
-					    struct kupl_frame *frame)
+					    const struct probed_thread *thread,
+					    struct kupl_frame *frame, __u64 now)
 {
+	const __u64 return_address = return_address_of(regs) & UNWIND_CODE_MASK;
 	bool is_users = frame->step == KUPL_AT_USER_FUNCTION;
 	enum kupl_probe_status status = kupl_await_probe(
-		regs, own->serial, return_address_of(regs),
+		regs, own->serial, return_address,
 		KUPL_COOKIE(is_users ? KUPL_AFTER_USER_FUNCTION : KUPL_AFTER_CALL, 0));
 	const struct kupl_frame *top = kupl_live_top(own, frame->stack_pointer);
+	bool is_held;
 
-	if (!is_users) {
+	if (!is_users)
 		kupl_learn(regs, own->serial, frame->message);
-	} else if (status < KUPL_PROBED || (top && top->step == KUPL_AT_USER_FUNCTION &&
-					    top->stack_pointer == frame->stack_pointer)) {
-		return; /* KUPL did not call it, or another task's function jumped to it */
-	} else if (frame->message == KUPL_TASK_EXECUTE) {
-		frame->name = kupl_name_of_task(PT_REGS_IP(regs), PT_REGS_PARM1(regs));
-		frame->is_counted = status != KUPL_PROBED_WITH_SYMBOLS;
+	is_held = lacks(FEATURE_SLEEPABLE_UPROBES) && thread->held_ns >= now;
+	if (is_users) {
+		/* KUPL did not call it, or another task's function jumped to it. */
+		if ((status < KUPL_PROBED && !is_held) ||
+		    (top && top->step == KUPL_AT_USER_FUNCTION &&
+		     top->stack_pointer == frame->stack_pointer))
+			return;
+		if (frame->message == KUPL_TASK_EXECUTE)
+			frame->name = kupl_name_of_task(PT_REGS_IP(regs), PT_REGS_PARM1(regs));
+		frame->is_counted = !is_held && kupl_counts_function(frame, status);
 	}
 	if (frame->is_counted)
 		kupl_count(own->serial, frame->message);
-	kupl_push(own, frame);
+	if (kupl_push(own, frame) && is_held)
+		own->held_return = return_address;
 }
 
 /* After tail calls, several return at once. */
@@ -213,10 +254,10 @@ static __always_inline void kupl_exit(struct kupl_thread *own, struct kupl_switc
 		kupl_end_call(own->serial, KUPL_TASK_FINISH, 0, top->executed_ns, now);
 }
 
-SEC("uprobe.s")
+SEC("uprobe")
 int on_kupl(struct pt_regs *regs)
 {
-	__u64 now = bpf_ktime_get_ns(), cookie = bpf_get_attach_cookie(regs);
+	__u64 now = bpf_ktime_get_ns(), cookie = probe_cookie(regs);
 	struct kupl_frame here = { .stack_pointer = PT_REGS_SP(regs),
 				   .step = cookie >> 8,
 				   .message = cookie,
@@ -233,8 +274,10 @@ int on_kupl(struct pt_regs *regs)
 		return 0;
 	}
 	own->serial = thread->serial;
+	if (lacks(FEATURE_SLEEPABLE_UPROBES) && own->held_return)
+		kupl_resume_call(own, thread);
 	if (here.step <= KUPL_AT_USER_FUNCTION) {
-		kupl_begin_call(regs, own, &here);
+		kupl_begin_call(regs, own, thread, &here, now);
 	} else if (here.step <= KUPL_AFTER_USER_FUNCTION) {
 		kupl_after_call(own, entry_sp_after_return(regs),
 				here.step == KUPL_AFTER_USER_FUNCTION, now);

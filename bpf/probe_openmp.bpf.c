@@ -11,7 +11,8 @@
 #define OPENMP_PROBE_PERIOD_NS 500000
 #define OPENMP_PROBE_BURST 8192
 
-MAP_OF(openmp_known, BPF_MAP_TYPE_LRU_HASH, struct known_code, __u8, 1, 0);
+/* When the collector was asked for the probes. */
+MAP_OF(openmp_known, BPF_MAP_TYPE_LRU_HASH, struct known_code, __u64, 1, 0);
 
 static __always_inline bool openmp_may_go_on(struct probed_thread *thread, __u32 step)
 {
@@ -51,25 +52,27 @@ static __always_inline void openmp_await_probes(struct pt_regs *regs, struct tas
 {
 	struct known_code code = { .image = stack_image_of(task),
 				   .return_address = event->return_address };
-	__u8 present = 1;
+	const volatile struct hold_gate *gate = hold_gate();
+	const __u64 *asked_ns;
 
 	if (event->step <= OPENMP_GCC_START)
 		code.function = event->function;
-	if (bpf_map_lookup_elem(&openmp_known, &code))
+	asked_ns = bpf_map_lookup_elem(&openmp_known, &code);
+	if (asked_ns && (!gate || gate->released_ns >= *asked_ns))
 		return;
 	event->kind = OPENMP_NEEDS_PROBES;
 	send_and_hold(regs, &event->header, sizeof(*event));
 	event->kind = OPENMP_PASSED;
-	bpf_map_update_elem(&openmp_known, &code, &present, BPF_ANY);
+	bpf_map_update_elem(&openmp_known, &code, &event->header.time_ns, BPF_ANY);
 }
 
-SEC("uprobe.s")
+SEC("uprobe")
 int on_openmp(struct pt_regs *regs)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	struct probed_thread *thread = probed_thread();
 	struct openmp_event event = { .header = { .type = EVENT_PROBE, .subtype = PROBE_OPENMP },
-				      .step = bpf_get_attach_cookie(regs),
+				      .step = probe_cookie(regs),
 				      .stack_pointer = PT_REGS_SP(regs) };
 
 	if (!thread)

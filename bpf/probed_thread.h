@@ -9,6 +9,8 @@
 struct probed_thread {
 	__u32 serial, pid;
 	__u64 region_budget_ns, barrier_budget_ns; /* see is_within_budget() */
+	__u64 held_ns, released_ns;		   /* its last hold by the holder; see hold.h */
+	__u64 text_budget_ns;			   /* limits the holds for a mark's text */
 	bool has_scratch;
 };
 
@@ -65,6 +67,14 @@ static __always_inline struct probed_thread *probed_thread(void)
 	__u64 task = bpf_get_current_task();
 
 	return bpf_map_lookup_elem(&probed_threads, &task);
+}
+
+/* Returns false if it cannot be read. Only a sleepable program can bring in an untouched page. */
+static __always_inline bool read_from_app(void *to, __u32 size, __u64 address)
+{
+	if (lacks(FEATURE_SLEEPABLE_UPROBES))
+		return !bpf_probe_read_user(to, size, (const void *)address);
+	return !bpf_copy_from_user(to, size, (const void *)address);
 }
 
 /* Memory of the thread's own, zeroed when it first asks. NULL if there is none left. */

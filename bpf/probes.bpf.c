@@ -18,7 +18,7 @@ SEC("uprobe")
 int on_call(struct pt_regs *regs)
 {
 	struct probed_thread *thread = probed_thread();
-	__u64 cookie = bpf_get_attach_cookie(regs);
+	__u64 cookie = probe_cookie(regs);
 	struct open_call call = { .stack_pointer = PT_REGS_SP(regs), .function = cookie };
 	struct call_sum *sum;
 	__u64 now;
@@ -45,8 +45,7 @@ static __always_inline int end_call(struct pt_regs *regs, __u64 stack_pointer)
 {
 	__u64 now = bpf_ktime_get_ns();
 	struct probed_thread *thread = probed_thread();
-	struct open_call call = { .stack_pointer = stack_pointer,
-				  .function = bpf_get_attach_cookie(regs) };
+	struct open_call call = { .stack_pointer = stack_pointer, .function = probe_cookie(regs) };
 	struct call_sum *sum;
 	__u64 *start_ns;
 
@@ -77,7 +76,7 @@ int on_call_return(struct pt_regs *regs)
 }
 
 /* The dynamic loader is about to tell debuggers of new libraries, whose code has yet to run. */
-SEC("uprobe.s")
+SEC("uprobe")
 int on_loader_change(struct pt_regs *regs)
 {
 	struct probed_thread *thread = probed_thread();
@@ -89,3 +88,15 @@ int on_loader_change(struct pt_regs *regs)
 	send_and_hold(regs, &event, sizeof(event));
 	return 0;
 }
+
+#if FALLBACKS
+
+/* The keeper's holder runs this as it starts. */
+SEC("raw_tp")
+int note_holder(void *ctx)
+{
+	holder_task = bpf_get_current_task();
+	return 0;
+}
+
+#endif

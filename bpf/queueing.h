@@ -3,9 +3,10 @@
 
 #include "common.h"
 
-static __always_inline __u64 run_delay(const struct task_struct *task)
+static __always_inline __u64 run_delay(struct task_struct *task)
 {
-	return bpf_core_field_exists(task->sched_info.run_delay) ? task->sched_info.run_delay : 0;
+	return bpf_core_field_exists(task->sched_info.run_delay) ? FIELD(task, sched_info.run_delay)
+								 : 0;
 }
 
 /* How long the task has been queued since its run delay was `earlier_ns`. */
@@ -18,7 +19,7 @@ static __always_inline bool read_time_queued(struct task_struct *task, __u64 ear
 	    !bpf_core_field_exists(task->se.cfs_rq))
 		return false;
 	*queued_ns = run_delay(task) - earlier_ns;
-	queued_at = task->sched_info.last_queued;
+	queued_at = FIELD(task, sched_info.last_queued);
 	if (queued_at)
 		*queued_ns += BPF_CORE_READ(task, se.cfs_rq, rq, clock) - queued_at;
 	return true;
@@ -32,6 +33,6 @@ static __always_inline __u64 time_on_cpu(struct task_struct *task)
 	if (!bpf_core_field_exists(task->sched_info.last_arrival) ||
 	    !bpf_core_field_exists(task->se.cfs_rq))
 		return 0;
-	ran_ns = BPF_CORE_READ(task, se.cfs_rq, rq, clock) - task->sched_info.last_arrival;
+	ran_ns = BPF_CORE_READ(task, se.cfs_rq, rq, clock) - FIELD(task, sched_info.last_arrival);
 	return ran_ns > 0 ? ran_ns : 0;
 }

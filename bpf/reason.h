@@ -3,14 +3,11 @@
 
 #include "arch.h"
 #include "descriptors.h"
+#include "lock_memory.h"
 #include "thread.h"
 
-#define FUTEX_COMMAND 0x7f
 #define FUTEX_WAIT 0
-#define FUTEX_LOCK_PI 6
-#define FUTEX_LOCK_PI2 13
 #define FUTEX_PRIVATE 0x80
-#define MUTEX_CONTENDED 2
 
 #define F_SETLKW 7
 #define F_OFD_SETLKW 38
@@ -43,16 +40,11 @@ static __always_inline __u64 threshold_of(__u8 call_class)
 	return settings.threshold_ns[call_class & 7];
 }
 
-static __always_inline bool is_pi_lock(__u32 command)
-{
-	return command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2;
-}
-
 /* A wait for a file's lock, or in a ring that may have nothing in flight. */
 __attribute__((unused)) static __noinline void refine_by_file(struct wait_reason *reason,
 							      struct task_struct *task, __u8 detail)
 {
-	const struct pt_regs *regs = user_registers(task);
+	struct pt_regs *regs = user_registers(task);
 	struct file *file = file_of_call(task, detail, saved_arg1(regs));
 	const __u32 command = saved_arg2(regs);
 
@@ -68,7 +60,7 @@ __attribute__((unused)) static __noinline void refine_by_file(struct wait_reason
 static __always_inline bool is_stopped(struct task_struct *task, unsigned int state)
 {
 	return (state & (TASK_STOPPED | TASK_TRACED)) ||
-	       ((state & TASK_INTERRUPTIBLE) && BPF_CORE_READ_BITFIELD(task, frozen));
+	       ((state & TASK_INTERRUPTIBLE) && BITFIELD(task, frozen));
 }
 
 /* Fills the thread's reason but for the owner. Returns whether it is a futex that may have one. */
@@ -77,8 +69,8 @@ static __always_inline bool read_reason(struct thread *thread, struct task_struc
 {
 	struct wait_reason *reason = &thread->totals.reason;
 	struct syscall_traits traits;
-	const struct pt_regs *regs;
-	__u32 command;
+	struct pt_regs *regs;
+	__u32 operation;
 
 	*reason = (struct wait_reason){ .syscall = NO_SYSCALL, .call_class = CLASS_SYSCALL };
 	/* In all these, the saved syscall number is stale or was never set. */
@@ -86,8 +78,8 @@ static __always_inline bool read_reason(struct thread *thread, struct task_struc
 		reason->kind = WAIT_STOPPED;
 		return false;
 	}
-	if (task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING)) {
-		reason->kind = BPF_CORE_READ_BITFIELD(task, in_iowait) ? WAIT_IO : WAIT_OTHER;
+	if (FIELD(task, flags) & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING)) {
+		reason->kind = BITFIELD(task, in_iowait) ? WAIT_IO : WAIT_OTHER;
 		return false;
 	}
 
@@ -104,7 +96,7 @@ static __always_inline bool read_reason(struct thread *thread, struct task_struc
 	}
 	reason->kind = thread->interrupted_kind;
 	reason->call_class = thread->interrupted_class;
-	if (reason->kind == WAIT_OTHER && BPF_CORE_READ_BITFIELD(task, in_iowait))
+	if (reason->kind == WAIT_OTHER && BITFIELD(task, in_iowait))
 		reason->kind = WAIT_IO;
 	if (traits.detail) {
 		refine_by_file(reason, task, traits.detail);
@@ -117,11 +109,11 @@ static __always_inline bool read_reason(struct thread *thread, struct task_struc
 	if (reason->syscall != settings.futex_syscall &&
 	    reason->syscall != settings.restart_syscall)
 		return false;
-	command = saved_arg2(regs) & FUTEX_COMMAND;
+	operation = saved_arg2(regs);
 	reason->has_timeout = saved_arg4(regs) != 0;
-	reason->is_shared = !(saved_arg2(regs) & FUTEX_PRIVATE);
-	if (is_pi_lock(command) ||
-	    (command == FUTEX_WAIT && (__u32)saved_arg3(regs) == MUTEX_CONTENDED))
+	reason->is_shared = !(operation & FUTEX_PRIVATE);
+	if (is_pi_lock(operation) || ((operation & FUTEX_COMMAND) == FUTEX_WAIT &&
+				      (__u32)saved_arg3(regs) == MUTEX_CONTENDED))
 		reason->kind = WAIT_LOCK;
 	return true;
 }

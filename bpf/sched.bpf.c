@@ -8,6 +8,7 @@
 #include "owners.h"
 #include "preemptors.h"
 #include "reason.h"
+#include "shared_words.h"
 #include "short_waits.h"
 #include "stack.h"
 #include "wait_totals.h"
@@ -65,13 +66,6 @@ static __always_inline void note_cpu(struct thread *thread)
 	thread->last_cpu = cpu;
 }
 
-/* A thread preempted or signalled on its way to sleep had a sleeping state, yet is still queued. */
-static __always_inline bool is_blocked(const struct task_struct *task, bool preempt,
-				       unsigned int state)
-{
-	return !preempt && state != TASK_RUNNING && task->__state != TASK_RUNNING;
-}
-
 static __always_inline void begin_wait(struct thread *thread, struct task_struct *task,
 				       unsigned int state, __u64 now)
 {
@@ -90,7 +84,7 @@ static __always_inline void begin_wait(struct thread *thread, struct task_struct
 }
 
 static __always_inline void leave_cpu(void *ctx, struct thread *thread, struct task_struct *task,
-				      bool preempt, unsigned int state, __u64 now)
+				      unsigned int state, __u64 now)
 {
 	struct thread_event *totals = &thread->totals;
 
@@ -99,7 +93,7 @@ static __always_inline void leave_cpu(void *ctx, struct thread *thread, struct t
 	if (thread->last_cpu == NO_CPU)
 		note_cpu(thread);
 	thread->is_guessed = false;
-	if (!preempt && (state & TASK_DEAD)) {
+	if (state & TASK_DEAD) {
 		totals->phase = PHASE_RUNNING;
 		end_thread(thread, task, now);
 		return;
@@ -108,8 +102,8 @@ static __always_inline void leave_cpu(void *ctx, struct thread *thread, struct t
 	totals->phase_ns[PHASE_RUNNING] += now - totals->since_ns;
 	totals->since_ns = now;
 	totals->switches++;
-	if (is_blocked(task, preempt, state)) {
-		notice_debugger(thread, state);
+	if (state != TASK_RUNNING) {
+		notice_debugger(thread, task, state);
 		begin_wait(thread, task, state, now);
 	} else {
 		totals->phase = PHASE_RUNNABLE;
@@ -247,8 +241,9 @@ static __always_inline bool enter_cpu(struct thread *thread, __u64 now)
 }
 
 /* Global, so that its paths are not verified again for each of leave_cpu's. */
-__noinline int switch_in(struct thread *thread, __u64 now)
+__noinline int switch_in(thread_handle handle, __u64 now)
 {
+	struct thread *thread = thread_at(handle);
 	bool is_totalled;
 
 	if (!thread)
@@ -272,9 +267,8 @@ static __always_inline void recover_wake_up(struct thread *thread, struct task_s
 	thread->totals.woken_ns = queued_ns < now ? now - queued_ns : now;
 }
 
-SEC("tp_btf/sched_switch")
-int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next,
-	     unsigned int prev_state)
+HOOK("sched_switch")
+int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
 {
 	struct thread *leaving = thread_of(prev);
 	struct thread *entering = thread_of(next);
@@ -283,7 +277,7 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 
 	if (!switch_seen)
 		return 0;
-	*switch_seen = next->pid;
+	*switch_seen = FIELD(next, pid);
 	if (!leaving) {
 		/*
 		 * Keeps the compiler from testing both pointers with one OR, which older verifiers
@@ -295,17 +289,25 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 	}
 	now = bpf_ktime_get_ns();
 	if (leaving) {
+		/* A thread that is preempted on its way to sleep has a sleeping state, yet is
+		 * queued. */
+		const unsigned int state = preempt ? TASK_RUNNING : task_state(prev);
+
 		if (leaving->totals.phase != PHASE_RUNNING && !leaving->is_guessed) {
 			count_loss(LOSS_RESYNC);
-			switch_in(leaving, now);
+			switch_in(handle_of(leaving), now);
 		}
 		begin_change(leaving);
-		leave_cpu(ctx, leaving, prev, preempt, prev_state, now);
+		leave_cpu(ctx, leaving, prev, state, now);
 		end_change(leaving);
+		/* Task storage goes with its task. */
+		if (FALLBACKS && (state & TASK_DEAD))
+			forget_thread(prev);
 	}
 	if (entering) {
 		recover_wake_up(entering, next, now);
-		if (switch_in(entering, now))
+		notice_release(entering, next, now);
+		if (switch_in(handle_of(entering), now))
 			total_stay(entering, prev, next, leaving);
 		if (entering->is_pending)
 			*switch_seen = NEEDS_LOOKUP;
@@ -315,15 +317,15 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 
 static __always_inline void describe_waker(void *ctx, struct thread *thread, bool wants_stack)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	struct waker *waker = &thread->off_cpu.waker;
 	const struct thread *traced = thread_of(task);
 	bool is_interrupt;
 
 	/* The verifier allows arithmetic on a pointer once it has been through a map. */
 	*(void *volatile *)&thread->waker_stack_address = ctx;
-	is_interrupt =
-		!task->pid || in_interrupt(task, *(volatile __u64 *)&thread->waker_stack_address);
+	is_interrupt = !FIELD(task, pid) ||
+		       in_interrupt(task, *(volatile __u64 *)&thread->waker_stack_address);
 	waker->stack_key = 0;
 	waker->kind = is_interrupt ? WAKER_INTERRUPT : WAKER_THREAD;
 	if (traced) {
@@ -344,7 +346,7 @@ static __always_inline void describe_waker(void *ctx, struct thread *thread, boo
 						 STACK_AT_WAKING);
 }
 
-SEC("tp_btf/sched_waking")
+HOOK("sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
 	struct thread *thread = thread_of(task);
@@ -378,13 +380,14 @@ static __always_inline void describe_object(struct thread *thread, struct task_s
 /* Only here, in the thread's own context, can its user memory be read. */
 static __always_inline int resume(void *ctx)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
+	const int pid = FALLBACKS ? (int)bpf_get_current_pid_tgid() : FIELD(task, pid);
 	int *switch_seen = switched_to();
 	struct thread *thread;
 
-	if (!switch_seen || *switch_seen == task->pid)
+	if (!switch_seen || *switch_seen == pid)
 		return 0;
-	*switch_seen = task->pid;
+	*switch_seen = pid;
 	thread = thread_of(task);
 	if (!thread)
 		return 0;
@@ -393,7 +396,7 @@ static __always_inline int resume(void *ctx)
 		__u64 now = bpf_ktime_get_ns();
 
 		recover_wake_up(thread, task, now);
-		switch_in(thread, now);
+		switch_in(handle_of(thread), now);
 	}
 	if (!thread->is_pending)
 		return 0;
@@ -405,7 +408,7 @@ static __always_inline int resume(void *ctx)
 	return 0;
 }
 
-SEC("tp_btf/sched_exit_tp")
+HOOK("sched_exit_tp")
 int on_resume(void *ctx)
 {
 	return resume(ctx);

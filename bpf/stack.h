@@ -1,6 +1,7 @@
 /* Taking a stack. */
 #pragma once
 
+#include "pids.h"
 #include "stack_copy.h"
 #include "stack_interpreter.h"
 #include "stack_thread.h"
@@ -25,6 +26,7 @@ static __always_inline struct stack_scratch *stack_claim(enum stack_site site)
 		return NULL;
 	}
 	*(volatile __u64 *)&scratch->busy = true;
+	scratch->handle = site;
 	return scratch;
 }
 
@@ -48,8 +50,9 @@ static long stack_hash_kernel_frame(__u32 index, struct unwind_memory *memory)
 }
 
 /* Starts a stack whose kernel frames, of that many bytes or an error, are in place. */
-__noinline int stack_begin(struct stack_scratch *scratch, __u32 pid, __u32 site, long kernel_bytes)
+__noinline int stack_begin(scratch_handle handle, __u32 pid, __u32 site, long kernel_bytes)
 {
+	struct stack_scratch *scratch = scratch_at(handle);
 	struct unwind_memory memory = { .scratch = scratch };
 	struct stack_frames_event *stack;
 
@@ -66,13 +69,15 @@ __noinline int stack_begin(struct stack_scratch *scratch, __u32 pid, __u32 site,
 	stack->outcome = UNWIND_COMPLETE;
 	stack->flags = site == STACK_AT_SAMPLE || site == STACK_AT_ITERATOR ? 0 : STACK_FROM_HOOK;
 	scratch->hash = stack->flags + 1;
-	bpf_loop(stack->kernel_count, stack_hash_kernel_frame, &memory, 0);
+	BOUNDED_LOOP(stack->kernel_count, STACK_MAX_KERNEL_FRAMES, stack_hash_kernel_frame,
+		     &memory);
 	return 0;
 }
 
 /* Sends the stack unless the collector has it. Leaves its key, or 0 if it is lost. */
-__noinline int stack_finish(struct stack_scratch *scratch)
+__noinline int stack_finish(scratch_handle handle)
 {
+	struct stack_scratch *scratch = scratch_at(handle);
 	struct stack_frames_event *stack;
 	__u64 size, *seen;
 
@@ -82,7 +87,7 @@ __noinline int stack_finish(struct stack_scratch *scratch)
 	size = STACK_HEAD_BYTES +
 	       8 * ((__u64)stack->kernel_count + stack->script_count + stack->user_count);
 	if (stack->outcome == UNWIND_HAND_OVER) {
-		if (stack_send(scratch, STACK_EVENT_FRAMES, size, SEND_NOW))
+		if (stack_send(handle_of(scratch), STACK_EVENT_FRAMES, size, SEND_NOW))
 			return 0;
 	} else {
 		stack->key =
@@ -90,7 +95,7 @@ __noinline int stack_finish(struct stack_scratch *scratch)
 		seen = stack_seen_slot(stack->key);
 		if (!seen || *seen == stack->key)
 			return 0;
-		if (stack_send(scratch, STACK_EVENT_FRAMES, size, SEND_LATER)) {
+		if (stack_send(handle_of(scratch), STACK_EVENT_FRAMES, size, SEND_LATER)) {
 			*seen = stack->key;
 			return 0;
 		}
@@ -101,8 +106,9 @@ __noinline int stack_finish(struct stack_scratch *scratch)
 }
 
 /* Leaves no ranges if the collector has not loaded this image's tables, or has overwritten them. */
-__noinline int stack_load_image(struct stack_scratch *scratch)
+__noinline int stack_load_image(scratch_handle handle)
 {
+	struct stack_scratch *scratch = scratch_at(handle);
 	const struct unwind_image *image;
 	const struct unwind_range *head;
 
@@ -124,8 +130,9 @@ __noinline int stack_load_image(struct stack_scratch *scratch)
 }
 
 /* Whether a waker's stack is to be walked. If not, the key is the broadcast's, or 0. */
-__noinline int stack_admit_waker(struct stack_scratch *scratch)
+__noinline int stack_admit_waker(scratch_handle handle)
 {
+	struct stack_scratch *scratch = scratch_at(handle);
 	__u64 now = bpf_ktime_get_ns(), place;
 	const __u64 *slots;
 
@@ -170,30 +177,31 @@ static __always_inline void stack_take(struct unwind_memory *memory, struct task
 
 	if (!stack_load_user_side(scratch, task)) {
 		if (scratch->stack.kernel_count)
-			stack_finish(scratch);
+			stack_finish(handle_of(scratch));
 		return;
 	}
-	if (site == STACK_AT_WAKING && !stack_admit_waker(scratch))
+	if (site == STACK_AT_WAKING && !stack_admit_waker(handle_of(scratch)))
 		return;
 	stack_load_probes(scratch, task);
-	stack_load_image(scratch);
+	stack_load_image(handle_of(scratch));
 	interpreter_walk(memory);
 	unwind_walk(memory);
 	if (scratch->stack.outcome == UNWIND_HAND_OVER)
 		stack_hand_over(memory, task, site);
-	stack_finish(scratch);
+	stack_finish(handle_of(scratch));
 	if (site == STACK_AT_WAKING) {
 		scratch->last_waking_key = scratch->stack.key;
 		scratch->last_waking_ns = bpf_ktime_get_ns();
 	}
 }
 
-__noinline int stack_take_current(struct stack_scratch *scratch, __u32 site)
+__noinline int stack_take_current(scratch_handle handle, __u32 site)
 {
+	struct stack_scratch *scratch = scratch_at(handle);
 	struct unwind_memory memory = { .scratch = scratch };
 
 	if (scratch)
-		stack_take(&memory, bpf_get_current_task_btf(), site);
+		stack_take(&memory, current_task(), site);
 	return 0;
 }
 
@@ -216,15 +224,36 @@ static __always_inline __u64 stack_capture(void *ctx, __u32 pid, enum stack_site
 		kernel_bytes =
 			bpf_get_stack(ctx, scratch->stack.words,
 				      settings.stack_depth ? STACK_MAX_KERNEL_FRAMES * 8 : 8, 0);
-	stack_begin(scratch, pid, site, kernel_bytes);
-	stack_take_current(scratch, site);
+	stack_begin(handle_of(scratch), pid, site, kernel_bytes);
+	stack_take_current(handle_of(scratch), site);
 	return stack_release(scratch);
 }
 
-/* The same for another thread, which is blocked. Only for the sleepable task iterator. */
-static __always_inline __u64 stack_capture_blocked(struct task_struct *task, __u32 pid)
+/* Sends only the thread's registers. The collector reads the rest from its memory. */
+static __always_inline void stack_leave_unread(struct stack_scratch *scratch,
+					       struct task_struct *task, __u32 switches)
+{
+	if (stack_load_user_side(scratch, task)) {
+		stack_load_probes(scratch, task);
+		stack_load_image(handle_of(scratch));
+		stack_begin_hand_over(scratch, STACK_AT_ITERATOR);
+		scratch->stack.outcome = UNWIND_HAND_OVER;
+		scratch->stack.flags |= STACK_UNREAD;
+		scratch->state.tid = visible_tid(task);
+		scratch->state.switches = switches;
+		stack_send_registers(scratch);
+	} else if (!scratch->stack.kernel_count) {
+		return;
+	}
+	stack_finish(handle_of(scratch));
+}
+
+/* The same for another thread, which is blocked. `may_sleep` is known when compiling. */
+static __always_inline __u64 stack_capture_blocked(struct task_struct *task, __u32 pid,
+						   bool may_sleep)
 {
 	struct unwind_memory memory = { .task = task, .is_other = true };
+	const __u32 switches = may_sleep ? 0 : FIELD(task, nvcsw) + FIELD(task, nivcsw);
 	long kernel_bytes = 0;
 
 	if (!settings.stack_depth)
@@ -232,11 +261,14 @@ static __always_inline __u64 stack_capture_blocked(struct task_struct *task, __u
 	memory.scratch = stack_claim(STACK_AT_ITERATOR);
 	if (!memory.scratch)
 		return 0;
-	if (!settings.hides_kernel)
+	if (!settings.hides_kernel && !lacks(FEATURE_BTF))
 		kernel_bytes = bpf_get_task_stack(task, memory.scratch->stack.words,
 						  STACK_MAX_KERNEL_FRAMES * 8, 0);
-	stack_begin(memory.scratch, pid, STACK_AT_ITERATOR, kernel_bytes);
-	stack_take(&memory, task, STACK_AT_ITERATOR);
+	stack_begin(handle_of(memory.scratch), pid, STACK_AT_ITERATOR, kernel_bytes);
+	if (may_sleep)
+		stack_take(&memory, task, STACK_AT_ITERATOR);
+	else
+		stack_leave_unread(memory.scratch, task, switches);
 	return stack_release(memory.scratch);
 }
 

@@ -10,6 +10,7 @@
 /* A leaf's red zone, and registers that an epilogue has popped while their rules still hold. */
 #define STACK_BYTES_BELOW_SP 128
 #define STACK_DIGEST_WORDS 8
+#define STACK_DIGEST_ROUNDS (STACK_PAGE_BYTES / 8 / STACK_DIGEST_WORDS)
 
 static long stack_digest_words(__u32 round, struct unwind_memory *memory)
 {
@@ -28,8 +29,9 @@ static long stack_digest_words(__u32 round, struct unwind_memory *memory)
  * A page that was sent before goes as its digest alone. Whole copies of a deep stack would fill the
  * ring before the collector could load its tables.
  */
-__noinline int stack_send_page(struct stack_scratch *scratch)
+__noinline int stack_send_page(scratch_handle handle)
 {
+	struct stack_scratch *scratch = scratch_at(handle);
 	struct unwind_memory memory = { .scratch = scratch };
 	struct stack_page_event *page;
 	__u64 *seen;
@@ -41,15 +43,16 @@ __noinline int stack_send_page(struct stack_scratch *scratch)
 	/* The page that holds the stack pointer is never the same twice. */
 	page->digest = page->address > scratch->state.registers.slots[UNWIND_SP];
 	if (!page->digest)
-		return stack_send(scratch, STACK_EVENT_PAGE, sizeof(*page), SEND_IF_ROOM);
-	bpf_loop(STACK_PAGE_BYTES / 8 / STACK_DIGEST_WORDS, stack_digest_words, &memory, 0);
+		return stack_send(handle_of(scratch), STACK_EVENT_PAGE, sizeof(*page),
+				  SEND_IF_ROOM);
+	BOUNDED_LOOP(STACK_DIGEST_ROUNDS, STACK_DIGEST_ROUNDS, stack_digest_words, &memory);
 	seen = stack_seen_slot(page->digest >> 1);
 	if (!seen)
 		return false;
 	if (*seen == page->digest)
-		return stack_send(scratch, STACK_EVENT_PAGE, sizeof(*page) - sizeof(page->words),
-				  SEND_IF_ROOM);
-	if (!stack_send(scratch, STACK_EVENT_PAGE, sizeof(*page), SEND_IF_ROOM))
+		return stack_send(handle_of(scratch), STACK_EVENT_PAGE,
+				  sizeof(*page) - sizeof(page->words), SEND_IF_ROOM);
+	if (!stack_send(handle_of(scratch), STACK_EVENT_PAGE, sizeof(*page), SEND_IF_ROOM))
 		return false;
 	*seen = page->digest;
 	return true;
@@ -64,7 +67,7 @@ static __always_inline long stack_copy_page(struct unwind_memory *memory)
 		return 1;
 	scratch->cursor += STACK_PAGE_BYTES;
 	/* Much of a large local array may never have been touched. */
-	if (!stack_load_page(memory, address) || stack_send_page(scratch))
+	if (!stack_load_page(memory, address) || stack_send_page(handle_of(scratch)))
 		return 0;
 	scratch->stack.flags |= STACK_COPY_CUT;
 	return 1;
@@ -85,12 +88,14 @@ static __always_inline void stack_copy_all(struct unwind_memory *memory, struct 
 	struct task_struct___stack *fields = stack_task(task);
 	struct stack_scratch *scratch = memory->scratch;
 	__u64 sp = scratch->state.registers.slots[UNWIND_SP];
-	__u64 first_top = fields->mm->start_stack + 8;
+	__u64 first_top = BPF_CORE_READ(fields, mm, start_stack) + 8;
+	const __u64 signal_stack = FIELD(fields, sas_ss_sp);
+	const __u64 signal_stack_bytes = FIELD(fields, sas_ss_size);
 	/* C libraries put a thread's descriptor above its stack. */
-	__u64 top = scratch->thread_pointer;
+	__u64 top = scratch->state.thread_pointer;
 
-	if (sp - fields->sas_ss_sp < fields->sas_ss_size)
-		top = fields->sas_ss_sp + fields->sas_ss_size;
+	if (sp - signal_stack < signal_stack_bytes)
+		top = signal_stack + signal_stack_bytes;
 	else if (first_top - sp < STACK_LARGEST_BYTES)
 		top = first_top;
 	else if (top - sp >= STACK_LARGEST_BYTES)
@@ -98,28 +103,41 @@ static __always_inline void stack_copy_all(struct unwind_memory *memory, struct 
 	stack_copy(memory, sp - STACK_BYTES_BELOW_SP, top, most);
 
 	/* A handler on its own stack has interrupted the thread's, at a depth not known here. */
-	if (sp - fields->sas_ss_sp < fields->sas_ss_size) {
-		top = fields->pid == fields->tgid ? first_top : scratch->thread_pointer;
+	if (sp - signal_stack < signal_stack_bytes) {
+		top = FIELD(fields, pid) == FIELD(fields, tgid) ? first_top
+								: scratch->state.thread_pointer;
 		stack_copy(memory, top - STACK_SHORT_COPY_BYTES, top, 2 * STACK_SHORT_COPY_BYTES);
 	}
+}
+
+/* A key of its own, as its frames are not all known. */
+static __always_inline void stack_begin_hand_over(struct stack_scratch *scratch,
+						  enum stack_site site)
+{
+	scratch->stack.key = stack_mix(++scratch->serial, (__u64)bpf_get_smp_processor_id() << 48 |
+								  (__u64)site << 44) |
+			     1;
+}
+
+static __always_inline void stack_send_registers(struct stack_scratch *scratch)
+{
+	__u64 size = sizeof(scratch->state);
+
+	scratch->state.key = scratch->stack.key;
+	if (!scratch->state.returns.trampoline)
+		size -= sizeof(scratch->state.returns);
+	if (!stack_send(handle_of(scratch), STACK_EVENT_REGISTERS, size, SEND_LATER))
+		scratch->stack.flags |= STACK_COPY_CUT;
 }
 
 static __always_inline void stack_hand_over(struct unwind_memory *memory, struct task_struct *task,
 					    enum stack_site site)
 {
 	struct stack_scratch *scratch = memory->scratch;
-	__u64 size = sizeof(scratch->state);
 
-	/* A key of its own, as its frames are not all known. */
-	scratch->stack.key = stack_mix(++scratch->serial, (__u64)bpf_get_smp_processor_id() << 48 |
-								  (__u64)site << 44) |
-			     1;
+	stack_begin_hand_over(scratch, site);
 	if (scratch->stack.limit > 1 && !(scratch->stack.flags & STACK_FOREIGN))
 		stack_copy_all(memory, task,
 			       site == STACK_AT_WAKING ? STACK_SHORT_COPY_BYTES : STACK_COPY_BYTES);
-	scratch->state.key = scratch->stack.key;
-	if (!scratch->state.returns.trampoline)
-		size -= sizeof(scratch->state.returns);
-	if (!stack_send(scratch, STACK_EVENT_REGISTERS, size, SEND_LATER))
-		scratch->stack.flags |= STACK_COPY_CUT;
+	stack_send_registers(scratch);
 }

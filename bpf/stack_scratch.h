@@ -1,9 +1,8 @@
-/* The state of a walk, and its view of the thread's memory. */
+/* Where a walk keeps its state, and its view of the thread's memory. */
 #pragma once
 
 #include "common.h"
-#include "unwind/events.h"
-#include "unwind/tables.h"
+#include "unwind/scratch.h"
 
 #include "../vmlinux/stack.h"
 
@@ -18,39 +17,12 @@ enum stack_site {
 	STACK_SITES,
 };
 
-#define STACK_SCRIPT_CHAINS 4
-#define STACK_TEXT_WORDS 8
-
-/* Loops keep their state here, where the verifier does not follow it. */
-struct stack_scratch {
-	__u64 busy;
-	__u64 hash;
-	__u64 serial;
-	__u64 thread_pointer;
-	__u64 cursor, cursor_end; /* of whichever loop is running */
-	__u64 low, high;	  /* of a binary search */
-	__u64 guarded;		  /* the guard that was last found in place */
-	__u64 waking_paid_ns, last_waking_ns, last_waking_place, last_waking_key;
-	__u64 callee;	   /* the address of the last frame */
-	__u64 interpreter; /* the one whose threads are being searched */
-	/* The innermost frame of each interpreter that the thread is in, newest first. */
-	__u64 script_chains[STACK_SCRIPT_CHAINS], chain_count, chains_walked;
-	__u64 text[STACK_TEXT_WORDS];
-	struct unwind_image image;
-	struct unwind_range range; /* that of the last frame */
-	struct stack_registers_event state;
-	struct stack_frames_event stack;
-	union {
-		struct stack_page_event page; /* also the walk's window on the stack */
-		struct script_code_event code;
-		__u64 saved_registers[34];
-	};
-	__u8 object[SCRIPT_OBJECT_BYTES + 8];
-};
-
 MAP_OF(stack_scratches, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct stack_scratch, STACK_SITES, 0);
 /* The keys that the collector has been sent, each in the slot that its low bits give. */
 MAP_OF(stack_seen, BPF_MAP_TYPE_ARRAY, __u32, __u64, UNWIND_SEEN_KEYS, BPF_F_MMAPABLE);
+
+typedef HANDLE_TYPE(struct stack_scratch) scratch_handle;
+#define scratch_at(handle) object_at(stack_scratches, __u32, handle)
 
 struct unwind_memory {
 	struct stack_scratch *scratch;
@@ -63,41 +35,66 @@ struct unwind_memory {
  * loop that reads memory is compiled twice, and STACK_LOOP chooses.
  */
 #define STACK_LOOP_BODY(name)                                                              \
-	static long name##_of_current(__u32 round, const struct unwind_memory *given)      \
-	{                                                                                  \
-		return name(&(struct unwind_memory){ given->scratch, NULL, false });       \
-	}                                                                                  \
+	STACK_LOOP_BODY_OF_CURRENT(name)                                                   \
 	static long name##_of_other(__u32 round, const struct unwind_memory *given)        \
 	{                                                                                  \
 		return name(&(struct unwind_memory){ given->scratch, given->task, true }); \
 	}
 
-#define STACK_LOOP(rounds, name, memory)                                              \
-	({                                                                            \
-		struct unwind_memory given_ = *(memory);                              \
-		(memory)->is_other ? bpf_loop(rounds, name##_of_other, &given_, 0)    \
-				   : bpf_loop(rounds, name##_of_current, &given_, 0); \
+#define STACK_LOOP(rounds, name, memory)                               \
+	({                                                             \
+		struct unwind_memory given_ = *(memory);               \
+		if ((memory)->is_other)                                \
+			bpf_loop(rounds, name##_of_other, &given_, 0); \
+		else                                                   \
+			STACK_LOOP_OF_CURRENT(rounds, name, &given_);  \
 	})
+
+#if FALLBACKS
+
+/* The verifier goes through each round of a loop, but through a global function only once. */
+#define STACK_BATCH 48
+#define STACK_MOST_ROUNDS (2 * SCRIPT_MAX_FRAMES + 2)
+
+#define STACK_LOOP_BODY_OF_CURRENT(name)                                                  \
+	__noinline int name##_once(scratch_handle handle)                                 \
+	{                                                                                 \
+		struct stack_scratch *scratch = scratch_at(handle);                       \
+		return !scratch || name(&(struct unwind_memory){ scratch, NULL, false }); \
+	}                                                                                 \
+	__noinline int name##_batch(scratch_handle handle, __u32 rounds)                  \
+	{                                                                                 \
+		_Pragma("nounroll") for (__u32 i = 0; i < STACK_BATCH; i++)               \
+		{                                                                         \
+			if (i + 1 > rounds || name##_once(handle))                        \
+				return 1;                                                 \
+		}                                                                         \
+		return 0;                                                                 \
+	}
+
+#define STACK_LOOP_OF_CURRENT(rounds, name, memory)                                                \
+	_Pragma("nounroll") for (__u32 done_ = 0; done_ < STACK_MOST_ROUNDS; done_ += STACK_BATCH) \
+	{                                                                                          \
+		if (name##_batch(handle_of((memory)->scratch), (rounds)-done_))                    \
+			break;                                                                     \
+	}
+
+#else
+
+#define STACK_LOOP_BODY_OF_CURRENT(name)                                              \
+	static long name##_of_current(__u32 round, const struct unwind_memory *given) \
+	{                                                                             \
+		return name(&(struct unwind_memory){ given->scratch, NULL, false });  \
+	}
+#define STACK_LOOP_OF_CURRENT(rounds, name, memory) bpf_loop(rounds, name##_of_current, memory, 0)
+
+#endif
 
 #define STACK_ELEMENT(map, index)                     \
 	({                                            \
 		__u32 index_ = (index);               \
 		bpf_map_lookup_elem(&(map), &index_); \
 	})
-
-/* At most `most`. In assembly, so that the compiler cannot check one register and use another. */
-#define STACK_CLAMP(value, most)                                                           \
-	({                                                                                 \
-		__u64 clamped_ = (value);                                                  \
-		asm volatile("if %0 <= %1 goto +1; %0 = %1" : "+r"(clamped_) : "i"(most)); \
-		clamped_;                                                                  \
-	})
-
-static __always_inline __u64 stack_mix(__u64 hash, __u64 word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-	return hash ^ hash >> 29;
-}
 
 static __always_inline __u64 *stack_seen_slot(__u64 key)
 {
@@ -143,17 +140,10 @@ static __always_inline __u64 unwind_read(struct unwind_memory *memory, __u64 add
 	return page->words[address % STACK_PAGE_BYTES / 8];
 }
 
-/* The slot for the next frame, of any kind. */
-static __always_inline __u64 *stack_next_word(struct stack_frames_event *stack)
-{
-	__u64 index = (__u64)stack->kernel_count + stack->script_count + stack->user_count;
-
-	return &stack->words[STACK_CLAMP(index, STACK_MAX_WORDS - 1)];
-}
-
 /* A global function, so that it is verified once in a program. */
-__noinline int stack_send(struct stack_scratch *scratch, __u32 type, __u64 size, __u32 urgency)
+__noinline int stack_send(scratch_handle handle, __u32 type, __u64 size, __u32 urgency)
 {
+	struct stack_scratch *scratch = scratch_at(handle);
 	struct event_header *header;
 	__u64 most;
 

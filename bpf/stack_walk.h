@@ -42,8 +42,9 @@ static __always_inline bool unwind_in_range(const struct stack_scratch *scratch,
 	return address - scratch->range.start < scratch->range.end - scratch->range.start;
 }
 
-__noinline int unwind_find_range(struct stack_scratch *scratch, __u64 address)
+__noinline int unwind_find_range(scratch_handle handle, __u64 address)
 {
+	struct stack_scratch *scratch = scratch_at(handle);
 	struct unwind_memory memory = { .scratch = scratch };
 
 	if (!scratch)
@@ -51,7 +52,7 @@ __noinline int unwind_find_range(struct stack_scratch *scratch, __u64 address)
 	scratch->cursor = address;
 	scratch->low = scratch->image.first_range;
 	scratch->high = scratch->low + scratch->image.range_count;
-	bpf_loop(16, unwind_halve_ranges, &memory, 0);
+	BOUNDED_LOOP(16, 16, unwind_halve_ranges, &memory);
 	return unwind_in_range(scratch, address);
 }
 
@@ -78,8 +79,9 @@ static long unwind_halve_rows(__u32 round, struct unwind_memory *memory)
 }
 
 /* `place` is a chunk's number and an offset in it. Returns a rule's id. */
-__noinline int unwind_search_rows(struct stack_scratch *scratch, __u64 place)
+__noinline int unwind_search_rows(scratch_handle handle, __u64 place)
 {
+	struct stack_scratch *scratch = scratch_at(handle);
 	const __u64 *slot = STACK_ELEMENT(unwind_chunks, place >> UNWIND_CHUNK_BITS);
 	struct unwind_memory memory = { .scratch = scratch };
 	const struct unwind_row *row;
@@ -93,7 +95,7 @@ __noinline int unwind_search_rows(struct stack_scratch *scratch, __u64 place)
 	scratch->cursor = place % UNWIND_CHUNK_BYTES;
 	scratch->low = chunk >> 32;
 	scratch->high = scratch->low + (__u32)chunk;
-	bpf_loop(UNWIND_CHUNK_BITS + 1, unwind_halve_rows, &memory, 0);
+	BOUNDED_LOOP(UNWIND_CHUNK_BITS + 1, UNWIND_CHUNK_BITS + 1, unwind_halve_rows, &memory);
 	row = unwind_row_at(scratch->low);
 	return row ? row->rule : UNWIND_NOT_LOADED;
 }
@@ -102,8 +104,9 @@ __noinline int unwind_search_rows(struct stack_scratch *scratch, __u64 place)
  * Returns the rule's id for an address in the current range, and adds the frame to the hash.
  * A module's frames count by their place in it, so processes share the keys of their stacks.
  */
-__noinline int unwind_find_rule(struct stack_scratch *scratch, __u64 address)
+__noinline int unwind_find_rule(scratch_handle handle, __u64 address)
 {
+	struct stack_scratch *scratch = scratch_at(handle);
 	__u64 first_chunk, place, entry, *cached;
 	int id;
 
@@ -128,14 +131,16 @@ __noinline int unwind_find_rule(struct stack_scratch *scratch, __u64 address)
 	entry = *(volatile __u64 *)cached;
 	if (entry >> 16 == place)
 		return (__u16)entry;
-	id = unwind_search_rows(scratch, place);
+	id = unwind_search_rows(handle_of(scratch), place);
 	if (id != UNWIND_NOT_LOADED)
 		*cached = place << 16 | (__u16)id;
 	return id;
 }
 
-__noinline int unwind_leave_trampoline(struct stack_scratch *scratch)
+__noinline int unwind_leave_trampoline(scratch_handle handle)
 {
+	struct stack_scratch *scratch = scratch_at(handle);
+
 	if (scratch)
 		unwind_undo_probe(&scratch->state.registers, &scratch->state.returns);
 	return 0;
@@ -162,12 +167,12 @@ static __always_inline enum unwind_outcome unwind_frame(struct unwind_memory *me
 	__u64 address;
 
 	if (registers->pc == scratch->state.returns.trampoline)
-		unwind_leave_trampoline(scratch);
+		unwind_leave_trampoline(handle_of(scratch));
 	address = unwind_address(registers);
 	if (!unwind_in_range(scratch, address) &&
-	    (!unwind_find_range(scratch, address) || !unwind_range_is_current(memory)))
+	    (!unwind_find_range(handle_of(scratch), address) || !unwind_range_is_current(memory)))
 		return UNWIND_HAND_OVER;
-	rule = STACK_ELEMENT(unwind_rules, unwind_find_rule(scratch, address));
+	rule = STACK_ELEMENT(unwind_rules, unwind_find_rule(handle_of(scratch), address));
 	if (!rule || rule->kind == RULE_COMPLEX)
 		return UNWIND_HAND_OVER;
 	*stack_next_word(&scratch->stack) =

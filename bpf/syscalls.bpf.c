@@ -12,10 +12,10 @@
 MAP_OF(syscall_sums, BPF_MAP_TYPE_HASH, struct syscall_key, struct syscall_sum, 1,
        BPF_F_NO_PREALLOC);
 
-SEC("tp_btf/sys_enter")
+HOOK("sys_enter")
 int BPF_PROG(on_syscall_enter, struct pt_regs *regs, long number)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	__s32 syscall = syscall_number(task, number);
 	struct thread *thread;
 
@@ -63,7 +63,7 @@ static __always_inline void total_syscall(const struct thread *thread, __u64 len
 		sum->max_ns = length_ns;
 }
 
-static __always_inline __u32 second_fd(const struct pt_regs *regs, struct syscall_traits traits)
+static __always_inline __u32 second_fd(struct pt_regs *regs, struct syscall_traits traits)
 {
 	__u32 second = saved_arg2(regs);
 	__u32 third = saved_arg3(regs);
@@ -71,10 +71,10 @@ static __always_inline __u32 second_fd(const struct pt_regs *regs, struct syscal
 	return traits.second_fd == 2 ? second : third;
 }
 
-SEC("tp_btf/sys_exit")
+HOOK("sys_exit")
 int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	struct task_struct *task = current_task();
 	struct thread *thread = thread_of(task);
 	struct syscall_event event = { .header.type = EVENT_SYSCALL, .has_result = true };
 	struct syscall_traits traits;
@@ -88,7 +88,7 @@ int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 	if (result <= -FIRST_RESTART_CODE && result >= -LAST_RESTART_CODE) {
 		result = -EINTR;
 		/* Its process is ending, so the call never returns. */
-		event.has_result = !(task->signal->flags & SIGNAL_GROUP_EXIT);
+		event.has_result = !(BPF_CORE_READ(task, signal, flags) & SIGNAL_GROUP_EXIT);
 	}
 	if (event.has_result)
 		total_syscall(thread, event.end_ns - event.start_ns, result);
@@ -96,12 +96,12 @@ int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 	traits = traits_of(thread->syscall);
 	if (traits.takes_fd && (settings.hooked_classes & (1 << CLASS_IO))) {
 		/* A call that began before the thread was traced has no file noted. */
-		total_file(thread,
+		total_file(handle_of(thread),
 			   thread->syscall_file
 				   ?: (__u64)file_of_call(task, traits.detail, thread->syscall_fd),
 			   event.start_ns, event.end_ns, result);
 		if (traits.second_fd)
-			total_file(thread, (__u64)file_of(task, second_fd(regs, traits)),
+			total_file(handle_of(thread), (__u64)file_of(task, second_fd(regs, traits)),
 				   event.start_ns, event.end_ns, result);
 	}
 	if (event.end_ns - event.start_ns < threshold_of(traits.call_class))

@@ -7,24 +7,29 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 MAP_OF(exec_scratch, BPF_MAP_TYPE_PERCPU_ARRAY, __u32, struct exec_event, 1, 0);
 
-SEC("tp_btf/task_newtask")
+HOOK("task_newtask")
 int BPF_PROG(on_new_task, struct task_struct *task)
 {
-	struct task_struct *parent = bpf_get_current_task_btf();
+	struct task_struct *parent = current_task();
 	struct thread *creator = thread_of(parent);
 	struct thread *thread;
 
+	/* An earlier task at this address is still there, if the kernel skipped its last hook. */
+	if (FALLBACKS)
+		forget_thread(task);
 	if (!creator && !is_wanted(task))
 		return 0;
-	thread = new_thread(task);
+	thread = store_thread(task);
 	if (!thread)
 		return 0;
 	thread->is_new = true;
 	begin_thread(thread, task, PHASE_RUNNABLE);
 	if (creator) {
+		const bool is_forked = FIELD(task, tgid) != FIELD(parent, tgid);
+
 		thread->totals.identity.creator = thread_serial(creator);
-		thread->totals.identity.is_forked = task->tgid != parent->tgid;
-		if (task->tgid != parent->tgid)
+		thread->totals.identity.is_forked = is_forked;
+		if (is_forked)
 			stack_inherit(parent, task);
 	}
 	send_birth(thread);
@@ -53,8 +58,8 @@ static __always_inline void renumber(struct thread *thread, struct task_struct *
 	for (__u32 i = 0; i < sizeof(thread->totals) / sizeof(*words); i++)
 		((volatile __u64 *)words)[i] = 0;
 	thread->totals.identity.creator = former;
-	thread->totals.identity.earlier_minor_faults = task->min_flt;
-	thread->totals.identity.earlier_major_faults = task->maj_flt;
+	thread->totals.identity.earlier_minor_faults = FIELD(task, min_flt);
+	thread->totals.identity.earlier_major_faults = FIELD(task, maj_flt);
 	begin_thread(thread, task, PHASE_RUNNING);
 	send_birth(thread);
 	end_change(thread);
@@ -64,8 +69,8 @@ static __always_inline void send_cmdline(struct thread *thread, struct task_stru
 {
 	__u32 zero = 0;
 	struct exec_event *event = bpf_map_lookup_elem(&exec_scratch, &zero);
-	__u64 start = task->mm->arg_start;
-	__u64 size = task->mm->arg_end - start;
+	__u64 start = BPF_CORE_READ(task, mm, arg_start);
+	__u64 size = BPF_CORE_READ(task, mm, arg_end) - start;
 
 	if (!event)
 		return;
@@ -84,17 +89,17 @@ static __always_inline void send_cmdline(struct thread *thread, struct task_stru
 /* The task has exec'ed a program that the user may not debug. */
 static __always_inline void stop_tracing(struct task_struct *task)
 {
-	struct thread *thread = bpf_task_storage_get(&threads, task, NULL, 0);
+	struct thread *thread = stored_thread(task);
 
 	if (thread) {
 		end_thread(thread, task, thread->totals.since_ns);
-		bpf_task_storage_delete(&threads, task);
+		forget_thread(task);
 	}
 	if (thread || is_awaited_launch(task))
 		count_loss(LOSS_FORBIDDEN);
 }
 
-SEC("tp_btf/sched_process_exec")
+HOOK("sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct *task, int former_tid)
 {
 	struct thread *thread = thread_of(task);
@@ -113,7 +118,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int former_tid)
 			thread->syscall = settings.execve_syscall;
 			thread->syscall_start_ns = thread->totals.since_ns;
 		}
-	} else if (former_tid != task->pid) {
+	} else if (former_tid != FIELD(task, pid)) {
 		renumber(thread, task);
 	}
 	send_cmdline(thread, task);
@@ -122,7 +127,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int former_tid)
 }
 
 /* The other threads of a process that moves in are found by the next snapshot. */
-SEC("tp_btf/cgroup_attach_task")
+HOOK("cgroup_attach_task")
 int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct task_struct *task)
 {
 	if (!thread_of(task) && is_wanted(task))

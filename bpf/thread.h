@@ -8,6 +8,8 @@
 #include "probed_thread.h"
 #include "thread_events.h"
 
+#define EEXIST 17
+
 struct thread {
 	/* Odd while `totals` is being changed, so that a snapshot can retry. */
 	__u32 sequence;
@@ -37,7 +39,10 @@ struct thread {
 	struct object_event object;
 
 	__u64 waker_stack_address;
-	__u64 is_claimed;
+	union {
+		__u64 is_claimed; /* in task storage */
+		__u64 handle;	  /* in the table */
+	};
 	__u64 reported_wait_ns; /* the start of the last wait that a snapshot reported */
 	__u32 reported_epoch;
 	__u32 reported_owner;
@@ -46,7 +51,42 @@ struct thread {
 	__u64 stay_weight_ns;	 /* what that stands for as a sample */
 	__u64 syscall_file;	 /* the address of syscall_fd's file as the call began, or 0 */
 	__u64 syscall_waited_ns; /* its total of waiting then */
+	__u8 is_held;		 /* by the keeper's holder; see hold.h */
 };
+
+typedef HANDLE_TYPE(struct thread) thread_handle;
+#define thread_at(handle) object_at(threads, __u64, handle)
+
+#if FALLBACKS
+
+/* By the address of the task. */
+MAP_OF(threads, BPF_MAP_TYPE_HASH, __u64, struct thread, 1, BPF_F_NO_PREALLOC);
+
+static __always_inline struct thread *stored_thread(struct task_struct *task)
+{
+	return bpf_map_lookup_elem(&threads, &task);
+}
+
+/* An iterator and a hook may adopt one task at the same time. Only the first gets it. */
+static __always_inline struct thread *store_thread(struct task_struct *task)
+{
+	static const struct thread empty;
+	const long error = bpf_map_update_elem(&threads, &task, &empty, BPF_NOEXIST);
+	struct thread *thread = error ? NULL : stored_thread(task);
+
+	if (thread)
+		bpf_probe_read_kernel(&thread->handle, sizeof(thread->handle), &task);
+	else if ((int)error != -EEXIST)
+		count_loss(LOSS_THREAD_TABLE);
+	return thread;
+}
+
+static __always_inline void forget_thread(struct task_struct *task)
+{
+	bpf_map_delete_elem(&threads, &task);
+}
+
+#else
 
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
@@ -55,23 +95,41 @@ struct {
 	__type(value, struct thread);
 } threads SEC(".maps");
 
+static __always_inline struct thread *stored_thread(struct task_struct *task)
+{
+	/* Most untraced tasks have no storage at all, which saves the helper call. */
+	return task->bpf_storage ? bpf_task_storage_get(&threads, task, NULL, 0) : NULL;
+}
+
+static __always_inline struct thread *store_thread(struct task_struct *task)
+{
+	struct thread *thread =
+		bpf_task_storage_get(&threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	if (!thread) {
+		count_loss(LOSS_THREAD);
+		return NULL;
+	}
+	return __sync_val_compare_and_swap(&thread->is_claimed, 0, 1) ? NULL : thread;
+}
+
+static __always_inline void forget_thread(struct task_struct *task)
+{
+	bpf_task_storage_delete(&threads, task);
+}
+
+#endif
+
 /* The last totals of threads that ended while the ring was full. */
 MAP_OF(unsent_ends, BPF_MAP_TYPE_HASH, __u32, struct thread_event, 16384, BPF_F_NO_PREALLOC);
 
 static __always_inline struct thread *thread_of(struct task_struct *task)
 {
-	/* Most untraced tasks have no storage at all, which saves the helper call. */
-	struct thread *thread =
-		task->bpf_storage ? bpf_task_storage_get(&threads, task, NULL, 0) : NULL;
+	struct thread *thread = stored_thread(task);
 
 	/* Without a serial number, another CPU is still setting it up. */
 	return thread && thread->totals.header.thread && !has_gained_privileges(task) ? thread
 										      : NULL;
-}
-
-static __always_inline struct thread *current_thread(void)
-{
-	return thread_of(bpf_get_current_task_btf());
 }
 
 static __always_inline __u32 thread_serial(const struct thread *thread)
@@ -84,15 +142,23 @@ static __always_inline __u32 thread_pid(const struct thread *thread)
 	return thread->totals.identity.pid;
 }
 
+/* Where a fence would cost more than the change, a snapshot checks the sums instead. */
+static __always_inline void fence_if_cheap(void)
+{
+	if (HAS_CHEAP_FENCE)
+		memory_fence();
+	barrier();
+}
+
 static __always_inline void begin_change(struct thread *thread)
 {
 	thread->sequence++;
-	memory_fence();
+	fence_if_cheap();
 }
 
 static __always_inline void end_change(struct thread *thread)
 {
-	memory_fence();
+	fence_if_cheap();
 	thread->sequence++;
 }
 
@@ -101,7 +167,7 @@ static __always_inline void read_names(struct thread_identity *identity, struct 
 	bpf_core_read(identity->name, THREAD_NAME_BYTES, &task->comm);
 	BPF_CORE_READ_INTO(&identity->process_name, task, group_leader, comm);
 	/* The kernel may have cleared it by the end. */
-	if (task->clear_child_tid)
+	if (FIELD(task, clear_child_tid))
 		identity->join_address = (__u64)BPF_CORE_READ(task, clear_child_tid);
 }
 
@@ -112,8 +178,8 @@ static __always_inline void complete_totals(struct thread_event *totals, struct 
 
 	read_names(&totals->identity, task);
 	read_cgroups(&totals->cgroups, task);
-	totals->minor_faults = task->min_flt;
-	totals->major_faults = task->maj_flt;
+	totals->minor_faults = FIELD(task, min_flt);
+	totals->major_faults = FIELD(task, maj_flt);
 	if (mask_bytes > sizeof(totals->allowed_cpus))
 		mask_bytes = sizeof(totals->allowed_cpus);
 	bpf_core_read(totals->allowed_cpus, mask_bytes, &task->cpus_mask);

@@ -29,6 +29,8 @@ static __always_inline __u64 throttled_total(struct task_struct *task)
 		return BPF_CORE_READ(task, se.cfs_rq, throttled_clock_self_time);
 	if (bpf_core_field_exists(task->se.cfs_rq->throttled_clock_pelt_time))
 		return BPF_CORE_READ(task, se.cfs_rq, throttled_clock_pelt_time);
+	if (bpf_core_field_exists(task->se.cfs_rq->throttled_clock_task_time))
+		return BPF_CORE_READ(task, se.cfs_rq, throttled_clock_task_time);
 	return 0;
 }
 

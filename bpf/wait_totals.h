@@ -26,8 +26,9 @@ enum slot_search {
 };
 
 /* Leaves last_slot at the slot for the thread's reason. Global, to be verified only once. */
-__noinline int find_wait_slot(struct thread *thread)
+__noinline int find_wait_slot(thread_handle handle)
 {
+	struct thread *thread = thread_at(handle);
 	struct wait_slot_event evicted = { .header.type = EVENT_WAIT_SLOT };
 	const struct wait_reason *reason;
 	struct wait_slot *slot;
@@ -74,7 +75,7 @@ static __always_inline bool total_wait(struct thread *thread, __u64 wait_ns, boo
 	__u64 kind;
 
 	if (!slot_is_for(last_wait_slot(thread), &thread->totals.reason))
-		search = find_wait_slot(thread);
+		search = find_wait_slot(handle_of(thread));
 	if (search != SLOT_NONE) {
 		add_wait(&last_wait_slot(thread)->sum, wait_ns, is_short);
 		return search == SLOT_NEW;

@@ -66,6 +66,7 @@ struct kupl_place_event {
 struct kupl_name_event {
 	struct event_header header;
 	__u64 number;
+	__u64 address; /* 0, or where the text is for the collector to read */
 	char text[KUPL_NAME_BYTES];
 };
 

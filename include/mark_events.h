@@ -30,6 +30,7 @@ enum domain_state {
 struct mark_probe_event {
 	struct event_header header;
 	__u64 first, second, third;
+	__u64 domain_address;
 	__u16 domain_bytes, message_bytes;
 	__u8 domain_state; /* enum domain_state */
 	__u8 flags;	   /* enum mark_flag */

@@ -31,11 +31,23 @@ struct call_sum {
 	__u64 total_ns, min_ns, max_ns;
 };
 
+#define HOLD_LIMIT_NS 1000000000ULL
+#define HOLD_SLOTS 1024
+/* The keeper's thread that holds others where uprobes cannot sleep. Eight characters. */
+#define HOLDER_NAME "bpf-hold"
+
+struct hold_request {
+	__u64 since_ns;
+	__u32 tid;
+	__u32 slot; /* of answered_ns */
+};
+
 /* A thread that is held in a probe goes on once the collector has handled its event. */
 struct hold_gate {
 	__u64 released_ns;
 	__u64 abandoned_ns; /* when a thread last gave up; none waits until the next release */
 	__u64 unheld;	    /* how many went on without a release */
+	__u64 answered_ns[HOLD_SLOTS]; /* by CPU: the last request that the holder has acted on */
 };
 
 /* Where in an OpenMP runtime a probe is: its cookie, and its event's `step`. */

@@ -64,6 +64,9 @@ struct settings {
 	__u32 stack_depth; /* 0: no stacks, but for the leaf of a sample */
 	__u32 page_size;
 	__u32 hides_kernel; /* the collector may not learn kernel addresses */
+	/* Of enum kernel_feature: first those that are not to be used, then also those not there.
+	 */
+	__u32 missing_features;
 
 	__u32 target_kind;
 	__u32 own_pid;

@@ -118,7 +118,8 @@ struct thread_event {
 	__u64 stack_key;		     /* of the wait that is going on */
 	__u64 shared_key;		     /* likewise; see off_cpu_event */
 	__u32 reports_wait;		     /* the first time that a snapshot tells of it */
-	__u32 unused;
+	__u32 futex_operation, futex_value;  /* with wants_owner, for the collector to read it */
+	__u32 wants_owner;
 	__u64 minor_faults;
 	__u64 major_faults;
 	struct cgroup_ids cgroups;

@@ -37,7 +37,7 @@ bench: all
 	@BUILD=$(BUILD) PYTHONPATH=tests /usr/bin/python3 -m bench $(if $(QUICK),--quick) $(ONLY)
 
 # For scripts/lint.
-generated: $(SKELETON) $(BUILD)/generated/syscall_names.h
+generated: $(SKELETONS) $(BUILD)/generated/syscall_names.h
 
 print-user-flags:
 	@printf '%s\n' $(USER_CPPFLAGS) -std=gnu17 $(WARNINGS)

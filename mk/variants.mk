@@ -8,11 +8,12 @@ $(BUILD)/fuzz/%: \
 	private USER_CFLAGS += $(INSTRUMENT)
 
 # Cross-compiles against Debian's arm64 libraries, which are unpacked into the guests' cache.
+CROSS_GOALS = all $(BUILD)/arm64/unit-tests
 arm64:
 	@root=$$(scripts/guest.d/fetch root arm64) && libraries=$$root/usr/lib/aarch64-linux-gnu && \
 	PKG_CONFIG_SYSROOT_DIR=$$root PKG_CONFIG_LIBDIR=$$libraries/pkgconfig:$$root/usr/share/pkgconfig \
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/arm64 CC="aarch64-linux-gnu-gcc --sysroot=$$root" \
-		LDFLAGS="-L$$libraries -Wl,-rpath-link,$$libraries" all $(BUILD)/arm64/unit-tests
+		LDFLAGS="-L$$libraries -Wl,-rpath-link,$$libraries" $(CROSS_GOALS)
 
 # With AddressSanitizer and UndefinedBehaviorSanitizer, and the hooks that guide the fuzzers.
 SANITIZERS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all

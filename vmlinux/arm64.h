@@ -1,6 +1,7 @@
 /* Part of vmlinux.h. */
 #pragma once
 
+#define TIF_NEED_RESCHED 1
 #define TIF_32BIT 22
 
 struct user_pt_regs {

@@ -5,10 +5,6 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-struct list_head {
-	struct list_head *next;
-};
-
 struct file_lock_core {
 	struct list_head flc_list;
 	struct list_head flc_blocked_requests;
@@ -71,15 +67,6 @@ struct file {
 	struct path f_path;
 	struct inode *f_inode;
 	void *private_data;
-};
-
-#define VM_SHARED 0x8
-
-struct vm_area_struct {
-	unsigned long vm_start;
-	unsigned long vm_flags;
-	unsigned long vm_pgoff;
-	struct file *vm_file;
 };
 
 struct io_ring_ctx {

@@ -48,7 +48,12 @@ struct mm_struct {
 	unsigned long start_stack;
 };
 
+struct list_head {
+	struct list_head *next;
+};
+
 struct signal_struct {
+	struct list_head thread_head;
 	unsigned int flags;
 };
 
@@ -84,6 +89,7 @@ struct task_group {
 
 struct cfs_rq {
 	struct rq *rq;
+	u64 throttled_clock_task_time;
 	u64 throttled_clock_pelt_time;
 	u64 throttled_clock_self_time;
 };
@@ -101,9 +107,11 @@ struct sched_info {
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
+	long state; /* before Linux 5.14 */
 	void *stack;
 	unsigned int flags;
 	int on_cpu;
+	int wake_cpu;
 	struct sched_entity se;
 	struct task_group *sched_task_group;
 	struct sched_info sched_info;
@@ -115,11 +123,15 @@ struct task_struct {
 	unsigned int frozen : 1;
 	int pid;
 	int tgid;
+	struct list_head tasks;
+	struct list_head thread_node;
 	struct task_struct *real_parent;
+	struct task_struct *parent; /* its tracer, if it has one */
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	int *clear_child_tid;
 	u64 start_time;
+	unsigned long nvcsw, nivcsw;
 	unsigned long min_flt;
 	unsigned long maj_flt;
 	char comm[16];

@@ -2,6 +2,8 @@
 #pragma once
 
 #define TS_COMPAT 0x2
+#define TIF_NEED_RESCHED 3
+#define USER_CODE_SEGMENT 0x33
 
 struct pt_regs {
 	unsigned long r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;

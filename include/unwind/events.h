@@ -23,6 +23,8 @@ enum stack_flags {
 	STACK_FOREIGN = 2,    /* 32-bit code */
 	STACK_COPY_CUT = 4,   /* a ring had no room for a page */
 	STACK_SCRIPT_CUT = 8, /* there are more of a script's frames than these */
+	/* The thread is blocked, and the collector is to read its memory. No page is sent. */
+	STACK_UNREAD = 16,
 };
 
 /* With UNWIND_HAND_OVER, pages and registers with the same key come before it. */
@@ -58,6 +60,9 @@ struct stack_page_event {
 struct stack_registers_event {
 	struct event_header header;
 	__u64 key;
+	__u64 thread_pointer;
+	__u32 tid,
+		switches; /* with STACK_UNREAD: the stack holds until the thread switches again */
 	struct unwind_registers registers;
 	struct unwind_returns returns; /* left off if there are none */
 };

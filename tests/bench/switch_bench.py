@@ -44,6 +44,20 @@ def switch(bench: Bench) -> None:
     bench.row(what, wide.added_ratio("unspool", best, "ps"), "", 1 / 8)
 
 
+@benchmark("fallbacks")
+def fallbacks(bench: Bench) -> None:
+    """The same ping-pong, with every fallback for older kernels forced."""
+    perf = "perf record -g -e cs"
+    ours = {"unspool": tracers.unspool(), "fallbacks": tracers.unspool_with_fallbacks()}
+    workload = loop("switches", bench.size(60_000))
+    result = compare(bench, workload, {**ours, perf: tracers.PERF_SWITCHES}, seconds=25)
+    for name in [*ours, perf]:
+        bench.row(f"{name} adds", result.added(name, "ps", unit=1000), "ns")
+    bench.row(
+        f"with the fallbacks / {perf}", result.added_ratio("fallbacks", perf, "ps"), "", 1 / 3
+    )
+
+
 @benchmark("sched")
 def sched(bench: Bench) -> None:
     """`--trace sched` on a ping-pong on each of two CPUs."""

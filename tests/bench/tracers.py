@@ -26,6 +26,11 @@ def unspool(*options: object) -> Tracer:
     return Tracer(command, "all waits totalled; wakers; whole stacks")
 
 
+def unspool_with_fallbacks() -> Tracer:
+    """As on a kernel that lacks every feature in docs/kernels.md's table of fallbacks."""
+    return Tracer(("env", "UNSPOOL_WITHOUT=all", *unspool().command), unspool().gives)
+
+
 def unspool_elsewhere() -> Tracer:
     """Records a process that only sleeps, so that the workload is a bystander."""
     return Tracer((*unspool().command, "sleep", "3600"), attaches=True)

@@ -23,7 +23,7 @@ TRIES = 3
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
         "--kernel",
-        choices=["6.1", "6.12", "arm64", "arm64-16k"],
+        choices=["5.10", "6.1", "6.12", "arm64-5.10", "arm64", "arm64-16k"],
         help="run every selected test in this guest, and not only those marked `guest`",
     )
 

@@ -1,5 +1,6 @@
 """Records programs that never end, and says what unspool makes of them."""
 
+import platform
 import re
 from contextlib import suppress
 
@@ -8,6 +9,8 @@ from support.product import Unspool
 from support.session import Session
 
 WARNING = "in a deadlock"
+# futex, flock and fcntl. Not every kernel says in `wchan` where a thread sleeps.
+LOCKING_CALLS = ("98", "32", "25") if platform.machine() == "aarch64" else ("202", "73", "72")
 
 
 def count_blocked(app: Process) -> int:
@@ -16,8 +19,7 @@ def count_blocked(app: Process) -> int:
     for pid in [app.pid, *descendants(app.pid)]:
         for thread in proc_files(f"{pid}/task/*"):
             with suppress(OSError):
-                place = (thread / "wchan").read_text()
-                blocked += any(word in place for word in ("futex", "lock", "setlk"))
+                blocked += (thread / "syscall").read_text().split()[0] in LOCKING_CALLS
     return blocked
 
 

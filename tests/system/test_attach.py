@@ -91,6 +91,7 @@ def test_by_name_takes_present_and_future_processes(unspool, program, tmp_path):
 
 
 @pytest.mark.guest
+@pytest.mark.kernels
 def test_the_whole_machine_includes_strangers_and_not_the_idle_tasks(unspool, program):
     sleeper = unspool.spawn(program("blocking"), "asleep").wait_ready()
     app = program("spin_sleep")

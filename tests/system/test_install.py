@@ -1,5 +1,6 @@
 """Building from a source archive, installing, and the Debian package."""
 
+import platform
 import re
 import shutil
 import subprocess
@@ -63,7 +64,10 @@ def test_the_package_traces_pigz_in_a_root_with_only_its_dependencies(package, t
         r"\(.*?\)|,", " ", output_of("dpkg-deb", "--field", package, "Depends")
     ).split()
     architecture = output_of("dpkg", "--print-architecture")
-    root = output_of(ROOT / "scripts/guest.d/fetch", "bare", "pigz", *depends, architecture)
+    release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+    root = output_of(
+        ROOT / "scripts/guest.d/fetch", "bare", release, "pigz", *depends, architecture
+    )
     assert not list(Path(root).glob("usr/bin/*cc"))
 
     script = """

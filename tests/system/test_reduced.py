@@ -155,6 +155,6 @@ def test_doctor_names_the_mode_and_the_next_step(nobody, program):
 
     reduced, denied = diagnosis(), diagnosis(nobody.own(program("without_perf")))
     assert "reduced mode applies" in reduced and "sysctl" not in reduced
-    assert "from /proc" in denied and "sysctl kernel.perf_event_paranoid=2" in denied
+    assert "from /proc" in denied and "seccomp filter" in denied and "sysctl" not in denied
     for step in ["sudo unspool grant", "docker run --cap-add", "securityContext"]:
         assert step in reduced

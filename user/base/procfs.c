@@ -79,13 +79,6 @@ pid_t procfs_inner_id(const char *status, pid_t fallback)
 	return fallback;
 }
 
-bool procfs_has_tracer(pid_t pid)
-{
-	g_autofree char *status = procfs_read("/proc/%d/status", pid);
-
-	return procfs_value(status, "TracerPid:") > 0;
-}
-
 GArray *procfs_list(pid_t pid)
 {
 	GArray *ids = g_array_new(FALSE, FALSE, sizeof(pid_t));

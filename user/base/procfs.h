@@ -22,9 +22,6 @@ void procfs_numbers(const char *text, int64_t *numbers, size_t count);
 /* From the text of a `status` file: the task's number in its own PID namespace. */
 pid_t procfs_inner_id(const char *status, pid_t fallback);
 
-/* Whether a debugger, or another user of ptrace, is attached. */
-bool procfs_has_tracer(pid_t pid);
-
 /* An array of pid_t: the threads of a process, or with 0 all processes. */
 GArray *procfs_list(pid_t pid);
 

@@ -9,11 +9,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/own_program.h"
 #include "cli/command.h"
+#include "record/keeper/features.h"
 #include "record/keeper/grant.h"
+#include "record/keeper/kernel_types.h"
 
 /* CAP_SYS_ADMIN is for uprobes, kprobes, and perf events at Debian's perf_event_paranoid=3. */
 #define GRANTED_CAPABILITIES "cap_bpf,cap_perfmon,cap_sys_admin=ep"
+/* For a kernel on which BPF's maps are locked memory. */
+#define WITH_LIMIT_CAPABILITY "cap_sys_resource," GRANTED_CAPABILITIES
 
 struct grant_config {
 	bool revoke;
@@ -30,12 +35,10 @@ static const struct option_spec grant_options[] = {
 static GMappedFile *map_keeper(void)
 {
 	static const char *const places[] = { "unspool-keeper", "../lib/unspool/unspool-keeper" };
-	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-	g_autofree char *directory = g_path_get_dirname(self ? self : ".");
 	GMappedFile *file = NULL;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(places) && !file; i++) {
-		g_autofree char *path = g_build_filename(directory, places[i], NULL);
+		g_autofree char *path = own_program_neighbour(places[i]);
 
 		file = g_mapped_file_new(path, FALSE, NULL);
 	}
@@ -46,7 +49,8 @@ static GMappedFile *map_keeper(void)
 static bool fill(int fd, GMappedFile *keeper, gid_t group)
 {
 	size_t size = g_mapped_file_get_length(keeper);
-	cap_t capabilities = cap_from_text(GRANTED_CAPABILITIES);
+	cap_t capabilities =
+		cap_from_text(kernel_locks_maps() ? WITH_LIMIT_CAPABILITY : GRANTED_CAPABILITIES);
 	bool is_done = write(fd, g_mapped_file_get_contents(keeper), size) == (ssize_t)size &&
 		       fchown(fd, 0, group) == 0 && fchmod(fd, 0750) == 0 &&
 		       cap_set_fd(fd, capabilities) == 0;
@@ -66,6 +70,13 @@ static int install(const char *group_name, struct error *err)
 	if (!group)
 		return fail(err, -ENOENT, "there is no group '%s'; make it with groupadd",
 			    group_name);
+	if (!kernel_has_own_types() && kernel_has_bpf_basics())
+		return fail(
+			err, -ENOENT,
+			"a grant needs a kernel with BTF of its own; have users run `sudo unspool "
+			"collect --btf FILE`");
+	if (check_kernel_runs_bpf(err))
+		return -ENOSYS;
 	if (!keeper)
 		return fail(err, -ENOENT,
 			    "unspool-keeper is not beside this program; reinstall unspool");

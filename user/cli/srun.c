@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/own_program.h"
 
 /* The options of srun that never take the next word as their value. */
 #define SHORT_FLAGS "EHOQVXZhlsuv"
@@ -118,7 +119,8 @@ static bool insert_before_tasks(char *const *app, GPtrArray *inserted, GPtrArray
 int srun_hand_over(const struct collect_config *config, char *const *options, size_t option_count,
 		   struct error *err)
 {
-	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+	g_autofree char *link = own_program_command();
+	g_autofree char *self = realpath(link, NULL);
 	g_autoptr(GPtrArray) inserted = g_ptr_array_new();
 	g_autoptr(GPtrArray) command = g_ptr_array_new();
 

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/output_file.h"
+#include "base/own_program.h"
 #include "model/internal.h"
 #include "model/runtimes/runtimes.h"
 #include "session/reader.h"
@@ -16,13 +17,14 @@
 /* Names the recording, the build of unspool and the runtimes, since all three shape the model. */
 static int describe_origin(const char *dir, char **origin, struct error *err)
 {
+	g_autofree char *own_file = own_program_file();
 	struct stat program = { 0 };
 	uint64_t fingerprint;
 	int rc = session_fingerprint(dir, &fingerprint, err);
 
 	if (rc < 0)
 		return rc;
-	stat("/proc/self/exe", &program);
+	stat(own_file, &program);
 	*origin = g_strdup_printf("%" PRIx64 " " UNSPOOL_VERSION " %" PRIx32 " %" PRIx32 " %jx",
 				  fingerprint, model_schema_checksum(), runtimes_checksum(),
 				  (uintmax_t)program.st_size);

@@ -1,4 +1,5 @@
 /* Waits in an io_uring: with nothing in flight, also by its registered index, or for a read. */
+#include <errno.h>
 #include <linux/io_uring.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -30,13 +31,17 @@ static void idle(char **arguments)
 	await_completions(open_ring(), 0);
 }
 
-/* Its index is 0, which as a descriptor is another file. */
+/* Its index is 0, which as a descriptor is another file. Before Linux 5.18 there is none. */
 static void registered(char **arguments)
 {
 	struct io_uring_rsrc_update slot = { .offset = -1U, .data = open_ring() };
 
-	MUST(syscall(SYS_io_uring_register, slot.data, IORING_REGISTER_RING_FDS, &slot, 1) == 1);
-	await_completions((int)slot.offset, IORING_ENTER_REGISTERED_RING);
+	if (syscall(SYS_io_uring_register, slot.data, IORING_REGISTER_RING_FDS, &slot, 1) == 1) {
+		await_completions((int)slot.offset, IORING_ENTER_REGISTERED_RING);
+		return;
+	}
+	MUST(errno == EINVAL);
+	await_completions((int)slot.data, 0);
 }
 
 static void reading(char **arguments)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/core/backend.h"
+#include "record/keeper/plan.h"
 
 enum access_level {
 	ACCESS_PROC,  /* polling /proc */
@@ -16,7 +17,10 @@ enum access_level access_best(struct error *why_not_bpf);
 /* The best that takes no BPF. */
 enum access_level access_reduced(void);
 
-/* One sentence on what a reduced level lacks. */
-const char *access_limitations(enum access_level level);
+/* What a reduced level lacks, and why, for g_free. */
+char *access_limitations(enum access_level level, const char *why_not_bpf);
+
+/* What the fallbacks for an older kernel cannot do, for g_free; NULL if none is in use. */
+char *access_fallback_limits(struct kernel_fit fit, const struct attach_plan *plan);
 
 const struct backend *access_backend(enum access_level level);

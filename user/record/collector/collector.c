@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/each.h"
 #include "base/log.h"
+#include "record/backends/access.h"
 #include "record/collector/deadlock_watch.h"
 #include "record/collector/stages.h"
 #include "record/core/source.h"
@@ -257,6 +258,17 @@ static void finish(struct collector *collector)
 	watchers_end(&collector->watchers);
 }
 
+static void say_limits(const struct recording *recording)
+{
+	g_autofree char *limits =
+		access_fallback_limits(keeper_fit(recording->keeper), recording->plan);
+
+	if (recording->limitations)
+		log_warning("%s", recording->limitations);
+	if (limits)
+		log_note("%s", limits);
+}
+
 static int begin(struct collector *collector, struct error *err)
 {
 	struct app *app = &collector->app;
@@ -279,8 +291,7 @@ static int begin(struct collector *collector, struct error *err)
 		rc = recording_start(&collector->recording, err);
 	if (rc)
 		return rc;
-	if (collector->recording.limitations)
-		log_warning("%s", collector->recording.limitations);
+	say_limits(&collector->recording);
 	/* The ranks that share this collector each print the line themselves. */
 	if (!collector->members)
 		log_progress("Profiling started");

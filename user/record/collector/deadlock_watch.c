@@ -12,6 +12,7 @@
 #include "base/cycles.h"
 #include "base/each.h"
 #include "base/log.h"
+#include "base/own_program.h"
 
 #define HANGING_NS NS_PER_S
 
@@ -61,13 +62,14 @@ static unsigned int catch_cycles(const struct recording *recording)
 /* In another process, since loading a long session would hold up the draining. */
 static void start_reporter(struct recording *recording, const char *const *argv, int output)
 {
+	g_autofree char *command = own_program_command();
 	posix_spawn_file_actions_t actions;
 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
 	if (output != STDERR_FILENO)
 		posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-	if (posix_spawn(&recording->reporter, "/proc/self/exe", &actions, NULL, (char *const *)argv,
+	if (posix_spawn(&recording->reporter, command, &actions, NULL, (char *const *)argv,
 			environ))
 		recording->reporter = 0;
 	posix_spawn_file_actions_destroy(&actions);

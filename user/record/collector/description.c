@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/procfs.h"
+#include "record/keeper/features.h"
 
 static char *describe_target(const struct collect_config *config)
 {
@@ -52,6 +53,7 @@ void describe_recording(const struct recording *recording)
 	const struct collect_config *config = recording->config;
 	struct session_writer *writer = recording->writer;
 	g_autofree char *target = describe_target(config);
+	g_autofree char *fallbacks = features_names(keeper_fit(recording->keeper).missing_features);
 
 	describe_machine(writer);
 	session_set(writer, "command", "%s", target);
@@ -63,6 +65,8 @@ void describe_recording(const struct recording *recording)
 		    recording->backend ? recording->backend->name : "none");
 	if (recording->limitations)
 		session_set(writer, "backend_lacks", "%s", recording->limitations);
+	if (*fallbacks)
+		session_set(writer, "kernel_lacks", "%s", fallbacks);
 	session_set(writer, "monotonic_to_epoch_ns", "%" PRId64, recording->clocks.epoch_offset_ns);
 	if (config->keep_ns)
 		session_set(writer, "keep_ns", "%" PRId64, config->keep_ns);

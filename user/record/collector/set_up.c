@@ -12,6 +12,8 @@
 #include "record/collector/collector.h"
 #include "record/collector/stages.h"
 #include "record/core/source.h"
+#include "record/keeper/features.h"
+#include "record/keeper/kernel_types.h"
 #include "record/launch/signals.h"
 #include "record/launch/startup.h"
 #include "record/launch/trust.h"
@@ -87,22 +89,30 @@ static const char *choice_needing_bpf(const struct collect_config *config)
 	return config->backend == BACKEND_BPF ? "--backend bpf" : NULL;
 }
 
-static int choose_backend(struct collector *collector, struct error *err)
+static int choose_backend(struct collector *collector, struct error *why_no_bpf, struct error *err)
 {
 	const struct collect_config *config = collector->config;
 	const char *demanding = choice_needing_bpf(config);
 	enum access_level level;
+	int rc;
 
 	if (config->mode == MODE_HOST)
 		return 0;
 	if (config->backend == BACKEND_PERF && demanding)
 		return fail(err, -EINVAL, "%s takes BPF; leave out --backend perf", demanding);
-	level = config->backend == BACKEND_PERF ? access_reduced() : access_best(err);
+	rc = features_parse(getenv(WITHOUT_VARIABLE), &collector->plan.settings.missing_features,
+			    err);
+	if (!rc && config->btf_path)
+		rc = kernel_types_give(config->btf_path, err);
+	if (rc)
+		return rc;
+	error_set(why_no_bpf, "--backend perf rules it out; leave that out");
+	level = config->backend == BACKEND_PERF ? access_reduced() : access_best(why_no_bpf);
 	if (level < ACCESS_GRANT && demanding)
-		return -EPERM;
+		return fail(err, -EPERM, "%s takes BPF, but %s", demanding, why_no_bpf->message);
 	collector->recording.backend = access_backend(level);
 	if (level < ACCESS_GRANT) {
-		collector->recording.limitations = access_limitations(level);
+		collector->recording.limitations = access_limitations(level, why_no_bpf->message);
 		collector->plan.kind = KEEPER_WITHOUT_BPF;
 	} else if (level == ACCESS_GRANT) {
 		collector->plan.kind = KEEPER_GRANTED;
@@ -125,13 +135,16 @@ static int find_runner(struct collector *collector, struct error *err)
 static int make_plans(struct collector *collector, struct error *err)
 {
 	struct collect_config *config = collector->config;
-	struct source_plan plan = { .config = config, .app_account = app_account(collector) };
+	struct error why_no_bpf = { "there is no target; give an app, -p PID or -a" };
+	struct source_plan plan = { .config = config,
+				    .app_account = app_account(collector),
+				    .why_no_bpf = why_no_bpf.message };
 	int rc = find_runner(collector, err);
 
 	for (guint i = 0; config->pids && i < config->pids->len && !rc; i++)
 		rc = check_target(&g_array_index(config->pids, pid_t, i), err);
 	if (!rc)
-		rc = choose_backend(collector, err);
+		rc = choose_backend(collector, &why_no_bpf, err);
 	if (rc)
 		return rc;
 	plan.attach = uses_bpf(collector) ? &collector->plan : NULL;
@@ -284,6 +297,8 @@ int collector_set_up(struct collector *collector, struct error *err)
 		return rc;
 
 	raise_file_limit();
+	if (collector->plan.kind == KEEPER_WITH_BPF && recording->backend && kernel_locks_maps())
+		raise_locked_memory_limit();
 	collector->signal_fd = signals_open();
 	if (collector->config->saves_on_signal)
 		signals_claim_usr1();
@@ -352,6 +367,7 @@ void collector_clear(struct collector *collector)
 	members_free(collector->members);
 	if (collector->signal_fd >= 0)
 		close(collector->signal_fd);
+	g_free(recording->limitations);
 	g_free(collector->caller.groups);
 	g_free(collector->runner.groups);
 	if (collector->session_fd >= 0)

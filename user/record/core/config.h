@@ -76,6 +76,7 @@ struct collect_config {
 
 	int backend;	      /* enum backend_choice */
 	int64_t buffer_bytes; /* of each ring; 0 to size it from the machine */
+	const char *btf_path; /* may be NULL */
 	bool avoids_resume_hook;
 	bool verbose;
 	const char *options_text; /* as typed, less the values of --environment */

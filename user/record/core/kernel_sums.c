@@ -1,9 +1,6 @@
 #include "record/core/kernel_sums.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
-
-#define BATCH 512
 
 union sum_key {
 	struct {
@@ -13,10 +10,11 @@ union sum_key {
 };
 
 struct kernel_sums {
-	int map_fd;
+	struct keeper *keeper;
+	const char *map;
 	size_t sum_size;
 	GHashTable *written; /* by the whole key */
-	union sum_key keys[BATCH];
+	union sum_key keys[MAP_BATCH_MOST];
 	uint8_t batch[]; /* the sums of those keys */
 };
 
@@ -27,11 +25,14 @@ static guint hash_key(gconstpointer whole)
 	return key.thread * 4099 + key.number;
 }
 
-struct kernel_sums *kernel_sums_new(int map_fd, size_t sum_size)
+struct kernel_sums *kernel_sums_new(struct keeper *keeper, const char *map, size_t sum_size)
 {
-	struct kernel_sums *sums = g_malloc(sizeof(*sums) + BATCH * sum_size);
+	struct kernel_sums *sums = g_malloc(sizeof(*sums) + MAP_BATCH_MOST * sum_size);
 
-	sums->map_fd = map_fd;
+	/* Fetch it now, so that it outlives the keeper. */
+	keeper_map(keeper, map);
+	sums->keeper = keeper;
+	sums->map = map;
 	sums->sum_size = sum_size;
 	sums->written = g_hash_table_new_full(hash_key, NULL, NULL, g_free);
 	return sums;
@@ -58,25 +59,27 @@ static void *written_of(struct kernel_sums *sums, union sum_key key)
 bool kernel_sums_read(struct kernel_sums *sums, const struct threads *threads, sum_visitor *visit,
 		      void *context)
 {
-	uint64_t position = 0;
+	struct map_call batch = { .operation = MAP_READ_BATCH,
+				  .key_size = sizeof(union sum_key),
+				  .value_size = (uint32_t)sums->sum_size };
+	struct map_call deletion = { MAP_DELETE, sizeof(union sum_key), 0, 1, 0 };
 	int rc = 0;
 
-	for (void *from = NULL; rc == 0; from = &position) {
-		__u32 count = BATCH;
-
-		rc = bpf_map_lookup_batch(sums->map_fd, from, &position, sums->keys, sums->batch,
-					  &count, NULL);
+	while (rc == 0) {
+		batch.count = MAP_BATCH_MOST;
+		rc = keeper_map_call(sums->keeper, sums->map, &batch, sums->keys, sums->batch);
 		if (rc && rc != -ENOENT)
 			return false;
-		for (__u32 i = 0; i < count; i++) {
-			const union sum_key key = sums->keys[i];
+		for (__u32 i = 0; i < batch.count; i++) {
+			union sum_key key = sums->keys[i];
 			const struct thread *thread = thread_by_id(threads, key.thread);
 
 			/* A thread born since the last snapshot waits for the next. */
 			if (thread && thread->ledger.interval_ns &&
 			    visit(context, thread, key.number, sums->batch + i * sums->sum_size,
 				  written_of(sums, key))) {
-				bpf_map_delete_elem(sums->map_fd, &key);
+				deletion.count = 1;
+				keeper_map_call(sums->keeper, sums->map, &deletion, &key, NULL);
 				g_hash_table_remove(sums->written, key.whole);
 			}
 		}

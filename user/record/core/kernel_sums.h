@@ -14,7 +14,7 @@ struct kernel_sums;
 typedef bool sum_visitor(void *context, const struct thread *thread, uint32_t number,
 			 const void *sum, void *written);
 
-struct kernel_sums *kernel_sums_new(int map_fd, size_t sum_size);
+struct kernel_sums *kernel_sums_new(struct keeper *keeper, const char *map, size_t sum_size);
 void kernel_sums_free(struct kernel_sums *sums);
 
 /* Visits the entries of threads that are in the session. Returns false if the map is unreadable. */

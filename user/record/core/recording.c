@@ -32,7 +32,7 @@ int64_t recording_stack(struct recording *recording, uint64_t key)
 	if (!key || !recording->backend->uses_bpf)
 		return (int64_t)key;
 	id = stacks_resolve(recording->stacks, key);
-	if (!id)
+	if (!id && !stacks_withdrew(recording->stacks, key))
 		recording_count_loss(recording, "order_of_stacks", 1,
 				     "these events came before their stacks, and have none");
 	return id;

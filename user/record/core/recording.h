@@ -16,7 +16,7 @@ struct recording {
 	const struct attach_plan *plan;
 	struct session_writer *writer;
 	struct keeper *keeper;	       /* NULL if no thread is traced */
-	const char *limitations;       /* what a reduced mode cannot record; else NULL */
+	char *limitations;	       /* what a reduced mode cannot record; else NULL */
 	const struct backend *backend; /* NULL if no thread is traced */
 	struct active_source *sources; /* a list; see source.h */
 	struct preload *preload;

@@ -12,6 +12,7 @@
 struct source_plan {
 	struct collect_config *config;	   /* its environment takes "K=V", and frees it */
 	struct attach_plan *attach;	   /* NULL without BPF */
+	const char *why_no_bpf;		   /* then the cause and the remedy */
 	const struct account *app_account; /* NULL if the app runs as the caller */
 	bool needs_no_target;		   /* set it if there is something to record without one */
 };

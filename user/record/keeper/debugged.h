@@ -8,6 +8,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -19,3 +20,6 @@ struct debugged_list {
 
 /* One that has a tracer and the probe, which is for `pid` or with -1 for all; or 0. */
 pid_t debugged_with_probe(struct debugged_list *list, pid_t pid, uint64_t inode);
+
+/* Whether any user of ptrace but the holder is attached. */
+bool has_debugger(pid_t pid);

@@ -81,6 +81,8 @@ static bool is_well_formed(const struct attach_plan *plan)
 	for (unsigned int i = 0; i < plan->extra_count && i < MAX_EXTRAS; i++) {
 		if (!memchr(plan->extras[i].name, '\0', BPF_NAME_BYTES) ||
 		    g_str_has_prefix(plan->extras[i].name, "ring_") ||
+		    g_str_equal(plan->extras[i].name, "hold_scratch") ||
+		    g_str_equal(plan->extras[i].name, "threads") ||
 		    plan->extras[i].map_entries > MOST_MAP_ENTRIES)
 			return false;
 	}
@@ -137,6 +139,8 @@ int grant_confine_plan(struct attach_plan *plan, struct error *err)
 				plan->pids[i]);
 	}
 
+	/* The keeper then knows no types but the kernel's own, which a user cannot steer. */
+	settings->missing_features &= ~(uint32_t)FEATURE_BTF;
 	settings->grant =
 		(struct grant_settings){ .confines = true, .uid = getuid(), .gid = getgid() };
 	settings->hides_kernel = true;

@@ -1,15 +1,18 @@
 #include "record/keeper/keeper.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "record/keeper/grant.h"
 #include "record/keeper/privileges.h"
+#include "record/keeper/programs.h"
 #include "record/keeper/protocol.h"
 #include "record/keeper/serve.h"
 #include "record/keeper/target_files.h"
@@ -19,6 +22,8 @@ struct keeper {
 	int socket_fd;
 	bool opens_files; /* else the caller opens them with its own rights */
 	bool has_lacked_descriptors;
+	struct kernel_fit fit;
+	int data_file; /* for the map calls that the keeper makes; else -1 */
 	GMutex lock;
 	GHashTable *maps; /* name to descriptor */
 };
@@ -45,7 +50,7 @@ static void send_plan(int socket_fd, const struct attach_plan *plan)
 {
 	g_autofree struct attach_plan *copy = g_memdup2(plan, sizeof(*plan));
 
-	copy->fingerprint = loader_fingerprint();
+	copy->fingerprint = programs_fingerprint();
 	message_send(socket_fd, copy, sizeof(*copy), -1);
 }
 
@@ -69,6 +74,7 @@ int keeper_start(const struct attach_plan *plan, struct keeper **keeper, struct 
 	}
 	*keeper = g_new0(struct keeper, 1);
 	(*keeper)->pid = pid;
+	(*keeper)->data_file = -1;
 	(*keeper)->opens_files = plan->kind != KEEPER_GRANTED && has_any_capability();
 	(*keeper)->socket_fd = ends[0];
 	(*keeper)->maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_value);
@@ -91,23 +97,37 @@ bool keeper_has_lacked_descriptors(const struct keeper *keeper)
 	return keeper && __atomic_load_n(&keeper->has_lacked_descriptors, __ATOMIC_RELAXED);
 }
 
-static int take_reply(struct keeper *keeper, struct error *err)
+static int take_reply(struct keeper *keeper, struct keeper_reply *reply, struct error *err)
 {
-	struct keeper_reply reply;
 	int fd;
 
-	if (message_receive(keeper->socket_fd, &reply, sizeof(reply), &fd) != sizeof(reply))
+	if (message_receive(keeper->socket_fd, reply, sizeof(*reply), &fd) != sizeof(*reply))
 		return fail(err, -EPIPE, "the privileged process was killed; see the kernel's log");
-	if (reply.result < 0)
-		*err = reply.error;
+	if (reply->result < 0)
+		*err = reply->error;
 	else if (fd == -EMFILE)
-		reply.result = fail(err, fd, "%s", strerror(EMFILE));
-	return fd >= 0 ? fd : note_result(keeper, reply.result);
+		reply->result = fail(err, fd, "%s", strerror(EMFILE));
+	return fd >= 0 ? fd : note_result(keeper, reply->result);
 }
 
 int keeper_wait_ready(struct keeper *keeper, struct error *err)
 {
-	return take_reply(keeper, err);
+	struct keeper_reply reply = { 0 };
+	int rc = take_reply(keeper, &reply, err);
+
+	keeper->fit = reply.fit;
+	if (rc || !keeper_lacks(keeper, FEATURE_OPEN_MAPS | FEATURE_BTF))
+		return rc;
+	keeper->data_file = memfd_create("unspool", MFD_CLOEXEC);
+	return keeper->data_file >= 0
+		       ? 0
+		       : fail(err, -errno, "cannot make a file in memory: %s; free some",
+			      strerror(errno));
+}
+
+struct kernel_fit keeper_fit(const struct keeper *keeper)
+{
+	return keeper ? keeper->fit : (struct kernel_fit){ 0 };
 }
 
 void keeper_stop(struct keeper *keeper)
@@ -122,6 +142,8 @@ void keeper_free(struct keeper *keeper)
 		return;
 	keeper_stop(keeper);
 	close(keeper->socket_fd);
+	if (keeper->data_file >= 0)
+		close(keeper->data_file);
 	g_hash_table_destroy(keeper->maps);
 	TEMP_FAILURE_RETRY(waitpid(keeper->pid, NULL, 0));
 	g_mutex_clear(&keeper->lock);
@@ -140,13 +162,13 @@ static int exchange(struct keeper *keeper, struct keeper_request *request, const
 	int rc;
 
 	if (!keeper)
-		return fail(err, -EPERM, "this takes BPF; run with sudo, or see `unspool doctor`");
+		return fail(err, -EPERM, "this takes BPF; see `unspool doctor`");
 	if (length >= sizeof(request->text) - 1)
 		return fail(err, -ENAMETOOLONG, "%s", strerror(ENAMETOOLONG));
 	g_mutex_lock(&keeper->lock);
 	message_send(keeper->socket_fd, request, offsetof(struct keeper_request, text) + length + 1,
 		     fd);
-	rc = take_reply(keeper, err);
+	rc = take_reply(keeper, &(struct keeper_reply){ 0 }, err);
 	g_mutex_unlock(&keeper->lock);
 	return rc;
 }
@@ -180,9 +202,69 @@ int keeper_map(struct keeper *keeper, const char *name)
 	return fd;
 }
 
+/* Has the keeper make the request's map call, and brings that up to date. */
+static int delegate(struct keeper *keeper, struct keeper_request *request, void *keys, void *values)
+{
+	struct map_call *call = &request->map_call;
+	const bool is_batch = call->operation >= MAP_READ_BATCH;
+	struct keeper_reply reply = { 0 };
+	int rc = -EIO;
+
+	g_mutex_lock(&keeper->lock);
+	if (is_batch || map_call_write(keeper->data_file, call, keys, values)) {
+		message_send(keeper->socket_fd, request,
+			     offsetof(struct keeper_request, text) + strlen(request->text) + 1,
+			     keeper->data_file);
+		rc = take_reply(keeper, &reply, &(struct error){ 0 });
+	}
+	call->count = rc == 0 || (is_batch && rc == -ENOENT) ? reply.map_call.count : 0;
+	call->position = reply.map_call.position;
+	if ((is_batch || call->operation == MAP_LOOKUP) &&
+	    !map_call_read(keeper->data_file, call, keys, values)) {
+		call->count = 0;
+		rc = -EIO;
+	}
+	g_mutex_unlock(&keeper->lock);
+	return rc;
+}
+
+int keeper_map_call(struct keeper *keeper, const char *name, struct map_call *call, void *keys,
+		    void *values)
+{
+	struct keeper_request request;
+	int rc;
+
+	if (!keeper_lacks(keeper, FEATURE_OPEN_MAPS))
+		return map_call_make(keeper_map(keeper, name), call, keys, values);
+	request = (struct keeper_request){ .operation = KEEPER_MAP_CALL, .map_call = *call };
+	g_strlcpy(request.text, name, BPF_NAME_BYTES);
+	rc = delegate(keeper, &request, keys, values);
+	*call = request.map_call;
+	return rc;
+}
+
+int keeper_visit_tasks(struct keeper *keeper, enum task_iterator iterator, struct map_call *call,
+		       void *events)
+{
+	struct keeper_request request = { .operation = KEEPER_VISIT_TASKS,
+					  .number = (int)iterator,
+					  .map_call = *call };
+	int rc = delegate(keeper, &request, NULL, events);
+
+	*call = request.map_call;
+	return rc;
+}
+
 int keeper_iterator_link(struct keeper *keeper, enum task_iterator iterator)
 {
 	return ask(keeper, KEEPER_ITERATOR, (int)iterator, "");
+}
+
+int keeper_iteration(struct keeper *keeper, enum task_iterator iterator, int link)
+{
+	return keeper_lacks(keeper, FEATURE_OPEN_MAPS)
+		       ? ask(keeper, KEEPER_ITERATION, (int)iterator, "")
+		       : bpf_iter_create(link);
 }
 
 int keeper_timer(struct keeper *keeper, int cpu)
@@ -238,6 +320,21 @@ int keeper_open_proc(struct keeper *keeper, pid_t pid, const char *name)
 {
 	return opens_files(keeper) ? ask(keeper, KEEPER_OPEN_PROC, pid, name)
 				   : note_result(keeper, open_process_file(pid, name));
+}
+
+ssize_t keeper_read_text(struct keeper *keeper, pid_t pid, uint64_t address, char *text,
+			 size_t size, bool *is_cut)
+{
+	int fd = keeper_open_proc(keeper, pid, "mem");
+	ssize_t got = fd < 0 ? -1 : pread(fd, text, size - 1, (off_t)address);
+
+	if (fd >= 0)
+		close(fd);
+	if (got <= 0)
+		return -1;
+	*is_cut = !memchr(text, '\0', (size_t)got);
+	text[got] = '\0';
+	return (ssize_t)strlen(text);
 }
 
 int keeper_open_in_root(struct keeper *keeper, pid_t pid, const char *path)

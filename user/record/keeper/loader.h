@@ -1,4 +1,4 @@
-/* Loads and attaches the BPF programs. Nothing is pinned: all of it goes with this process. */
+/* Attaches the BPF programs. Nothing is pinned: all of it goes with this process. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,6 +9,7 @@
 #include "record/keeper/uprobe_link.h"
 
 struct loader;
+struct programs;
 
 /* The iterators over all tasks. */
 enum task_iterator {
@@ -16,9 +17,6 @@ enum task_iterator {
 	ITERATOR_SNAPSHOT,
 	TASK_ITERATORS,
 };
-
-/* Differs between builds whose BPF programs differ. */
-uint64_t loader_fingerprint(void);
 
 int loader_start(const struct attach_plan *plan, struct loader **loader, struct error *err);
 
@@ -39,8 +37,7 @@ bool loader_map_is_per_cpu(const struct loader *loader, const char *name);
 int loader_iterator_fd(const struct loader *loader, int iterator);
 int loader_timer_fd(const struct loader *loader, int cpu);
 
-/* If so, a uprobe takes no capability. */
-bool loader_has_uprobe_links(const struct loader *loader);
+const struct programs *loader_programs(const struct loader *loader);
 
 /* Returns an id for loader_detach_uprobe. */
 int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd,

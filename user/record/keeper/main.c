@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "record/keeper/grant.h"
+#include "record/keeper/programs.h"
 #include "record/keeper/protocol.h"
 #include "record/keeper/serve.h"
 
@@ -14,7 +15,7 @@ static int receive_plan(struct attach_plan *plan, struct error *err)
 	int unused;
 
 	if (message_receive(KEEPER_FD, plan, sizeof(*plan), &unused) != sizeof(*plan) ||
-	    plan->fingerprint != loader_fingerprint())
+	    plan->fingerprint != programs_fingerprint())
 		return fail(err, -EPROTO,
 			    "the grant is for another build of unspool; have the administrator run "
 			    "`unspool grant` again");

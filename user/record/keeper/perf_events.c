@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "record/keeper/privileges.h"
 
 /* Each sample takes this much of the buffer, however little of it the stack fills. */
 #define STACK_COPY_BYTES 32768
@@ -159,8 +160,8 @@ int perf_open_for_cpu(const struct sampled_event *event, bool with_mappings, int
 	if (fd >= 0)
 		return fd;
 	if (fd == -EACCES || fd == -EPERM)
-		return fail(err, fd,
-			    "perf events are denied; run with sudo, or see `unspool doctor`");
+		return fail(err, fd, "perf events are denied without more capabilities; %s",
+			    privileges_remedy());
 	if (fd == -ENOENT || fd == -EOPNOTSUPP)
 		return fail(err, fd,
 			    "this machine cannot sample on '%s'; leave it out, or in a virtual "

@@ -25,3 +25,12 @@ bool plan_has_uprobes(const struct attach_plan *plan)
 	}
 	return false;
 }
+
+bool plan_has_program(const struct attach_plan *plan, const char *name)
+{
+	for (unsigned int i = 0; i < plan->extra_count; i++) {
+		if (g_str_equal(plan->extras[i].name, name))
+			return true;
+	}
+	return false;
+}

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "kernel_features.h"
 #include "settings.h"
 
 #define MAX_TARGET_PIDS 1024
@@ -47,6 +48,13 @@ struct attach_plan {
 	bool verbose;
 };
 
+/* How the programs were fitted to the kernel. */
+struct kernel_fit {
+	uint32_t missing_features; /* enum kernel_feature */
+	uint32_t thread_limit;	   /* 0 for none */
+};
+
 void plan_add_program(struct attach_plan *plan, const char *name);
 void plan_size_map(struct attach_plan *plan, const char *name, uint32_t entries);
 bool plan_has_uprobes(const struct attach_plan *plan);
+bool plan_has_program(const struct attach_plan *plan, const char *name);

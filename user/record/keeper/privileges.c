@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static bool parse_id(const char *text, unsigned int *id)
@@ -98,6 +99,22 @@ bool has_any_capability(void)
 	cap_free(held);
 	cap_free(none);
 	return has;
+}
+
+const char *privileges_remedy(void)
+{
+	return geteuid() ? "run with sudo, or see `unspool doctor`"
+			 : "give this container or service those that `unspool doctor` lists";
+}
+
+void raise_locked_memory_limit(void)
+{
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+
+	if (setrlimit(RLIMIT_MEMLOCK, &limit) == 0 || getrlimit(RLIMIT_MEMLOCK, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_MEMLOCK, &limit);
 }
 
 void suspend_capabilities(bool off)

@@ -29,6 +29,12 @@ int account_become(const struct account *account, struct error *err);
 bool has_any_capability(void);
 bool has_capability(cap_value_t capability);
 
+/* What this user can do about a lack of capabilities. */
+const char *privileges_remedy(void);
+
+/* As far as this process may. Before Linux 5.11, BPF's maps use up what perf's buffers need too. */
+void raise_locked_memory_limit(void);
+
 /* Turns this thread's capabilities off, or on again. */
 void suspend_capabilities(bool off);
 

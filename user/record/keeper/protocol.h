@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "record/keeper/loader.h"
+#include "record/keeper/map_call.h"
 #include "record/keeper/perf_events.h"
 
 /* The keeper's end of the socket. */
@@ -16,6 +17,9 @@
 enum keeper_operation {
 	KEEPER_MAP,	      /* text */
 	KEEPER_ITERATOR,      /* an iterator's link; the number is an enum task_iterator */
+	KEEPER_ITERATION,     /* the same, opened for reading */
+	KEEPER_MAP_CALL,      /* text; map_call; a file for its data */
+	KEEPER_VISIT_TASKS,   /* number: an enum task_iterator; map_call; a file for its data */
 	KEEPER_TIMER,	      /* number: a CPU */
 	KEEPER_OPEN_MAPPED,   /* number: a pid; mapping; text */
 	KEEPER_OPEN_PROC,     /* number: a pid; text */
@@ -40,11 +44,14 @@ struct keeper_request {
 	struct uprobe_site uprobe;
 	int64_t unseen_until_ns;
 	struct task_watch watch;
+	struct map_call map_call;
 	char text[PATH_MAX];
 };
 
 struct keeper_reply {
 	int32_t result;
+	struct kernel_fit fit; /* in the first */
+	struct map_call map_call;
 	struct error error;
 };
 

@@ -1,5 +1,6 @@
 #include "record/keeper/serve.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -15,6 +16,7 @@
 #include "record/keeper/privileges.h"
 #include "record/keeper/protocol.h"
 #include "record/keeper/target_files.h"
+#include "record/keeper/task_visits.h"
 
 #define DEBUGGER_POLL_MS 200
 
@@ -29,10 +31,13 @@ static uint64_t capabilities_to_serve(const struct server *server)
 	const struct attach_plan *plan = server->plan;
 	uint64_t set = CAPABILITY_BIT(CAP_SYS_PTRACE) | CAPABILITY_BIT(CAP_DAC_READ_SEARCH) |
 		       CAPABILITY_BIT(CAP_CHECKPOINT_RESTORE);
+	const struct programs *programs = server->loader ? loader_programs(server->loader) : NULL;
 
+	if (programs && programs->fit.missing_features & (FEATURE_OPEN_MAPS | FEATURE_BTF))
+		set |= CAPABILITY_BIT(has_capability(CAP_BPF) ? CAP_BPF : CAP_SYS_ADMIN);
 	if (plan->app_pid)
 		set |= CAPABILITY_BIT(CAP_KILL);
-	if (plan_has_uprobes(plan) && !(server->loader && loader_has_uprobe_links(server->loader)))
+	if (plan_has_uprobes(plan) && !(programs && programs->has_uprobe_links))
 		set |= CAPABILITY_BIT(CAP_SYS_ADMIN) | CAPABILITY_BIT(CAP_PERFMON);
 	return set;
 }
@@ -54,8 +59,11 @@ static int set_up(struct server *server, struct error *err)
 {
 	const struct attach_plan *plan = server->plan;
 	bool has_bpf = plan->kind != KEEPER_WITHOUT_BPF;
-	int rc = plan->kind == KEEPER_GRANTED ? check_bpf_is_usable(err) : 0;
+	int rc = 0;
 
+	raise_locked_memory_limit();
+	if (plan->kind == KEEPER_GRANTED)
+		rc = check_kernel_runs_bpf(err) ?: check_may_load_bpf(err);
 	if (!rc)
 		rc = keep_capabilities(capabilities_to_load(server), err);
 	if (!rc && has_bpf)
@@ -74,6 +82,7 @@ static bool is_allowed(const struct server *server, const struct keeper_request 
 
 	switch (request->operation) {
 	case KEEPER_MAP:
+	case KEEPER_MAP_CALL:
 		return server->loader &&
 		       (!is_granted ||
 			grant_shares_map(request->text,
@@ -83,9 +92,11 @@ static bool is_allowed(const struct server *server, const struct keeper_request 
 		       (!is_granted || grant_may_debug(request->number));
 	case KEEPER_REMOVE_TARGET:
 	case KEEPER_ITERATOR:
+	case KEEPER_ITERATION:
 	case KEEPER_DETACH_UPROBE:
 		return server->loader;
 	case KEEPER_TIMER:
+	case KEEPER_VISIT_TASKS:
 		return server->loader && !is_granted;
 	case KEEPER_ATTACH_UPROBE:
 		return server->loader && (!is_granted || grant_may_debug(request->uprobe.pid));
@@ -128,6 +139,8 @@ static int open_for(const struct server *server, const struct keeper_request *re
 		return copy_of(loader_map_fd(server->loader, request->text));
 	case KEEPER_ITERATOR:
 		return copy_of(loader_iterator_fd(server->loader, request->number));
+	case KEEPER_ITERATION:
+		return bpf_iter_create(loader_iterator_fd(server->loader, request->number));
 	case KEEPER_TIMER:
 		return copy_of(loader_timer_fd(server->loader, request->number));
 	case KEEPER_OPEN_MAPPED:
@@ -146,9 +159,18 @@ static int open_for(const struct server *server, const struct keeper_request *re
 }
 
 static int act_on(const struct server *server, const struct keeper_request *request, int fd,
-		  struct error *err)
+		  struct keeper_reply *reply)
 {
+	struct error *err = &reply->error;
+
+	reply->map_call = request->map_call;
 	switch (request->operation) {
+	case KEEPER_MAP_CALL:
+		return map_call_serve(loader_map_fd(server->loader, request->text),
+				      &reply->map_call, fd);
+	case KEEPER_VISIT_TASKS:
+		return task_visits_serve(loader_programs(server->loader), request->number,
+					 &reply->map_call, fd);
 	case KEEPER_ATTACH_UPROBE:
 		if (fd == -EMFILE)
 			return fail(err, fd, "%s", strerror(EMFILE));
@@ -190,8 +212,8 @@ static int carry_out(const struct server *server, const struct keeper_request *r
 
 	if (is_allowed(server, request)) {
 		opened = open_for(server, request);
-		reply->result = opened == -ENOSYS ? act_on(server, request, given, &reply->error)
-						  : MIN(opened, 0);
+		reply->result =
+			opened == -ENOSYS ? act_on(server, request, given, reply) : MIN(opened, 0);
 		if (reply->result < 0 || is_allowed(server, request))
 			return opened;
 		if (opened >= 0)
@@ -259,6 +281,8 @@ void keeper_serve(int socket_fd, const struct attach_plan *plan)
 	prctl(PR_SET_NAME, "bpf-keeper");
 	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
 	reply.result = set_up(&server, &reply.error);
+	if (server.loader)
+		reply.fit = loader_programs(server.loader)->fit;
 	/* No reader of the user's pipes should have to wait for this process. */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		dup2(socket_fd, fd);

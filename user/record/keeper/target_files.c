@@ -96,8 +96,9 @@ static int copy_link_to_memory(const char *path)
 
 int open_process_file(pid_t pid, const char *name)
 {
-	static const char *const allowed[] = { "maps", "mem",	 "status", "cmdline", "environ",
-					       "io",   "cgroup", "auxv",   "cwd",     NULL };
+	static const char *const allowed[] = { "maps",	  "mem",     "status", "cmdline",
+					       "environ", "io",	     "cgroup", "auxv",
+					       "cwd",	  "syscall", NULL };
 	char path[64];
 	int fd;
 
@@ -113,8 +114,8 @@ int open_process_file(pid_t pid, const char *name)
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return -errno;
-	/* The right to this one is checked at each read, and not at the opening. */
-	return g_str_equal(name, "io") ? copy_to_memory(fd) : fd;
+	/* The right to these is checked at each read, and not at the opening. */
+	return g_str_equal(name, "io") || g_str_equal(name, "syscall") ? copy_to_memory(fd) : fd;
 }
 
 int open_in_process_root(pid_t pid, const char *path)

@@ -4,8 +4,14 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <grp.h>
+#include <string.h>
 #include <sys/fsuid.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/log.h"
+#include "base/own_program.h"
+#include "record/stacks/symbols/elf_file.h"
 
 /* Directories, groups and ACLs all count, so ask the kernel as that user. */
 static bool is_readable_by(const char *path, const struct account *account)
@@ -30,8 +36,7 @@ int injected_library_find(const char *file_name, const struct account *app_accou
 			  struct error *err)
 {
 	static const char *const places[] = { ".", "../lib/unspool" };
-	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-	g_autofree char *directory = g_path_get_dirname(program ? program : ".");
+	g_autofree char *directory = own_program_neighbour(".");
 
 	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
 		g_autofree char *relative = g_build_filename(places[i], file_name, NULL);
@@ -51,4 +56,54 @@ int injected_library_find(const char *file_name, const struct account *app_accou
 	return fail(err, -ENOENT,
 		    "%s is neither in '%s' nor in ../lib/unspool from there; install unspool again",
 		    file_name, directory);
+}
+
+/* For g_free; NULL for a program that is linked statically. */
+static char *loader_of(const char *program)
+{
+	struct elf_file *file = elf_file_open(program);
+	const GElf_Phdr *segment = file ? elf_file_segment(file, PT_INTERP) : NULL;
+	size_t available = 0;
+	const uint8_t *text = segment ? elf_file_at(file, segment->p_vaddr, &available) : NULL;
+	char *loader = text ? g_strndup((const char *)text, MIN(available, PATH_MAX)) : NULL;
+
+	elf_file_close(file);
+	return loader;
+}
+
+/* The loader would run as this user. So it must be what this user runs anyway, or root's. */
+static bool may_run(const struct collect_config *config, const char *loader)
+{
+	struct stat status;
+
+	return stat(loader, &status) == 0 &&
+	       (!config->user || (status.st_uid == 0 && g_str_has_prefix(loader, "/lib")));
+}
+
+void injected_library_try(struct recording *recording, const char *file_name)
+{
+	const GPtrArray *files = recording->config->startup_files;
+	/* A 32-bit program is not among those. */
+	g_autofree char *program = files->len ? g_strdup(files->pdata[0])
+					      : g_find_program_in_path(recording->config->app[0]);
+	g_autofree char *loader = program ? loader_of(program) : NULL;
+	g_autofree char *library = NULL;
+	g_autofree char *reason = NULL;
+
+	if (!loader || !may_run(recording->config, loader) ||
+	    injected_library_find(file_name, NULL, &library, &(struct error){ 0 }))
+		return;
+	/* Both glibc's loader and musl's then load the file, and run none of it. */
+	if (!g_spawn_sync(NULL, (char *[]){ loader, "--list", library, NULL }, (char *[]){ NULL },
+			  G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &reason, NULL, NULL) ||
+	    !*reason)
+		return;
+	reason[strcspn(reason, "\n")] = '\0';
+	log_warning(
+		"the app cannot load %s, as its loader says \"%s\"; build unspool for the app's "
+		"C library",
+		file_name, reason);
+	recording_count_loss(recording, "injected_libraries", 1,
+			     "the app's loader refuses a library of unspool's, so its marks, MPI "
+			     "calls or OMPT regions are missing; the start of the run said why");
 }

@@ -76,8 +76,7 @@ static bool take_from_cache(struct search *search, const char *name, const char 
 	struct cursor cursor;
 	uint64_t count;
 
-	if (search->cache_size < CACHE_HEADER_BYTES ||
-	    !g_str_has_prefix(search->cache, CACHE_MAGIC))
+	if (search->cache_size < CACHE_HEADER_BYTES)
 		return false;
 	cursor = (struct cursor){ bytes + strlen(CACHE_MAGIC), bytes + search->cache_size };
 	count = MIN(cursor_unsigned(&cursor, 4),
@@ -193,6 +192,18 @@ static char *find_interpreter(const struct search *search, const char *script)
 	return find_command(search, words == 2 && g_str_has_suffix(first, "/env") ? second : first);
 }
 
+/* Returns the whole file, for g_free. Before glibc 2.32, a table in an older form comes first. */
+static char *read_cache(struct search *search)
+{
+	char *text = NULL;
+	gsize size = 0;
+
+	if (g_file_get_contents("/etc/ld.so.cache", &text, &size, NULL))
+		search->cache = memmem(text, size, CACHE_MAGIC, strlen(CACHE_MAGIC));
+	search->cache_size = search->cache ? size - (gsize)(search->cache - text) : 0;
+	return text;
+}
+
 GPtrArray *startup_files(const char *command, const GPtrArray *environment)
 {
 	g_autoptr(GPtrArray) rpaths = g_ptr_array_new_with_free_func(g_free);
@@ -204,6 +215,7 @@ GPtrArray *startup_files(const char *command, const GPtrArray *environment)
 	const char *preload = startup_variable(environment, "LD_PRELOAD");
 	g_auto(GStrv) preloads = g_strsplit_set(preload ? preload : "", ": ", -1);
 	g_autofree char *program = find_command(&search, command);
+	char *cache;
 
 	if (program && !take_file(&search, program, "")) {
 		g_autofree char *interpreter = find_interpreter(&search, program);
@@ -211,11 +223,11 @@ GPtrArray *startup_files(const char *command, const GPtrArray *environment)
 		if (interpreter)
 			take_file(&search, interpreter, "");
 	}
-	g_file_get_contents("/etc/ld.so.cache", &search.cache, &search.cache_size, NULL);
+	cache = read_cache(&search);
 	for (char **name = preloads; *name && search.paths->len; name++)
 		take_library(&search, *name, "", NULL);
 	for (guint i = 0; i < search.paths->len; i++)
 		take_needs(&search, i);
-	g_free(search.cache);
+	g_free(cache);
 	return search.paths;
 }

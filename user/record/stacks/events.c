@@ -1,6 +1,8 @@
 /* Turns what the kernel sends into traces. */
 #include <string.h>
+#include <unistd.h>
 
+#include "record/stacks/blocked.h"
 #include "record/stacks/interpreters/script_frames.h"
 #include "record/stacks/stacks.h"
 #include "record/stacks/state.h"
@@ -32,6 +34,9 @@ static void take_registers(struct stacks *stacks, const struct stack_registers_e
 	struct hand_over *hand_over = hand_over_for(stacks, event->key);
 
 	hand_over->registers = event->registers;
+	hand_over->thread_pointer = event->thread_pointer;
+	hand_over->tid = event->tid;
+	hand_over->switches = event->switches;
 	if (size >= sizeof(*event))
 		hand_over->returns = event->returns;
 }
@@ -52,6 +57,7 @@ static void turn_keys(struct stacks *stacks)
 		kernel_tables_forget_keys(stacks->tables);
 	aging_table_turn(&stacks->keys);
 	aging_table_turn(&stacks->codes);
+	aging_table_turn(&stacks->withdrawn);
 }
 
 static void note_growth(struct stacks *stacks, size_t bytes)
@@ -267,9 +273,8 @@ static struct trace *keep_trace(struct stacks *stacks, pid_t pid, uint64_t key,
 	return trace;
 }
 
-static void take_frames(struct stacks *stacks, const struct stack_frames_event *event, size_t size)
+static void keep_frames(struct stacks *stacks, const struct stack_frames_event *event)
 {
-	size_t count = (size_t)event->kernel_count + event->script_count + event->user_count;
 	const uint64_t *words = (const uint64_t *)event->words;
 	const struct trace_parts parts = {
 		.from_hook = event->flags & STACK_FROM_HOOK,
@@ -277,16 +282,50 @@ static void take_frames(struct stacks *stacks, const struct stack_frames_event *
 		.kernel_count = event->kernel_count,
 	};
 
-	if (size < offsetof(struct stack_frames_event, words) + count * sizeof(uint64_t))
-		return;
-	if (!walk_user_frames(stacks, event) && stacks->tables)
-		kernel_tables_forget_key(stacks->tables, event->key);
-	if (event->outcome == UNWIND_HAND_OVER)
-		aging_table_remove(&stacks->hand_overs, event->key);
 	keep_trace(stacks, (pid_t)event->pid, event->key,
 		   script_frames_begin(words + event->kernel_count, event->script_count,
 				       count_evaluators(&stacks->walk, event)),
 		   parts);
+}
+
+static void take_unread(struct stacks *stacks, const struct stack_frames_event *event)
+{
+	struct hand_over *hand_over = hand_over_for(stacks, event->key);
+	const int fd = keeper_open_proc(stacks->setup.keeper, (pid_t)event->pid, "mem");
+	g_autofree struct stack_frames_event *whole =
+		blocked_add_script(stacks, event, hand_over, fd, take_code);
+
+	if (!(event->flags & STACK_FOREIGN))
+		stack_copy_read_from(hand_over->stack, fd);
+	walk_user_frames(stacks, whole);
+	if (!blocked_has_stayed(hand_over)) {
+		aging_table_put(&stacks->withdrawn, event->key, stacks);
+	} else {
+		keep_frames(stacks, whole);
+		if (fd < 0)
+			session_count_loss(
+				stacks->setup.writer, "blocked_stacks", 1,
+				"on this kernel a blocked thread's stack is read as a debugger would, which was denied, so these are broken; add CAP_SYS_PTRACE");
+	}
+	if (fd >= 0)
+		close(fd);
+}
+
+static void take_frames(struct stacks *stacks, const struct stack_frames_event *event, size_t size)
+{
+	size_t count = (size_t)event->kernel_count + event->script_count + event->user_count;
+
+	if (size < offsetof(struct stack_frames_event, words) + count * sizeof(uint64_t))
+		return;
+	if (event->flags & STACK_UNREAD) {
+		take_unread(stacks, event);
+	} else {
+		if (!walk_user_frames(stacks, event) && stacks->tables)
+			kernel_tables_forget_key(stacks->tables, event->key);
+		keep_frames(stacks, event);
+	}
+	if (event->outcome == UNWIND_HAND_OVER)
+		aging_table_remove(&stacks->hand_overs, event->key);
 }
 
 int64_t stacks_resolve_sample(struct stacks *stacks, pid_t pid, const struct stack_sample *sample)

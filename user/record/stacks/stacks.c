@@ -42,6 +42,7 @@ int stacks_new(const struct stacks_setup *setup, struct stacks **created, struct
 		stacks->scripts[kind] = module_new(MODULE_SCRIPT, interpreter_types[kind]->module);
 	stacks->unknown = module_new(MODULE_UNREADABLE, "[unknown]");
 	aging_table_init(&stacks->keys, (GDestroyNotify)trace_release);
+	aging_table_init(&stacks->withdrawn, NULL);
 	aging_table_init(&stacks->codes, (GDestroyNotify)script_code_free);
 	aging_table_init(&stacks->pages, g_free);
 	aging_table_init(&stacks->hand_overs, free_hand_over);
@@ -53,6 +54,7 @@ void stacks_free(struct stacks *stacks)
 	if (!stacks)
 		return;
 	aging_table_clear(&stacks->keys);
+	aging_table_clear(&stacks->withdrawn);
 	aging_table_clear(&stacks->codes);
 	aging_table_clear(&stacks->pages);
 	aging_table_clear(&stacks->hand_overs);
@@ -108,6 +110,11 @@ int64_t stacks_resolve(struct stacks *stacks, uint64_t key)
 	if (renewed)
 		aging_table_put(&stacks->keys, key, renewed);
 	return trace ? trace_define(renewed ?: trace) : 0;
+}
+
+bool stacks_withdrew(struct stacks *stacks, uint64_t key)
+{
+	return aging_table_get(&stacks->withdrawn, key);
 }
 
 bool stacks_read_perf_maps(struct stacks *stacks, uint64_t time_ns)

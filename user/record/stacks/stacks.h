@@ -35,6 +35,9 @@ bool stacks_on_event(struct stacks *stacks, const struct event_header *event, si
 /* The stack's id, which is defined in the current segment; 0 if the key is 0 or unknown. */
 int64_t stacks_resolve(struct stacks *stacks, uint64_t key);
 
+/* Whether the key is unknown because its blocked thread went on before its memory was read. */
+bool stacks_withdrew(struct stacks *stacks, uint64_t key);
+
 /* A thread's registers and the top of its stack, as perf takes them when there is no BPF. */
 struct stack_sample {
 	uint64_t registers[33];	  /* by DWARF's numbers; the pc is 16 on x86-64, 32 on arm64 */

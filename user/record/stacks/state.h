@@ -10,6 +10,8 @@ struct hand_over {
 	struct stack_copy *stack;
 	struct unwind_registers registers;
 	struct unwind_returns returns;
+	uint64_t thread_pointer;
+	uint32_t tid, switches; /* see stack_registers_event */
 	bool lacks_page;
 };
 
@@ -27,6 +29,7 @@ struct stacks {
 	struct aging_table codes;      /* script_code */
 	struct aging_table pages;      /* of stacks that were handed over, by digest */
 	struct aging_table hand_overs; /* those whose last piece is still to come */
+	struct aging_table withdrawn;  /* keys of threads that went on before they could be read */
 	size_t added_bytes;	       /* to the first two, since their last turn */
 	struct walk walk;
 };

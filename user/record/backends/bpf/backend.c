@@ -1,11 +1,11 @@
 /* The collector's side of the BPF programs. */
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "record/backends/bpf/losses.h"
+#include "record/backends/bpf/owner_reads.h"
 #include "record/backends/bpf/ring.h"
 #include "record/backends/tasks/perf_ring.h"
 #include "record/backends/tasks/task_events.h"
@@ -111,37 +111,61 @@ static uint64_t gather(struct recording *recording)
 	return complete_ns;
 }
 
+static void queue_batch(struct recording *recording, size_t count)
+{
+	struct bpf_state *state = recording->backend_state;
+
+	read_owners(recording, state->batch, count);
+	for (size_t i = 0; i < count; i++)
+		queue_push(recording->queue, &state->batch[i].header, sizeof(state->batch[i]));
+}
+
 static void queue_unsent_ends(struct recording *recording)
 {
-	int map_fd = keeper_map(recording->keeper, "unsent_ends");
-	struct thread_event event;
-	__u32 previous;
-	__u32 next;
-	bool has_next = bpf_map_get_next_key(map_fd, NULL, &next) == 0;
+	struct bpf_state *state = recording->backend_state;
+	__u32 serials[THREADS_PER_READ];
+	struct map_call call = { MAP_TAKE_BATCH, sizeof(serials[0]), sizeof(state->batch[0]), 0,
+				 0 };
 
-	while (has_next) {
-		previous = next;
-		has_next = bpf_map_get_next_key(map_fd, &previous, &next) == 0;
-		if (bpf_map_lookup_and_delete_elem(map_fd, &previous, &event) == 0)
-			queue_push(recording->queue, &event.header, sizeof(event));
+	for (int rc = 0; rc == 0; queue_batch(recording, call.count)) {
+		call.count = THREADS_PER_READ;
+		rc = keeper_map_call(recording->keeper, "unsent_ends", &call, serials,
+				     state->batch);
 	}
+}
+
+static int visit_tasks(struct recording *recording, enum task_iterator iterator)
+{
+	struct bpf_state *state = recording->backend_state;
+	struct map_call call = { .operation = MAP_READ_BATCH,
+				 .value_size = sizeof(state->batch[0]) };
+	int rc;
+
+	do {
+		call.count = THREADS_PER_READ;
+		rc = keeper_visit_tasks(recording->keeper, iterator, &call, state->batch);
+		queue_batch(recording, call.count);
+		recording_drain(recording);
+	} while (rc == 0);
+	return rc == -ENOENT ? 0 : rc;
 }
 
 static int iterate_tasks(struct recording *recording, enum task_iterator iterator)
 {
 	struct bpf_state *state = recording->backend_state;
-	int fd = bpf_iter_create(state->iterator_links[iterator]);
 	ssize_t got;
+	int fd;
 
+	if (keeper_lacks(recording->keeper, FEATURE_BTF))
+		return visit_tasks(recording, iterator);
+	fd = keeper_iteration(recording->keeper, iterator, state->iterator_links[iterator]);
 	if (fd < 0)
 		return fd;
 	do {
 		got = read(fd, state->batch, sizeof(state->batch));
 		if (got < 0)
 			got = -errno;
-		for (ssize_t i = 0; i < got / (ssize_t)sizeof(state->batch[0]); i++)
-			queue_push(recording->queue, &state->batch[i].header,
-				   sizeof(state->batch[i]));
+		queue_batch(recording, (size_t)MAX(got, 0) / sizeof(state->batch[0]));
 		recording_drain(recording);
 	} while (got > 0 || got == -EAGAIN || got == -EINTR);
 	close(fd);
@@ -150,12 +174,8 @@ static int iterate_tasks(struct recording *recording, enum task_iterator iterato
 
 static int take_snapshot(struct recording *recording, const struct snapshot_request *request)
 {
-	const __u32 zero = 0;
-
-	if (bpf_map_update_elem(keeper_map(recording->keeper, "snapshot_request"), &zero, request,
-				0))
-		return -errno;
-	return iterate_tasks(recording, ITERATOR_SNAPSHOT);
+	return keeper_map_update(recording->keeper, "snapshot_request", &(__u32){ 0 }, request)
+		       ?: iterate_tasks(recording, ITERATOR_SNAPSHOT);
 }
 
 static int start(struct recording *recording, struct error *err)
@@ -171,8 +191,8 @@ static int start(struct recording *recording, struct error *err)
 	for (int iterator = 0; iterator < TASK_ITERATORS; iterator++)
 		state->iterator_links[iterator] = keeper_iterator_link(recording->keeper, iterator);
 	if (recording->plan->settings.hooked_classes)
-		state->syscall_totals = kernel_sums_new(
-			keeper_map(recording->keeper, "syscall_sums"), sizeof(struct syscall_sum));
+		state->syscall_totals = kernel_sums_new(recording->keeper, "syscall_sums",
+							sizeof(struct syscall_sum));
 	rc = map_rings(recording, state, err);
 	if (!rc && recording->plan->kind == KEEPER_GRANTED)
 		rc = task_events_open(recording, MAPPING_RING_BYTES, &state->task_events, err);

@@ -1,6 +1,5 @@
 #include "record/backends/bpf/losses.h"
 
-#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
 #define MORE_ROOM "; raise --buffer-size"
@@ -31,6 +30,10 @@ static const struct {
 			       "or lock" MORE_ROOM },
 	[LOSS_THREAD] = { "threads",
 			  "the kernel had no memory, or was too busy, to follow these threads; free some memory" },
+	[LOSS_THREAD_TABLE] = { "thread_table",
+				"on this kernel threads are kept in a table, which was full, so some are not followed; trace fewer processes" },
+	[LOSS_MARK_ITEMS] = { "probed_regions",
+			      "on this kernel a probe reads 1,024 memory regions of one call, so these are missing; start the app under unspool" },
 	[LOSS_PROBED_THREAD] = { "probed_threads",
 				 "a table was full, so probes and attached marks miss these threads; trace fewer" },
 	[LOSS_THREAD_END] = { "thread_ends",
@@ -61,14 +64,15 @@ _Static_assert(G_N_ELEMENTS(descriptions) == LOSS_KINDS, "each kind of loss need
 
 void bpf_count_losses(struct recording *recording, uint64_t *counted)
 {
-	int map_fd = keeper_map(recording->keeper, "losses");
 	int cpus = libbpf_num_possible_cpus();
 	g_autofree uint64_t *by_cpu = g_new0(uint64_t, cpus);
 
 	for (__u32 kind = 0; kind < LOSS_KINDS; kind++) {
+		struct map_call lookup = { MAP_LOOKUP, sizeof(kind),
+					   (uint32_t)cpus * sizeof(*by_cpu), 1, 0 };
 		uint64_t total = 0;
 
-		if (bpf_map_lookup_elem(map_fd, &kind, by_cpu))
+		if (keeper_map_call(recording->keeper, "losses", &lookup, &kind, by_cpu))
 			continue;
 		for (int cpu = 0; cpu < cpus; cpu++)
 			total += by_cpu[cpu];

@@ -1,5 +1,6 @@
 #include "record/backends/reduced/perf_waits.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "record/backends/reduced/stack_copies.h"
@@ -51,7 +52,10 @@ void perf_wait_examine(struct recording *recording, struct thread_tracker *track
 	totals->reports_wait = true;
 	totals->stack_key = 0;
 	before = task_read_file(task, "schedstat");
-	call = task_read_file(task, "syscall");
+	/* Through the keeper, as root's collector has given up the right to read this of root's
+	 * apps. */
+	call = procfs_read_fd(keeper_open_proc(recording->keeper, task.tid, "syscall"), PATH_MAX,
+			      NULL);
 	words = g_strsplit(call ? g_strchomp(call) : "", " ", -1);
 	count = g_strv_length(words);
 	if (count != WORDS_IN_CALL && count != WORDS_OUTSIDE)

@@ -8,6 +8,7 @@
 #include "record/backends/tasks/perf_ring.h"
 #include "record/backends/tasks/proc_tasks.h"
 #include "record/core/perf_records.h"
+#include "record/keeper/privileges.h"
 
 #define MAX_LISTINGS 4
 
@@ -113,7 +114,7 @@ static int watch_new_threads(struct recording *recording, struct task_events *ev
 		if (rc == -EACCES && !is_named_target(recording->plan, task.pid))
 			recording_count_loss(
 				recording, "threads_denied", 1,
-				"these threads of child processes are not yours to trace; use sudo");
+				"these threads of child processes are not yours to trace; see `unspool doctor`");
 		else if (rc == 0)
 			g_array_append_val(events->threads, task);
 		else if (rc != -ESRCH)
@@ -125,7 +126,9 @@ static int watch_new_threads(struct recording *recording, struct task_events *ev
 static int explain(int rc, struct error *err)
 {
 	if (rc == -EACCES || rc == -EPERM)
-		return fail(err, rc, "that process is not yours to trace; use sudo");
+		return fail(err, rc,
+			    "that process is not yours to trace without more capabilities; %s",
+			    privileges_remedy());
 	if (rc == -ENOENT || rc == -EOPNOTSUPP)
 		return fail(err, rc, "this machine cannot sample on that event; leave out -e");
 	return fail(err, rc, "cannot open perf events: %s; raise `ulimit -n` and `ulimit -l`",

@@ -59,8 +59,7 @@ static void start(void *state, struct recording *recording)
 	cpu->blamed = g_hash_table_new(NULL, NULL);
 	if (!recording->backend || !recording->backend->uses_bpf)
 		return;
-	cpu->sums = kernel_sums_new(keeper_map(recording->keeper, "queue_sums"),
-				    sizeof(struct queue_sum));
+	cpu->sums = kernel_sums_new(recording->keeper, "queue_sums", sizeof(struct queue_sum));
 	session_set(recording->writer, "trace_preemptors", "1");
 	session_set(recording->writer, "collector_pid", "%d", getpid());
 }

@@ -58,7 +58,7 @@ static void start(void *state, struct recording *recording)
 	struct io_source *io = state;
 
 	io->recording = recording;
-	io->sums = kernel_sums_new(keeper_map(recording->keeper, "io_sums"), sizeof(struct io_sum));
+	io->sums = kernel_sums_new(recording->keeper, "io_sums", sizeof(struct io_sum));
 	session_set(recording->writer, "trace_io", "1");
 }
 

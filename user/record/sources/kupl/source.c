@@ -1,7 +1,6 @@
 /* --kupl: the tasks of the KUPL runtime, through uprobes on its ordinary build. */
 #include "record/sources/kupl/source.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <inttypes.h>
 
@@ -75,9 +74,10 @@ static int plan(void *state, struct source_plan *plan, struct error *err)
 	if (kupl->level <= LEVEL_OFF)
 		return SOURCE_IDLE;
 	if (!plan->attach && is_asked_for)
-		return fail(err, -EPERM, "--kupl takes BPF and a target; run with sudo");
+		return fail(err, -EPERM, "--kupl takes BPF, but %s", plan->why_no_bpf);
 	if (!plan->attach) {
-		log_warning(LEVEL_VARIABLE " is ignored, as KUPL's tasks take BPF; run with sudo");
+		log_warning(LEVEL_VARIABLE " is ignored, as KUPL's tasks take BPF, but %s",
+			    plan->why_no_bpf);
 		return SOURCE_IDLE;
 	}
 	plan_add_program(plan->attach, KUPL_PROGRAM);
@@ -102,8 +102,7 @@ static void reset_switches(const struct kupl *kupl)
 {
 	const struct kupl_switches switches = { .sends_spans = kupl->level == LEVEL_TRACE };
 
-	bpf_map_update_elem(keeper_map(kupl->recording->keeper, "kupl_switches"), &(uint32_t){ 0 },
-			    &switches, BPF_ANY);
+	keeper_map_update(kupl->recording->keeper, "kupl_switches", &(uint32_t){ 0 }, &switches);
 }
 
 static void start(void *state, struct recording *recording)
@@ -168,10 +167,24 @@ static void on_place(struct kupl *kupl, const struct thread *thread,
 		const uint8_t status = probe_place(kupl, thread->process, &event->place);
 
 		note_directory(kupl, thread->process);
-		bpf_map_update_elem(keeper_map(kupl->recording->keeper, "kupl_places"),
-				    &event->place, &status, BPF_ANY);
+		keeper_map_update(kupl->recording->keeper, "kupl_places", &event->place, &status);
 	}
 	holds_release(kupl->holds, &event->header);
+}
+
+static void on_name(struct kupl *kupl, const struct thread *thread,
+		    const struct kupl_name_event *event)
+{
+	char text[KUPL_NAME_BYTES];
+
+	g_strlcpy(text, event->text, sizeof(text));
+	if (event->address &&
+	    (!thread ||
+	     keeper_read_text(kupl->recording->keeper, thread->process->pid, event->address, text,
+			      sizeof(text), &(bool){ false }) <= 0))
+		g_strlcpy(text, "(unread)", sizeof(text));
+	g_hash_table_insert(kupl->task_names, GUINT_TO_POINTER(event->number),
+			    g_strconcat(KUPL_TASK_PREFIX, text, NULL));
 }
 
 static void on_span(struct kupl *kupl, const struct thread *thread,
@@ -199,15 +212,13 @@ static bool on_event(void *state, const struct event_header *event, size_t size 
 {
 	struct kupl *kupl = state;
 	const struct thread *thread = thread_by_id(&kupl->recording->threads, event->thread);
-	const struct kupl_name_event *name = (const void *)event;
 
 	switch (event->type == EVENT_PROBE ? event->subtype : 0) {
 	case PROBE_KUPL_PLACE:
 		on_place(kupl, thread, (const void *)event);
 		return true;
 	case PROBE_KUPL_NAME:
-		g_hash_table_insert(kupl->task_names, GUINT_TO_POINTER(name->number),
-				    g_strconcat(KUPL_TASK_PREFIX, name->text, NULL));
+		on_name(kupl, thread, (const void *)event);
 		return true;
 	case PROBE_KUPL_SPAN:
 		if (thread && thread_was_recorded_at(thread, event->time_ns))

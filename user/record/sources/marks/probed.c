@@ -12,6 +12,7 @@
 struct probed_marks {
 	struct mark_sink *sink;
 	struct uprobes *uprobes;
+	struct holds *holds;
 	GHashTable *clients;  /* by process id */
 	GHashTable *injected; /* a set of process ids */
 	bool has_probes;
@@ -211,11 +212,59 @@ static void take_event(struct probed_marks *probed, const struct event_header *h
 	sink_take(probed->sink, client_of(probed, thread->process), thread->id, &call, payload);
 }
 
-static bool on_event(void *state, const struct event_header *event, size_t size)
+/* Returns the text's length, or -1. */
+static ssize_t read_text(struct recording *recording, const struct event_header *event,
+			 uint64_t address, char *text, bool *is_cut)
 {
-	if (event->type == EVENT_MARK)
-		take_event(state, event, size);
-	return event->type == EVENT_MARK;
+	const struct thread *thread = thread_by_id(&recording->threads, event->thread);
+
+	return thread && address ? keeper_read_text(recording->keeper, thread->process->pid,
+						    address, text, MAX_PROBED_TEXT + 1, is_cut)
+				 : -1;
+}
+
+/* A probe that cannot sleep cannot read a page that the app has never touched. */
+static void read_untouched_text(struct recording *recording, struct mark_probe_event *event)
+{
+	char domain[MAX_PROBED_TEXT + 1];
+	ssize_t length;
+	bool is_cut;
+
+	if (event->domain_state == DOMAIN_UNREADABLE &&
+	    (length = read_text(recording, &event->header, event->domain_address, domain,
+				&is_cut)) >= 0) {
+		event->domain_state = DOMAIN_NAMED;
+		event->domain_bytes = (__u16)length;
+		memmove(event->text + event->domain_bytes, event->text, event->message_bytes);
+		memcpy(event->text, domain, event->domain_bytes);
+	}
+	if (event->flags & MARK_TEXT_IS_NULL &&
+	    (length = read_text(recording, &event->header, event->first,
+				event->text + event->domain_bytes, &is_cut)) >= 0) {
+		event->flags ^= MARK_TEXT_IS_NULL | (is_cut ? MARK_TEXT_IS_CUT : 0);
+		event->message_bytes = (__u16)length;
+	}
+}
+
+static bool on_event(void *state, const struct event_header *header, size_t size)
+{
+	struct probed_marks *probed = state;
+	struct recording *recording = probed->sink->recording;
+	const struct mark_probe_event *event = (const void *)header;
+	struct mark_probe_event whole;
+
+	if (header->type != EVENT_MARK)
+		return false;
+	if (keeper_lacks(recording->keeper, FEATURE_SLEEPABLE_UPROBES) &&
+	    (event->flags & MARK_TEXT_IS_NULL || event->domain_state == DOMAIN_UNREADABLE)) {
+		memcpy(&whole, event, MIN(size, sizeof(whole)));
+		read_untouched_text(recording, &whole);
+		holds_release(probed->holds, header);
+		take_event(probed, &whole.header, sizeof(whole));
+	} else {
+		take_event(probed, header, size);
+	}
+	return true;
 }
 
 static void on_process(void *state, struct process *process, struct process *parent,
@@ -271,6 +320,7 @@ struct probed_marks *probed_marks_new(struct mark_sink *sink)
 
 	probed->sink = sink;
 	probed->uprobes = uprobes_new(sink->recording, &uprobes_client, probed, NULL);
+	probed->holds = holds_new(sink->recording, NULL, NULL);
 	probed->clients = g_hash_table_new(NULL, NULL);
 	probed->injected = g_hash_table_new(NULL, NULL);
 	sources_add(sink->recording, &hooks, probed);

@@ -128,10 +128,10 @@ static int plan(void *state, struct source_plan *plan, struct error *err)
 	if (config->mode == MODE_HOST)
 		return fail(err, -EINVAL, "marks come from a program; give an app, -p PID or -a");
 	if (!config->app && !plan->attach)
-		return fail(
-			err, -EPERM,
-			"marks of a running process take uprobes, and so BPF; run with sudo, or "
-			"start the app under unspool");
+		return fail(err, -EPERM,
+			    "marks of a running process take uprobes, and so BPF, but %s, or "
+			    "start the app under unspool",
+			    plan->why_no_bpf);
 	rc = config->app ? plan_injection(marks, plan, err) : 0;
 	if (rc)
 		return rc;
@@ -160,6 +160,7 @@ static void start(void *state, struct recording *recording)
 		const struct consumer consumer = sink_consumer(&marks->sink);
 
 		arena_start(marks->arena, &consumer);
+		injected_library_try(recording, MARKS_LIBRARY);
 	}
 	if (marks->uses_probes)
 		marks->probed = probed_marks_new(&marks->sink);

@@ -55,6 +55,7 @@ static void start(void *state, struct recording *recording)
 
 	session_set(recording->writer, "trace_mpi", "1");
 	arena_start(sink->arena, &consumer);
+	injected_library_try(recording, MPI_LIBRARY);
 }
 
 static void ready(void *state)

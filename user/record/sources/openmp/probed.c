@@ -1,6 +1,5 @@
 #include "record/sources/openmp/probed.h"
 
-#include <bpf/bpf.h>
 #include <fnmatch.h>
 
 #include "base/log.h"
@@ -24,9 +23,12 @@ struct probed_regions {
 	struct regions *regions;
 	struct uprobes *uprobes;
 	struct holds *holds;
-	GHashTable *calls; /* by thread id: an array of struct open_call, innermost last */
-	GHashTable *late;  /* by pid: when its runtime got probes, after it could have run */
+	GHashTable *calls;    /* by thread id: an array of struct open_call, innermost last */
+	GHashTable *late;     /* by pid: when its runtime got probes, after it could have run */
+	GHashTable *released; /* by thread id: when a hold ended that began after its probe */
 	struct pause all, barriers;
+	uint64_t missed_holds;
+	bool has_asked_for_probes; /* since the last tick */
 	bool leaves_llvm;
 	bool has_explained;
 };
@@ -323,7 +325,7 @@ static void on_enter(struct probed_regions *probed, const struct thread *thread,
 		return;
 	drop_calls(probed, calls, find_call(calls, event->stack_pointer, false),
 		   event->header.time_ns);
-	region_enter(region, thread->id, event->header.time_ns);
+	region_enter(region, thread->id, MAX(event->header.time_ns, region->start_ns));
 	push_call(calls, event, region);
 }
 
@@ -399,23 +401,60 @@ static void take_event(struct probed_regions *probed, const struct thread *threa
 static bool on_event(void *state, const struct event_header *event, size_t size G_GNUC_UNUSED)
 {
 	struct probed_regions *probed = state;
-	const struct openmp_event *step = (const void *)event;
-	const struct thread *thread =
-		thread_by_id(&probed->regions->recording->threads, event->thread);
+	struct recording *recording = probed->regions->recording;
+	const struct thread *thread = thread_by_id(&recording->threads, event->thread);
+	gpointer id = GUINT_TO_POINTER(event->thread);
+	struct openmp_event step;
 
 	if (event->type != EVENT_PROBE || event->subtype != PROBE_OPENMP)
 		return false;
+	step = *(const struct openmp_event *)(const void *)event;
+	/* The hold is no part of the region. */
+	step.header.time_ns =
+		MAX(event->time_ns, GPOINTER_TO_SIZE(g_hash_table_lookup(probed->released, id)));
 	if (thread && !thread->process->is_debugged && !probed->all.until_ns &&
 	    thread_was_recorded_at(thread, event->time_ns))
-		take_event(probed, thread, step);
-	if (step->kind == OPENMP_NEEDS_PROBES)
-		holds_release(probed->holds, event);
+		take_event(probed, thread, &step);
+	if (step.kind != OPENMP_NEEDS_PROBES)
+		return true;
+	probed->has_asked_for_probes = true;
+	if (keeper_lacks(recording->keeper, FEATURE_SLEEPABLE_UPROBES))
+		g_hash_table_insert(probed->released, id,
+				    GSIZE_TO_POINTER(recording_now(recording)));
+	holds_release(probed->holds, event);
 	return true;
 }
 
 static gboolean is_forgotten(gpointer thread_id, gpointer calls G_GNUC_UNUSED, gpointer threads)
 {
 	return !thread_by_id(threads, GPOINTER_TO_UINT(thread_id));
+}
+
+/* So that each region asks for its probes again. */
+static void forget_known_code(struct recording *recording)
+{
+	struct known_code codes[MAP_BATCH_MOST];
+	uint64_t times[MAP_BATCH_MOST];
+	struct map_call batch = { MAP_TAKE_BATCH, sizeof(codes[0]), sizeof(times[0]), 0, 0 };
+
+	do
+		batch.count = MAP_BATCH_MOST;
+	while (keeper_map_call(recording->keeper, KNOWN_MAP, &batch, codes, times) == 0);
+}
+
+/* As where the holder has no right to stop the thread. */
+static void count_missed_holds(struct probed_regions *probed)
+{
+	const uint64_t missed = holds_missed(probed->holds);
+
+	if (probed->has_asked_for_probes && missed > probed->missed_holds)
+		recording_count_loss(
+			probed->regions->recording, "openmp_unheld",
+			(int64_t)(missed - probed->missed_holds),
+			"a thread could not be held until a new region had its probes, so that region's "
+			"first runs may lack members or their end; record as root, or with OMPT");
+	probed->missed_holds = missed;
+	probed->has_asked_for_probes = false;
 }
 
 static void tick(void *state)
@@ -425,20 +464,15 @@ static void tick(void *state)
 	const GPtrArray *modules = uprobes_modules(probed->uprobes);
 	bool resumes_all, resumes_barriers;
 
+	count_missed_holds(probed);
 	g_hash_table_foreach_remove(probed->calls, is_forgotten, &recording->threads);
+	g_hash_table_foreach_remove(probed->released, is_forgotten, &recording->threads);
 	if (recording->closing_ns)
 		return;
 	resumes_all = pause_ends(&probed->all, recording_now(recording));
 	resumes_barriers = pause_ends(&probed->barriers, recording_now(recording));
-	if (resumes_all) {
-		int known_fd = keeper_map(recording->keeper, KNOWN_MAP);
-		struct known_code code;
-
-		/* Empty the map, so that each region asks for its probes again. */
-		while (bpf_map_get_next_key(known_fd, NULL, &code) == 0 &&
-		       bpf_map_delete_elem(known_fd, &code) == 0)
-			continue;
-	}
+	if (resumes_all)
+		forget_known_code(recording);
 	for (guint i = 0; (resumes_all || resumes_barriers) && i < modules->len; i++)
 		on_module(probed, modules->pdata[i]);
 }
@@ -449,6 +483,7 @@ static void clear(void *state)
 
 	g_hash_table_destroy(probed->calls);
 	g_hash_table_destroy(probed->late);
+	g_hash_table_destroy(probed->released);
 	g_free(probed);
 }
 
@@ -464,6 +499,7 @@ void probed_regions_start(struct regions *regions, bool leaves_llvm)
 	probed->holds = holds_new(regions->recording, NULL, NULL);
 	probed->calls = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	probed->late = g_hash_table_new(NULL, NULL);
+	probed->released = g_hash_table_new(NULL, NULL);
 	probed->leaves_llvm = leaves_llvm;
 	sources_add(regions->recording, &hooks, probed);
 }

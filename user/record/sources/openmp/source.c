@@ -26,9 +26,9 @@ static int plan(void *state, struct source_plan *plan, struct error *err)
 	    (config->mode == MODE_SYSTEM && !is_asked_for))
 		return SOURCE_IDLE;
 	if (config->openmp_impl == OPENMP_OMPLIB && !plan->attach)
-		return fail(
-			err, -EPERM,
-			"--openmp-impl omplib takes uprobes, and so BPF; run with sudo, or use ompt");
+		return fail(err, -EPERM,
+			    "--openmp-impl omplib takes uprobes, and so BPF, but %s, or use ompt",
+			    plan->why_no_bpf);
 	if (config->mode == MODE_WRAP && config->openmp_impl != OPENMP_OMPLIB &&
 	    tool_regions_plan(plan, &openmp->tool, &reason) && is_asked_for)
 		log_warning("OMPT is not used: %s", reason.message);

@@ -286,6 +286,7 @@ void tool_regions_start(struct tool_regions *tool, struct regions *regions)
 		.gather = gather, .on_event = on_event, .poll = poll_ring, .finish = finish
 	};
 
+	injected_library_try(regions->recording, OMPT_LIBRARY);
 	tool->regions = regions;
 	tool->readers[0].ring->depth = (uint32_t)regions->recording->config->depth;
 	__atomic_store_n(&tool->readers[0].ring->is_recording, 1, __ATOMIC_RELEASE);

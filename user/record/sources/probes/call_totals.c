@@ -123,8 +123,7 @@ struct call_totals *call_totals_new(struct recording *recording, const char *map
 
 	*totals = (struct call_totals){
 		.recording = recording,
-		.sums = kernel_sums_new(keeper_map(recording->keeper, map),
-					sizeof(struct call_sum)),
+		.sums = kernel_sums_new(recording->keeper, map, sizeof(struct call_sum)),
 		.name_of = name_of,
 		.context = context,
 		.by_function = g_hash_table_new_full(NULL, NULL, NULL, g_free),

@@ -238,7 +238,7 @@ static int plan(void *state, struct source_plan *plan, struct error *err)
 	if (!calls->options)
 		return SOURCE_IDLE;
 	if (!plan->attach)
-		return fail(err, -EPERM, "--probe takes BPF and a target; run with sudo");
+		return fail(err, -EPERM, "--probe takes BPF, but %s", plan->why_no_bpf);
 	calls->patterns = g_array_new(FALSE, TRUE, sizeof(struct pattern));
 	g_array_set_clear_func(calls->patterns, pattern_clear);
 	g_array_set_size(calls->patterns, calls->options->len);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/own_program.h"
 
 #define ROUNDS 20
 
@@ -30,7 +31,8 @@ static int find_offset(struct dl_phdr_info *info, size_t size G_GNUC_UNUSED, voi
 int64_t probe_cost_measure(struct recording *recording, const char *program)
 {
 	struct uprobe_site site = { .pid = getpid() };
-	int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	g_autofree char *own_file = own_program_file();
+	int fd = open(own_file, O_RDONLY | O_CLOEXEC);
 	int64_t least_ns = INT64_MAX;
 	struct error ignored;
 	int id;

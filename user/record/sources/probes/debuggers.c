@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/procfs.h"
+#include "record/keeper/debugged.h"
 #include "record/sources/probes/instructions.h"
 #include "record/stacks/symbols/symtab.h"
 
@@ -42,7 +42,7 @@ GArray *debugger_hook_calls(const struct elf_file *loader)
 bool is_debugged(struct process *process)
 {
 	if (process && !process->is_debugged)
-		process->is_debugged = procfs_has_tracer(process->pid);
+		process->is_debugged = has_debugger(process->pid);
 	return process && process->is_debugged;
 }
 

@@ -71,10 +71,15 @@ static bool on_event(void *state, const struct event_header *event, size_t size 
 	return true;
 }
 
+uint64_t holds_missed(const struct holds *holds)
+{
+	return holds->gate ? holds->gate->unheld : 0;
+}
+
 static void tick(void *state)
 {
 	struct holds *holds = state;
-	uint64_t unheld = holds->gate ? holds->gate->unheld : 0;
+	uint64_t unheld = holds_missed(holds);
 	GHashTableIter iterator;
 	gpointer has_waited;
 

@@ -22,3 +22,6 @@ void holds_on_late(struct holds *holds, pid_t pid);
 
 /* Lets the thread go that sent this event. */
 void holds_release(struct holds *holds, const struct event_header *event);
+
+/* How many threads have gone on without their release so far, for whichever source. */
+uint64_t holds_missed(const struct holds *holds);

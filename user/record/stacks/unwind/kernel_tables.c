@@ -1,6 +1,5 @@
 #include "record/stacks/unwind/kernel_tables.h"
 
-#include <bpf/bpf.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -37,7 +36,7 @@ struct loaded_chunk {
 
 struct kernel_tables {
 	void *mapped[ARRAYS];
-	int images;
+	struct keeper *keeper;
 	const struct rules *rules;
 	size_t rule_count;
 	uint32_t next_chunk, next_range;
@@ -60,7 +59,7 @@ struct kernel_tables *kernel_tables_open(struct keeper *keeper, const struct rul
 	tables->rules = rules;
 	tables->next_chunk = CHUNK_FIRST_REAL;
 	tables->generation = FIRST_GENERATION;
-	tables->images = keeper_map(keeper, "unwind_images");
+	tables->keeper = keeper;
 	for (int i = 0; i < ARRAYS; i++) {
 		void *mapped = mmap(NULL, arrays[i].size, PROT_READ | PROT_WRITE, MAP_SHARED,
 				    keeper_map(keeper, arrays[i].name), 0);
@@ -158,7 +157,7 @@ uint64_t kernel_tables_load_image(struct kernel_tables *tables, uint64_t image,
 	value.first_range = tables->next_range + 1;
 	tables->next_range = value.first_range + value.range_count;
 	/* If this fails, the kernel goes on handing over, and it is tried again. */
-	bpf_map_update_elem(tables->images, &image, &value, BPF_ANY);
+	keeper_map_update(tables->keeper, "unwind_images", &image, &value);
 	return value.generation;
 }
 

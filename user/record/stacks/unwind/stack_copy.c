@@ -1,6 +1,7 @@
 #include "record/stacks/unwind/stack_copy.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "record/stacks/symbols/ranges.h"
 #include "unwind/step.h"
@@ -12,6 +13,7 @@ struct piece {
 
 struct stack_copy {
 	GArray *pieces;
+	int memory_fd; /* or -1 */
 };
 
 struct unwind_memory {
@@ -27,6 +29,7 @@ struct stack_copy *stack_copy_new(void)
 {
 	struct stack_copy *copy = g_new(struct stack_copy, 1);
 
+	copy->memory_fd = -1;
 	copy->pieces = g_array_new(false, false, sizeof(struct piece));
 	g_array_set_clear_func(copy->pieces, clear_piece);
 	return copy;
@@ -45,11 +48,19 @@ void stack_copy_add(struct stack_copy *copy, uint64_t address, const void *bytes
 	g_array_insert_val(copy->pieces, ranges_count_up_to(copy->pieces, address), piece);
 }
 
+void stack_copy_read_from(struct stack_copy *copy, int memory_fd)
+{
+	copy->memory_fd = memory_fd;
+}
+
 uint64_t stack_copy_read(const struct stack_copy *copy, uint64_t address)
 {
 	const struct piece *piece = ranges_find(copy->pieces, address);
 	uint64_t word;
 
+	if (!piece && copy->memory_fd >= 0 &&
+	    pread(copy->memory_fd, &word, sizeof(word), (off_t)address) == sizeof(word))
+		return word;
 	if (!piece || piece->range.end - address < sizeof(word))
 		return UNWIND_UNREADABLE;
 	memcpy(&word, piece->bytes + (address - piece->range.start), sizeof(word));

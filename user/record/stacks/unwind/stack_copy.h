@@ -14,6 +14,9 @@ struct stack_copy *stack_copy_new(void);
 void stack_copy_free(struct stack_copy *copy);
 void stack_copy_add(struct stack_copy *copy, uint64_t address, const void *bytes, size_t size);
 
+/* Whatever is not in the copy is read from this /proc/PID/mem, which stays the caller's. */
+void stack_copy_read_from(struct stack_copy *copy, int memory_fd);
+
 /* UNWIND_UNREADABLE if the word was not copied. */
 uint64_t stack_copy_read(const struct stack_copy *copy, uint64_t address);
 
