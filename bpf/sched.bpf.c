@@ -84,7 +84,7 @@ static __always_inline void begin_wait(struct thread *thread, struct task_struct
 }
 
 static __always_inline void leave_cpu(void *ctx, struct thread *thread, struct task_struct *task,
-				      unsigned int state, __u64 now)
+				      unsigned int state, bool takes_stack, __u64 now)
 {
 	struct thread_event *totals = &thread->totals;
 
@@ -109,7 +109,7 @@ static __always_inline void leave_cpu(void *ctx, struct thread *thread, struct t
 		totals->phase = PHASE_RUNNABLE;
 		totals->preemptions++;
 	}
-	if (settings.stack_at_switch_out && settings.stack_depth)
+	if (takes_stack && settings.stack_depth)
 		thread->off_cpu.stack_key = stack_capture(ctx, thread_pid(thread), STACK_AT_SWITCH);
 }
 
@@ -267,8 +267,8 @@ static __always_inline void recover_wake_up(struct thread *thread, struct task_s
 	thread->totals.woken_ns = queued_ns < now ? now - queued_ns : now;
 }
 
-HOOK("sched_switch")
-int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
+static __always_inline int handle_switch(void *ctx, bool preempt, struct task_struct *prev,
+					 struct task_struct *next, bool takes_stack)
 {
 	struct thread *leaving = thread_of(prev);
 	struct thread *entering = thread_of(next);
@@ -298,7 +298,7 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 			switch_in(handle_of(leaving), now);
 		}
 		begin_change(leaving);
-		leave_cpu(ctx, leaving, prev, state, now);
+		leave_cpu(ctx, leaving, prev, state, takes_stack, now);
 		end_change(leaving);
 		/* Task storage goes with its task. */
 		if (FALLBACKS && (state & TASK_DEAD))
@@ -313,6 +313,19 @@ int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_stru
 			*switch_seen = NEEDS_LOOKUP;
 	}
 	return 0;
+}
+
+HOOK("sched_switch")
+int BPF_PROG(on_switch, bool preempt, struct task_struct *prev, struct task_struct *next)
+{
+	return handle_switch(ctx, preempt, prev, next, false);
+}
+
+/* A program of its own, as the verifier spends time even on a walk that cannot run. */
+HOOK("sched_switch")
+int BPF_PROG(on_switch_with_stack, bool preempt, struct task_struct *prev, struct task_struct *next)
+{
+	return handle_switch(ctx, preempt, prev, next, true);
 }
 
 static __always_inline void describe_waker(void *ctx, struct thread *thread, bool wants_stack)

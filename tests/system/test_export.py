@@ -264,3 +264,18 @@ def test_wrong_use_is_one_clear_line(unspool, made, options, status, message):
 
 def test_the_input_is_never_overwritten(unspool, made):
     assert "is the input" in unspool.run("export", made, "-o", made, status=1).stderr
+
+
+@pytest.mark.slow
+def test_a_long_export_comes_after_the_summary_and_is_whole(unspool, program):
+    session = unspool.collect(program("nappers"), 200, 6000, options=["--type", "text"])
+    waits = session.value("SELECT count(*) FROM waits")
+    assert session.stderr.index("Thread time") < session.stderr.index("writing the database")
+    [timeline] = session.path.glob("mindstudio_profiler_output/msprof_[0-9]*.json")
+    assert timeline.read_bytes() == export(unspool, session, "again.json").read_bytes()
+
+    text = unspool.run("report", session, "--view", "waits").stdout
+    longest = unspool.json("report", session, "--view", "waits", "--top", 3)["sections"]["longest"]
+    assert f"{waits - 10:,} more" in text
+    lengths = "SELECT end_ns - start_ns FROM waits ORDER BY idle, 1 DESC LIMIT 3"
+    assert [row["wait_ns"] for row in longest] == session.column(lengths)

@@ -99,7 +99,7 @@ Test(storage, three_times_the_limit_never_passes_it_and_the_rest_opens)
 	cr_assert(g_file_test(stranger, G_FILE_TEST_EXISTS));
 
 	MUST(model_open(path, &model, &failure));
-	cr_assert_eq(model_check_kept(model, &failure), -EFBIG);
+	cr_assert_eq(model_keep(model, &failure), -EFBIG);
 	cr_assert(bytes_under(path) <= limit && bytes_under(path) > limit * 3 / 4);
 	first = model_int(model->db, "start_ns", 0);
 	cr_assert_gt(first, ticks * 2 / 3 * INTERVAL_NS);

@@ -54,6 +54,7 @@ static struct section *read_section(const char *origin, const char *text, GPtrAr
 						    : STACKS_AS_IDS,
 		.rows = g_ascii_strtoll(rows, NULL, 10),
 		.cut_quietly = g_str_has_suffix(rows, "quietly"),
+		.is_long = g_str_has_suffix(rows, "of many"),
 		.booleans = booleans ? g_strsplit(booleans, " ", -1) : NULL,
 		.parent = script_field(script, "parent", NULL),
 	};

@@ -16,7 +16,8 @@
  *   -- layout: fields            or lines; see output/section.h
  *   -- stacks: full              or none; by default a stack is one line
  *   -- rows: 20                  how many a reader sees unless asking for more; "20 quietly"
- *                                does not mention the rest
+ *                                does not mention the rest, and "20 of many" is for a query
+ *                                that has a row for each event and ends in ORDER BY
  *   One SELECT. Its columns' names give their formatting; see output/column.h.
  *
  * A section called `refusal` is not shown: if it has a row, the view fails with that text.

@@ -85,29 +85,40 @@ static int summarize(const struct collector *collector, struct model *model, str
 	return rc;
 }
 
-static int export_and_summarize(const struct collector *collector, struct error *err)
+/* The summary comes before any file, so that a long export need not be waited for. */
+static int summarize_and_export(const struct collector *collector, struct error *err)
 {
 	const struct collect_config *config = collector->config;
 	g_autoptr(Model) model = NULL;
 	int rc;
 
 	progress_show("Building the report; the recording is safe, and Ctrl-C skips this");
-	rc = model_open(collector->session_dir, &model, err);
-	if (!rc)
-		rc = export_session_database(model, err);
-	if (!rc && config->export_type == EXPORT_TEXT)
-		rc = export_session_files(model, err);
+	rc = model_open_unkept(collector->session_dir, &model, err);
 	progress_end();
 	if (!rc)
 		rc = collect_report_kupl(&collector->recording, model, err);
-	return rc || !has_summary(config) ? rc : summarize(collector, model, err);
+	if (!rc && has_summary(config))
+		rc = summarize(collector, model, err);
+	if (rc)
+		return rc;
+	if (export_is_long(model))
+		log_note(
+			"writing the database%s; Ctrl-C skips that, and `unspool export` does it later",
+			config->export_type == EXPORT_TEXT
+				? ", report.csv, report.html and mindstudio_profiler_output/"
+				: "");
+	rc = export_session_database(model, err);
+	if (!rc && config->export_type == EXPORT_TEXT)
+		rc = export_session_files(model, err);
+	progress_end();
+	return rc;
 }
 
 static int build_report(struct collector *collector)
 {
 	struct error err;
 
-	if (!export_and_summarize(collector, &err))
+	if (!summarize_and_export(collector, &err))
 		return EXIT_DONE;
 	if (collector_find_session(collector))
 		log_error("the recording is safe, but its report failed: %s", err.message);
@@ -136,7 +147,8 @@ static int report(struct collector *collector)
 	if (isatty(STDERR_FILENO))
 		log_progress("%s", "");
 	if (status < 0)
-		log_note("the report was skipped; 'unspool report' builds it");
+		log_note(
+			"the rest of the report was skipped; 'unspool report' and 'unspool export' build it");
 	else
 		log_error("the recording is safe, but its report failed: %s; try 'unspool report'",
 			  strsignal(WTERMSIG(status)));

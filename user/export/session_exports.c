@@ -2,21 +2,29 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/embedded.h"
 #include "base/log.h"
 #include "export/export.h"
 #include "output/document.h"
+#include "output/progress.h"
 #include "session/room.h"
 
 #define MSPROF_FOLDER "mindstudio_profiler_output"
 #define MSPROF_QUERIES "export/formats/msprof/" /* NAME.sql for each CSV file */
+#define MANY_EVENTS 200000
+/* All the files together take less than this many times the database. */
+#define ROOM_PER_DATABASE 16
 
 struct exporting {
 	struct export_request request;
 	const char *session_dir; /* NULL if nothing may be left out */
+	pid_t helper;		 /* a child that writes the timeline meanwhile, or 0 */
 };
 
 /* Lack of room is no failure. `format` is that of `unspool export` which makes the same file. */
@@ -46,6 +54,7 @@ static int write_file(struct exporting *exporting, int dir_fd, const char *name,
 		room = session_room(exporting->session_dir, model_int(exporting->request.model->db,
 								      "storage_limit_bytes", 0));
 	target.limit_bytes = room.bytes;
+	progress_show("Writing %s", name);
 	rc = room.bytes > 0 ? export_to(&target, write, &exporting->request, err) : -EFBIG;
 	if (rc == -EFBIG && !error_hit_file_size())
 		rc = room.refusal;
@@ -84,6 +93,61 @@ static int write_msprof_table(struct exporting *exporting, int dir_fd, const cha
 	return write_msprof_file(exporting, dir_fd, stem, "csv", export_rows, err);
 }
 
+static int write_timeline(struct exporting *exporting, int folder_fd, struct error *err)
+{
+	return write_msprof_file(exporting, folder_fd, "msprof", "json", export_chrome_trace, err);
+}
+
+/* With a model of its own, from the session's database. */
+static G_GNUC_NORETURN void help(struct exporting exporting, int dir_fd)
+{
+	struct error err;
+	int folder_fd;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	/* If it fails, its parent tries again, and says why. */
+	close(STDERR_FILENO);
+	(void)open("/dev/null", O_WRONLY);
+	folder_fd = output_directory(dir_fd, MSPROF_FOLDER, &err);
+	if (folder_fd < 0 || model_open(exporting.session_dir, &exporting.request.model, &err))
+		_exit(1);
+	exporting.session_dir = NULL;
+	_exit(write_timeline(&exporting, folder_fd, &err) != 0);
+}
+
+/* The timeline takes as long as all else. Where room may run out, the files go in their order. */
+static void start_helper(struct exporting *exporting, int dir_fd)
+{
+	struct model *model = exporting->request.model;
+	const int64_t bytes = sql_int(model->db, "PRAGMA page_count", 0) *
+			      sql_int(model->db, "PRAGMA page_size", 0);
+	pid_t child;
+
+	if (!exporting->session_dir || !export_is_long(model) || model->is_narrowed ||
+	    model_int(model->db, "storage_limit_bytes", 0) ||
+	    sql_int(model->db, "SELECT count(*) FROM session WHERE key = 'built_from'", 0) != 1 ||
+	    model_keep(model, &(struct error){ 0 }) ||
+	    session_room(exporting->session_dir, 0).bytes / ROOM_PER_DATABASE < bytes)
+		return;
+	progress_end();
+	child = fork();
+	if (child == 0)
+		help(*exporting, dir_fd);
+	exporting->helper = MAX(child, 0);
+}
+
+static bool has_helper_succeeded(struct exporting *exporting)
+{
+	const pid_t helper = exporting->helper;
+	int status;
+
+	if (!helper)
+		return false;
+	exporting->helper = 0;
+	progress_show("Writing the timeline");
+	return TEMP_FAILURE_RETRY(waitpid(helper, &status, 0)) == helper && status == 0;
+}
+
 static int write_msprof_files(struct exporting *exporting, int dir_fd, struct error *err)
 {
 	const struct embedded_file *file = NULL;
@@ -94,9 +158,8 @@ static int write_msprof_files(struct exporting *exporting, int dir_fd, struct er
 	if (rc == 0 && sql_int(exporting->request.model->db, "SELECT 1 FROM mark", 0))
 		rc = write_msprof_file(exporting, dir_fd, "msprof_tx", "json", export_chrome_marks,
 				       err);
-	if (rc == 0)
-		rc = write_msprof_file(exporting, dir_fd, "msprof", "json", export_chrome_trace,
-				       err);
+	if (rc == 0 && !has_helper_succeeded(exporting))
+		rc = write_timeline(exporting, dir_fd, err);
 	return rc;
 }
 
@@ -126,14 +189,27 @@ static int write_into(struct exporting *exporting, const char *directory, struct
 	if (dir_fd < 0)
 		return fail(err, -errno, "cannot open %s: %s; choose another directory", directory,
 			    strerror(errno));
+	start_helper(exporting, dir_fd);
 	rc = write_files(exporting, dir_fd, err);
+	has_helper_succeeded(exporting);
+	progress_end();
 	close(dir_fd);
 	return rc;
 }
 
+bool export_is_long(struct model *model)
+{
+	return sql_int(model->db,
+		       "SELECT coalesce((SELECT max(rowid) FROM main.off_cpu), 0) +"
+		       " coalesce((SELECT max(rowid) FROM main.sample), 0) +"
+		       " coalesce((SELECT max(rowid) FROM main.mark), 0)",
+		       0) >= MANY_EVENTS;
+}
+
 int export_session_database(struct model *model, struct error *err)
 {
-	return leave_out(model_check_kept(model, err), model->input, "the database", "db");
+	progress_show("Writing the database");
+	return leave_out(model_keep(model, err), model->input, "the database", "db");
 }
 
 int export_session_files(struct model *model, struct error *err)

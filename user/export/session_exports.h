@@ -15,3 +15,6 @@ int export_session_files(struct model *model, struct error *err);
 
 /* The same files, in any directory. Here, one that does not fit is a failure. */
 int export_text_files(struct model *model, const char *directory, struct error *err);
+
+/* Whether it has so many events that its files take seconds to write. */
+bool export_is_long(struct model *model);

@@ -4,6 +4,8 @@
 
 #include "model/derive/derive.h"
 #include "model/derive/stacks.h"
+#include "model/derive/steps.h"
+#include "model/derive/wakers.h"
 #include "model/internal.h"
 #include "model/json_ids.h"
 #include "session/reader.h"
@@ -12,8 +14,9 @@
 #define ROWS_AT_ONCE 32
 
 struct destination {
-	GArray *fields; /* the indexes of those that the table has */
-	bool *is_stack; /* by field */
+	GArray *fields;		   /* the indexes of those that the table has */
+	bool *is_stack;		   /* by field */
+	struct waker_judge *judge; /* for off_cpu; else NULL */
 	sqlite3_stmt *one, *many;
 };
 
@@ -32,6 +35,7 @@ static void free_destination(void *value)
 
 	g_array_unref(destination->fields);
 	g_free(destination->is_stack);
+	waker_judge_free(destination->judge);
 	sqlite3_finalize(destination->one);
 	sqlite3_finalize(destination->many);
 	g_free(destination);
@@ -83,6 +87,9 @@ static int find_destination(struct loader *loader, const struct record_type *typ
 	if (!destination->fields->len)
 		return 0;
 	rc = prepare_insert(loader->db, type, destination->fields, 1, &destination->one, err);
+	if (rc == 0 && loader->aliases && strcmp(type->name, "off_cpu") == 0)
+		rc = waker_judge_new(loader->db, type, destination->fields, &destination->judge,
+				     err);
 	if (rc < 0)
 		return rc;
 	return prepare_insert(loader->db, type, destination->fields, ROWS_AT_ONCE,
@@ -112,6 +119,23 @@ static void bind_cell(struct loader *loader, sqlite3_stmt *stmt, int index,
 	}
 }
 
+static void bind_row(struct loader *loader, const struct destination *to, sqlite3_stmt *stmt,
+		     int first, const struct record_batch *batch, size_t row)
+{
+	const int column = to->judge ? waker_judge_stack_column(to->judge) : -1;
+
+	for (guint i = 0; i < to->fields->len; i++) {
+		guint field = g_array_index(to->fields, guint, i);
+
+		bind_cell(loader, stmt, first + (int)i, batch, row, field, to->is_stack[field]);
+	}
+	if (column >= 0)
+		waker_judge_rebind(
+			to->judge, batch, row,
+			stack_alias(loader->aliases, batch_int(batch, row, (size_t)column)), stmt,
+			first);
+}
+
 static int insert_batch(void *context, const struct record_batch *batch, struct error *err)
 {
 	struct loader *loader = context;
@@ -127,19 +151,16 @@ static int insert_batch(void *context, const struct record_batch *batch, struct 
 		sqlite3_stmt *stmt = many ? to->many : to->one;
 		int index = 1;
 
-		for (size_t end = row + (many ? ROWS_AT_ONCE : 1); row < end; row++)
-			for (guint i = 0; i < to->fields->len; i++) {
-				guint field = g_array_index(to->fields, guint, i);
-
-				bind_cell(loader, stmt, index++, batch, row, field,
-					  to->is_stack[field]);
-			}
+		for (size_t end = row + (many ? ROWS_AT_ONCE : 1); row < end; row++) {
+			bind_row(loader, to, stmt, index, batch, row);
+			index += (int)to->fields->len;
+		}
 		rc = sql_step(stmt, err);
 	}
 	return rc;
 }
 
-/* With the stacks known before the events, equal ones are merged at no cost. */
+/* With the stacks known before the events, equal ones are merged and wakers judged at no cost. */
 static int finish_definitions(void *context, struct error *err)
 {
 	struct loader *loader = context;
@@ -147,7 +168,9 @@ static int finish_definitions(void *context, struct error *err)
 	int rc = revision ? revision->revise(loader->db, revision->context, err) : 0;
 
 	g_hash_table_remove_all(loader->destinations);
-	return rc < 0 ? rc : derive_stacks(loader->db, &loader->aliases, err);
+	if (rc == 0)
+		rc = derive_stacks(loader->db, &loader->aliases, err);
+	return rc < 0 ? rc : derive_roles(loader->db, err);
 }
 
 static int add_loss(sqlite3 *db, const char *what, int64_t count, const char *detail,

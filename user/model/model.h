@@ -17,6 +17,7 @@ struct model {
 	bool is_narrowed;
 	/* Why a model that was loaded from raw/ could not be saved in its session; else 0. */
 	int unsaved_rc;
+	bool is_to_be_kept; /* by model_keep */
 	struct error unsaved_err;
 	GHashTable *ran; /* the SQL that has made its TEMP objects, and so must not run again */
 };
@@ -28,6 +29,9 @@ typedef struct model Model; /* for g_autoptr */
  * session in the current directory. Only TEMP objects may be written.
  */
 int model_open(const char *input, struct model **model, struct error *err);
+
+/* Like model_open of a session, but its database is not written until model_keep. */
+int model_open_unkept(const char *session_dir, struct model **model, struct error *err);
 
 /* Changes the recorded definitions, such as symbols, before anything is derived from them. */
 typedef int model_reviser(sqlite3 *db, const void *context, struct error *err);
@@ -54,10 +58,10 @@ int model_create(struct model **model, struct error *err);
 int model_copy(struct model *from, struct model **model, struct error *err);
 
 /*
- * model_open leaves msprof_<timestamp>.db in a session where it can. This fails if it could not:
+ * Leaves msprof_<timestamp>.db in the session, if model_open has not. Fails if either could not:
  * with -EFBIG for the storage limit, and -ENOSPC for the disk.
  */
-int model_check_kept(struct model *model, struct error *err);
+int model_keep(struct model *model, struct error *err);
 
 /* Writes the model, as narrowed, as a database file: to a stream, or whole or not at all. */
 int model_write(struct model *model, FILE *out, struct error *err);

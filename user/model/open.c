@@ -111,8 +111,8 @@ static int import(const struct importer *importer, const char *path, struct mode
 	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }
 
-/* `head` is the start of a file that no importer takes. */
-static int refuse_file(const char *path, const char *head, size_t size, struct error *err)
+/* `head` is the start of a file that no importer takes. NULL unless it is of a well-known form. */
+static const char *foreign_form(const char *head)
 {
 	static const struct {
 		const char *magic, *cause;
@@ -127,9 +127,8 @@ static int refuse_file(const char *path, const char *head, size_t size, struct e
 
 	for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
 		if (g_str_has_prefix(head, forms[i].magic))
-			return fail(err, -EINVAL, "%s is %s", path, forms[i].cause);
-	return fail(err, -EINVAL, "%s is %s; " INPUT_KINDS, path,
-		    size ? "not a recording" : "empty");
+			return forms[i].cause;
+	return NULL;
 }
 
 static int open_file(const char *path, struct model **model, struct error *err)
@@ -152,7 +151,12 @@ static int open_file(const char *path, struct model **model, struct error *err)
 			return rc;
 	}
 	importer = find_importer(path, head, size);
-	return importer ? import(importer, path, model, err) : refuse_file(path, head, size, err);
+	if (importer)
+		return import(importer, path, model, err);
+	if (foreign_form(head))
+		return fail(err, -EINVAL, "%s is %s", path, foreign_form(head));
+	return fail(err, -EINVAL, "%s is %s; " INPUT_KINDS, path,
+		    size ? "not a recording" : "empty");
 }
 
 /* A directory that holds one session, as --output does, stands for that session. */
@@ -232,8 +236,8 @@ static char *default_input(void)
 	return model_is_session(".") ? g_strdup(".") : newest_session(".", &count);
 }
 
-int model_open_revised(const char *input, model_reviser *revise, const void *context,
-		       struct model **model, struct error *err)
+static int open_input(const char *input, model_reviser *revise, const void *context,
+		      struct model **model, struct error *err)
 {
 	g_autofree char *path = input ? path_of(input) : default_input();
 	int rc;
@@ -259,6 +263,21 @@ int model_open_revised(const char *input, model_reviser *revise, const void *con
 	(*model)->input = realpath(path, NULL) ?: strdup(path);
 	warn_of_gaps((*model)->db, path);
 	return 0;
+}
+
+int model_open_revised(const char *input, model_reviser *revise, const void *context,
+		       struct model **model, struct error *err)
+{
+	int rc = open_input(input, revise, context, model, err);
+
+	if (rc == 0)
+		model_keep(*model, &(struct error){ 0 });
+	return rc;
+}
+
+int model_open_unkept(const char *session_dir, struct model **model, struct error *err)
+{
+	return open_input(session_dir, NULL, NULL, model, err);
 }
 
 int model_open(const char *input, struct model **model, struct error *err)

@@ -118,14 +118,16 @@ int model_open_session(const char *session_dir, struct model **model, struct err
 	if (rc == 0)
 		rc = sql_run_format((*model)->db, err,
 				    "REPLACE INTO session VALUES ('built_from', %Q)", origin);
-	if (rc < 0)
-		return rc;
-	(*model)->unsaved_rc = keep_in_session(*model, session_dir, &(*model)->unsaved_err);
-	return 0;
+	if (rc == 0)
+		(*model)->is_to_be_kept = true;
+	return rc;
 }
 
-int model_check_kept(struct model *model, struct error *err)
+int model_keep(struct model *model, struct error *err)
 {
+	if (model->is_to_be_kept)
+		model->unsaved_rc = keep_in_session(model, model->input, &model->unsaved_err);
+	model->is_to_be_kept = false;
 	*err = model->unsaved_err;
 	return model->unsaved_rc;
 }

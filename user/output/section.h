@@ -50,7 +50,9 @@ struct section {
 	enum table_stacks stacks;
 	int64_t rows;	  /* how many text shows; 0 for all */
 	bool cut_quietly; /* text does not say that there are more */
-	char **booleans;  /* the columns that JSON gives as true or false */
+	bool is_long; /* it has a row for each event and ends in ORDER BY, so is sorted no further
+			 than shown */
+	char **booleans; /* the columns that JSON gives as true or false */
 	const char
 		*parent; /* it is written within each row of that section, and sees its :COLUMN */
 };

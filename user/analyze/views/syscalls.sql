@@ -10,7 +10,7 @@ SELECT name, sum(count) AS calls, sum(errors) AS errors, sum(total_ns) AS total_
 FROM syscall_totals GROUP BY name ORDER BY 4 DESC;
 
 -- section: slowest Slowest calls
--- rows: 10
+-- rows: 10 of many
 SELECT s.end_ns - s.start_ns AS call_ns, s.start_ns, s.tid, t.name AS thread, s.name, s.result,
 	s.object, s.stack_id, 0 AS estimated
 FROM syscalls s JOIN thread t ON t.id = s.thread_id ORDER BY 1 DESC;

@@ -38,7 +38,7 @@ SELECT total_ns, idle_ns, waits, max_ns, bytes, call, object, 0 AS estimated FRO
 ) LEFT JOIN moved USING (object, call) ORDER BY total_ns - idle_ns DESC, 1 DESC;
 
 -- section: longest Longest waits
--- rows: 10
+-- rows: 10 of many
 SELECT w.end_ns - w.start_ns AS wait_ns, w.start_ns, w.tid, t.name AS thread, w.kind, w.call,
 	w.object, CASE WHEN w.unfinished THEN 'no' END AS ended, iif(w.idle, 'yes', NULL) AS idle, w.stack_id,
 	0 AS estimated

@@ -3,11 +3,10 @@
 -- unmeasured_by: perf proc
 -- empty: No wait was recorded.
 
--- A sampled wait stands for the short waits around it.
-CREATE TEMP VIEW waking AS
-SELECT o.thread_id, o.kind, o.stack_id, o.waker_stack_id,
-	NOT o.listed AND o.wait_weight_ns != o.woken_ns - o.start_ns AS is_sample,
-	CASE WHEN o.listed THEN o.woken_ns - o.start_ns ELSE o.wait_weight_ns END AS wait_ns,
+-- A sampled wait stands for the short waits around it. The waits are summed before they get names,
+-- as there may be millions.
+CREATE TEMP TABLE waking AS
+SELECT o.thread_id, o.kind, o.stack_id, o.waker_stack_id, o.is_sample, o.wait_ns, o.waits,
 	CASE
 		WHEN o.unfinished THEN '(still waiting)'
 		WHEN o.waker_kind IS NULL THEN '(unknown)'
@@ -17,13 +16,18 @@ SELECT o.thread_id, o.kind, o.stack_id, o.waker_stack_id,
 	nullif(o.waker_tid, 0) AS waker_tid,
 	iif((o.thread_id, o.kind, coalesce(o.stack_id, 0)) IN (SELECT thread_id, state, stack_id FROM idle_wait),
 		'yes', NULL) AS idle
-FROM off_cpu o LEFT JOIN main.thread w ON w.id = o.waker_id
-WHERE o.kind != 'runnable' AND (o.listed OR o.wait_weight_ns > 0);
+FROM (
+	SELECT thread_id, kind, stack_id, waker_stack_id, unfinished, waker_kind, waker_id, waker_name, waker_tid,
+		max(NOT listed AND wait_weight_ns != woken_ns - start_ns) AS is_sample,
+		sum(iif(listed, woken_ns - start_ns, wait_weight_ns)) AS wait_ns, count(*) AS waits
+	FROM off_cpu WHERE kind != 'runnable' AND (listed OR wait_weight_ns > 0)
+	GROUP BY thread_id, stack_id, waker_stack_id, waker_id, waker_tid, unfinished, kind, waker_kind, waker_name
+) o LEFT JOIN main.thread w ON w.id = o.waker_id;
 
 -- section: threads Who waited for whom
 -- rows: 20
 SELECT sum(w.wait_ns) AS wait_ns, t.name AS waiter, t.tid, w.kind, w.idle, w.waker, w.waker_tid,
-	count(*) AS waits_seen, max(w.is_sample) AS estimated
+	sum(w.waits) AS waits_seen, max(w.is_sample) AS estimated
 FROM waking w JOIN thread t ON t.id = w.thread_id
 GROUP BY w.thread_id, w.kind, w.idle, w.waker, w.waker_tid ORDER BY w.idle, w.waker = '(still waiting)', 1 DESC;
 

@@ -12,6 +12,14 @@ enum inputs {
 	RECORDED
 };
 
+/* Loading raw/ has derived them already. */
+static int derive_missing_roles(sqlite3 *db, struct error *err)
+{
+	return sql_int(db, "SELECT 1 FROM session WHERE key = 'runtimes'", 0)
+		       ? 0
+		       : derive_roles(db, err);
+}
+
 /* With no function, a step is the file model/derive/NAME.sql. Each builds on those above it. */
 static const struct step {
 	const char *name;
@@ -20,7 +28,7 @@ static const struct step {
 } steps[] = {
 	{ "session", NULL, ANY },
 	{ "stacks", derive_missing_stacks, ANY },
-	{ "roles", derive_roles, ANY },
+	{ "roles", derive_missing_roles, ANY },
 	{ "stitch", derive_stitches, RECORDED },
 	{ "sites", derive_sites, RECORDED },
 	{ "region_names", NULL, RECORDED },

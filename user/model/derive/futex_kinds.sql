@@ -61,9 +61,9 @@ SELECT (
 			AND m.time_ns <= o.end_ns AND m.total_ns >= o.woken_ns - o.start_ns ORDER BY m.time_ns DESC LIMIT 1
 	) AS id, u.kind, u.call, u.address, count(*) AS count, sum(o.woken_ns - o.start_ns) AS total_ns,
 	max(o.woken_ns - o.start_ns) AS max_ns
-FROM off_cpu o JOIN thread t ON t.id = o.thread_id JOIN other_use u
+FROM (SELECT 1 FROM other_use LIMIT 1) CROSS JOIN off_cpu o JOIN thread t ON t.id = o.thread_id JOIN other_use u
 	ON (u.process_id, u.word, u.seen_as, u.stack_id) = (t.process_id, o.address, o.kind, o.stack_id)
-WHERE EXISTS (SELECT 1 FROM other_use) AND o.listed GROUP BY 1, 2, 3, 4;
+WHERE o.listed GROUP BY 1, 2, 3, 4;
 
 CREATE TEMP TABLE moved_sum AS
 SELECT id, sum(v.count) AS count, sum(v.total_ns) AS total_ns FROM moved_total v JOIN mixed_total m USING (id)
@@ -85,7 +85,7 @@ FROM moved_total v JOIN mixed_total USING (id) WHERE id IN (SELECT id FROM moved
 
 UPDATE off_cpu AS o SET kind = u.kind, address = u.address, call = u.call
 FROM thread t, futex_use u
-WHERE t.id = o.thread_id AND u.kind IS NOT NULL
+WHERE t.id = o.thread_id AND o.address IS NOT NULL AND u.kind IS NOT NULL
 	AND (u.process_id, u.word, u.seen_as, u.stack_id) = (t.process_id, o.address, o.kind, coalesce(o.stack_id, 0));
 
 -- What lies beside another object's word is not an owner.

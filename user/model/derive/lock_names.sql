@@ -12,7 +12,8 @@ CREATE TEMP TABLE lock_use AS
 SELECT l.id, l.kind, u.* FROM (
 	SELECT t.process_id, o.address, o.stack_id, max(o.object) AS object,
 		total(iif(o.listed, o.woken_ns - o.start_ns, o.wait_weight_ns)) AS wait_ns
-	FROM off_cpu o JOIN thread t ON t.id = o.thread_id WHERE o.kind = 'lock' GROUP BY 1, 2, 3
+	FROM (SELECT 1 FROM lock LIMIT 1) CROSS JOIN off_cpu o JOIN thread t ON t.id = o.thread_id
+	WHERE o.kind = 'lock' GROUP BY 1, 2, 3
 ) u JOIN lock l USING (process_id, address);
 
 INSERT OR IGNORE INTO lock_name SELECT id, object, 1 FROM lock_use WHERE kind = 'file' AND object IS NOT NULL;

@@ -33,10 +33,50 @@ bool table_next(struct table *table)
 	return true;
 }
 
+/* For g_free. */
+static char *without_semicolon(const char *sql)
+{
+	const char *end = strrchr(sql, ';');
+
+	return end ? g_strndup(sql, (gsize)(end - sql)) : g_strdup(sql);
+}
+
+/* 0 for all. */
+static int64_t rows_shown(const struct table_output *output, const struct section *section)
+{
+	if (output->document->rows)
+		return MAX(output->document->rows, 0);
+	return output->format == TABLE_TEXT ? section->rows : 0;
+}
+
+static int64_t count_long_section(const struct table *table)
+{
+	const char *sql = table->section->sql;
+	g_autofree char *count = g_strdup_printf("SELECT count(*) FROM (%.*s)",
+						 (int)(g_strrstr(sql, "ORDER BY") - sql), sql);
+
+	return sql_int(table->document->db, count, table->count + 1);
+}
+
+static int prepare_section(const struct table_output *output, const struct section *section,
+			   sqlite3_stmt **rows)
+{
+	const int64_t shown = rows_shown(output, section);
+	g_autofree char *query = NULL;
+
+	if (!section->is_long || !shown || shown == INT64_MAX)
+		return sql_prepare(output->document->db, section->sql, rows, output->err);
+	query = without_semicolon(section->sql);
+	return sql_prepare_format(output->document->db, rows, output->err, "%s LIMIT %lld", query,
+				  (long long)shown + 1);
+}
+
 int64_t table_count_rest(struct table *table)
 {
 	int64_t rest = table->is_cut;
 
+	if (table->is_cut && table->section->is_long)
+		return count_long_section(table) - table->count;
 	while (table->is_cut && step(table))
 		rest++;
 	return rest;
@@ -50,15 +90,10 @@ void table_write(struct table_output *output, const struct section *section, sql
 	g_autofree enum column_kind *kinds = g_new0(enum column_kind, columns);
 	g_autofree sqlite3_value **row = g_new0(sqlite3_value *, columns);
 	struct table table = {
-		output,	     document,
-		section,     parent,
-		output->out, rows,
-		columns,     kinds,
-		row,	     .max_rows = output->format == TABLE_TEXT ? section->rows : 0
+		output, document, section, parent, output->out,
+		rows,	columns,  kinds,   row,	   .max_rows = rows_shown(output, section)
 	};
 
-	if (document->rows)
-		table.max_rows = MAX(document->rows, 0);
 	for (int i = 0; i < columns && !document->verbatim; i++)
 		kinds[i] = column_kind(sqlite3_column_name(rows, i));
 	output->write(&table);
@@ -96,7 +131,7 @@ void table_write_sections(struct table_output *output, const struct table *paren
 		    (!parent && document->only &&
 		     g_strcmp0(section->name, document->only->name) != 0))
 			continue;
-		output->rc = sql_prepare(document->db, section->sql, &rows, output->err);
+		output->rc = prepare_section(output, section, &rows);
 		if (output->rc < 0)
 			return;
 		bind_parameters(rows, document->operand, parent, row);

@@ -74,6 +74,8 @@ static void choose_programs(struct programs *programs, struct settings *settings
 		const char *name;
 		bool is_wanted;
 	} choices[] = {
+		{ "on_switch", hook != RESUME_UNSEEN },
+		{ "on_switch_with_stack", hook == RESUME_UNSEEN },
 		{ "on_resume", hook == RESUME_AT_TRACEPOINT },
 		{ "on_resume_kprobe", hook == RESUME_AT_KPROBE },
 		{ "on_syscall_enter", settings->hooked_classes },
