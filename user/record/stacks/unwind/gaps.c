@@ -148,12 +148,20 @@ static bool holds_musl(const struct elf_file *file)
 	       has_bytes(file, file->header.e_entry, BYTES("\x48\x31\xed\x48\x89\xe7\x48\x8d\x35"));
 }
 
+/* In old releases, its entry point is the start of its code. */
+static bool is_glibcs_loader(const struct elf_file *file)
+{
+	return elf_file_has_string(file, ".dynstr", "_r_debug") &&
+	       !elf_file_has_string(file, ".dynstr", "libc.so.6");
+}
+
 /* Old linkers gave a library the start of its code as an entry point. */
 static bool can_be_run(const struct elf_file *file)
 {
 	return file->header.e_entry &&
 	       (file->header.e_type == ET_EXEC || elf_file_segment(file, PT_INTERP) ||
-		file->header.e_entry != section_range(file, ".text").start || holds_musl(file));
+		file->header.e_entry != section_range(file, ".text").start || holds_musl(file) ||
+		is_glibcs_loader(file));
 }
 
 #if !UNWIND_ARM64
