@@ -46,6 +46,8 @@ int recording_start(struct recording *recording, struct error *err)
 	rc = stacks_new(&setup, &recording->stacks, err);
 	if (rc)
 		return rc;
+	if (recording->config->mode == MODE_WRAP && recording->config->startup_files)
+		stacks_expect(recording->stacks, recording->config->startup_files);
 	sources_start(recording);
 	if (recording->backend)
 		rc = recording->backend->start(recording, err);

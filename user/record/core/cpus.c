@@ -27,6 +27,8 @@ char *cpu_list_text(const uint64_t mask[CPU_MASK_WORDS])
 	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++) {
 		size_t first = cpu;
 
+		if (!mask[cpu / 64])
+			cpu += 63;
 		if (!has_cpu(mask, cpu))
 			continue;
 		while (cpu + 1 < MAX_CPUS && has_cpu(mask, cpu + 1))

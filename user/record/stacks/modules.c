@@ -2,8 +2,10 @@
 
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "record/stacks/preload.h"
@@ -321,6 +323,32 @@ const struct unwind_rule *modules_rule(struct modules *modules, struct module *m
 	}
 	load_chunk(modules, module, address);
 	return unwind_table_rule(module->table, address);
+}
+
+uint64_t modules_load_early(struct modules *modules, const char *path)
+{
+	g_autofree char *real_path = realpath(path, NULL);
+	struct elf_file *file = real_path ? elf_file_open(real_path) : NULL;
+	const struct address_range extent =
+		file ? unwind_table_extent(file) : (struct address_range){ 0 };
+	struct code_mapping mapping;
+	struct module *module;
+
+	if (extent.end <= extent.start || extent.end - extent.start > EAGER_CODE_BYTES ||
+	    !elf_file_is_native(file)) {
+		elf_file_close(file);
+		return 0;
+	}
+	module = module_new(MODULE_UNREADABLE, real_path);
+	module->file = file;
+	read_file(modules, module);
+	/* Where the kernel names the file otherwise, as on some overlays, this goes unused. */
+	mapping = (struct code_mapping){ .device_major = major(module->status.st_dev),
+					 .device_minor = minor(module->status.st_dev),
+					 .inode = module->status.st_ino };
+	g_hash_table_replace(modules->by_file, file_key(&mapping, real_path), module);
+	modules_rule(modules, module, extent.start);
+	return extent.end - extent.start;
 }
 
 static bool is_visible_here(const struct module *module)

@@ -68,6 +68,10 @@ void modules_trim(struct modules *modules);
 const struct unwind_rule *modules_rule(struct modules *modules, struct module *module,
 				       uint64_t address);
 
+/* Gives the kernel the tables of a file that is yet to be mapped, if it is small. Returns its size.
+ */
+uint64_t modules_load_early(struct modules *modules, const char *path);
+
 /* Sets up `symbols`, while a process that maps the module can lead to its debug file. */
 void modules_prepare_symbols(struct modules *modules, struct module *module, pid_t pid);
 

@@ -7,6 +7,9 @@
 #include "record/stacks/state.h"
 #include "record/stacks/symbols/ranges.h"
 
+/* Each megabyte delays the app's start by about 10 ms. */
+#define EARLY_CODE_BYTES (8 << 20)
+
 static void free_hand_over(void *hand_over)
 {
 	stack_copy_free(((struct hand_over *)hand_over)->stack);
@@ -68,6 +71,14 @@ void stacks_free(struct stacks *stacks)
 	kernel_tables_close(stacks->tables);
 	rules_free(stacks->rules);
 	g_free(stacks);
+}
+
+void stacks_expect(struct stacks *stacks, const GPtrArray *paths)
+{
+	uint64_t bytes = 0;
+
+	for (guint i = 0; stacks->tables && i < paths->len && bytes < EARLY_CODE_BYTES; i++)
+		bytes += modules_load_early(stacks->modules, paths->pdata[i]);
 }
 
 void stacks_follow(struct stacks *stacks, pid_t pid, int64_t process_id, pid_t parent)

@@ -1,6 +1,8 @@
 /* Turns the kernel's stack keys into the session's stacks and symbols. Calls come in time order. */
 #pragma once
 
+#include <glib.h>
+
 #include "event.h"
 #include "record/stacks/setup.h"
 
@@ -62,3 +64,9 @@ void stacks_drop_unused(struct stacks *stacks);
 
 /* Writes the symbols found so far; with `all`, waits for the rest, as before a segment ends. */
 void stacks_flush(struct stacks *stacks, bool all);
+
+/*
+ * Loads the unwind tables of the files that an app will map, before it starts. Once hundreds of its
+ * threads run, the collector gets too little CPU time to do that before their stacks fill the ring.
+ */
+void stacks_expect(struct stacks *stacks, const GPtrArray *paths);
