@@ -271,6 +271,7 @@ def test_a_long_export_comes_after_the_summary_and_is_whole(unspool, program):
     session = unspool.collect(program("nappers"), 200, 6000, options=["--type", "text"])
     waits = session.value("SELECT count(*) FROM waits")
     assert session.stderr.index("Thread time") < session.stderr.index("writing the database")
+    assert unspool.run("report", session).stdout in session.stderr
     [timeline] = session.path.glob("mindstudio_profiler_output/msprof_[0-9]*.json")
     assert timeline.read_bytes() == export(unspool, session, "again.json").read_bytes()
 

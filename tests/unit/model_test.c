@@ -21,7 +21,8 @@ static struct model *derived_from(const char *sql)
 		     "(1, 1, 10, 10, 'main'), (2, 1, 10, 11, 'worker'), (3, 2, 20, 20, 'other')",
 		     &failure));
 	MUST(sql_run(model->db, sql, &failure));
-	MUST(model_derive(model->db, &failure));
+	MUST(model_derive(model, &failure));
+	MUST(model_complete(model, &failure));
 	return model;
 }
 

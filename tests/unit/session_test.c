@@ -274,7 +274,8 @@ Test(session, the_decoder_survives_any_payload)
 		g_byte_array_append(forged, payload->data, payload->len);
 		for (int i = 0; i < 2; i++)
 			forged->data[g_rand_int(random) % forged->len] = g_rand_int(random);
-		refused += decode_records(decoder, forged, collect, lines, &failure) == -EBADMSG;
+		refused += decode_records(decoder, forged, ALL_TIME, collect, lines, &failure) ==
+			   -EBADMSG;
 	}
 	cr_assert(refused > 1000 && refused < 20000, "%d", refused);
 	decoder_free(decoder);

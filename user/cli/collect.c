@@ -93,7 +93,8 @@ static int summarize_and_export(const struct collector *collector, struct error 
 	int rc;
 
 	progress_show("Building the report; the recording is safe, and Ctrl-C skips this");
-	rc = model_open_unkept(collector->session_dir, &model, err);
+	rc = model_open_for(collector->session_dir, &(struct model_request){ .is_brief = true },
+			    &model, err);
 	progress_end();
 	if (!rc)
 		rc = collect_report_kupl(&collector->recording, model, err);
@@ -107,9 +108,8 @@ static int summarize_and_export(const struct collector *collector, struct error 
 			config->export_type == EXPORT_TEXT
 				? ", report.csv, report.html and mindstudio_profiler_output/"
 				: "");
-	rc = export_session_database(model, err);
-	if (!rc && config->export_type == EXPORT_TEXT)
-		rc = export_session_files(model, err);
+	rc = config->export_type == EXPORT_TEXT ? export_session_files(model, err)
+						: export_session_database(model, err);
 	progress_end();
 	return rc;
 }

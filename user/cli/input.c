@@ -7,8 +7,10 @@
 #include "cli/narrowing_values.h"
 #include "cli/symbol_path.h"
 #include "model/bounds.h"
+#include "model/chosen_threads.h"
 #include "model/import/trace.h"
 #include "model/runtimes/runtimes.h"
+#include "model/spans.h"
 #include "output/progress.h"
 
 #define FIELD(name) offsetof(struct input_config, name)
@@ -116,17 +118,21 @@ bool input_take(const struct command *command, char **operands, struct input_con
 
 int input_open(const struct input_config *input, struct model **model, struct error *err)
 {
+	const struct model_request request = {
+		.revise = input->symbol_path ? symbols_revise : NULL,
+		.context = input->symbol_path,
+		.filter = &input->filter,
+		.is_brief = input->is_for_summary && !input->traces[0] &&
+			    !filter_chooses_threads(&input->filter) &&
+			    !filter_cuts_time(&input->filter),
+	};
 	g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
 	int rc = inputs_add_traces(traces, input->traces, err);
 
 	if (rc < 0)
 		return rc;
 	progress_show("Reading %s", input->path ? input->path : "the newest session");
-	if (input->symbol_path)
-		rc = model_open_revised(input->path, symbols_revise, input->symbol_path, model,
-					err);
-	else
-		rc = model_open(input->path, model, err);
+	rc = model_open_for(input->path, &request, model, err);
 	if (rc == 0 && traces->len)
 		rc = trace_overlay(model, traces, err);
 	if (rc == 0)

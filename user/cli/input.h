@@ -12,6 +12,7 @@ struct input_config {
 	const char *traces[MAX_TRACE_OPTIONS +
 			   1]; /* to lay over it, or their directories; NULL ends them */
 	struct model_filter filter;
+	bool is_for_summary; /* the caller then keeps the model, once that is printed */
 };
 
 option_parser parse_runtimes;

@@ -130,10 +130,10 @@ static int treat(const struct offline_config *config, const char *session, sqlit
 	g_autoptr(Model) model = NULL;
 	int rc = model_open(session, &model, err);
 
-	if (rc == 0 && (config->export || config->parse || config->analyze))
-		rc = export_session_database(model, err);
 	if (rc == 0 && config->export && config->type == TYPE_TEXT)
 		rc = export_session_files(model, err);
+	else if (rc == 0 && (config->export || config->parse || config->analyze))
+		rc = export_session_database(model, err);
 	if (rc == 0 && config->export)
 		log_result("Generated data files path: %s", model->input);
 	if (rc == 0 && (config->parse || config->query || config->analyze))

@@ -121,7 +121,13 @@ static int write_report(const struct report_config *config, const struct view *v
 	if (!view_find_section(view, "losses") || config->section || config->format == TABLE_CSV)
 		input_warn_of_losses(model->db);
 	progress_show("Working out the %s view", view->name);
-	return view_write(model, view, &request, stdout, err);
+	rc = view_write(model, view, &request, stdout, err);
+	if (rc >= 0 && model->is_to_be_kept && fflush(stdout) == 0) {
+		progress_show("Writing the database for later reports; Ctrl-C skips this");
+		model_keep(model, &(struct error){ 0 });
+		progress_end();
+	}
+	return rc;
 }
 
 static int run_report(const struct command *self, char **args)
@@ -141,6 +147,7 @@ static int run_report(const struct command *self, char **args)
 	if (config.section && strcmp(config.section, VIEW_ALL_SECTIONS) != 0 &&
 	    !view_find_section(view, config.section))
 		return unknown_section(self, view, config.section);
+	config.input.is_for_summary = g_str_equal(view->name, "summary");
 	if (!input_take(self, args, &config.input, &status))
 		return status;
 	return write_report(&config, view, operand, &err) < 0 ? command_failed(self, &err)

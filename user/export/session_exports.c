@@ -11,6 +11,7 @@
 #include "base/embedded.h"
 #include "base/log.h"
 #include "export/export.h"
+#include "model/derive/derive.h"
 #include "output/document.h"
 #include "output/progress.h"
 #include "session/room.h"
@@ -18,8 +19,8 @@
 #define MSPROF_FOLDER "mindstudio_profiler_output"
 #define MSPROF_QUERIES "export/formats/msprof/" /* NAME.sql for each CSV file */
 #define MANY_EVENTS 200000
-/* All the files together take less than this many times the database. */
-#define ROOM_PER_DATABASE 16
+/* All the files together take less than this. */
+#define ROOM_PER_EVENT 2048
 
 struct exporting {
 	struct export_request request;
@@ -98,7 +99,6 @@ static int write_timeline(struct exporting *exporting, int folder_fd, struct err
 	return write_msprof_file(exporting, folder_fd, "msprof", "json", export_chrome_trace, err);
 }
 
-/* With a model of its own, from the session's database. */
 static G_GNUC_NORETURN void help(struct exporting exporting, int dir_fd)
 {
 	struct error err;
@@ -109,30 +109,34 @@ static G_GNUC_NORETURN void help(struct exporting exporting, int dir_fd)
 	close(STDERR_FILENO);
 	(void)open("/dev/null", O_WRONLY);
 	folder_fd = output_directory(dir_fd, MSPROF_FOLDER, &err);
-	if (folder_fd < 0 || model_open(exporting.session_dir, &exporting.request.model, &err))
-		_exit(1);
-	exporting.session_dir = NULL;
-	_exit(write_timeline(&exporting, folder_fd, &err) != 0);
+	_exit(folder_fd < 0 || write_timeline(&exporting, folder_fd, &err) != 0);
+}
+
+static int64_t count_events(struct model *model)
+{
+	return sql_int(model->db,
+		       "SELECT coalesce((SELECT sum(count) FROM main.off_cpu_group), 0) +"
+		       " coalesce((SELECT max(rowid) FROM main.sample), 0) +"
+		       " coalesce((SELECT max(rowid) FROM main.mark), 0)",
+		       0);
 }
 
 /* The timeline takes as long as all else. Where room may run out, the files go in their order. */
 static void start_helper(struct exporting *exporting, int dir_fd)
 {
 	struct model *model = exporting->request.model;
-	const int64_t bytes = sql_int(model->db, "PRAGMA page_count", 0) *
-			      sql_int(model->db, "PRAGMA page_size", 0);
+	g_autoptr(Model) clone = NULL;
 	pid_t child;
 
 	if (!exporting->session_dir || !export_is_long(model) || model->is_narrowed ||
 	    model_int(model->db, "storage_limit_bytes", 0) ||
-	    sql_int(model->db, "SELECT count(*) FROM session WHERE key = 'built_from'", 0) != 1 ||
-	    model_keep(model, &(struct error){ 0 }) ||
-	    session_room(exporting->session_dir, 0).bytes / ROOM_PER_DATABASE < bytes)
+	    session_room(exporting->session_dir, 0).bytes / ROOM_PER_EVENT < count_events(model) ||
+	    model_clone(model, &clone, &(struct error){ 0 }))
 		return;
 	progress_end();
 	child = fork();
 	if (child == 0)
-		help(*exporting, dir_fd);
+		help((struct exporting){ .request.model = clone }, dir_fd);
 	exporting->helper = MAX(child, 0);
 }
 
@@ -190,7 +194,9 @@ static int write_into(struct exporting *exporting, const char *directory, struct
 		return fail(err, -errno, "cannot open %s: %s; choose another directory", directory,
 			    strerror(errno));
 	start_helper(exporting, dir_fd);
-	rc = write_files(exporting, dir_fd, err);
+	rc = exporting->session_dir ? export_session_database(exporting->request.model, err) : 0;
+	if (rc == 0)
+		rc = write_files(exporting, dir_fd, err);
 	has_helper_succeeded(exporting);
 	progress_end();
 	close(dir_fd);
@@ -199,17 +205,16 @@ static int write_into(struct exporting *exporting, const char *directory, struct
 
 bool export_is_long(struct model *model)
 {
-	return sql_int(model->db,
-		       "SELECT coalesce((SELECT max(rowid) FROM main.off_cpu), 0) +"
-		       " coalesce((SELECT max(rowid) FROM main.sample), 0) +"
-		       " coalesce((SELECT max(rowid) FROM main.mark), 0)",
-		       0) >= MANY_EVENTS;
+	return count_events(model) >= MANY_EVENTS;
 }
 
 int export_session_database(struct model *model, struct error *err)
 {
+	int rc;
+
 	progress_show("Writing the database");
-	return leave_out(model_keep(model, err), model->input, "the database", "db");
+	rc = model_complete(model, err);
+	return rc < 0 ? rc : leave_out(model_keep(model, err), model->input, "the database", "db");
 }
 
 int export_session_files(struct model *model, struct error *err)

@@ -10,7 +10,7 @@
 /* msprof_<timestamp>.db */
 int export_session_database(struct model *model, struct error *err);
 
-/* report.csv, report.html and mindstudio_profiler_output/ */
+/* That, report.csv, report.html and mindstudio_profiler_output/ */
 int export_session_files(struct model *model, struct error *err);
 
 /* The same files, in any directory. Here, one that does not fit is a failure. */

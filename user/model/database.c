@@ -10,6 +10,7 @@
 #include "base/output_file.h"
 #include "model/derive/steps.h"
 #include "model/internal.h"
+#include "model/off_cpu/values.h"
 #include "model/runtimes/runtimes.h"
 #include "session/chunk.h"
 #include "session/reader.h"
@@ -184,6 +185,7 @@ static int check_database(sqlite3 *db, const char *path, struct error *err)
 
 int model_open_database(const char *path, struct model **model, struct error *err)
 {
+	g_autoptr(OffCpuStore) store = off_cpu_store_new();
 	g_autoptr(Model) file = NULL;
 	int rc = model_connect(path, SQLITE_OPEN_READONLY, &file, err);
 
@@ -216,8 +218,12 @@ int model_open_database(const char *path, struct model **model, struct error *er
 	if (rc == 0)
 		rc = sql_run_file((*model)->db, "model/derive/lock_ids.sql", err);
 	if (rc == 0)
+		rc = off_cpu_read_rows(store, (*model)->db, err);
+	if (rc == 0)
+		rc = off_cpu_write_groups(store, (*model)->db, err);
+	if (rc == 0)
 		rc = derive_rank_waits((*model)->db, err);
 	if (rc == 0)
-		rc = derive_causes((*model)->db, err);
+		rc = derive_causes(store, (*model)->db, err);
 	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }

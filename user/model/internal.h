@@ -3,16 +3,12 @@
 
 #include "model/model.h"
 
-struct revision {
-	model_reviser *revise;
-	const void *context;
-};
-
-/* Makes a model from raw/. `revision` may be NULL. The caller closes `db`, even on failure. */
-int model_load_session(const char *session_dir, const struct revision *revision,
+/* Makes a model from raw/, and does not complete it. The caller closes it, even on failure. */
+int model_load_session(const char *session_dir, const struct model_request *request,
 		       struct model **model, struct error *err);
 
-int model_open_session(const char *session_dir, struct model **model, struct error *err);
+int model_open_session(const char *session_dir, const struct model_request *request,
+		       struct model **model, struct error *err);
 
 /* -ENOMSG, with no message, if it is some other program's database. */
 int model_open_database(const char *path, struct model **model, struct error *err);

@@ -5,28 +5,34 @@
 #include "model/derive/derive.h"
 #include "model/derive/stacks.h"
 #include "model/derive/steps.h"
-#include "model/derive/wakers.h"
 #include "model/internal.h"
 #include "model/json_ids.h"
+#include "model/load_off_cpu.h"
+#include "model/off_cpu/table.h"
+#include "model/part.h"
 #include "session/reader.h"
 
 /* Most of the cost of a statement is in starting it, so one inserts many rows. */
 #define ROWS_AT_ONCE 32
 
 struct destination {
-	GArray *fields;		   /* the indexes of those that the table has */
-	bool *is_stack;		   /* by field */
-	struct waker_judge *judge; /* for off_cpu; else NULL */
+	GArray *fields; /* the indexes of those that the table has */
+	bool *is_stack; /* by field */
 	sqlite3_stmt *one, *many;
 };
 
 struct loader {
 	sqlite3 *db;
-	const struct revision *revision;
+	const char *session_dir;
+	const struct model_request *request;
+	struct time_range part;
 	GHashTable *destinations; /* by record type */
 	GString *json;
 	int64_t unknown_records;
-	struct stack_aliases *aliases; /* once all definitions are in */
+	struct off_cpu_store *off_cpu;
+	/* Once all definitions are in. */
+	struct stack_aliases *aliases;
+	struct waker_judge *judge;
 };
 
 static void free_destination(void *value)
@@ -35,7 +41,6 @@ static void free_destination(void *value)
 
 	g_array_unref(destination->fields);
 	g_free(destination->is_stack);
-	waker_judge_free(destination->judge);
 	sqlite3_finalize(destination->one);
 	sqlite3_finalize(destination->many);
 	g_free(destination);
@@ -87,9 +92,6 @@ static int find_destination(struct loader *loader, const struct record_type *typ
 	if (!destination->fields->len)
 		return 0;
 	rc = prepare_insert(loader->db, type, destination->fields, 1, &destination->one, err);
-	if (rc == 0 && loader->aliases && strcmp(type->name, "off_cpu") == 0)
-		rc = waker_judge_new(loader->db, type, destination->fields, &destination->judge,
-				     err);
 	if (rc < 0)
 		return rc;
 	return prepare_insert(loader->db, type, destination->fields, ROWS_AT_ONCE,
@@ -122,23 +124,15 @@ static void bind_cell(struct loader *loader, sqlite3_stmt *stmt, int index,
 static void bind_row(struct loader *loader, const struct destination *to, sqlite3_stmt *stmt,
 		     int first, const struct record_batch *batch, size_t row)
 {
-	const int column = to->judge ? waker_judge_stack_column(to->judge) : -1;
-
 	for (guint i = 0; i < to->fields->len; i++) {
 		guint field = g_array_index(to->fields, guint, i);
 
 		bind_cell(loader, stmt, first + (int)i, batch, row, field, to->is_stack[field]);
 	}
-	if (column >= 0)
-		waker_judge_rebind(
-			to->judge, batch, row,
-			stack_alias(loader->aliases, batch_int(batch, row, (size_t)column)), stmt,
-			first);
 }
 
-static int insert_batch(void *context, const struct record_batch *batch, struct error *err)
+static int insert_batch(struct loader *loader, const struct record_batch *batch, struct error *err)
 {
-	struct loader *loader = context;
 	struct destination *to;
 	int rc = find_destination(loader, batch->type, &to, err);
 
@@ -160,17 +154,34 @@ static int insert_batch(void *context, const struct record_batch *batch, struct 
 	return rc;
 }
 
+static int take_batch(void *context, const struct record_batch *batch, struct error *err)
+{
+	struct loader *loader = context;
+
+	if (!loader->judge || strcmp(batch->type->name, "off_cpu") != 0)
+		return insert_batch(loader, batch, err);
+	load_off_cpu(loader->off_cpu, batch, loader->aliases, loader->judge);
+	return 0;
+}
+
 /* With the stacks known before the events, equal ones are merged and wakers judged at no cost. */
 static int finish_definitions(void *context, struct error *err)
 {
 	struct loader *loader = context;
-	const struct revision *revision = loader->revision;
-	int rc = revision ? revision->revise(loader->db, revision->context, err) : 0;
+	const struct model_request *request = loader->request;
+	int rc = request->revise ? request->revise(loader->db, request->context, err) : 0;
 
 	g_hash_table_remove_all(loader->destinations);
 	if (rc == 0)
+		rc = part_choose(loader->db, loader->session_dir, request->filter, &loader->part,
+				 err);
+	if (rc == 0)
 		rc = derive_stacks(loader->db, &loader->aliases, err);
-	return rc < 0 ? rc : derive_roles(loader->db, err);
+	if (rc == 0)
+		rc = derive_roles(loader->db, err);
+	if (rc == 0)
+		rc = off_cpu_serve(loader->off_cpu, loader->db, err);
+	return rc < 0 ? rc : waker_judge_new(loader->db, loader->off_cpu, &loader->judge, err);
 }
 
 static int add_loss(sqlite3 *db, const char *what, int64_t count, const char *detail,
@@ -213,23 +224,32 @@ static int record_health(const struct loader *loader, const struct session_healt
 }
 
 /* `window` is NULL for the whole session, or else its two ends. */
-static int fill(sqlite3 *db, const char *session_dir, const struct revision *revision,
+static int fill(struct model *model, const char *session_dir, const struct model_request *request,
 		const struct session_position *window, struct error *err)
 {
+	sqlite3 *db = model->db;
 	g_autoptr(GHashTable) destinations =
 		g_hash_table_new_full(NULL, NULL, NULL, free_destination);
 	g_autoptr(GString) json = g_string_new(NULL);
 	struct loader loader = {
-		.db = db, .revision = revision, .destinations = destinations, .json = json
+		.db = db,
+		.session_dir = session_dir,
+		.request = request,
+		.part = ALL_TIME,
+		.destinations = destinations,
+		.json = json,
+		.off_cpu = off_cpu_store_new(),
 	};
 	struct session_visitor visitor = { .context = &loader,
-					   .records = insert_batch,
-					   .definitions_done = finish_definitions };
+					   .records = take_batch,
+					   .definitions_done = finish_definitions,
+					   .range = &loader.part };
 	bool live = session_is_live(session_dir);
 	struct session_health health;
 	int rc = sql_run(
 		db, "BEGIN; CREATE TEMP TABLE loss_total (what PRIMARY KEY, count, detail)", err);
 
+	model->off_cpu = loader.off_cpu;
 	if (window) {
 		visitor.from = window[0];
 		visitor.to = window[1];
@@ -237,6 +257,7 @@ static int fill(sqlite3 *db, const char *session_dir, const struct revision *rev
 	if (rc == 0)
 		rc = session_read(session_dir, &visitor, &health, err);
 	stack_aliases_free(loader.aliases);
+	waker_judge_free(loader.judge);
 	g_hash_table_remove_all(destinations);
 	if (rc == 0)
 		rc = sql_run(db, "INSERT INTO loss SELECT * FROM loss_total; DROP TABLE loss_total",
@@ -245,8 +266,10 @@ static int fill(sqlite3 *db, const char *session_dir, const struct revision *rev
 		rc = record_health(&loader, &health, live, err);
 	if (rc == 0 && window)
 		rc = sql_run_file(db, "model/window.sql", err);
+	if (rc == 0 && model_is_part(db))
+		rc = sql_run_file(db, "model/part.sql", err);
 	if (rc == 0)
-		rc = model_derive(db, err);
+		rc = model_derive(model, err);
 	return rc < 0 ? rc : sql_run(db, "COMMIT", err);
 }
 
@@ -268,13 +291,13 @@ static int keep_captured(struct model **model, struct error *err)
 	return rc < 0 ? rc : model_copy(whole, model, err);
 }
 
-int model_load_session(const char *session_dir, const struct revision *revision,
+int model_load_session(const char *session_dir, const struct model_request *request,
 		       struct model **model, struct error *err)
 {
 	int rc = model_create(model, err);
 
 	if (rc == 0)
-		rc = fill((*model)->db, session_dir, revision, NULL, err);
+		rc = fill(*model, session_dir, request, NULL, err);
 	return rc < 0 ? rc : keep_captured(model, err);
 }
 
@@ -285,7 +308,9 @@ int model_open_window(const char *session_dir, struct session_position from,
 	int rc = model_create(model, err);
 
 	if (rc == 0)
-		rc = fill((*model)->db, session_dir, NULL, window, err);
+		rc = fill(*model, session_dir, &(struct model_request){ 0 }, window, err);
+	if (rc == 0)
+		rc = model_complete(*model, err);
 	if (rc < 0)
 		g_clear_pointer(model, model_close);
 	return rc;

@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "base/embedded.h"
+#include "model/off_cpu/table.h"
 #include "model/sum.h"
 #include "session/room.h"
 
@@ -119,6 +120,26 @@ int model_create(struct model **model, struct error *err)
 	return rc;
 }
 
+int model_clone(const struct model *from, struct model **model, struct error *err)
+{
+	sqlite3_backup *backup;
+	int rc = connect_scratch(model, err);
+
+	if (rc == 0)
+		rc = sql_run((*model)->db,
+			     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+			     "PRAGMA main.locking_mode = EXCLUSIVE",
+			     err);
+	if (rc < 0)
+		return rc;
+	backup = sqlite3_backup_init((*model)->db, "main", from->db, "main");
+	if (backup)
+		sqlite3_backup_step(backup, -1);
+	if (!backup || sqlite3_backup_finish(backup) != SQLITE_OK)
+		return sql_fail((*model)->db, err);
+	return from->off_cpu ? off_cpu_share(from->off_cpu, (*model)->db, err) : 0;
+}
+
 bool model_has_column(sqlite3 *db, const char *table, const char *column)
 {
 	return sqlite3_table_column_metadata(db, NULL, table, column, NULL, NULL, NULL, NULL,
@@ -130,6 +151,7 @@ void model_close(struct model *model)
 	if (!model)
 		return;
 	sqlite3_close_v2(model->db);
+	off_cpu_store_free(model->off_cpu);
 	if (model->scratch_fd >= 0)
 		close(model->scratch_fd);
 	g_hash_table_unref(model->ran);

@@ -15,6 +15,8 @@ struct model {
 	char *input;	/* the absolute path of what model_open opened; else NULL */
 	int scratch_fd; /* the nameless file of a model from model_create; else -1 */
 	bool is_narrowed;
+	bool is_incomplete;	       /* until model_complete */
+	struct off_cpu_store *off_cpu; /* holds that table's rows meanwhile; else NULL */
 	/* Why a model that was loaded from raw/ could not be saved in its session; else 0. */
 	int unsaved_rc;
 	bool is_to_be_kept; /* by model_keep */
@@ -30,15 +32,24 @@ typedef struct model Model; /* for g_autoptr */
  */
 int model_open(const char *input, struct model **model, struct error *err);
 
-/* Like model_open of a session, but its database is not written until model_keep. */
-int model_open_unkept(const char *session_dir, struct model **model, struct error *err);
-
 /* Changes the recorded definitions, such as symbols, before anything is derived from them. */
 typedef int model_reviser(sqlite3 *db, const void *context, struct error *err);
 
-/* Like model_open, but always from raw/, and the session's database is left alone. */
-int model_open_revised(const char *input, model_reviser *revise, const void *context,
-		       struct model **model, struct error *err);
+/* NULL leaves a field out. */
+struct model_request {
+	/* The model is then always made from raw/, and the session's database is left alone. */
+	model_reviser *revise;
+	const void *context;
+	/* What it will be narrowed to. Of a long recording with no database, only a part may be
+	 * read. */
+	const struct model_filter *filter;
+	/* Enough for the summary. The rest, and the database, are left to model_keep. */
+	bool is_brief;
+};
+
+/* Like model_open. */
+int model_open_for(const char *input, const struct model_request *request, struct model **model,
+		   struct error *err);
 
 /* A part of a recording that goes on, without unspool's own processes. */
 int model_open_window(const char *session_dir, struct session_position from,
@@ -51,11 +62,17 @@ int model_connect(const char *path, int flags, struct model **model, struct erro
 void model_close(struct model *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_close)
 
-/* An empty model in a temporary file. Fill its tables, then call model_derive. */
+/* An empty model in a temporary file. Fill its tables, then derive and complete it. */
 int model_create(struct model **model, struct error *err);
 
 /* A model of one's own to add to, with what `from` shows after any narrowing. */
 int model_copy(struct model *from, struct model **model, struct error *err);
+
+/*
+ * For a child process to read while `from` is completed. It shows no narrowing, and borrows the
+ * rows of off_cpu. The caller closes it, even on failure.
+ */
+int model_clone(const struct model *from, struct model **model, struct error *err);
 
 /*
  * Leaves msprof_<timestamp>.db in the session, if model_open has not. Fails if either could not:

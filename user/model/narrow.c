@@ -4,8 +4,10 @@
 #include "base/clock.h"
 #include "base/embedded.h"
 #include "model/chosen_threads.h"
+#include "model/derive/derive.h"
 #include "model/derive/steps.h"
 #include "model/internal.h"
+#include "model/off_cpu/values.h"
 #include "model/spans.h"
 
 struct layout {
@@ -209,6 +211,17 @@ static int describe(sqlite3 *db, const struct model_filter *filter, struct error
 			      words->str + strlen(", "));
 }
 
+/* From what is left of the waits. */
+static int derive_again(sqlite3 *db, struct error *err)
+{
+	g_autoptr(OffCpuStore) store = off_cpu_store_new();
+	int rc = off_cpu_read_rows(store, db, err);
+
+	if (rc == 0)
+		rc = off_cpu_write_groups(store, db, err);
+	return rc < 0 ? rc : derive_stack_time(store, db, err);
+}
+
 int model_narrow(struct model *model, const struct model_filter *filter, struct error *err)
 {
 	int rc;
@@ -216,7 +229,9 @@ int model_narrow(struct model *model, const struct model_filter *filter, struct 
 	if (!filter || (!filter_chooses_threads(filter) && !filter_cuts_time(filter)))
 		return 0;
 	model->is_narrowed = true;
-	rc = sql_run(model->db, "SAVEPOINT narrowing", err);
+	rc = model_complete(model, err);
+	if (rc == 0)
+		rc = sql_run(model->db, "SAVEPOINT narrowing", err);
 	if (rc == 0)
 		rc = choose_threads(model->db, filter, err);
 	if (rc == 0)
@@ -225,7 +240,7 @@ int model_narrow(struct model *model, const struct model_filter *filter, struct 
 		rc = shadow_all(model->db, filter_cuts_time(filter), err);
 	if (rc == 0)
 		rc = describe(model->db, filter, err);
-	if (rc == 0)
-		rc = derive_stack_time(model->db, err);
+	if (rc == 0 && filter_cuts_time(filter))
+		rc = derive_again(model->db, err);
 	return rc < 0 ? rc : sql_run(model->db, "RELEASE narrowing", err);
 }

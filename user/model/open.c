@@ -6,10 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "model/derive/derive.h"
 #include "model/import/importer.h"
 #include "model/internal.h"
+#include "model/part.h"
 #include "session/reader.h"
 
 #define HEAD_SIZE 4096
@@ -107,7 +109,7 @@ static int import(const struct importer *importer, const char *path, struct mode
 	if (rc >= 0)
 		rc = importer->load((*model)->db, path, err);
 	if (rc >= 0)
-		rc = model_derive((*model)->db, err);
+		rc = model_derive(*model, err);
 	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }
 
@@ -182,7 +184,8 @@ static int find_session_in(char **path, struct error *err)
 	return 0;
 }
 
-static int open_directory(char **path, struct model **model, struct error *err)
+static int open_directory(char **path, const struct model_request *request, struct model **model,
+			  struct error *err)
 {
 	const struct importer *importer =
 		model_is_session(*path) ? NULL : find_importer(*path, "", 0);
@@ -191,10 +194,10 @@ static int open_directory(char **path, struct model **model, struct error *err)
 	if (importer)
 		return import(importer, *path, model, err);
 	rc = find_session_in(path, err);
-	return rc < 0 ? rc : model_open_session(*path, model, err);
+	return rc < 0 ? rc : model_open_session(*path, request, model, err);
 }
 
-static int open_revised(char **path, const struct revision *revision, struct model **model,
+static int open_revised(char **path, const struct model_request *request, struct model **model,
 			struct error *err)
 {
 	g_autofree char *parent = g_path_get_dirname(*path);
@@ -202,13 +205,13 @@ static int open_revised(char **path, const struct revision *revision, struct mod
 
 	if (g_file_test(*path, G_FILE_TEST_IS_DIR)) {
 		rc = find_session_in(path, err);
-		return rc < 0 ? rc : model_load_session(*path, revision, model, err);
+		return rc < 0 ? rc : model_load_session(*path, request, model, err);
 	}
 	if (!g_str_has_suffix(*path, ".db") || access(*path, F_OK) < 0 || !model_is_session(parent))
 		return fail(err, -EINVAL,
 			    "%s has no raw/ to find symbols for; give a session's directory",
 			    *path);
-	return model_load_session(parent, revision, model, err);
+	return model_load_session(parent, request, model, err);
 }
 
 /* Every command warns of these, in every format, as they affect all its figures. */
@@ -229,6 +232,18 @@ static void warn_of_gaps(sqlite3 *db, const char *path)
 		log_note("%s is still being recorded; this is what it holds so far", path);
 }
 
+static void tell_of_part(sqlite3 *db)
+{
+	const int64_t start = model_int(db, "start_ns", 0);
+
+	if (model_is_part(db))
+		log_note(
+			"only %.1f s to %.1f s was read, so idleness, stalls and the critical path are "
+			"judged by that part; a report with no span builds the database of it all",
+			(double)(model_int(db, "part_start_ns", 0) - start) / NS_PER_S,
+			(double)(model_int(db, "part_end_ns", 0) - start) / NS_PER_S);
+}
+
 static char *default_input(void)
 {
 	unsigned int count;
@@ -236,8 +251,8 @@ static char *default_input(void)
 	return model_is_session(".") ? g_strdup(".") : newest_session(".", &count);
 }
 
-static int open_input(const char *input, model_reviser *revise, const void *context,
-		      struct model **model, struct error *err)
+static int open_input(const char *input, const struct model_request *request, struct model **model,
+		      struct error *err)
 {
 	g_autofree char *path = input ? path_of(input) : default_input();
 	int rc;
@@ -248,12 +263,12 @@ static int open_input(const char *input, model_reviser *revise, const void *cont
 			       ?: fail(err, -ENOENT,
 				       "no session in the current directory; give one, or record one with "
 				       "`unspool collect`");
-	if (revise)
-		rc = open_revised(&path, &(struct revision){ revise, context }, model, err);
+	if (request->revise)
+		rc = open_revised(&path, request, model, err);
 	else if (model_is_pipe(path))
 		rc = import(&trace_importer, path, model, err);
 	else if (g_file_test(path, G_FILE_TEST_IS_DIR))
-		rc = open_directory(&path, model, err);
+		rc = open_directory(&path, request, model, err);
 	else
 		rc = open_file(path, model, err);
 	if (rc < 0) {
@@ -262,25 +277,26 @@ static int open_input(const char *input, model_reviser *revise, const void *cont
 	}
 	(*model)->input = realpath(path, NULL) ?: strdup(path);
 	warn_of_gaps((*model)->db, path);
+	tell_of_part((*model)->db);
 	return 0;
 }
 
-int model_open_revised(const char *input, model_reviser *revise, const void *context,
-		       struct model **model, struct error *err)
+int model_open_for(const char *input, const struct model_request *request, struct model **model,
+		   struct error *err)
 {
-	int rc = open_input(input, revise, context, model, err);
+	int rc = open_input(input, request, model, err);
 
-	if (rc == 0)
+	if (rc < 0 || request->is_brief)
+		return rc;
+	rc = model_complete(*model, err);
+	if (rc < 0)
+		g_clear_pointer(model, model_close);
+	else
 		model_keep(*model, &(struct error){ 0 });
 	return rc;
 }
 
-int model_open_unkept(const char *session_dir, struct model **model, struct error *err)
-{
-	return open_input(session_dir, NULL, NULL, model, err);
-}
-
 int model_open(const char *input, struct model **model, struct error *err)
 {
-	return model_open_revised(input, NULL, NULL, model, err);
+	return model_open_for(input, &(struct model_request){ 0 }, model, err);
 }

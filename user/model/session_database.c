@@ -9,7 +9,9 @@
 #include "base/log.h"
 #include "base/output_file.h"
 #include "base/own_program.h"
+#include "model/derive/derive.h"
 #include "model/internal.h"
+#include "model/part.h"
 #include "model/runtimes/runtimes.h"
 #include "session/reader.h"
 #include "session/room.h"
@@ -104,7 +106,8 @@ static int keep_in_session(struct model *model, const char *dir, struct error *e
 	return rc;
 }
 
-int model_open_session(const char *session_dir, struct model **model, struct error *err)
+int model_open_session(const char *session_dir, const struct model_request *request,
+		       struct model **model, struct error *err)
 {
 	g_autofree char *origin = NULL;
 	int rc = describe_origin(session_dir, &origin, err);
@@ -114,19 +117,20 @@ int model_open_session(const char *session_dir, struct model **model, struct err
 	*model = find_current(session_dir, origin);
 	if (*model)
 		return 0;
-	rc = model_load_session(session_dir, NULL, model, err);
-	if (rc == 0)
-		rc = sql_run_format((*model)->db, err,
-				    "REPLACE INTO session VALUES ('built_from', %Q)", origin);
-	if (rc == 0)
-		(*model)->is_to_be_kept = true;
-	return rc;
+	rc = model_load_session(session_dir, request, model, err);
+	if (rc < 0 || model_is_part((*model)->db))
+		return rc;
+	(*model)->is_to_be_kept = true;
+	return sql_run_format((*model)->db, err, "REPLACE INTO session VALUES ('built_from', %Q)",
+			      origin);
 }
 
 int model_keep(struct model *model, struct error *err)
 {
 	if (model->is_to_be_kept)
-		model->unsaved_rc = keep_in_session(model, model->input, &model->unsaved_err);
+		model->unsaved_rc =
+			model_complete(model, &model->unsaved_err)
+				?: keep_in_session(model, model->input, &model->unsaved_err);
 	model->is_to_be_kept = false;
 	*err = model->unsaved_err;
 	return model->unsaved_rc;

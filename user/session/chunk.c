@@ -21,6 +21,33 @@ struct chunk_header {
 	uint8_t format, kind;
 } __attribute__((packed));
 
+/* Ends the body of a chunk of events. It is a frame that zstd skips, as earlier releases then do.
+ */
+struct range_frame {
+	uint32_t magic, size;
+	uint64_t first_ns, last_ns;
+} __attribute__((packed));
+
+static struct range_frame frame_of(struct time_range range)
+{
+	return (struct range_frame){ htole32(ZSTD_MAGIC_SKIPPABLE_START), htole32(sizeof(range)),
+				     htole64(range.first_ns), htole64(range.last_ns) };
+}
+
+static struct time_range range_of(const struct chunk *chunk)
+{
+	const struct range_frame any = frame_of(ALL_TIME);
+	struct range_frame frame;
+
+	if (chunk->size < sizeof(struct chunk_header) + sizeof(frame))
+		return ALL_TIME;
+	memcpy(&frame, chunk->bytes + chunk->size - sizeof(frame), sizeof(frame));
+	if (frame.magic != any.magic || frame.size != any.size)
+		return ALL_TIME;
+	return (struct time_range){ (int64_t)le64toh(frame.first_ns),
+				    (int64_t)le64toh(frame.last_ns) };
+}
+
 static uint32_t checksum_of(const uint8_t *chunk, size_t size)
 {
 	size_t skipped = offsetof(struct chunk_header, body_size);
@@ -29,8 +56,9 @@ static uint32_t checksum_of(const uint8_t *chunk, size_t size)
 }
 
 bool chunk_pack(ZSTD_CCtx *zstd, enum chunk_kind kind, uint32_t sequence, const GByteArray *payload,
-		GByteArray *out)
+		struct time_range range, GByteArray *out)
 {
+	const struct range_frame frame = frame_of(range);
 	struct chunk_header header = {
 		.sequence = htole32(sequence),
 		.format = SESSION_FORMAT,
@@ -45,8 +73,10 @@ bool chunk_pack(ZSTD_CCtx *zstd, enum chunk_kind kind, uint32_t sequence, const 
 	if (ZSTD_isError(size))
 		return false;
 	g_byte_array_set_size(out, sizeof(header) + size);
+	if (kind == CHUNK_EVENTS)
+		g_byte_array_append(out, (const uint8_t *)&frame, sizeof(frame));
 	memcpy(header.marker, MARKER, sizeof(header.marker));
-	header.body_size = htole32(size);
+	header.body_size = htole32(out->len - sizeof(header));
 	memcpy(out->data, &header, sizeof(header));
 	header.checksum = htole32(checksum_of(out->data, out->len));
 	memcpy(out->data, &header, sizeof(header));
@@ -67,7 +97,10 @@ bool chunk_parse(const uint8_t *bytes, size_t size, struct chunk *chunk)
 		.format = header.format,
 		.kind = header.kind,
 	};
-	return chunk->size <= size && checksum_of(bytes, chunk->size) == le32toh(header.checksum);
+	if (chunk->size > size || checksum_of(bytes, chunk->size) != le32toh(header.checksum))
+		return false;
+	chunk->range = range_of(chunk);
+	return true;
 }
 
 size_t chunk_resync(const uint8_t *bytes, size_t size)

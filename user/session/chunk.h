@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <zstd.h>
 
+#include "session/time_range.h"
+
 #define SESSION_FORMAT 1
 #define SEGMENT_NAME_FORMAT "%06u.seg"
 
@@ -22,11 +24,13 @@ struct chunk {
 	size_t size;
 	uint32_t sequence;
 	uint8_t format, kind;
+	struct time_range range; /* of its events; all time if it does not say */
 };
 
-/* Replaces the contents of `out`. False if compression ran out of memory. */
+/* Replaces the contents of `out`. Only events have a range. False if compression ran out of memory.
+ */
 bool chunk_pack(ZSTD_CCtx *zstd, enum chunk_kind kind, uint32_t sequence, const GByteArray *payload,
-		GByteArray *out);
+		struct time_range range, GByteArray *out);
 
 /* Whether an intact chunk starts at `bytes`. */
 bool chunk_parse(const uint8_t *bytes, size_t size, struct chunk *chunk);

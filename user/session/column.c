@@ -112,11 +112,12 @@ void column_decode(struct cursor *in, int64_t *cells, size_t rows, size_t column
 {
 	int64_t *values = cells + column * rows;
 	struct guesser guesser = guesser_for(take_count(in, guess_count(column) - 1), values, rows);
-	uint64_t code = 0;
+	const size_t stored = guesser.guess == GUESS_CONSTANT ? 1 : rows;
+	struct cursor local = *in; /* which the compiler can keep in registers */
 
-	for (size_t row = 0; row < rows; row++) {
-		if (row == 0 || guesser.guess != GUESS_CONSTANT)
-			code = take_varint(in);
+	for (size_t row = 0; row < stored; row++) {
+		const uint64_t code = take_varint(&local);
+
 		if (!code) {
 			values[row] = RECORD_NULL;
 			continue;
@@ -124,4 +125,7 @@ void column_decode(struct cursor *in, int64_t *cells, size_t rows, size_t column
 		values[row] = (int64_t)(next_guess(&guesser, row) + unzigzag(code - 1));
 		learn(&guesser, values[row]);
 	}
+	for (size_t row = stored; row < rows; row++)
+		values[row] = values[0];
+	*in = local;
 }

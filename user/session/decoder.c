@@ -108,21 +108,24 @@ static void finish_cells(struct decoder *decoder, const struct record_batch *bat
 			 struct cursor *in)
 {
 	int64_t *cell = &g_array_index(decoder->cells, int64_t, 0);
+	const uint64_t text_count = decoder->texts->len;
 	int64_t list_offset = 0;
+	bool is_bad = false;
 
 	for (const struct record_field *field = batch->type->fields; field->name; field++) {
-		for (size_t row = 0; row < batch->rows; row++, cell++) {
-			if (field->kind == FIELD_ID && *cell == 0) {
-				*cell = RECORD_NULL;
-			} else if (field->kind == FIELD_TEXT && *cell != RECORD_NULL) {
-				in->failed |= (uint64_t)*cell >= decoder->texts->len;
-			} else if (field->kind == FIELD_LIST) {
-				*cell = list_offset;
-				list_offset +=
-					1 + g_array_index(decoder->ids, uint32_t, list_offset);
-			}
+		int64_t *const end = cell + batch->rows;
+
+		for (; field->kind == FIELD_ID && cell < end; cell++)
+			*cell = *cell ?: RECORD_NULL;
+		for (; field->kind == FIELD_TEXT && cell < end; cell++)
+			is_bad |= *cell != RECORD_NULL && (uint64_t)*cell >= text_count;
+		for (; field->kind == FIELD_LIST && cell < end; cell++) {
+			*cell = list_offset;
+			list_offset += 1 + g_array_index(decoder->ids, uint32_t, list_offset);
 		}
+		cell = end;
 	}
+	in->failed |= is_bad;
 }
 
 static bool take_batch(struct decoder *decoder, struct cursor *in, struct record_batch *batch)
@@ -157,8 +160,26 @@ static bool take_batch(struct decoder *decoder, struct cursor *in, struct record
 	return !in->failed;
 }
 
-int decode_records(struct decoder *decoder, const GByteArray *payload, record_visitor *visit,
-		   void *context, struct error *err)
+/* Leaves only the rows that meet the range, and returns how many. */
+static size_t keep_rows(struct decoder *decoder, struct record_batch *batch,
+			struct time_range range)
+{
+	const struct time_columns columns = time_columns_of(batch->type);
+	int64_t *cells = &g_array_index(decoder->cells, int64_t, 0);
+	g_autofree size_t *kept = g_new(size_t, batch->rows);
+	size_t count = 0;
+
+	for (size_t row = 0; row < batch->rows; row++)
+		if (time_ranges_meet(time_range_of_row(columns, cells, batch->rows, row), range))
+			kept[count++] = row;
+	for (size_t column = 0; count < batch->rows && batch->type->fields[column].name; column++)
+		for (size_t i = 0; i < count; i++)
+			cells[column * count + i] = cells[column * batch->rows + kept[i]];
+	return batch->rows = count;
+}
+
+int decode_records(struct decoder *decoder, const GByteArray *payload, struct time_range range,
+		   record_visitor *visit, void *context, struct error *err)
 {
 	struct cursor in = { .at = payload->data, .end = payload->data + payload->len };
 	int rc = 0;
@@ -167,7 +188,10 @@ int decode_records(struct decoder *decoder, const GByteArray *payload, record_vi
 	while (rc == 0 && !in.failed && cursor_left(&in)) {
 		struct record_batch batch;
 
-		rc = take_batch(decoder, &in, &batch) ? visit(context, &batch, err) : -EBADMSG;
+		if (!take_batch(decoder, &in, &batch))
+			rc = -EBADMSG;
+		else if (keep_rows(decoder, &batch, range))
+			rc = visit(context, &batch, err);
 	}
 	return in.failed ? -EBADMSG : rc;
 }

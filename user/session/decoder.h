@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "session/batch.h"
+#include "session/time_range.h"
 
 struct decoder;
 
@@ -12,5 +13,5 @@ void decoder_free(struct decoder *decoder);
 
 /* Each gives -EBADMSG, with no message, for a payload that makes no sense. */
 int decode_types(struct decoder *decoder, const GByteArray *payload);
-int decode_records(struct decoder *decoder, const GByteArray *payload, record_visitor *visit,
-		   void *context, struct error *err);
+int decode_records(struct decoder *decoder, const GByteArray *payload, struct time_range range,
+		   record_visitor *visit, void *context, struct error *err);

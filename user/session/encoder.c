@@ -190,7 +190,21 @@ static void encode_lists(GByteArray *out, const GArray *lists, int64_t *offsets,
 	}
 }
 
-static void encode_batch(struct encoder *encoder, unsigned int type_id, GByteArray *out)
+static void widen(struct time_range *range, const struct record_type *type, const int64_t *cells,
+		  size_t rows)
+{
+	const struct time_columns columns = time_columns_of(type);
+
+	for (size_t row = 0; row < rows; row++) {
+		const struct time_range own = time_range_of_row(columns, cells, rows, row);
+
+		range->first_ns = MIN(range->first_ns, own.first_ns);
+		range->last_ns = MAX(range->last_ns, own.last_ns);
+	}
+}
+
+static void encode_batch(struct encoder *encoder, unsigned int type_id, GByteArray *out,
+			 struct time_range *range)
 {
 	struct batch *batch = &g_array_index(encoder->batches, struct batch, type_id);
 	int64_t *columns;
@@ -200,6 +214,7 @@ static void encode_batch(struct encoder *encoder, unsigned int type_id, GByteArr
 		return;
 	rows = batch->cells->len / batch->width;
 	columns = to_columns(batch, rows);
+	widen(range, batch->type, columns, rows);
 	put_varint(out, type_id);
 	put_varint(out, rows);
 	for (size_t column = 0; column < batch->width; column++) {
@@ -212,18 +227,21 @@ static void encode_batch(struct encoder *encoder, unsigned int type_id, GByteArr
 	g_array_set_size(batch->cells, 0);
 }
 
-void encoder_finish(struct encoder *encoder, GByteArray *out)
+struct time_range encoder_finish(struct encoder *encoder, GByteArray *out)
 {
+	struct time_range range = NO_TIME;
+
 	put_varint(out, g_hash_table_size(encoder->text_indexes));
 	g_byte_array_append(out, encoder->texts->data, encoder->texts->len);
 	for (unsigned int type_id = 0; type_id < encoder->batches->len; type_id++)
-		encode_batch(encoder, type_id, out);
+		encode_batch(encoder, type_id, out, &range);
 
 	g_hash_table_remove_all(encoder->text_indexes);
 	g_string_chunk_clear(encoder->text_copies);
 	g_byte_array_set_size(encoder->texts, 0);
 	g_array_set_size(encoder->lists, 0);
 	encoder->size = 0;
+	return range;
 }
 
 void encode_type(GByteArray *out, unsigned int type_id, const struct record_type *type)

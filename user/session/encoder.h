@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "session/record.h"
+#include "session/time_range.h"
 
 struct encoder;
 
@@ -18,7 +18,7 @@ void encoder_add(struct encoder *encoder, unsigned int type_id, const struct rec
 size_t encoder_size(const struct encoder *encoder);
 
 /* Appends the payload to `out`, and starts afresh. */
-void encoder_finish(struct encoder *encoder, GByteArray *out);
+struct time_range encoder_finish(struct encoder *encoder, GByteArray *out);
 
 /* Appends a type's description, for a CHUNK_TYPES. */
 void encode_type(GByteArray *out, unsigned int type_id, const struct record_type *type);

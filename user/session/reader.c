@@ -83,6 +83,22 @@ bool session_has_segments(const char *session_dir)
 	return list_segments(session_dir, numbers, &ignored) == 0 && numbers->len;
 }
 
+int64_t session_raw_bytes(const char *session_dir)
+{
+	g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint32_t));
+	int64_t bytes = 0;
+
+	list_segments(session_dir, numbers, &(struct error){ 0 });
+	for (guint i = 0; i < numbers->len; i++) {
+		g_autofree char *path = g_strdup_printf("%s/raw/" SEGMENT_NAME_FORMAT, session_dir,
+							g_array_index(numbers, uint32_t, i));
+		struct stat status;
+
+		bytes += stat(path, &status) == 0 ? status.st_size : 0;
+	}
+	return bytes;
+}
+
 /* One that was aged out meanwhile, or is not a plain file or a link to one, is read as empty. */
 static int read_segment(const char *dir, uint32_t number, GByteArray *bytes, struct error *err)
 {
@@ -191,6 +207,11 @@ static void repair(struct reader *reader, GArray *chunks, GPtrArray *rebuilt)
 	g_array_sort(chunks, compare_chunks);
 }
 
+static struct time_range wanted_range(const struct reader *reader)
+{
+	return reader->visitor->range ? *reader->visitor->range : ALL_TIME;
+}
+
 static int decode_chunk(struct reader *reader, const struct chunk *chunk, struct error *err)
 {
 	if (chunk->kind == CHUNK_END)
@@ -202,8 +223,9 @@ static int decode_chunk(struct reader *reader, const struct chunk *chunk, struct
 		return -EBADMSG;
 	if (chunk->kind == CHUNK_TYPES)
 		return decode_types(reader->decoder, reader->payload);
-	return decode_records(reader->decoder, reader->payload, reader->visitor->records,
-			      reader->visitor->context, err);
+	return decode_records(reader->decoder, reader->payload,
+			      chunk->kind == CHUNK_EVENTS ? wanted_range(reader) : ALL_TIME,
+			      reader->visitor->records, reader->visitor->context, err);
 }
 
 static int take_chunk(struct reader *reader, const struct chunk *chunk, struct error *err)
@@ -220,7 +242,8 @@ static int take_chunk(struct reader *reader, const struct chunk *chunk, struct e
 	if (reader->next_sequence >= 0)
 		reader->missing += chunk->sequence - reader->next_sequence;
 	reader->next_sequence = (int64_t)chunk->sequence + 1;
-	if (chunk->kind == CHUNK_EVENTS && chunk->sequence < reader->visitor->from.sequence)
+	if (chunk->kind == CHUNK_EVENTS && (chunk->sequence < reader->visitor->from.sequence ||
+					    !time_ranges_meet(chunk->range, wanted_range(reader))))
 		return 0;
 	rc = decode_chunk(reader, chunk, err);
 	reader->unreadable += rc == -EBADMSG;

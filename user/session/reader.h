@@ -6,6 +6,7 @@
 
 #include "session/batch.h"
 #include "session/position.h"
+#include "session/time_range.h"
 
 struct session_health {
 	bool ended_cleanly;
@@ -21,6 +22,8 @@ struct session_visitor {
 	int (*definitions_done)(void *context, struct error *err); /* may be NULL */
 	/* Only the events between these. Zero leaves that side open. */
 	struct session_position from, to;
+	/* If not NULL, only the events that meet it. definitions_done may still change it. */
+	const struct time_range *range;
 };
 
 int session_read(const char *session_dir, const struct session_visitor *visitor,
@@ -30,6 +33,9 @@ int session_read(const char *session_dir, const struct session_visitor *visitor,
 bool session_is_live(const char *session_dir);
 
 bool session_has_segments(const char *session_dir);
+
+/* The size of raw/; 0 if it cannot be read. */
+int64_t session_raw_bytes(const char *session_dir);
 
 /* Changes whenever raw/ does. It fails for a session that is in a newer format or unreadable. */
 int session_fingerprint(const char *session_dir, uint64_t *fingerprint, struct error *err);

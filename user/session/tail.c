@@ -73,7 +73,8 @@ static void read_segment(struct session_tail *tail, uint32_t end_sequence, recor
 		if (chunk.kind == CHUNK_TYPES)
 			decode_types(tail->decoder, tail->payload);
 		else
-			decode_records(tail->decoder, tail->payload, visit, context, &ignored);
+			decode_records(tail->decoder, tail->payload, ALL_TIME, visit, context,
+				       &ignored);
 	}
 }
 

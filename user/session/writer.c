@@ -59,6 +59,7 @@ struct session_writer {
 	uint32_t sequence;
 	ZSTD_CCtx *zstd;
 	GByteArray *payload, *chunk;
+	struct time_range range; /* of the payload, if it holds events */
 	GByteArray *parity;
 	uint32_t parity_members[PARITY_GROUP], parity_count;
 	int failure;  /* the first, as a negative errno */
@@ -83,7 +84,8 @@ static void emit(struct session_writer *writer, enum chunk_kind kind)
 {
 	int rc = -ENOMEM;
 
-	if (chunk_pack(writer->zstd, kind, writer->sequence++, writer->payload, writer->chunk))
+	if (chunk_pack(writer->zstd, kind, writer->sequence++, writer->payload, writer->range,
+		       writer->chunk))
 		rc = segments_append(&writer->segments, writer->chunk->data, writer->chunk->len);
 	note_result(writer, rc);
 }
@@ -136,7 +138,7 @@ static void emit_events(struct session_writer *writer)
 	emit_definitions(writer);
 	if (!encoder_size(writer->events))
 		return;
-	encoder_finish(writer->events, new_payload(writer));
+	writer->range = encoder_finish(writer->events, new_payload(writer));
 	writer->waiting_events = 0;
 	emit(writer, CHUNK_EVENTS);
 }

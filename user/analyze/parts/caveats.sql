@@ -16,8 +16,8 @@ SELECT s.status, u.uses, iif(s.status = 'broken', (
 	ORDER BY position DESC LIMIT 1
 ), NULL) AS last_module
 FROM (
-	SELECT stack_id, count(*) AS uses
-	FROM (SELECT stack_id FROM sample UNION ALL SELECT stack_id FROM off_cpu) GROUP BY stack_id
+	SELECT stack_id, sum(count) AS uses
+	FROM (SELECT stack_id, 1 AS count FROM sample UNION ALL SELECT stack_id, count FROM off_cpu_group) GROUP BY stack_id
 ) u JOIN stack s ON s.id = u.stack_id
 WHERE NOT EXISTS (SELECT 1 FROM session WHERE key = 'stack_depth' AND NOT value);
 

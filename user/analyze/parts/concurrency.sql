@@ -1,3 +1,4 @@
--- How many threads ran: from moment to moment, and in all. concurrency.c fills these two.
-CREATE TEMP TABLE running_level (start_ns INTEGER PRIMARY KEY, end_ns INTEGER, threads REAL);
+-- How long so many threads ran at once, and the samples that were taken while only one did.
+-- concurrency.c fills these two.
 CREATE TEMP TABLE concurrency (threads INTEGER PRIMARY KEY, total_ns INTEGER);
+CREATE TEMP TABLE lone_sample (stack_id INTEGER, weight INTEGER);

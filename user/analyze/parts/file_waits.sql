@@ -1,4 +1,3 @@
 CREATE TEMP TABLE file_wait AS
-SELECT syscall, object, stack_id,
-	sum(iif(listed, woken_ns - start_ns, coalesce(wait_weight_ns, 0))) AS total_ns
-FROM file_stretch GROUP BY 1, 2, 3;
+SELECT syscall, object, stack_id, sum(iif(listed, wait_ns, wait_weight_ns)) AS total_ns
+FROM file_wait_group GROUP BY 1, 2, 3;

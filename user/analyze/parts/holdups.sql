@@ -5,12 +5,10 @@
 CREATE TEMP TABLE serving (id INTEGER PRIMARY KEY, requests INTEGER);
 
 INSERT INTO serving
-SELECT i.thread_id, (
-	SELECT count(*) FROM (
-		SELECT 1 FROM off_cpu o WHERE o.thread_id = i.thread_id AND waker_kind IN ('thread', 'interrupt')
-			AND (o.thread_id, kind, stack_id) IN (SELECT thread_id, state, stack_id FROM idle_wait WHERE is_rest)
-		LIMIT 5)
-) FROM (SELECT DISTINCT thread_id FROM idle_wait WHERE is_rest) i;
+SELECT i.thread_id, min(5, coalesce(sum(o.count), 0))
+FROM idle_wait i LEFT JOIN off_cpu_group o ON (o.thread_id, o.kind, o.stack_id) = (i.thread_id, i.state, i.stack_id)
+	AND waker_kind IN ('thread', 'interrupt')
+WHERE is_rest GROUP BY i.thread_id;
 
 CREATE TEMP TABLE holdup AS
 WITH waiters AS MATERIALIZED (
@@ -33,8 +31,7 @@ WHERE ordinal <= 20 AND state NOT IN ('lock', 'barrier', 'rank', 'page_fault', '
 		2 * spawned_ns > total_ns
 		-- Others held them up again and again, or did so without even working.
 		OR 2 * linked_ns > total_ns AND (
-			(SELECT count(*) FROM (
-				SELECT 1 FROM blocked_thread w JOIN off_cpu o USING (thread_id)
+			(SELECT total(o.count) FROM blocked_thread w JOIN off_cpu_group o USING (thread_id)
 				WHERE w.wait_id = b.wait_id AND o.stack_id = b.stack_id AND o.kind = b.state
-				LIMIT 5 * 4096)) >= 5 * min(threads, 4096)
+			) >= 5 * min(threads, 4096)
 			OR (SELECT total(share_pct) FROM chain_end e WHERE e.ordinal = b.ordinal AND cause_is_idle) > 50)));

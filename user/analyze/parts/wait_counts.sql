@@ -4,8 +4,8 @@ CREATE TEMP TABLE wait_count AS
 WITH recorded AS MATERIALIZED (
 	SELECT kind, stack_id, (thread_id, kind, coalesce(stack_id, 0)) IN (
 			SELECT thread_id, state, stack_id FROM idle_wait) AS is_idle,
-		total(listed) AS listed, total(iif(listed, 0, 1.0 * wait_weight_ns / max(woken_ns - start_ns, 1000))) AS sampled
-	FROM off_cpu WHERE kind != 'runnable' GROUP BY thread_id, kind, stack_id
+		total(listed * count) AS listed, total(iif(listed, 0, sampled_count)) AS sampled
+	FROM off_cpu_group WHERE kind != 'runnable' GROUP BY thread_id, kind, stack_id
 ),
 scale AS MATERIALIZED (
 	SELECT kind, max(0, (SELECT total(count) FROM wait_total w WHERE w.kind = r.kind) - sum(listed)) / sum(sampled) AS factor

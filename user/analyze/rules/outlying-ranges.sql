@@ -1,40 +1,51 @@
 -- title: Outlying ranges
 -- group: computation
 -- share: run
--- needs: run sites
+-- needs: run sites range_lengths
 -- advice: Look at what these instances do that the others do not: narrow a report to one of them
 --   with --from and --to, or find it on the timeline.
 -- param: min_count = 8  Instances of one range
 -- param: min_ratio = 3  How many times the median an outlier takes
 -- param: min_pct = 5  The outliers' time above the median, as a share of the run
-CREATE TEMP VIEW instance AS
-SELECT thread_id, name, start_ns, end_ns - start_ns AS ns FROM mark
-WHERE source != 'trace' AND kind = 'range' AND end_ns IS NOT NULL
-UNION ALL
-SELECT thread_id, iif(role = 'step', 'step', name), start_ns, duration_ns FROM trace_range
+CREATE TEMP VIEW traced_instance AS
+SELECT thread_id, iif(role = 'step', 'step', name) AS name, start_ns, duration_ns AS ns FROM trace_range
 -- PyTorch's own Python functions, such as _call_impl, serve every module and nest in each other.
 WHERE role IN ('step', 'other') AND name NOT GLOB 'torch/*.py(*' AND name NOT GLOB '<built-in *';
 
--- Numbered ranges, such as "frame 12", are one range. Only one that is steady can have outliers.
+-- Numbered ranges, such as "frame 12", are one range.
+CREATE TEMP TABLE length AS
+SELECT rtrim(name, '0123456789 #') AS stem, ns, sum(count) AS count FROM (
+	SELECT name, ns, count FROM range_length WHERE is_range UNION ALL SELECT name, ns, 1 FROM traced_instance
+) GROUP BY 1, 2;
+
+-- Only one that is steady can have outliers.
 CREATE TEMP TABLE steady AS
 WITH suspect AS MATERIALIZED (
-	SELECT rtrim(name, '0123456789 #') AS stem FROM instance, run GROUP BY 1
-	HAVING count(*) >= :min_count AND max(ns) >= :min_ratio * min(ns) AND max(ns) >= 1.5 * avg(ns)
-		AND sum(ns) >= :min_pct / 100.0 * elapsed_ns
+	SELECT stem, sum(count) AS instances FROM length, run GROUP BY 1
+	HAVING instances >= :min_count AND max(ns) >= :min_ratio * min(ns)
+		AND max(ns) >= 1.5 * sum(ns * count) / instances AND sum(ns * count) >= :min_pct / 100.0 * elapsed_ns
 ), ordered AS (
-	SELECT stem, ns, percent_rank() OVER (PARTITION BY stem ORDER BY ns) AS position
-	FROM suspect JOIN instance ON rtrim(name, '0123456789 #') = stem
+	SELECT stem, instances, ns,
+		1.0 * (sum(count) OVER (PARTITION BY stem ORDER BY ns ROWS UNBOUNDED PRECEDING) - count) / (instances - 1) AS position
+	FROM suspect JOIN length USING (stem)
 )
-SELECT stem, count(*) AS instances, max(ns) FILTER (WHERE position <= 0.5) AS median_ns FROM ordered
+SELECT stem, instances, max(ns) FILTER (WHERE position <= 0.5) AS median_ns FROM ordered
 GROUP BY stem HAVING median_ns > 0
 	AND max(ns) FILTER (WHERE position <= 0.75) <= 2 * min(ns) FILTER (WHERE position >= 0.25);
 
+CREATE INDEX temp.steady_stem ON steady (stem);
+
 CREATE TEMP TABLE outlier AS
+WITH instance AS (
+	SELECT thread_id, name, start_ns, end_ns - start_ns AS ns FROM (SELECT 1 FROM steady LIMIT 1) CROSS JOIN mark
+	WHERE end_ns - start_ns >= :min_ratio * (SELECT min(median_ns) FROM steady) AND source != 'trace' AND kind = 'range'
+	UNION ALL
+	SELECT * FROM traced_instance
+)
 SELECT * FROM (
 	SELECT *, sum(ns - median_ns) OVER (PARTITION BY stem) AS excess_ns,
 		row_number() OVER (PARTITION BY stem ORDER BY ns DESC) AS position
-	FROM steady CROSS JOIN instance
-	WHERE rtrim(name, '0123456789 #') = stem AND ns >= :min_ratio * median_ns
+	FROM instance CROSS JOIN steady ON stem = rtrim(name, '0123456789 #') WHERE ns >= :min_ratio * median_ns
 ) WHERE excess_ns >= :min_pct / 100.0 * (SELECT elapsed_ns FROM run);
 
 SELECT stem AS key, excess_ns AS cost_ns,

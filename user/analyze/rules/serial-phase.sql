@@ -20,7 +20,7 @@ CREATE TEMP TABLE level AS
 WITH stretch (id, start_ns, end_ns, sign) AS (
 	SELECT id, start_ns, end_ns, 1 FROM busy
 	UNION ALL
-	SELECT b.id, o.start_ns, o.woken_ns, -1 FROM busy b JOIN off_cpu o ON o.thread_id = b.id, run
+	SELECT b.id, o.start_ns, o.woken_ns, -1 FROM run CROSS JOIN busy b CROSS JOIN off_cpu o ON o.thread_id = b.id
 	WHERE o.woken_ns - o.start_ns >= elapsed_ns / 2000 AND kind != 'lock'
 ), change AS (
 	SELECT iif(column1 > 0, start_ns, end_ns) AS time_ns, column1 * sign AS step, id

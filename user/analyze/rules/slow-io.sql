@@ -28,7 +28,7 @@ SELECT syscall, object, NULL, stack_id, NULL, c.total_ns + coalesce(unfinished_n
 FROM counted c
 LEFT JOIN (SELECT syscall, object, stack_id, max(total_ns) FROM file_wait GROUP BY 1, 2) USING (syscall, object)
 LEFT JOIN (
-	SELECT syscall, object, sum(woken_ns - start_ns) AS unfinished_ns FROM off_cpu WHERE unfinished
+	SELECT syscall, object, sum(wait_ns) AS unfinished_ns FROM off_cpu_group WHERE unfinished
 	GROUP BY 1, 2
 ) USING (syscall, object)
 WHERE c.total_ns > 0;
@@ -37,7 +37,7 @@ WHERE c.total_ns > 0;
 CREATE TEMP TABLE total AS
 SELECT sum(total_ns) AS total_ns, sum(total_ns * (calls IS NULL)) AS uncounted_ns,
 	sum(total_ns * (syscall GLOB '*sync*')) AS sync_ns,
-	min(sum(total_ns * (calls IS NULL)), (SELECT total(wait_weight_ns) FROM file_stretch WHERE NOT listed)) AS short_ns
+	min(sum(total_ns * (calls IS NULL)), (SELECT total(wait_weight_ns) FROM file_wait_group WHERE NOT listed)) AS short_ns
 FROM waited;
 
 SELECT total_ns AS cost_ns,

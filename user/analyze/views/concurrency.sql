@@ -13,11 +13,7 @@ FROM concurrency ORDER BY threads;
 -- section: serial While one thread ran alone
 -- rows: 10
 WITH alone AS MATERIALIZED (
-	SELECT stack_id, sum(weight) AS serial_ns FROM sample s
-	WHERE event = 'cpu-clock' AND (
-		SELECT threads FROM running_level WHERE start_ns <= s.time_ns ORDER BY start_ns DESC LIMIT 1
-	) < 1.5
-	GROUP BY stack_id
+	SELECT stack_id, sum(weight) AS serial_ns FROM lone_sample GROUP BY stack_id
 )
 SELECT serial_ns, share_pct, function, stack_id, 1 AS estimated FROM (
 	SELECT sum(serial_ns) AS serial_ns, 100.0 * sum(serial_ns) / sum(sum(serial_ns)) OVER () AS share_pct,

@@ -2,7 +2,7 @@
 -- position: 10
 -- csv: all
 -- findings: yes
--- needs: run states functions wait_places largest_wait deadlocks caveats trigger lateness
+-- needs: run states functions wait_places largest_wait deadlocks caveats trigger lateness range_lengths
 
 -- section: trigger
 -- layout: lines
@@ -96,10 +96,8 @@ ORDER BY kind IN ('join', 'child'), wait_ns DESC;
 SELECT sum(total_ns) AS total_ns, sum(count) AS count,
 	iif(name GLOB '*[0-9]' AND rtrim(name, '0123456789') GLOB '?*#', rtrim(name, '0123456789') || 'N', name) AS name,
 	0 AS estimated
-FROM (
-	SELECT sum(end_ns - start_ns) AS total_ns, count(*) AS count, name FROM mark
-	WHERE kind != 'instant' AND end_ns IS NOT NULL GROUP BY name
-) GROUP BY 3 ORDER BY 1 DESC;
+FROM (SELECT sum(total_ns) AS total_ns, sum(count) AS count, name FROM range_length GROUP BY name)
+GROUP BY 3 ORDER BY 1 DESC;
 
 -- section: losses Missing from this recording
 -- layout: lines

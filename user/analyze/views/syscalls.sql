@@ -11,9 +11,15 @@ FROM syscall_totals GROUP BY name ORDER BY 4 DESC;
 
 -- section: slowest Slowest calls
 -- rows: 10 of many
-SELECT s.end_ns - s.start_ns AS call_ns, s.start_ns, s.tid, t.name AS thread, s.name, s.result,
-	s.object, s.stack_id, 0 AS estimated
-FROM syscalls s JOIN thread t ON t.id = s.thread_id ORDER BY 1 DESC;
+-- The rows of the view `syscalls`. Going through its joins takes twice as long.
+SELECT call_ns, s.start_ns, (SELECT tid FROM thread WHERE id = thread_id) AS tid,
+	(SELECT name FROM thread WHERE id = thread_id) AS thread, name, result, object, stack_id, 0 AS estimated
+FROM (
+	SELECT end_ns - start_ns AS call_ns, start_ns, thread_id, name, result, object, stack_id FROM syscall
+	UNION ALL
+	SELECT end_ns - start_ns, start_ns, thread_id, syscall, NULL, object, stack_id FROM off_cpu
+	WHERE as_syscall AND listed AND syscall IS NOT NULL
+) s ORDER BY 1 DESC;
 
 -- section: remarks
 -- layout: lines

@@ -32,14 +32,21 @@ WITH moved AS MATERIALIZED (
 	WHERE object IS NOT NULL AND name IN (SELECT name FROM syscall_total WHERE bytes > 0) GROUP BY 1, 2
 )
 SELECT total_ns, idle_ns, waits, max_ns, bytes, call, object, 0 AS estimated FROM (
-	SELECT sum(end_ns - start_ns) AS total_ns, count(*) AS waits, max(end_ns - start_ns) AS max_ns,
-		call, object, sum((end_ns - start_ns) * idle) AS idle_ns
-	FROM waits WHERE object IS NOT NULL AND address IS NULL GROUP BY object, call
+	SELECT sum(wait_ns) AS total_ns, sum(count) AS waits, max(max_ns) AS max_ns, coalesce(call, syscall) AS call, object,
+		sum(wait_ns * ((thread_id, kind, coalesce(stack_id, 0)) IN (SELECT thread_id, state, stack_id FROM idle_wait)))
+			AS idle_ns
+	FROM off_cpu_group WHERE listed AND kind != 'runnable' AND object IS NOT NULL AND address IS NULL GROUP BY 5, 4
 ) LEFT JOIN moved USING (object, call) ORDER BY total_ns - idle_ns DESC, 1 DESC;
 
 -- section: longest Longest waits
 -- rows: 10 of many
-SELECT w.end_ns - w.start_ns AS wait_ns, w.start_ns, w.tid, t.name AS thread, w.kind, w.call,
-	w.object, CASE WHEN w.unfinished THEN 'no' END AS ended, iif(w.idle, 'yes', NULL) AS idle, w.stack_id,
-	0 AS estimated
-FROM waits w JOIN thread t ON t.id = w.thread_id ORDER BY w.idle, w.kind IN ('join', 'child'), 1 DESC;
+-- The rows of the view `waits`. Going through its joins takes twice as long.
+SELECT woken_ns - start_ns AS wait_ns, start_ns, (SELECT tid FROM thread WHERE id = thread_id) AS tid,
+	(SELECT name FROM thread WHERE id = thread_id) AS thread, kind, coalesce(call, syscall) AS call,
+	coalesce(object, (
+		SELECT v.name FROM thread t JOIN variable v USING (process_id) WHERE t.id = o.thread_id AND v.address = o.address
+	)) AS object,
+	CASE WHEN unfinished THEN 'no' END AS ended,
+	iif((thread_id, kind, coalesce(stack_id, 0)) IN (SELECT thread_id, state, stack_id FROM idle_wait), 'yes', NULL) AS idle,
+	stack_id, 0 AS estimated
+FROM off_cpu o WHERE listed AND kind != 'runnable' ORDER BY idle, kind IN ('join', 'child'), 1 DESC;

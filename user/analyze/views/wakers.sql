@@ -20,8 +20,12 @@ FROM (
 	SELECT thread_id, kind, stack_id, waker_stack_id, unfinished, waker_kind, waker_id, waker_name, waker_tid,
 		max(NOT listed AND wait_weight_ns != woken_ns - start_ns) AS is_sample,
 		sum(iif(listed, woken_ns - start_ns, wait_weight_ns)) AS wait_ns, count(*) AS waits
-	FROM off_cpu WHERE kind != 'runnable' AND (listed OR wait_weight_ns > 0)
+	FROM off_cpu WHERE kind != 'runnable' AND iif(listed, waker_kind IS NOT 'timer', wait_weight_ns > 0)
 	GROUP BY thread_id, stack_id, waker_stack_id, waker_id, waker_tid, unfinished, kind, waker_kind, waker_name
+	UNION ALL
+	-- There is no more to tell of a timer, so the groups' sums do.
+	SELECT thread_id, kind, stack_id, NULL, unfinished, waker_kind, NULL, NULL, NULL, 0, wait_ns, count
+	FROM off_cpu_group WHERE kind != 'runnable' AND listed AND waker_kind = 'timer'
 ) o LEFT JOIN main.thread w ON w.id = o.waker_id;
 
 -- section: threads Who waited for whom

@@ -6,7 +6,7 @@ enum {
 	MAX_SAMPLES = 40000
 };
 
-#define COUNT_WAITS "SELECT count(*) FROM off_cpu"
+#define COUNT_WAITS "SELECT sum(count) FROM off_cpu_group"
 #define COUNT_SAMPLES "SELECT count(*) FROM sample WHERE event = 'cpu-clock'"
 
 struct event_list {

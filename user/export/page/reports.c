@@ -27,9 +27,9 @@ static int write_view(struct page *page, const struct view *view, struct error *
 
 int page_write_reports(struct page *page, struct error *err)
 {
-	const int64_t events =
-		sql_int(page->model->db,
-			"SELECT (SELECT count(*) FROM off_cpu) + (SELECT count(*) FROM mark)", 0);
+	const int64_t events = sql_int(
+		page->model->db,
+		"SELECT (SELECT total(count) FROM off_cpu_group) + (SELECT count(*) FROM mark)", 0);
 	g_autoptr(GString) left_out = g_string_new(NULL);
 	int rc = 0;
 

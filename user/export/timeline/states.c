@@ -15,7 +15,6 @@ enum {
 	FIRST_ARGUMENT
 };
 
-/* The + makes SQLite sort, which is faster here than reading the table in the index's order. */
 static const char off_cpu_sql[] =
 	"SELECT thread_id, start_ns, woken_ns, end_ns, kind, coalesce(call, syscall, kind), listed,"
 	"  stack_id, waker_id, waker_stack_id, kind,"
@@ -26,7 +25,7 @@ static const char off_cpu_sql[] =
 	"  coalesce(waker_name, nullif(waker_kind, 'thread')) AS waker,"
 	"  CASE WHEN owner_id THEN (SELECT tid FROM thread WHERE id = owner_id) END AS owner_tid,"
 	"  nullif(unfinished, 0) AS unfinished"
-	" FROM off_cpu o ORDER BY +thread_id, start_ns";
+	" FROM off_cpu o ORDER BY thread_id, start_ns";
 
 /* Whether waits that were too short to record fill over 1% of the time between recorded ones. */
 static bool has_short_waits(const struct walked_thread *thread)

@@ -21,8 +21,8 @@ CROSS JOIN off_cpu o ON o.thread_id = t.id AND o.start_ns = (
 	SELECT start_ns FROM off_cpu WHERE thread_id = t.id AND kind IN ('lock', 'join', 'semaphore')
 	ORDER BY start_ns DESC LIMIT 1)
 LEFT JOIN open_wait w ON w.thread_id = t.id AND w.start_ns = o.start_ns
--- The totals spare a search through all the waits of a thread that has had none such.
-WHERE t.id IN (SELECT thread_id FROM wait_total WHERE address IS NOT NULL OR kind IN ('lock', 'join', 'semaphore'))
+-- The groups spare a search through all the waits of a thread that has had none such.
+WHERE t.id IN (SELECT thread_id FROM off_cpu_group WHERE kind IN ('lock', 'join', 'semaphore') AND max_ns >= 100e6)
 	AND o.kind IN ('lock', 'join', 'semaphore')
 	AND o.woken_ns - o.start_ns >= 100e6
 	AND NOT coalesce(o.timed, o.call GLOB '*_timed*' OR o.call GLOB '*_clock*', 0)

@@ -83,13 +83,10 @@ INSERT INTO wait_total (thread_id, time_ns, kind, call, syscall, address, as_sys
 SELECT thread_id, time_ns, v.kind, v.call, syscall, v.address, as_syscall, v.count, v.total_ns, v.max_ns, 0
 FROM moved_total v JOIN mixed_total USING (id) WHERE id IN (SELECT id FROM moved_sum);
 
-UPDATE off_cpu AS o SET kind = u.kind, address = u.address, call = u.call
+UPDATE off_cpu_group AS o SET kind = u.kind, address = u.address, call = u.call
 FROM thread t, futex_use u
 WHERE t.id = o.thread_id AND o.address IS NOT NULL AND u.kind IS NOT NULL
 	AND (u.process_id, u.word, u.seen_as, u.stack_id) = (t.process_id, o.address, o.kind, coalesce(o.stack_id, 0));
-
--- What lies beside another object's word is not an owner.
-UPDATE off_cpu SET owner_id = NULL WHERE owner_id IS NOT NULL AND kind NOT IN ('lock', 'join');
 
 -- The object takes the name and the key of its word, less the word's own offset.
 INSERT OR IGNORE INTO variable

@@ -11,7 +11,7 @@ WITH above AS (
 		sum(NOT f.inlined AND f.role != 'interpreter') OVER upwards + f.inlined AS level,
 		f.role != 'libc' AND sum(f.role != 'libc') OVER upwards = 1 AS calls_libc
 	FROM stack s, json_each(s.frames) j CROSS JOIN frame f ON f.id = j.value
-	WHERE s.id IN (SELECT stack_id FROM off_cpu WHERE address IS NOT NULL AND coalesce(syscall, '') NOT IN ('flock', 'fcntl'))
+	WHERE s.id IN (SELECT stack_id FROM off_cpu_group WHERE address IS NOT NULL AND coalesce(syscall, '') NOT IN ('flock', 'fcntl'))
 		AND NOT f.kernel AND j.key < 64
 	WINDOW upwards AS (PARTITION BY s.id ORDER BY j.key)
 ),
@@ -30,8 +30,8 @@ SELECT u.*, s.kind, s.lock_kind, s.call, (word & -alignment) - word_offset AS ad
 	coalesce(is_parked, 0) AS is_parked, waiter.function, 0 AS is_owned
 FROM (
 	SELECT t.process_id, o.address AS word, o.kind AS seen_as, coalesce(o.stack_id, 0) AS stack_id,
-		count(*) AS waits, max(o.timed) AS timed, count(o.owner_id) AS owners
-	FROM off_cpu o JOIN thread t ON t.id = o.thread_id
+		sum(o.count) AS waits, max(o.timed) AS timed, sum(o.owned) AS owners
+	FROM off_cpu_group o JOIN thread t ON t.id = o.thread_id
 	WHERE o.address IS NOT NULL AND o.kind IN ('lock', 'join', 'futex') AND coalesce(o.syscall, '') NOT IN ('flock', 'fcntl')
 	GROUP BY 1, 2, 3, 4
 ) u LEFT JOIN futex_stack s USING (stack_id) LEFT JOIN site waiter USING (stack_id);

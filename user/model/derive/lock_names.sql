@@ -11,8 +11,8 @@ SELECT id, 'GIL', 1 FROM lock WHERE kind = 'gil';
 CREATE TEMP TABLE lock_use AS
 SELECT l.id, l.kind, u.* FROM (
 	SELECT t.process_id, o.address, o.stack_id, max(o.object) AS object,
-		total(iif(o.listed, o.woken_ns - o.start_ns, o.wait_weight_ns)) AS wait_ns
-	FROM (SELECT 1 FROM lock LIMIT 1) CROSS JOIN off_cpu o JOIN thread t ON t.id = o.thread_id
+		total(iif(o.listed, o.wait_ns, o.wait_weight_ns)) AS wait_ns
+	FROM off_cpu_group o JOIN thread t ON t.id = o.thread_id
 	WHERE o.kind = 'lock' GROUP BY 1, 2, 3
 ) u JOIN lock l USING (process_id, address);
 
@@ -26,7 +26,7 @@ INSERT OR IGNORE INTO lock_name SELECT id, printf('%s at 0x%x', kind, address), 
 
 UPDATE lock AS l SET name = n.name, is_variable = n.is_variable FROM lock_name n WHERE n.id = l.id;
 
-UPDATE off_cpu AS o SET object = l.name
+UPDATE off_cpu_group AS o SET object = l.name
 FROM thread t, lock l
 WHERE o.kind = 'lock' AND t.id = o.thread_id AND l.process_id = t.process_id
 	AND l.address = o.address;

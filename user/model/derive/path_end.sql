@@ -14,4 +14,7 @@ chosen AS (
 	LIMIT 1
 )
 SELECT id, end_ns FROM chosen t
-WHERE exited OR NOT EXISTS (SELECT 1 FROM idle_wait WHERE thread_id = t.id);
+WHERE (exited OR NOT EXISTS (SELECT 1 FROM idle_wait WHERE thread_id = t.id))
+	-- A part that stops short of the run's end cannot tell where the path enters it.
+	AND NOT EXISTS (SELECT 1 FROM session part, session run
+		WHERE part.key = 'part_end_ns' AND run.key = 'end_ns' AND part.value < run.value + 0);

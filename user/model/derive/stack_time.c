@@ -9,6 +9,8 @@
 #include "model/derive/steps.h"
 #include "model/derive/timeline.h"
 
+#define RECENT_SLICES 12
+
 struct interval {
 	int64_t start, end;
 	struct state_times times;
@@ -81,6 +83,38 @@ static void spread(struct deriver *deriver, const struct interval *interval, int
 	}
 }
 
+static int compare_slices(const void *left, const void *right)
+{
+	const struct slice *a = left, *b = right;
+
+	if (a->state != b->state)
+		return a->state - b->state;
+	if (a->stack != b->stack)
+		return a->stack < b->stack ? -1 : 1;
+	return a->estimated - b->estimated;
+}
+
+static void merge_slice(struct slice *into, const struct slice *slice)
+{
+	into->start = MIN(into->start, slice->start);
+	into->end = MAX(into->end, slice->end);
+	into->total += slice->total;
+}
+
+/* A thread mostly waits where it just did. Merging here leaves little to be sorted. */
+static void add_slice(GArray *slices, const struct slice *slice)
+{
+	for (guint back = 1; back <= MIN(slices->len, RECENT_SLICES); back++) {
+		struct slice *recent = &g_array_index(slices, struct slice, slices->len - back);
+
+		if (compare_slices(recent, slice) == 0) {
+			merge_slice(recent, slice);
+			return;
+		}
+	}
+	g_array_append_vals(slices, slice, 1);
+}
+
 /* Takes the stretches' time out of `rest`. */
 static void add_stretches(struct deriver *deriver, struct interval *rest)
 {
@@ -103,7 +137,7 @@ static void add_stretches(struct deriver *deriver, struct interval *rest)
 			break;
 		slice.total = MIN(slice.end - slice.start, *left);
 		*left -= slice.total;
-		g_array_append_val(deriver->slices, slice);
+		add_slice(deriver->slices, &slice);
 	}
 }
 
@@ -154,17 +188,6 @@ static void add_short_waits(struct deriver *deriver, const struct interval *rest
 		spread(deriver, rest, state, amounts[state]);
 }
 
-static int compare_slices(const void *left, const void *right)
-{
-	const struct slice *a = left, *b = right;
-
-	if (a->state != b->state)
-		return a->state - b->state;
-	if (a->stack != b->stack)
-		return a->stack < b->stack ? -1 : 1;
-	return a->estimated - b->estimated;
-}
-
 static int insert_slice(struct deriver *deriver, const struct interval *interval,
 			struct slice *slice, struct error *err)
 {
@@ -199,11 +222,8 @@ static int insert_slices(struct deriver *deriver, const struct interval *interva
 	for (guint i = 0; rc == 0 && i < count;) {
 		struct slice merged = slices[i];
 
-		while (++i < count && compare_slices(&merged, &slices[i]) == 0) {
-			merged.start = MIN(merged.start, slices[i].start);
-			merged.end = MAX(merged.end, slices[i].end);
-			merged.total += slices[i].total;
-		}
+		while (++i < count && compare_slices(&merged, &slices[i]) == 0)
+			merge_slice(&merged, &slices[i]);
 		rc = insert_slice(deriver, interval, &merged, err);
 	}
 	g_array_set_size(deriver->slices, 0);
@@ -266,12 +286,12 @@ static int derive_thread(struct deriver *deriver, int64_t thread_id, struct erro
 }
 
 /* Threads that have rows already, as from an importer, keep them. */
-int derive_stack_time(sqlite3 *db, struct error *err)
+int derive_stack_time(struct off_cpu_store *store, sqlite3 *db, struct error *err)
 {
 	g_autoptr(GArray) slices = g_array_new(false, false, sizeof(struct slice));
 	g_autoptr(sqlite3_stmt) threads = NULL;
 	struct deriver deriver = { .slices = slices };
-	int rc = timeline_init(&deriver.timeline, db, err);
+	int rc = timeline_init(&deriver.timeline, store, db, err);
 
 	if (rc == 0)
 		rc = sql_prepare(

@@ -21,19 +21,20 @@ static void add_stretch(struct timeline *timeline, struct stretch stretch)
 		g_array_append_val(stretches, stretch);
 }
 
-static void take_off_cpu(struct timeline *timeline, sqlite3_stmt *row)
+static void take_off_cpu(struct timeline *timeline, const struct off_cpu_row *row, int state)
 {
-	int64_t start = sqlite3_column_int64(row, 0), woken = sqlite3_column_int64(row, 1);
-	int64_t end = sqlite3_column_int64(row, 2), stack = sqlite3_column_int64(row, 3);
-	int state = state_clock_number(&timeline->clock, sql_column_text(row, 4));
-	int64_t queue_weight = sqlite3_column_int64(row, 7);
-	bool listed = sqlite3_column_int(row, 5);
+	const struct off_cpu_group *group = off_cpu_group_of(timeline->store, row);
+	const struct off_cpu_detail *detail = off_cpu_detail_of(timeline->store, row);
+	const int64_t start = or_zero(row->start_ns), woken = or_zero(row->woken_ns);
+	const int64_t end = or_zero(row->end_ns), stack = or_zero(group->stack_id);
+	const bool listed = or_zero(group->listed);
+	int64_t queue_weight = or_zero(detail->queue_weight_ns);
 
 	if (listed)
 		add_stretch(timeline, (struct stretch){ start, woken, stack, state });
 	else /* With no weight it counts as 1 ns, so its stack is used only if there is no other. */
 		observe(timeline, state, start, stack,
-			sqlite3_column_int64(row, 6) ?: stack && woken > start);
+			or_zero(detail->wait_weight_ns) ?: stack && woken > start);
 
 	/* A preemption has a stack only if it was sampled, and then stands for those without. */
 	if (listed && stack) {
@@ -42,6 +43,26 @@ static void take_off_cpu(struct timeline *timeline, sqlite3_stmt *row)
 			queue_weight = MAX(queue_weight - (end - woken), 1);
 	}
 	observe(timeline, STATE_RUNNABLE, start, stack, queue_weight);
+}
+
+static void read_off_cpu(struct timeline *timeline)
+{
+	struct off_cpu_thread *thread = off_cpu_thread(timeline->store, timeline->thread_id);
+	const GArray *rows = thread ? off_cpu_sorted(thread) : NULL;
+	const char *kind = NULL;
+	int state = STATE_OTHER;
+
+	for (guint i = 0; rows && i < rows->len; i++) {
+		const struct off_cpu_row *row = off_cpu_row_at(rows, i);
+
+		if (!row->group)
+			continue;
+		if (kind != off_cpu_group_of(timeline->store, row)->kind) {
+			kind = off_cpu_group_of(timeline->store, row)->kind;
+			state = state_clock_number(&timeline->clock, kind ?: "");
+		}
+		take_off_cpu(timeline, row, state);
+	}
 }
 
 static void take_sample(struct timeline *timeline, sqlite3_stmt *row)
@@ -69,9 +90,6 @@ static const struct {
 	const char *sql;
 	void (*take)(struct timeline *timeline, sqlite3_stmt *row);
 } readers[] = {
-	{ "SELECT start_ns, woken_ns, end_ns, stack_id, kind, listed, wait_weight_ns, "
-	  "queue_weight_ns FROM off_cpu WHERE thread_id = ? ORDER BY start_ns",
-	  take_off_cpu },
 	{ "SELECT time_ns, stack_id, weight FROM sample WHERE thread_id = ? AND "
 	  "event = 'cpu-clock' ORDER BY time_ns",
 	  take_sample },
@@ -80,12 +98,14 @@ static const struct {
 	  take_wait_total },
 };
 
-int timeline_init(struct timeline *timeline, sqlite3 *db, struct error *err)
+int timeline_init(struct timeline *timeline, const struct off_cpu_store *store, sqlite3 *db,
+		  struct error *err)
 {
 	int rc;
 
 	G_STATIC_ASSERT(G_N_ELEMENTS(readers) == G_N_ELEMENTS(timeline->queries));
 	*timeline = (struct timeline){
+		.store = store,
 		.stretches = g_array_new(false, false, sizeof(struct stretch)),
 		.wait_sums = g_array_new(false, false, sizeof(struct wait_sum)),
 	};
@@ -118,6 +138,7 @@ int timeline_read(struct timeline *timeline, int64_t thread_id, struct error *er
 	g_array_set_size(timeline->wait_sums, 0);
 	for (int state = 0; state < MAX_STATES; state++)
 		g_array_set_size(timeline->observations[state], 0);
+	read_off_cpu(timeline);
 	for (size_t i = 0; rc == 0 && i < G_N_ELEMENTS(readers); i++) {
 		sqlite3_bind_int64(timeline->queries[i], 1, thread_id);
 		while ((rc = sql_step(timeline->queries[i], err)) > 0)

@@ -9,43 +9,36 @@ CREATE TABLE sample (
 	stack_id INTEGER
 );
 
--- A stretch off the CPU: waiting from start_ns to woken_ns, then runnable until end_ns. A
--- preemption has the kind `runnable`, and no time waiting. A stretch is here if it reached its
--- threshold or was sampled; with `--trace sched`, all are.
-CREATE TABLE off_cpu (
+-- Derived: the rows of off_cpu that are alike in these columns, summed. Two groups may be alike too.
+CREATE TABLE off_cpu_group (
+	id INTEGER PRIMARY KEY,
 	thread_id INTEGER,
-	start_ns INTEGER,
-	woken_ns INTEGER,
-	end_ns INTEGER,
-	cpu INTEGER,             -- where it ran next
 	kind TEXT,
-	call TEXT,               -- the syscall, or the pthread call where the stack tells
+	call TEXT,
 	syscall TEXT,
-	address INTEGER,         -- the futex word, or the key of a locked file
+	address INTEGER,
 	object TEXT,
 	stack_id INTEGER,
-	listed INTEGER,          -- reached its threshold
-	timed INTEGER,           -- a futex wait with a timeout
-	as_syscall INTEGER,      -- also a row of `syscalls`, as no syscall hook was on
-	unfinished INTEGER,      -- still going on at the end
-	wait_weight_ns INTEGER,  -- the time in short waits that this one was sampled for
-	queue_weight_ns INTEGER, -- likewise, the runnable time
-	owner_id INTEGER,        -- the thread that held the mutex when the wait began
-	waker_kind TEXT,         -- `thread`, `interrupt` or `timer`; NULL if unknown
-	waker_id INTEGER,        -- NULL for a thread that is not traced
-	waker_pid INTEGER,
-	waker_tid INTEGER,
-	waker_name TEXT,         -- only for a thread that is not traced
-	waker_stack_id INTEGER
+	listed INTEGER,
+	timed INTEGER,
+	as_syscall INTEGER,
+	unfinished INTEGER,
+	waker_kind TEXT,
+	count INTEGER,
+	wait_ns INTEGER,
+	max_ns INTEGER,         -- of one wait
+	wait_weight_ns INTEGER,
+	owned INTEGER,          -- how many of them have an owner
+	sampled_count REAL      -- how many waits the weights stand for
 );
 
 -- The waits for files. One for a pipe, a socket or a terminal is for another program, and one
 -- for the likes of [eventfd] or [io_uring] may be for anything.
-CREATE VIEW file_stretch AS
-SELECT rowid AS id, * FROM off_cpu
+CREATE VIEW file_wait_group AS
+SELECT * FROM off_cpu_group g
 WHERE kind = 'io' AND (syscall GLOB '*sync*' OR object NOT GLOB '*:*' AND object NOT GLOB '[[]*]' AND
 	object NOT GLOB '/dev/pts*' AND object NOT GLOB '/dev/tty*' AND NOT EXISTS (
-		SELECT 1 FROM stack_trait t WHERE t.stack_id = off_cpu.stack_id AND trait = 'stream'));
+		SELECT 1 FROM stack_trait t WHERE t.stack_id = g.stack_id AND trait = 'stream'));
 
 -- A wait that was going on at a snapshot. Unless off_cpu has its end, it lasts as long as its
 -- thread's intervals, and is in no row of wait_total: loading adds it to both.

@@ -23,9 +23,9 @@ SELECT t.pid, i.object, i.call, sum(i.count) AS count, sum(i.bytes) AS bytes,
 FROM io_total i JOIN thread t ON t.id = i.thread_id
 GROUP BY t.process_id, i.object, i.type, i.deleted, i.call
 UNION ALL
-SELECT t.pid, o.object, o.syscall, count(*), NULL, sum(o.woken_ns - o.start_ns),
-	sum(o.woken_ns - o.start_ns), NULL, NULL, NULL, t.process_id
-FROM off_cpu o JOIN thread t ON t.id = o.thread_id
+SELECT t.pid, o.object, o.syscall, sum(o.count), NULL, sum(o.wait_ns), sum(o.wait_ns), NULL, NULL, NULL,
+	t.process_id
+FROM off_cpu_group o JOIN thread t ON t.id = o.thread_id
 WHERE o.listed AND o.kind = 'io' AND o.object IS NOT NULL
 	AND NOT EXISTS (SELECT 1 FROM session WHERE key = 'trace_io')
 GROUP BY t.process_id, o.object, o.syscall;

@@ -62,8 +62,8 @@ GROUP BY t.process_id, w.address;
 CREATE VIEW lock_stack AS
 WITH waiter AS (
 	SELECT t.process_id, o.address, o.stack_id, coalesce(o.listed, 0) AS listed,
-		total(iif(o.listed, o.woken_ns - o.start_ns, coalesce(o.wait_weight_ns, 0) + 1)) AS weight
-	FROM off_cpu o JOIN thread t ON t.id = o.thread_id
+		total(iif(o.listed, o.wait_ns, o.wait_weight_ns + o.count)) AS weight
+	FROM off_cpu_group o JOIN thread t ON t.id = o.thread_id
 	WHERE o.kind = 'lock' AND o.address IS NOT NULL AND (o.listed OR o.stack_id IS NOT NULL)
 	GROUP BY 1, 2, 3, 4
 ),

@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/time_sort.h"
+
 struct entry {
 	uint64_t time_ns;
 	uint32_t offset;
@@ -66,14 +68,6 @@ void queue_peek(const struct event_queue *queue, event_handler *look, void *cont
 	}
 }
 
-static gint compare_times(gconstpointer a, gconstpointer b)
-{
-	uint64_t first = ((const struct entry *)a)->time_ns;
-	uint64_t second = ((const struct entry *)b)->time_ns;
-
-	return (first > second) - (first < second);
-}
-
 static void keep_from(struct event_queue *queue, guint first)
 {
 	g_array_remove_range(queue->entries, 0, first);
@@ -96,7 +90,7 @@ size_t queue_release(struct event_queue *queue, uint64_t until_ns, event_handler
 	guint done = 0;
 
 	/* The sort is stable, so events of one instant keep their buffer's order. */
-	g_array_sort(queue->entries, compare_times);
+	sort_by_time(queue->entries);
 	for (; done < queue->entries->len; done++) {
 		const struct entry *entry = &g_array_index(queue->entries, struct entry, done);
 

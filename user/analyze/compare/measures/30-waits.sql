@@ -11,8 +11,8 @@ WHERE state NOT IN ('running', 'runnable', 'join', 'child')
 GROUP BY 2;
 
 SELECT 'waits' AS section, kind || ' in ' || coalesce(function, '[unknown]') AS name,
-	count(*) AS count
-FROM off_cpu o JOIN thread t ON t.id = o.thread_id LEFT JOIN site USING (stack_id)
+	sum(count) AS count
+FROM off_cpu_group o JOIN thread t ON t.id = o.thread_id LEFT JOIN site USING (stack_id)
 WHERE listed AND kind NOT IN ('runnable', 'join', 'child')
 	AND NOT (kind IN ('cond', 'futex', 'poll', 'semaphore') AND t.switches <= 10)
 GROUP BY 2;

@@ -6,6 +6,12 @@
 #include "model/derive/causes/steps.h"
 #include "model/state_clock.h"
 
+/* How many estimated rows of `cause` there may be, shared evenly among the blocked rows. */
+enum {
+	ESTIMATES_IN_ALL = 40000,
+	LEAST_ESTIMATES = 8,
+};
+
 /* A thread's waits of one kind at one stack, either all listed or all short, in order of time. */
 struct series {
 	GQuark kind;
@@ -22,8 +28,9 @@ struct share {
 struct blamer {
 	const struct chains *chains;
 	sqlite3_stmt *rows, *insert;
-	GHashTable *series; /* a set, for the current thread */
-	GArray *shares;	    /* of the current row */
+	GHashTable *series;	/* a set, for the current thread */
+	GArray *shares;		/* of the current row */
+	int64_t most_estimates; /* for each row */
 };
 
 static guint hash_series(const void *data)
@@ -137,6 +144,64 @@ static int insert_cause(struct blamer *blamer, const struct share *share, int64_
 	return total > 0 ? sql_step(insert, err) : 0;
 }
 
+/* Leaves one share for each chain and lock, and returns their sum. */
+static int64_t merge_shares(GArray *all)
+{
+	struct share *shares = (struct share *)all->data;
+	int64_t sum = 0;
+	guint count = 0;
+
+	g_array_sort(all, compare_shares);
+	for (guint i = 0; i < all->len; i++) {
+		shares[i].weight = MIN(shares[i].weight, LAST_INSTANT - sum);
+		sum += shares[i].weight;
+		if (count && !compare_shares(&shares[count - 1], &shares[i]))
+			shares[count - 1].weight += shares[i].weight;
+		else
+			shares[count++] = shares[i];
+	}
+	g_array_set_size(all, count);
+	return sum;
+}
+
+/*
+ * A busy run has about as many estimated chains as waits, since each ends in some sample's stack.
+ * The small ones are sampled in their turn: each run of them gives its weight to one of its
+ * members, chosen by weight. So every total over many rows stays what it was, but for a little
+ * noise.
+ */
+static void thin_estimates(GArray *all, int64_t most, bool are_all_estimates, int64_t seed)
+{
+	struct share *shares = (struct share *)all->data, *chosen = NULL;
+	int64_t count = 0, quantum = 0;
+
+	for (guint i = 0; i < all->len; i++) {
+		if (are_all_estimates || shares[i].chain->is_estimate) {
+			count++;
+			quantum += shares[i].weight;
+		}
+	}
+	quantum /= most;
+	for (guint i = 0; count > most && i < all->len; i++) {
+		struct share *share = &shares[i];
+		int64_t sum;
+
+		if ((!are_all_estimates && !share->chain->is_estimate) || share->weight >= quantum)
+			continue;
+		if (!chosen || chosen->weight >= quantum) {
+			chosen = share;
+			continue;
+		}
+		sum = chosen->weight + share->weight;
+		chosen->weight = 0;
+		if ((double)scramble(scramble(seed + i) ^ sum) / 0x1p32 * (double)sum <
+		    (double)share->weight)
+			chosen = share;
+		share->weight = 0;
+		chosen->weight = sum;
+	}
+}
+
 static int blame_row(struct blamer *blamer, struct error *err)
 {
 	static const struct chain unknown;
@@ -145,8 +210,7 @@ static int blame_row(struct blamer *blamer, struct error *err)
 				    (uint32_t)sqlite3_column_int(row, 3),
 				    !sqlite3_column_int(row, 5), NULL };
 	const struct series *series = g_hash_table_lookup(blamer->series, &key);
-	int64_t left = history_time(row, 4), weights = 0;
-	const struct share *shares;
+	int64_t left = history_time(row, 4), weights;
 	int rc = 0;
 
 	for (int column = 0; column < 4; column++)
@@ -154,20 +218,16 @@ static int blame_row(struct blamer *blamer, struct error *err)
 	g_array_set_size(blamer->shares, 0);
 	if (series)
 		gather_shares(blamer, series, history_time(row, 0), history_time(row, 1));
-	g_array_sort(blamer->shares, compare_shares);
-	shares = (const struct share *)blamer->shares->data;
-	for (guint i = 0; i < blamer->shares->len; i++)
-		weights += MIN(shares[i].weight, LAST_INSTANT - weights);
-	for (guint i = 0; rc == 0 && weights > 0 && i < blamer->shares->len;) {
-		struct share merged = { shares[i].chain, shares[i].address, 0 };
-		int64_t total;
+	weights = merge_shares(blamer->shares);
+	thin_estimates(blamer->shares, blamer->most_estimates, !key.is_listed,
+		       history_time(row, 0));
+	for (guint i = 0; rc == 0 && weights > 0 && i < blamer->shares->len; i++) {
+		const struct share *share = &g_array_index(blamer->shares, struct share, i);
+		const int64_t total = share_of(left, share->weight, weights);
 
-		for (; i < blamer->shares->len && !compare_shares(&merged, &shares[i]); i++)
-			merged.weight += MIN(shares[i].weight, weights - merged.weight);
-		total = share_of(left, merged.weight, weights);
 		left -= total;
-		weights -= merged.weight;
-		rc = insert_cause(blamer, &merged, total, err);
+		weights -= share->weight;
+		rc = total > 0 ? insert_cause(blamer, share, total, err) : 0;
 	}
 	return rc < 0 ? rc : insert_cause(blamer, &(struct share){ &unknown, 0, 0 }, left, err);
 }
@@ -180,6 +240,7 @@ int derive_blame(sqlite3 *db, const struct history *history, const struct chains
 	g_autoptr(GArray) shares = g_array_new(false, false, sizeof(struct share));
 	g_autoptr(sqlite3_stmt) rows = NULL, insert = NULL;
 	const struct thread_history *current = NULL;
+	const int64_t row_count = sql_int(db, "SELECT count(*) FROM blocked_time", 0);
 	struct blamer blamer;
 	int rc = sql_prepare(
 		db,
@@ -189,7 +250,10 @@ int derive_blame(sqlite3 *db, const struct history *history, const struct chains
 
 	if (rc == 0)
 		rc = sql_prepare_file(db, "model/derive/causes/blame.sql", &insert, err);
-	blamer = (struct blamer){ chains, rows, insert, series, shares };
+	blamer = (struct blamer){
+		chains, rows,	insert,
+		series, shares, MAX(LEAST_ESTIMATES, ESTIMATES_IN_ALL / MAX(row_count, 1))
+	};
 	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {
 		const struct thread_history *thread =
 			history_thread(history, sqlite3_column_int64(rows, 6));

@@ -82,6 +82,14 @@ static struct stack_info add_stack(struct call_tree *tree, GHashTable *edges, co
 	return stack;
 }
 
+/* Each wait asks for its stacks several times, and the hash table would take most of the time. */
+#define RECENT_STACKS 4096
+
+struct recent_stack {
+	uint32_t id;
+	struct stack_info info;
+};
+
 int call_tree_load(struct call_tree *tree, sqlite3 *db, struct error *err)
 {
 	g_autoptr(GHashTable) edges = g_hash_table_new(hash_edge, NULL);
@@ -92,6 +100,7 @@ int call_tree_load(struct call_tree *tree, sqlite3 *db, struct error *err)
 	tree->frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	tree->calls = g_array_set_size(g_array_new(false, true, sizeof(struct call)), 1);
 	tree->stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	tree->recent = g_new0(struct recent_stack, RECENT_STACKS);
 	rc = load_frames(db, tree->frames, err);
 	if (rc == 0)
 		rc = sql_prepare(db, "SELECT id, frames, status = 'complete' FROM stack", &rows,
@@ -113,13 +122,20 @@ void call_tree_clear(struct call_tree *tree)
 	g_array_unref(tree->calls);
 	g_hash_table_unref(tree->frames);
 	g_hash_table_unref(tree->stacks);
+	g_free(tree->recent);
 }
 
 struct stack_info call_tree_stack(const struct call_tree *tree, uint32_t stack)
 {
-	const struct stack_info *info = g_hash_table_lookup(tree->stacks, GUINT_TO_POINTER(stack));
+	struct recent_stack *recent = &tree->recent[stack % RECENT_STACKS];
 
-	return info ? *info : (struct stack_info){ 0 };
+	if (recent->id != stack) {
+		const struct stack_info *info =
+			g_hash_table_lookup(tree->stacks, GUINT_TO_POINTER(stack));
+
+		*recent = (struct recent_stack){ stack, info ? *info : (struct stack_info){ 0 } };
+	}
+	return recent->info;
 }
 
 uint32_t call_tree_common_depth(const struct call_tree *tree, uint32_t a, uint32_t b)

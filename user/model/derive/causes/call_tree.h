@@ -40,6 +40,7 @@ struct call_tree {
 	GArray *calls;
 	GHashTable *frames;
 	GHashTable *stacks; /* of struct stack_info, by id */
+	struct recent_stack *recent;
 };
 
 /* Clear the tree even on failure. */

@@ -1,11 +1,11 @@
 #include "model/derive/causes/steps.h"
 #include "model/derive/steps.h"
 
-int derive_causes(sqlite3 *db, struct error *err)
+int derive_causes(struct off_cpu_store *store, sqlite3 *db, struct error *err)
 {
 	struct history history;
 	struct chains chains;
-	int rc = history_load(&history, db, err);
+	int rc = history_load(&history, store, db, err);
 
 	chains_follow(&chains, &history);
 	if (rc == 0)

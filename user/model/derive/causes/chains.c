@@ -192,9 +192,14 @@ static struct chain chain_at(const struct follower *follower, const struct stret
 
 static void add_piece(struct chains *chains, guint first, int64_t until, const struct chain *chain)
 {
-	struct piece piece = { until, g_hash_table_lookup(chains->distinct, chain) };
 	GArray *pieces = chains->pieces;
+	struct piece piece = { until,
+			       pieces->len
+				       ? g_array_index(pieces, struct piece, pieces->len - 1).chain
+				       : NULL };
 
+	if (!piece.chain || !are_same_chain(piece.chain, chain))
+		piece.chain = g_hash_table_lookup(chains->distinct, chain);
 	if (!piece.chain) {
 		struct chain *added = g_memdup2(chain, sizeof(*chain));
 
@@ -290,13 +295,18 @@ void chains_follow(struct chains *chains, struct history *history)
 
 		events += thread->samples->len + thread->stretches->len;
 		for (guint i = 0; i < thread->stretches->len; i++) {
-			const struct stretch *wait = stretch_at(thread, i);
+			struct stretch *wait = stretch_at(thread, i);
 			const struct wake_up end = { wait->settled, wait };
 
-			if (wait->woken > wait->start)
+			if (wait->woken == wait->start)
+				continue;
+			if (wait->waker || wait->owner || wait->address) {
 				g_array_append_val(order, end);
-			if (wait->waker || wait->owner || wait->address)
 				waiting += (double)(wait->woken - wait->start);
+			} else {
+				/* It depends on no other, and so need not wait its turn. */
+				explain(&follower, wait);
+			}
 		}
 	}
 	follower.budget_per_ns = EXTRA_BUDGET * events / waiting;

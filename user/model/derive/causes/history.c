@@ -9,26 +9,19 @@
 /* Of running, between a timeout and the next try. */
 #define LONGEST_RETRY_NS NS_PER_MS
 
+static int64_t limited(int64_t time)
+{
+	return CLAMP(time, 0, LAST_INSTANT);
+}
+
 int64_t history_time(sqlite3_stmt *row, int column)
 {
-	const int64_t time = sqlite3_column_int64(row, column);
-
-	return CLAMP(time, 0, LAST_INSTANT);
+	return limited(sqlite3_column_int64(row, column));
 }
 
 struct thread_history *history_thread(const struct history *history, int64_t id)
 {
 	return g_hash_table_lookup(history->by_id, &id);
-}
-
-static int compare_first_fields(const void *a, const void *b)
-{
-	return compare_times(*(const int64_t *)a, *(const int64_t *)b);
-}
-
-void sort_by_time(GArray *array)
-{
-	g_array_sort(array, compare_first_fields);
 }
 
 static void free_thread(void *data)
@@ -74,54 +67,105 @@ static struct thread_history *thread_in(const struct history *history, sqlite3_s
 }
 
 /* A thread that ends its process wakes the others only to end them, which explains nothing. */
-static void check_waker(const struct history *history, struct stretch *wait)
+static void take_waker(const struct history *history, struct stretch *wait,
+		       struct thread_history *waker)
 {
-	if (wait->woken_by == WOKEN_BY_THREAD &&
-	    (!wait->waker || wait->waker == wait->thread ||
-	     (wait->waker->process_id == wait->thread->process_id &&
-	      call_tree_stack(&history->tree, wait->waker_stack).flags & STACK_TERMINATES)))
+	if (!waker || waker == wait->thread ||
+	    (waker->process_id == wait->thread->process_id &&
+	     call_tree_stack(&history->tree, wait->waker_stack).flags & STACK_TERMINATES))
 		wait->woken_by = WOKEN_BY_UNKNOWN;
-	if (wait->woken_by != WOKEN_BY_THREAD)
-		wait->waker = NULL;
-	if (wait->woken_by != WOKEN_BY_OUTSIDER)
-		wait->outsider_pid = wait->outsider_name = 0;
+	else
+		wait->waker = waker;
 }
 
-static void take_stretch(struct history *history, sqlite3_stmt *row)
+static enum waker waker_of_kind(const char *kind)
 {
-	struct stretch stretch = {
-		.thread = thread_in(history, row, 0),
-		.start = history_time(row, 1),
-		.is_listed = sqlite3_column_int(row, 4),
-		.kind = g_quark_from_string(sql_column_text(row, 6)),
-		.is_futex = sqlite3_column_int64(row, 7),
-		.address =
-			strcmp(sql_column_text(row, 6), "lock") ? 0 : sqlite3_column_int64(row, 7),
-		.is_gil = sqlite3_column_int(row, 8),
-		.stack = (uint32_t)sqlite3_column_int(row, 9),
-		.waker_stack = (uint32_t)sqlite3_column_int(row, 10),
-		.waker = thread_in(history, row, 11),
-		.owner = thread_in(history, row, 12),
-		.outsider_pid = (uint32_t)sqlite3_column_int(row, 13),
-		.outsider_name = g_quark_from_string((const char *)sqlite3_column_text(row, 14)),
-		.woken_by = sqlite3_column_int(row, 15),
-		.wait_class = sqlite3_column_int(row, 16),
-		.lock = (uint32_t)sqlite3_column_int(row, 17),
-	};
-	GArray *stretches = stretch.thread ? stretch.thread->stretches : NULL;
+	static const char *const kinds[] = { [WOKEN_BY_THREAD] = "thread",
+					     [WOKEN_BY_TIMER] = "timer",
+					     [WOKEN_BY_INTERRUPT] = "interrupt" };
 
-	if (!stretches)
-		return;
-	if (stretches->len)
-		stretch.start =
-			MAX(stretch.start, stretch_at(stretch.thread, stretches->len - 1)->end);
-	stretch.woken = MAX(history_time(row, 2), stretch.start);
-	stretch.settled = stretch.woken;
-	stretch.end = MAX(history_time(row, 3), stretch.woken);
-	stretch.weight = stretch.is_listed ? stretch.woken - stretch.start : history_time(row, 5);
-	check_waker(history, &stretch);
-	if (stretch.end > stretch.start)
-		g_array_append_val(stretches, stretch);
+	for (enum waker waker = 0; kind && waker < G_N_ELEMENTS(kinds); waker++)
+		if (g_strcmp0(kind, kinds[waker]) == 0)
+			return waker;
+	return WOKEN_BY_UNKNOWN;
+}
+
+/* What the stretches of a group have in common. */
+static struct stretch pattern_of(const struct off_cpu_group *group, sqlite3_stmt *row)
+{
+	return (struct stretch){
+		.is_listed = or_zero(group->listed),
+		.kind = g_quark_from_string(group->kind ?: ""),
+		.is_futex = or_zero(group->address),
+		.address = g_strcmp0(group->kind, "lock") ? 0 : or_zero(group->address),
+		.is_gil = g_strcmp0(group->call, "take_gil") == 0,
+		.stack = (uint32_t)or_zero(group->stack_id),
+		.woken_by = waker_of_kind(group->waker_kind),
+		.wait_class = sqlite3_column_int(row, 1),
+		.lock = (uint32_t)sqlite3_column_int(row, 2),
+	};
+}
+
+/* `stretch` starts as its group's pattern. Returns whether it has any length. */
+static bool fill_stretch(const struct history *history, struct stretch *stretch,
+			 const struct off_cpu_row *row, const struct off_cpu_detail *detail,
+			 int64_t earliest)
+{
+	stretch->start = MAX(limited(row->start_ns), earliest);
+	stretch->woken = stretch->settled = MAX(limited(row->woken_ns), stretch->start);
+	stretch->end = MAX(limited(row->end_ns), stretch->woken);
+	stretch->weight = stretch->is_listed ? stretch->woken - stretch->start
+					     : limited(detail->wait_weight_ns);
+	stretch->waker_stack = (uint32_t)or_zero(detail->waker_stack_id);
+	if (detail->owner_id != RECORD_NULL)
+		stretch->owner = history_thread(history, detail->owner_id);
+	if (stretch->woken_by == WOKEN_BY_THREAD && detail->waker_id == RECORD_NULL) {
+		stretch->woken_by = WOKEN_BY_OUTSIDER;
+		stretch->outsider_pid = (uint32_t)or_zero(detail->waker_pid);
+		stretch->outsider_name = g_quark_from_string(detail->waker_name);
+	} else if (stretch->woken_by == WOKEN_BY_THREAD) {
+		take_waker(history, stretch, history_thread(history, detail->waker_id));
+	}
+	return stretch->end > stretch->start;
+}
+
+static void take_stretches(const struct history *history, struct thread_history *thread,
+			   const struct off_cpu_store *store, const struct stretch *patterns)
+{
+	struct off_cpu_thread *stored = off_cpu_thread(store, thread->id);
+	const GArray *rows = stored ? off_cpu_sorted(stored) : NULL;
+	guint count = 0;
+
+	g_array_set_size(thread->stretches, rows ? rows->len : 0);
+	for (guint i = 0; rows && i < rows->len; i++) {
+		const struct off_cpu_row *row = off_cpu_row_at(rows, i);
+		struct stretch *stretch = stretch_at(thread, count);
+
+		*stretch = patterns[row->group];
+		stretch->thread = thread;
+		count += row->group &&
+			 fill_stretch(history, stretch, row, off_cpu_detail_of(store, row),
+				      count ? stretch[-1].end : 0);
+	}
+	g_array_set_size(thread->stretches, count);
+}
+
+static int load_stretches(struct history *history, const struct off_cpu_store *store, sqlite3 *db,
+			  struct error *err)
+{
+	const GPtrArray *groups = store->groups.members;
+	g_autofree struct stretch *patterns = g_new0(struct stretch, groups->len);
+	g_autoptr(sqlite3_stmt) rows = NULL;
+	int rc = sql_prepare_file(db, "model/derive/causes/groups.sql", &rows, err);
+
+	while (rc >= 0 && (rc = sql_step(rows, err)) > 0) {
+		const int64_t number = sqlite3_column_int64(rows, 0);
+
+		patterns[number] = pattern_of(groups->pdata[number], rows);
+	}
+	for (guint i = 0; rc == 0 && i < history->threads->len; i++)
+		take_stretches(history, history->threads->pdata[i], store, patterns);
+	return rc;
 }
 
 static void take_sample(struct history *history, sqlite3_stmt *row)
@@ -131,6 +175,12 @@ static void take_sample(struct history *history, sqlite3_stmt *row)
 
 	if (thread)
 		g_array_append_val(thread->samples, sample);
+}
+
+static bool wakes_between(const struct thread_history *thread, int64_t after, int64_t until)
+{
+	return FIRST_ABOVE(thread->wake_ups, struct wake_up, time, after) <
+	       FIRST_ABOVE(thread->wake_ups, struct wake_up, time, until);
 }
 
 /*
@@ -144,22 +194,18 @@ static void join_retries(const struct history *history, struct thread_history *t
 
 	for (guint i = thread->stretches->len; i-- > 0;) {
 		struct stretch *wait = stretch_at(thread, i);
-		guint wake_up;
 
 		if (wait->woken == wait->start) {
 			queued += wait->end - wait->start;
 			continue;
 		}
-		wake_up = FIRST_ABOVE(thread->wake_ups, struct wake_up, time, wait->woken);
 		if (retry && wait->woken_by == WOKEN_BY_TIMER &&
 		    wait->wait_class >= WAIT_FOR_INPUT &&
 		    (retry->woken_by == WOKEN_BY_THREAD || retry->woken_by == WOKEN_BY_OUTSIDER) &&
 		    retry->start - wait->end - queued <= LONGEST_RETRY_NS && wait->stack &&
 		    call_tree_stack(&history->tree, wait->stack).call ==
 			    call_tree_stack(&history->tree, retry->stack).call &&
-		    (wake_up == thread->wake_ups->len ||
-		     g_array_index(thread->wake_ups, struct wake_up, wake_up).time >
-			     retry->start)) {
+		    !wakes_between(thread, wait->woken, retry->start)) {
 			wait->settled = retry->settled;
 			wait->woken_by = retry->woken_by;
 			wait->waker = retry->waker;
@@ -199,9 +245,10 @@ static int take_rows(struct history *history, sqlite3_stmt *rows,
 	return rc;
 }
 
-int history_load(struct history *history, sqlite3 *db, struct error *err)
+int history_load(struct history *history, const struct off_cpu_store *store, sqlite3 *db,
+		 struct error *err)
 {
-	g_autoptr(sqlite3_stmt) threads = NULL, stretches = NULL, samples = NULL;
+	g_autoptr(sqlite3_stmt) threads = NULL, samples = NULL;
 	const int64_t period = model_int(db, "sample_period_ns", 10 * NS_PER_MS);
 	int rc;
 
@@ -222,8 +269,6 @@ int history_load(struct history *history, sqlite3 *db, struct error *err)
 			" ORDER BY start_ns, id",
 			&threads, err);
 	if (rc == 0)
-		rc = sql_prepare_file(db, "model/derive/causes/stretches.sql", &stretches, err);
-	if (rc == 0)
 		rc = sql_prepare(db,
 				 "SELECT thread_id, time_ns, stack_id FROM sample"
 				 " WHERE event = 'cpu-clock' ORDER BY 1, 2",
@@ -231,7 +276,7 @@ int history_load(struct history *history, sqlite3 *db, struct error *err)
 	if (rc == 0)
 		rc = take_rows(history, threads, take_thread, err);
 	if (rc == 0)
-		rc = take_rows(history, stretches, take_stretch, err);
+		rc = load_stretches(history, store, db, err);
 	if (rc == 0)
 		rc = take_rows(history, samples, take_sample, err);
 	gather_wake_ups(history);

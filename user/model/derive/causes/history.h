@@ -1,7 +1,9 @@
 /* What every thread did, in memory, for the steps that follow wake-ups from thread to thread. */
 #pragma once
 
+#include "base/time_sort.h"
 #include "model/derive/causes/call_tree.h"
+#include "model/off_cpu/store.h"
 
 #define LAST_INSTANT (INT64_MAX / 2)
 
@@ -76,7 +78,8 @@ struct history {
 };
 
 /* Clear the history even on failure. */
-int history_load(struct history *history, sqlite3 *db, struct error *err);
+int history_load(struct history *history, const struct off_cpu_store *store, sqlite3 *db,
+		 struct error *err);
 void history_clear(struct history *history);
 
 /* NULL if there is none. */
@@ -113,6 +116,3 @@ static inline uint32_t scramble(int64_t number)
 {
 	return (uint32_t)(((uint64_t)number * 0x9e3779b97f4a7c15ULL) >> 32);
 }
-
-/* Sorts an array of structures that begin with a time. */
-void sort_by_time(GArray *array);

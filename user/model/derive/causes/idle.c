@@ -192,7 +192,9 @@ static void find_awaited_sleeps(const struct rests *rests, const struct chains *
 			const struct piece *piece = pieces_of(chains, wait) + p;
 			const struct activity *end = &piece->chain->end;
 			struct place_use *sleep =
-				rests_use(rests, end->thread, end->state, end->stack);
+				end->state == rests->history->running
+					? NULL
+					: rests_use(rests, end->thread, end->state, end->stack);
 
 			if (sleep && sleep->place->wait_class == WAIT_FOR_TIME &&
 			    !sleep->place->recurs &&

@@ -11,6 +11,7 @@ enum {
 	/* An event loop may call its handlers from the function that waits, a few levels in. */
 	MOST_LEVELS_IN_LOOP = 4,
 	ENOUGH_SAMPLES = 10,
+	RECENT_USES = 1024,
 };
 
 /* A depth has work if it has two observations, and this share of the samples or of the events. */
@@ -83,11 +84,22 @@ static gboolean are_same_use(const void *left, const void *right)
 struct place_use *rests_use(const struct rests *rests, struct thread_history *thread, GQuark kind,
 			    uint32_t stack)
 {
-	const struct wait_place key = { call_tree_stack(&rests->history->tree, stack).call,
-					.kind = kind };
-	const struct place_use use = { thread, .place = g_hash_table_lookup(rests->places, &key) };
+	struct recent_use *recent =
+		&rests->recent[scramble((intptr_t)thread + stack) % RECENT_USES];
+	struct wait_place place;
 
-	return g_hash_table_lookup(rests->uses, &use);
+	if (recent->use && recent->use->thread == thread && recent->kind == kind &&
+	    recent->stack == stack)
+		return recent->use;
+	place = (struct wait_place){ call_tree_stack(&rests->history->tree, stack).call,
+				     .kind = kind };
+	*recent = (struct recent_use){
+		g_hash_table_lookup(rests->uses,
+				    &(struct place_use){ thread, .place = g_hash_table_lookup(
+									 rests->places, &place) }),
+		kind, stack
+	};
+	return recent->use;
 }
 
 static struct place_use *add_use(struct rests *rests, GPtrArray *uses, const struct stretch *wait)
@@ -410,6 +422,7 @@ void rests_find(struct rests *rests, const struct history *history)
 
 	*rests = (struct rests){
 		.history = history,
+		.recent = g_new0(struct recent_use, RECENT_USES),
 		.places = g_hash_table_new_full(hash_place, are_same_place, free_shape, NULL),
 		.uses = g_hash_table_new_full(hash_use, are_same_use, g_free, NULL),
 		.by_thread =
@@ -432,6 +445,7 @@ void rests_find(struct rests *rests, const struct history *history)
 
 void rests_clear(struct rests *rests)
 {
+	g_free(rests->recent);
 	g_hash_table_unref(rests->by_thread);
 	g_hash_table_unref(rests->uses);
 	g_hash_table_unref(rests->places);

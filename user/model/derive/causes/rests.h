@@ -36,10 +36,18 @@ struct place_use {
 	bool is_idle; /* for idle.c */
 };
 
+/* A lookup of rests_use that succeeded. */
+struct recent_use {
+	struct place_use *use;
+	GQuark kind;
+	uint32_t stack;
+};
+
 struct rests {
 	const struct history *history;
 	GHashTable *places, *uses; /* sets */
 	GHashTable *by_thread;	   /* a GPtrArray of each thread's uses, longest first */
+	struct recent_use *recent;
 };
 
 void rests_find(struct rests *rests, const struct history *history);

@@ -131,10 +131,15 @@ struct running *running_new(const struct history *history)
 	running->threads = g_hash_table_new_full(NULL, NULL, NULL, free_runs);
 	running->pools = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	for (guint i = 0; i < history->threads->len; i++) {
-		struct thread_runs *runs = read_runs(history->threads->pdata[i]);
+		struct thread_history *thread = history->threads->pdata[i];
+		struct thread_runs *runs = read_runs(thread);
 
-		g_hash_table_insert(running->threads, history->threads->pdata[i], runs);
 		fill_pools(running, runs);
+		/* One that woke nobody is seldom asked about, and is then read again. */
+		if (thread->wake_ups->len)
+			g_hash_table_insert(running->threads, thread, runs);
+		else
+			free_runs(runs);
 	}
 	g_hash_table_iter_init(&pools, running->pools);
 	while (g_hash_table_iter_next(&pools, NULL, &pool))
@@ -163,10 +168,22 @@ static struct glimpse borrow(const struct running *running, const struct landmar
 	return g_array_index(pool, struct glimpse, scramble(end->time) % choices);
 }
 
+static const struct thread_runs *runs_of(const struct running *running,
+					 const struct thread_history *thread)
+{
+	struct thread_runs *runs = g_hash_table_lookup(running->threads, thread);
+
+	if (!runs) {
+		runs = read_runs(thread);
+		g_hash_table_insert(running->threads, (void *)thread, runs);
+	}
+	return runs;
+}
+
 struct glimpse running_at(const struct running *running, const struct thread_history *thread,
 			  int64_t since, int64_t time, int64_t *until)
 {
-	const struct thread_runs *runs = g_hash_table_lookup(running->threads, thread);
+	const struct thread_runs *runs = runs_of(running, thread);
 	const guint ahead = FIRST_ABOVE(runs->landmarks, struct landmark, time, time);
 	const struct landmark *end = landmark_at(runs, ahead);
 	const struct glimpse *glimpses = (const struct glimpse *)runs->glimpses->data;

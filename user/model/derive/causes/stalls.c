@@ -84,6 +84,18 @@ static bool gather_visits(struct loop *loop)
 	       (loop->rests >= LEAST_RESTS || polls >= LEAST_POLLS);
 }
 
+static bool has_long_absence(const struct loop *loop)
+{
+	for (guint i = 0; i < loop->visits->len; i++) {
+		const int64_t back = i + 1 < loop->visits->len ? visit_at(loop, i + 1)->start
+							       : loop->thread->end;
+
+		if (back - visit_at(loop, i)->end >= SHORTEST_STALL_NS)
+			return true;
+	}
+	return false;
+}
+
 static int64_t median_of(GArray *lengths)
 {
 	sort_by_time(lengths);
@@ -347,7 +359,7 @@ int derive_stalls(sqlite3 *db, const struct history *history, struct error *err)
 			cores,	 .stalls = g_array_set_size(stalls, 0)
 		};
 
-		if (!gather_visits(&loop))
+		if (!gather_visits(&loop) || !has_long_absence(&loop))
 			continue;
 		find_usual(&loop);
 		gather_cores(&loop);
