@@ -30,9 +30,14 @@ guest-%:
 test:
 	@scripts/test
 
+# unspool, made to play a recording's events to its collector again.
+$(BUILD)/replay: $(BUILD)/tests/bench/replay.o $(OBJECTS)
+	@echo "  LINK    $@"
+	@$(CC) $(USER_CFLAGS) $(LDFLAGS) -Wl,--wrap=queue_push,--wrap=recording_finish -o $@ $^ $(USER_LIBS)
+
 # `make bench` runs every benchmark; `make bench ONLY='switch pigz' QUICK=1` checks that two run.
 .PHONY: bench
-bench: all
+bench: all $(BUILD)/replay
 	@scripts/install-packages test bench
 	@BUILD=$(BUILD) PYTHONPATH=tests /usr/bin/python3 -m bench $(if $(QUICK),--quick) $(ONLY)
 
@@ -45,4 +50,4 @@ print-user-flags:
 print-bpf-flags:
 	@printf '%s\n' $(BPF_CFLAGS)
 
--include $(UNIT_OBJECTS:.o=.d)
+-include $(UNIT_OBJECTS:.o=.d) $(BUILD)/tests/bench/replay.d

@@ -1,16 +1,20 @@
 """How long the answer takes after a run with very many listed waits."""
 
+import os
 import re
 import shutil
 import subprocess
 import time
 from functools import partial
+from pathlib import Path
 
 from bench import tracers
 from bench.estimate import Figures
 from bench.framework import Bench, benchmark
 from bench.measure import time_command
+from support.marks import MARKS, client
 from support.paths import ROOT, UNSPOOL
+from support.process import Process
 from support.programs import program
 
 PERF = "perf record -g -e cs, and perf report"
@@ -68,3 +72,74 @@ def answer(bench: Bench) -> None:
     ]:
         bench.row(what, rounds.value("unspool", key, 1e9), "s")
         bench.row("  that / perf", rounds.ratio("unspool", PERF, key), "", goal)
+
+
+def summarize(raw: Path, *options: object) -> Figures:
+    """`unspool report` on raw/ alone: the time to its first line, and its memory by then."""
+    for database in raw.glob("*/*.db"):
+        database.unlink()
+    command = [str(word) for word in [UNSPOOL, "report", raw, *options]]
+    start = time.monotonic_ns()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout
+        if not process.stdout.readline():
+            raise RuntimeError(f"printed nothing: {command}")
+        wall_ns = time.monotonic_ns() - start
+        process.stdout.read()
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    return {"wall_ns": wall_ns, "resident": usage.ru_maxrss * 1024}
+
+
+def ten_times(bench: Bench, name: str, app: list[object], size: int) -> tuple[Path, Path]:
+    """Records `app` with `size` for SIZE, and ten times that, and compares summaries."""
+    short, long = bench.directory / f"{name}-short", bench.directory / f"{name}-long"
+    for directory, amount in (short, size), (long, 10 * size):
+        words = [str(word).replace("SIZE", str(amount)) for word in app]
+        collect = [UNSPOOL, "collect", "--type=none", "-o", directory]
+        time_command(*collect, *words, directory=bench.directory)
+    variants = {"short": partial(summarize, short), "long": partial(summarize, long)}
+    rounds = bench.rounds(variants, seconds=0, at_least=1)
+    for variant in variants:
+        bench.row(f"{name}, {variant}: to the summary", rounds.value(variant, "wall_ns", 1e9), "s")
+    bench.row("  long / short", rounds.ratio("long", "short", "wall_ns"), "", 3)
+    bench.row("  memory, long", rounds.value("long", "resident", 1e6), "MB", 300)
+    return short, long
+
+
+@benchmark("long-answer")
+def long_answer(bench: Bench) -> None:
+    """From raw/ alone: those naps for 10 s and 100 s, and 1 and 10 million marks."""
+    milliseconds = bench.size(10_000)
+    marks = [*MARKS, client("marked"), "mark_loop", "SIZE", 2_000_000]
+    ten_times(bench, "marks", marks, bench.size(1_000_000))
+    short, long = ten_times(bench, "naps", [program("nappers"), 200, "SIZE"], milliseconds)
+
+    def second_at(middle: int) -> list[str]:
+        return ["--from", f"{middle}ms", "--to", f"{middle + milliseconds // 10}ms"]
+
+    variants = {
+        "short": partial(summarize, short, *second_at(milliseconds // 2)),
+        "long": partial(summarize, long, *second_at(5 * milliseconds)),
+    }
+    rounds = bench.rounds(variants, seconds=0, at_least=3)
+    bench.row("one second of the long naps", rounds.value("long", "wall_ns", 1e9), "s")
+    bench.row("  that / of the short", rounds.ratio("long", "short", "wall_ns"), "", 1.5)
+
+
+@benchmark("replay")
+def replay(bench: Bench) -> None:
+    """The events of 3 s of those naps, played five times into the collector."""
+    collect = [UNSPOOL.with_name("replay"), "collect", "--duration", bench.size(3000) / 1000]
+    with Process(program("nappers"), 200, 60_000) as app:
+        with Process(*collect, "-p", app.pid, cwd=bench.directory) as collector:
+            if collector.wait() != 0:
+                raise RuntimeError(f"failed: {collector}")
+    played = collector.truth
+    kept = f"SELECT 'kept=' || count(*) FROM off_cpu WHERE end_ns > {played['replayed_from_ns']}"
+    with Process(UNSPOOL, "query", kept, "--format=csv", cwd=bench.directory) as query:
+        if query.wait(timeout=600) != 0:
+            raise RuntimeError(f"failed: {query}")
+    bench.row("events taken in a second", 1000 * played["events"] / played["took_ns"], "million")
+    bench.row("  the time for each", played["took_ns"] / played["events"], "ns", 1000)
+    lost = played["lost"] + played["waits"] - query.truth["kept"]
+    bench.row(f"lost of {played['events']:,}", lost, "", 0)

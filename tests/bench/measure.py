@@ -9,10 +9,12 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from threading import Barrier
 
 from bench.estimate import Figures, Rounds
 from bench.framework import Bench, need
@@ -101,7 +103,9 @@ def attach(tracer: Tracer, pid: int, directory: Path) -> Process:
     return process
 
 
-def measure(workload: Workload, tracer: Tracer, directory: Path) -> Figures:
+def measure(
+    workload: Workload, tracer: Tracer, directory: Path, start: Barrier | None = None
+) -> Figures:
     """The tracer works in `directory`, which is emptied first. Beside the workload's own figures:
 
     wall_ns, cpu_ns   of the workload alone
@@ -126,6 +130,8 @@ def measure(workload: Workload, tracer: Tracer, directory: Path) -> Figures:
         owner = cleanup.enter_context(attach(tracer, pid, directory)) if tracer.attaches else watch
         pids = list({owner.pid, *descendants(owner.pid)} - {pid, int(figures["stopwatch_pid"])})
 
+        if start:
+            start.wait(TIMEOUT)
         tracer_before = cpu_ns(pids)
         watch.go()
         figures |= workload.client() if workload.client else {}
@@ -169,3 +175,36 @@ def compare(
         for name, tracer in {"none": Tracer(), **tracers}.items()
     }
     return bench.rounds(variants, seconds, at_least)
+
+
+def side_by_side(bench: Bench, make: Callable[[], Workload], tracer: Tracer, count: int) -> Rounds:
+    """Rounds of the variants "none" and "traced", which run at once and take turns on one CPU.
+
+    Whatever slows that CPU then slows both, so their CPU times differ by little but the tracer.
+    """
+    cpus = os.sched_getaffinity(0)
+    cpu = min(cpus)
+
+    def elsewhere(client: Callable[[], Figures]) -> Figures:
+        os.sched_setaffinity(0, cpus - {cpu} or cpus)
+        try:
+            return client()
+        finally:
+            os.sched_setaffinity(0, cpus)
+
+    def run(name: str, start: Barrier) -> Figures:
+        workload = make()
+        client = partial(elsewhere, workload.client) if workload.client else None
+        pinned = Workload(["taskset", "-c", cpu, *workload.command], client)
+        return measure(
+            pinned, tracer if name == "traced" else Tracer(), bench.directory / name, start
+        )
+
+    names = ["none", "traced"]
+    results = []
+    with ThreadPoolExecutor(len(names)) as pool:
+        for _ in range(1 if bench.quick else count):
+            figures = pool.map(partial(run, start=Barrier(len(names))), names)
+            results.append(dict(zip(names, figures)))
+            names.reverse()
+    return Rounds(results)

@@ -3,10 +3,13 @@
 Most runs take a second or more, and include the reading of its modules, which is done once.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 from bench import tracers, workloads
 from bench.estimate import Rounds
 from bench.framework import Bench, benchmark
-from bench.measure import Workload, compare, measure
+from bench.measure import Workload, compare, measure, side_by_side
 
 
 def beside_peers(
@@ -94,3 +97,18 @@ def redis(bench: Bench) -> None:
     bench.row("99th percentile, untraced", rounds.value("none", "p99_ns", 1000), "us")
     for name in ["unspool", *tracers.WAIT_PEERS]:
         bench.row(f"added to it by {name}", rounds.added(name, "p99_ns", unit=1000), "us")
+
+
+@benchmark("cpu-time")
+def cpu_time(bench: Bench) -> None:
+    """CPU time added, with a traced and an untraced copy taking turns on one CPU."""
+    workloads.text_file(bench.directory)
+    makers: list[tuple[str, Callable[[], Workload], float]] = [
+        ("pigz", partial(workloads.pigz, bench.directory, bench.size(50)), 1),
+        ("redis", partial(workloads.redis, bench.size(120_000)), 3),
+        ("the build", partial(workloads.build, bench.size(40)), 3),
+    ]
+    for name, make, goal in makers:
+        rounds = side_by_side(bench, make, tracers.unspool(), 8)
+        bench.row(f"to {name} itself", rounds.percent_added("traced", "cpu_ns"), "%", goal)
+        bench.row("  with the collector's", rounds.percent_added("traced", "busy_ns"), "%")
