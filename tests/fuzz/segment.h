@@ -42,7 +42,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 	length = payload->len;
 	g_byte_array_set_size(payload, length + 64);
 	g_byte_array_set_size(payload, LLVMFuzzerMutate(payload->data, length, payload->len));
-	if (!chunk_pack(packer, chunk.kind, chunk.sequence, payload, packed) ||
+	if (!chunk_pack(packer, chunk.kind, chunk.sequence, payload, ALL_TIME, packed) ||
 	    size - chunk.size + packed->len > max_size)
 		return size;
 
