@@ -75,7 +75,7 @@ def answer(bench: Bench) -> None:
 
 
 def summarize(raw: Path, *options: object) -> Figures:
-    """`unspool report` on raw/ alone: the time to its first line, and its memory by then."""
+    """`unspool report` on raw/ alone: the time to its first line, and its peak memory."""
     for database in raw.glob("*/*.db"):
         database.unlink()
     command = [str(word) for word in [UNSPOOL, "report", raw, *options]]

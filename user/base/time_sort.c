@@ -1,4 +1,4 @@
-/* A radix sort: for millions of events, comparing through a callback takes five times as long. */
+/* A radix sort: for millions of events, comparing through a callback is too slow. */
 #include "base/time_sort.h"
 
 #include <stdbool.h>

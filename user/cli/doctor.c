@@ -106,8 +106,7 @@ static void show_next_steps(enum access_level level)
 	const bool runs_bpf = kernel_has_bpf_basics();
 	const bool has_btf = kernel_has_own_types();
 	const bool is_root = geteuid() == 0;
-	const bool lacks_capabilities = !has_capability(CAP_SYS_ADMIN) &&
-					!(has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
+	const bool lacks_capabilities = !has_tracing_capabilities();
 	struct error refusal;
 
 	puts("\nThe next step up is any one of these:");

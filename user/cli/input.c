@@ -7,10 +7,8 @@
 #include "cli/narrowing_values.h"
 #include "cli/symbol_path.h"
 #include "model/bounds.h"
-#include "model/chosen_threads.h"
 #include "model/import/trace.h"
 #include "model/runtimes/runtimes.h"
-#include "model/spans.h"
 #include "output/progress.h"
 
 #define FIELD(name) offsetof(struct input_config, name)
@@ -123,8 +121,7 @@ int input_open(const struct input_config *input, struct model **model, struct er
 		.context = input->symbol_path,
 		.filter = &input->filter,
 		.is_brief = input->is_for_summary && !input->traces[0] &&
-			    !filter_chooses_threads(&input->filter) &&
-			    !filter_cuts_time(&input->filter),
+			    !filter_narrows(&input->filter),
 	};
 	g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(g_free);
 	int rc = inputs_add_traces(traces, input->traces, err);

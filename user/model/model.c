@@ -48,6 +48,10 @@ int model_connect(const char *path, int flags, struct model **model, struct erro
 	return rc;
 }
 
+/* A model that fails is thrown away, so it needs no journal. */
+#define SCRATCH_PRAGMAS \
+	"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA main.locking_mode = EXCLUSIVE;"
+
 /* The file loses its name at once, so that nothing is left behind however the program ends. */
 static int connect_scratch(struct model **model, struct error *err)
 {
@@ -104,10 +108,7 @@ int model_create(struct model **model, struct error *err)
 
 	if (rc < 0)
 		return rc;
-	/* A model that fails is thrown away, so it needs no journal. */
-	rc = sql_run_format((*model)->db, err,
-			    "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-			    "PRAGMA main.locking_mode = EXCLUSIVE; PRAGMA user_version = %d; BEGIN",
+	rc = sql_run_format((*model)->db, err, SCRATCH_PRAGMAS "PRAGMA user_version = %d; BEGIN",
 			    (int)model_schema_checksum());
 	while (rc == 0 && (file = embedded_next("model/schema/", file)))
 		rc = sql_run_file((*model)->db, file->path, err);
@@ -126,10 +127,7 @@ int model_clone(const struct model *from, struct model **model, struct error *er
 	int rc = connect_scratch(model, err);
 
 	if (rc == 0)
-		rc = sql_run((*model)->db,
-			     "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-			     "PRAGMA main.locking_mode = EXCLUSIVE",
-			     err);
+		rc = sql_run((*model)->db, SCRATCH_PRAGMAS, err);
 	if (rc < 0)
 		return rc;
 	backup = sqlite3_backup_init((*model)->db, "main", from->db, "main");

@@ -112,6 +112,9 @@ struct model_filter {
 	const char *range;			 /* a glob on the name of a range of marks */
 };
 
+/* Whether it leaves out any thread or any time. */
+bool filter_narrows(const struct model_filter *filter);
+
 /*
  * Shadows the tables and views with TEMP ones, so that every later query sees only what passes.
  * Call it once. It fails if nothing passes, and does nothing for an empty filter. It sets the

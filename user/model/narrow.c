@@ -222,11 +222,16 @@ static int derive_again(sqlite3 *db, struct error *err)
 	return rc < 0 ? rc : derive_stack_time(store, db, err);
 }
 
+bool filter_narrows(const struct model_filter *filter)
+{
+	return filter_chooses_threads(filter) || filter_cuts_time(filter);
+}
+
 int model_narrow(struct model *model, const struct model_filter *filter, struct error *err)
 {
 	int rc;
 
-	if (!filter || (!filter_chooses_threads(filter) && !filter_cuts_time(filter)))
+	if (!filter || !filter_narrows(filter))
 		return 0;
 	model->is_narrowed = true;
 	rc = model_complete(model, err);

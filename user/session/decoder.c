@@ -166,9 +166,12 @@ static size_t keep_rows(struct decoder *decoder, struct record_batch *batch,
 {
 	const struct time_columns columns = time_columns_of(batch->type);
 	int64_t *cells = &g_array_index(decoder->cells, int64_t, 0);
-	g_autofree size_t *kept = g_new(size_t, batch->rows);
+	g_autofree size_t *kept = NULL;
 	size_t count = 0;
 
+	if (range.first_ns == ALL_TIME.first_ns && range.last_ns == ALL_TIME.last_ns)
+		return batch->rows;
+	kept = g_new(size_t, batch->rows);
 	for (size_t row = 0; row < batch->rows; row++)
 		if (time_ranges_meet(time_range_of_row(columns, cells, batch->rows, row), range))
 			kept[count++] = row;

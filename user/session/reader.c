@@ -83,6 +83,11 @@ bool session_has_segments(const char *session_dir)
 	return list_segments(session_dir, numbers, &ignored) == 0 && numbers->len;
 }
 
+static char *segment_path(const char *session_dir, uint32_t number)
+{
+	return g_strdup_printf("%s/raw/" SEGMENT_NAME_FORMAT, session_dir, number);
+}
+
 int64_t session_raw_bytes(const char *session_dir)
 {
 	g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint32_t));
@@ -90,8 +95,8 @@ int64_t session_raw_bytes(const char *session_dir)
 
 	list_segments(session_dir, numbers, &(struct error){ 0 });
 	for (guint i = 0; i < numbers->len; i++) {
-		g_autofree char *path = g_strdup_printf("%s/raw/" SEGMENT_NAME_FORMAT, session_dir,
-							g_array_index(numbers, uint32_t, i));
+		g_autofree char *path =
+			segment_path(session_dir, g_array_index(numbers, uint32_t, i));
 		struct stat status;
 
 		bytes += stat(path, &status) == 0 ? status.st_size : 0;
@@ -102,7 +107,7 @@ int64_t session_raw_bytes(const char *session_dir)
 /* One that was aged out meanwhile, or is not a plain file or a link to one, is read as empty. */
 static int read_segment(const char *dir, uint32_t number, GByteArray *bytes, struct error *err)
 {
-	g_autofree char *path = g_strdup_printf("%s/raw/" SEGMENT_NAME_FORMAT, dir, number);
+	g_autofree char *path = segment_path(dir, number);
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	struct stat status;
 	ssize_t count = 1;

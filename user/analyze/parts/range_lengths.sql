@@ -1,5 +1,5 @@
--- How many of the ranges that ended had each name and length. There may be millions, so this is the
--- one pass over them that the summary makes. A trace's are not told apart by length.
+-- How many of the ranges that ended had each name and length. There may be millions, so they are
+-- counted once for all who ask. A trace's are not told apart by length.
 CREATE TEMP TABLE range_length (
 	name TEXT, is_range INTEGER, ns INTEGER, count INTEGER, total_ns INTEGER, UNIQUE (ns, name, is_range)
 );

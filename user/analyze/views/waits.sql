@@ -40,7 +40,7 @@ SELECT total_ns, idle_ns, waits, max_ns, bytes, call, object, 0 AS estimated FRO
 
 -- section: longest Longest waits
 -- rows: 10 of many
--- The rows of the view `waits`. Going through its joins takes twice as long.
+-- The rows of the view `waits`. Going through its joins is slower.
 SELECT woken_ns - start_ns AS wait_ns, start_ns, (SELECT tid FROM thread WHERE id = thread_id) AS tid,
 	(SELECT name FROM thread WHERE id = thread_id) AS thread, kind, coalesce(call, syscall) AS call,
 	coalesce(object, (

@@ -298,8 +298,7 @@ int check_may_load_bpf(struct error *err)
 		return fail(err, -EPERM,
 			    "the kernel is locked down for confidentiality, so BPF cannot read it; "
 			    "boot with lockdown=integrity");
-	if (!has_capability(CAP_SYS_ADMIN) &&
-	    !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
+	if (!has_tracing_capabilities())
 		return fail(err, -EPERM,
 			    "tracing with BPF needs the capabilities CAP_BPF and CAP_PERFMON; %s",
 			    privileges_remedy());

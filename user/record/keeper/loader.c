@@ -53,11 +53,6 @@ static int note_targets(const struct loader *loader, const struct attach_plan *p
 		  : 0;
 }
 
-static bool lacks(const struct loader *loader, enum kernel_feature feature)
-{
-	return loader->programs.fit.missing_features & feature;
-}
-
 static int add_link(struct loader *loader, struct link link)
 {
 	g_ptr_array_add(loader->links, g_memdup2(&link, sizeof(link)));
@@ -127,7 +122,7 @@ static uint32_t give_cookie(const struct loader *loader, int event_fd, uint32_t 
 {
 	uint64_t id;
 
-	if (!lacks(loader, FEATURE_COOKIES))
+	if (!programs_lack(&loader->programs, FEATURE_COOKIES))
 		return cookie;
 	if (cookie && ioctl(event_fd, PERF_EVENT_IOC_ID, &id) == 0)
 		bpf_map_update_elem(programs_map_fd(&loader->programs, "event_cookies"), &id,
@@ -176,7 +171,7 @@ static int start_holder(struct loader *loader, struct error *err)
 {
 	const struct programs *programs = &loader->programs;
 
-	if (!programs->has_uprobes || !lacks(loader, FEATURE_SLEEPABLE_UPROBES))
+	if (!programs->has_uprobes || !programs_lack(programs, FEATURE_SLEEPABLE_UPROBES))
 		return 0;
 	loader->holder = holder_start(programs);
 	return loader->holder ? 0
@@ -326,7 +321,9 @@ static char *path_of_file(const struct loader *loader, int fd, uint64_t cookie)
 {
 	GString *path = g_string_new(NULL);
 
-	for (int bit = 0; bit < COOKIE_PATH_BYTES / 2 && lacks(loader, FEATURE_COOKIES); bit++)
+	for (int bit = 0;
+	     bit < COOKIE_PATH_BYTES / 2 && programs_lack(&loader->programs, FEATURE_COOKIES);
+	     bit++)
 		g_string_append(path, cookie >> bit & 1 ? "/." : "//");
 	g_string_append_printf(path, "/proc/self/fd/%d", fd);
 	return g_string_free(path, FALSE);
@@ -337,7 +334,8 @@ int loader_attach_uprobe(struct loader *loader, const char *program, int file_fd
 {
 	const struct bpf_program *found = programs_find(&loader->programs, program);
 	LIBBPF_OPTS(bpf_uprobe_opts, options,
-		    .bpf_cookie = lacks(loader, FEATURE_COOKIES) ? 0 : site->cookie,
+		    .bpf_cookie =
+			    programs_lack(&loader->programs, FEATURE_COOKIES) ? 0 : site->cookie,
 		    .ref_ctr_offset = site->semaphore_offset, .retprobe = site->at_return);
 	g_autofree char *path = path_of_file(loader, file_fd, site->cookie);
 	struct link link = { .pid = site->pid };

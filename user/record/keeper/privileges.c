@@ -90,6 +90,12 @@ bool has_capability(cap_value_t capability)
 	return has;
 }
 
+bool has_tracing_capabilities(void)
+{
+	return has_capability(CAP_SYS_ADMIN) ||
+	       (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
+}
+
 bool has_any_capability(void)
 {
 	cap_t held = cap_get_proc();

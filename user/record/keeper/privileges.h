@@ -28,6 +28,7 @@ int account_become(const struct account *account, struct error *err);
 
 bool has_any_capability(void);
 bool has_capability(cap_value_t capability);
+bool has_tracing_capabilities(void);
 
 /* What this user can do about a lack of capabilities. */
 const char *privileges_remedy(void);

@@ -53,14 +53,9 @@ int programs_map_fd(const struct programs *programs, const char *name)
 	return bpf_map__fd(map_named(programs, name));
 }
 
-static bool lacks(const struct programs *programs, uint32_t features)
-{
-	return programs->fit.missing_features & features;
-}
-
 static bool uses_fallback_build(const struct programs *programs)
 {
-	return lacks(programs, ~(uint32_t)FEATURE_OPEN_MAPS);
+	return programs_lack(programs, ~(uint32_t)FEATURE_OPEN_MAPS);
 }
 
 static void choose_programs(struct programs *programs, struct settings *settings)
@@ -68,8 +63,8 @@ static void choose_programs(struct programs *programs, struct settings *settings
 	const enum resume_hook hook =
 		settings->stack_at_switch_out ? RESUME_UNSEEN : kernel_resume_hook();
 	const bool adopts = settings->target_kind != TARGET_LAUNCH;
-	const bool iterates = !lacks(programs, FEATURE_BTF);
-	const bool sleeps = !lacks(programs, FEATURE_SLEEPABLE_ITERATORS);
+	const bool iterates = !programs_lack(programs, FEATURE_BTF);
+	const bool sleeps = !programs_lack(programs, FEATURE_SLEEPABLE_ITERATORS);
 	const struct {
 		const char *name;
 		bool is_wanted;
@@ -87,7 +82,7 @@ static void choose_programs(struct programs *programs, struct settings *settings
 		{ "take_snapshot_awake", iterates && !sleeps },
 		{ "take_snapshot_of", !iterates },
 		{ "check_types", !iterates },
-		{ "note_holder", lacks(programs, FEATURE_SLEEPABLE_UPROBES) },
+		{ "note_holder", programs_lack(programs, FEATURE_SLEEPABLE_UPROBES) },
 	};
 	struct bpf_program *program;
 
@@ -135,14 +130,14 @@ static void size_maps(struct programs *programs, const struct attach_plan *plan)
 		 plan->adds_targets ? MAX_TARGET_PIDS : MAX(plan->pid_count, 1));
 	if (settings->hooked_classes)
 		size_map(programs, "syscall_sums", SYSCALL_SUM_ENTRIES);
-	if (lacks(programs, FEATURE_COOKIES))
+	if (programs_lack(programs, FEATURE_COOKIES))
 		size_map(programs, "event_cookies",
 			 (uint32_t)libbpf_num_possible_cpus() * plan->event_count);
 	if (uses_fallback_build(programs)) {
 		programs->fit.thread_limit = thread_table_size();
 		size_map(programs, "threads", programs->fit.thread_limit);
 	}
-	if (lacks(programs, FEATURE_SLEEPABLE_ITERATORS))
+	if (programs_lack(programs, FEATURE_SLEEPABLE_ITERATORS))
 		size_map(programs, "read_owners", programs->fit.thread_limit);
 }
 
@@ -175,14 +170,15 @@ static void prepare_uprobes(struct programs *programs, const struct attach_plan 
 		return;
 	size_map(programs, "probed_threads", PROBED_THREADS);
 	size_map(programs, "probe_scratch", PROBED_THREADS);
-	programs->has_uprobe_links = !lacks(programs, FEATURE_COOKIES) && uprobe_links_work();
+	programs->has_uprobe_links =
+		!programs_lack(programs, FEATURE_COOKIES) && uprobe_links_work();
 	bpf_object__for_each_program (program, programs->object) {
 		if (!program_is_uprobe(program))
 			continue;
 		if (programs->has_uprobe_links)
 			bpf_program__set_expected_attach_type(program, UPROBE_LINK_ATTACH_TYPE);
 		/* Those that time --probe's calls never sleep, and are cheaper for it. */
-		if (!lacks(programs, FEATURE_SLEEPABLE_UPROBES) &&
+		if (!programs_lack(programs, FEATURE_SLEEPABLE_UPROBES) &&
 		    !g_str_has_prefix(bpf_program__name(program), "on_call"))
 			bpf_program__set_flags(program, BPF_F_SLEEPABLE);
 	}
@@ -283,7 +279,7 @@ int programs_load(const struct attach_plan *plan, struct programs *programs, str
 		return rc;
 	prepare_uprobes(programs, plan);
 	settings.has_uprobes = programs->has_uprobes;
-	if (lacks(programs, FEATURE_ALLOCATOR))
+	if (programs_lack(programs, FEATURE_ALLOCATOR))
 		preallocate_maps(programs);
 	rc = bpf_map__set_initial_value(map_named(programs, ".rodata.settings"), &settings,
 					sizeof(settings));

@@ -13,6 +13,12 @@ struct programs {
 	bool has_uprobe_links; /* then a uprobe takes no capability */
 };
 
+/* Whether the kernel lacks any of these, which are made of enum kernel_feature. */
+static inline bool programs_lack(const struct programs *programs, uint32_t features)
+{
+	return programs->fit.missing_features & features;
+}
+
 /* Differs between builds whose BPF programs differ. */
 uint64_t programs_fingerprint(void);
 

@@ -33,7 +33,7 @@ static uint64_t capabilities_to_serve(const struct server *server)
 		       CAPABILITY_BIT(CAP_CHECKPOINT_RESTORE);
 	const struct programs *programs = server->loader ? loader_programs(server->loader) : NULL;
 
-	if (programs && programs->fit.missing_features & (FEATURE_OPEN_MAPS | FEATURE_BTF))
+	if (programs && programs_lack(programs, FEATURE_OPEN_MAPS | FEATURE_BTF))
 		set |= CAPABILITY_BIT(has_capability(CAP_BPF) ? CAP_BPF : CAP_SYS_ADMIN);
 	if (plan->app_pid)
 		set |= CAPABILITY_BIT(CAP_KILL);

@@ -7,7 +7,7 @@
 #include "record/stacks/state.h"
 #include "record/stacks/symbols/ranges.h"
 
-/* Each megabyte delays the app's start by about 10 ms. */
+/* Bounded, as reading it delays the app's start. */
 #define EARLY_CODE_BYTES (8 << 20)
 
 static void free_hand_over(void *hand_over)
