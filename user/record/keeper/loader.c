@@ -15,6 +15,7 @@
 #include "record/keeper/holder.h"
 #include "record/keeper/perf_events.h"
 #include "record/keeper/programs.h"
+#include "record/keeper/timers.h"
 
 /* Detaching a uprobe waits about a tenth of a second, so many are detached side by side. */
 #define DETACHING_THREADS 256
@@ -34,8 +35,8 @@ struct loader {
 	struct holder *holder; /* may be NULL */
 	GPtrArray *links;      /* of struct link; a uprobe's id is its index */
 	struct bpf_link *iterators[TASK_ITERATORS];
-	GArray *timer_fds; /* by CPU; -1 for one that is offline */
-	GQueue detachers;  /* of GThread. A pool's idle threads would keep their capabilities */
+	struct timers timers;
+	GQueue detachers; /* of GThread. A pool's idle threads would keep their capabilities */
 	struct debugged_list debugged;
 	unsigned int kept_links;
 };
@@ -151,7 +152,7 @@ static int attach_samplers(struct loader *loader, const struct attach_plan *plan
 		if (rc)
 			return rc;
 		if (i == 0)
-			g_array_index(loader->timer_fds, int, cpu) = fd;
+			g_array_index(loader->timers.fds, int, cpu) = fd;
 	}
 	return 0;
 }
@@ -188,7 +189,8 @@ int loader_start(const struct attach_plan *plan, struct loader **loader, struct 
 
 	*loader = made;
 	made->links = g_ptr_array_new();
-	made->timer_fds = g_array_new(FALSE, FALSE, sizeof(int));
+	made->timers.fds = g_array_new(FALSE, FALSE, sizeof(int));
+	made->timers.mean_period_ns = (int64_t)plan->events[0].period;
 
 	rc = programs_load(plan, &made->programs, err);
 	if (!rc)
@@ -198,7 +200,7 @@ int loader_start(const struct attach_plan *plan, struct loader **loader, struct 
 	if (!rc)
 		rc = attach_hooks(made, err);
 	for (int cpu = 0; cpu < cpus && !rc; cpu++) {
-		g_array_append_val(made->timer_fds, offline);
+		g_array_append_val(made->timers.fds, offline);
 		rc = attach_samplers(made, plan, cpu, err);
 	}
 	return rc;
@@ -243,7 +245,7 @@ void loader_stop(struct loader *loader)
 	while (loader->detachers.length)
 		g_thread_join(g_queue_pop_head(&loader->detachers));
 	memset(loader->iterators, 0, sizeof(loader->iterators));
-	g_array_set_size(loader->timer_fds, 0);
+	g_array_set_size(loader->timers.fds, 0);
 }
 
 bool loader_keeps_uprobes(const struct loader *loader)
@@ -253,12 +255,17 @@ bool loader_keeps_uprobes(const struct loader *loader)
 
 void loader_release_uprobes(struct loader *loader)
 {
-	for (guint i = 0; i < loader->links->len; i++) {
+	for (guint i = 0; loader->kept_links && i < loader->links->len; i++) {
 		const struct link *link = loader->links->pdata[i];
 
 		if (link && link->kept_for)
 			detach(loader, i, 0);
 	}
+}
+
+int64_t loader_vary_timers(struct loader *loader)
+{
+	return timers_vary(&loader->timers);
 }
 
 int loader_add_target(struct loader *loader, pid_t pid, struct error *err)
@@ -304,11 +311,11 @@ int loader_iterator_fd(const struct loader *loader, int iterator)
 
 int loader_timer_fd(const struct loader *loader, int cpu)
 {
-	if (cpu < 0 || (guint)cpu >= loader->timer_fds->len)
+	if (cpu < 0 || (guint)cpu >= loader->timers.fds->len)
 		return -ERANGE;
-	return g_array_index(loader->timer_fds, int, cpu) < 0
+	return g_array_index(loader->timers.fds, int, cpu) < 0
 		       ? -ENODEV
-		       : g_array_index(loader->timer_fds, int, cpu);
+		       : g_array_index(loader->timers.fds, int, cpu);
 }
 
 const struct programs *loader_programs(const struct loader *loader)

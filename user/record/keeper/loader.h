@@ -28,6 +28,9 @@ bool loader_keeps_uprobes(const struct loader *loader);
 /* Detaches those whose debugger has left. */
 void loader_release_uprobes(struct loader *loader);
 
+/* See timers.h. Returns the time after which to call it again. */
+int64_t loader_vary_timers(struct loader *loader);
+
 int loader_add_target(struct loader *loader, pid_t pid, struct error *err);
 void loader_remove_target(struct loader *loader, pid_t pid);
 

@@ -178,7 +178,8 @@ static void ask_for_samples(struct perf_event_attr *attr, const struct attach_pl
 
 	attr->type = event->type;
 	attr->config = event->config;
-	attr->sample_period = event->period;
+	/* An inherited timer cannot be varied as in timers.h. This keeps it off round numbers. */
+	attr->sample_period = event->period + (index == 0 ? event->period / 97 : 0);
 	attr->sample_type |= PERF_SAMPLE_ID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user = SAMPLED_REGISTERS;
 	attr->sample_stack_user = plan->settings.stack_depth ? STACK_COPY_BYTES : sizeof(uint64_t);

@@ -251,9 +251,15 @@ static void await_request(const struct server *server, int socket_fd)
 {
 	struct pollfd wanted = { .fd = socket_fd, .events = POLLIN };
 
-	while (server->loader && loader_keeps_uprobes(server->loader) &&
-	       poll(&wanted, 1, DEBUGGER_POLL_MS) == 0)
+	while (server->loader) {
+		int64_t ns = loader_vary_timers(server->loader);
+
+		if (loader_keeps_uprobes(server->loader))
+			ns = MIN(ns, DEBUGGER_POLL_MS * NS_PER_MS);
+		if (ppoll(&wanted, 1, &(struct timespec){ ns / NS_PER_S, ns % NS_PER_S }, NULL))
+			return;
 		loader_release_uprobes(server->loader);
+	}
 }
 
 /* In a child with no capabilities, so that unspool need not wait for the debugger. */
