@@ -313,6 +313,17 @@ static void saturated_loop(char **arguments)
 	}
 }
 
+/* A loop that is mostly idle, so that its one stall has most of the CPU time. */
+static void idle_loop(char **arguments)
+{
+	(void)arguments;
+	for (int i = 0; i < 100; i++) {
+		wait_for_event(2);
+		if (i == 50)
+			rebuild_table();
+	}
+}
+
 SCENARIOS(SCENARIO(convoy), SCENARIO(short_sections), SCENARIO(never_released),
 	  SCENARIO(shared_helper), SCENARIO(ping_pong), SCENARIO(polling_launcher), SCENARIO(chain),
-	  SCENARIO(dispatcher), SCENARIO(saturated_loop))
+	  SCENARIO(dispatcher), SCENARIO(saturated_loop), SCENARIO(idle_loop))

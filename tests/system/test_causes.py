@@ -182,6 +182,12 @@ def test_a_loop_that_never_blocks_can_stall(unspool):
     assert stall.end_ns - stall.start_ns > 150 * MS and stall.state == "running"
 
 
+def test_what_ran_in_a_stall_is_not_a_hot_function_too(unspool):
+    session = unspool.collect(program("causes"), "idle_loop")
+    found = advise(unspool, session)
+    assert "running in burn" in found["stall"]["summary"] and "hot-function" not in found
+
+
 @pytest.mark.parametrize("policy", ["passive", "active"])
 def test_the_uneven_loop_is_named(unspool, policy):
     app = program("omp_triangle", flags=["-fopenmp"])

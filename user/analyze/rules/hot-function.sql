@@ -18,11 +18,14 @@ WHERE function NOT IN ('[unknown]', '[jit]') AND function NOT GLOB '*+0x*'
 GROUP BY function, module HAVING 2 * sum(total_ns * in_kernel) <= sum(total_ns);
 
 -- A team that spends its time in the one function that it exists to run is working as meant.
--- So is a job's rank, unless it is late, which the rule late-rank says.
+-- So is a job's rank, unless it is late, which the rule late-rank says. What mostly ran in a loop's
+-- long stalls is named by the rule stall.
 CREATE TEMP TABLE hot AS
 SELECT own.*, 100.0 * total_ns / running_ns AS share_pct FROM own, run
 WHERE total_ns >= max(:min_pct / 100.0 * running_ns, :min_ms * 1e6) AND active_ns >= elapsed_ns / 4
 	AND at_least(total_ns, sample_ns) >= :min_pct / 125.0 * running_ns
+	AND total_ns > 2 * (SELECT total(end_ns - start_ns) FROM stall s JOIN site USING (stack_id)
+		WHERE s.state = 'running' AND site.function = own.function AND end_ns - start_ns >= :min_ms * 1e6)
 	AND (NOT is_shared OR NOT EXISTS (SELECT 1 FROM peer_rank) AND (SELECT count(*) FROM own WHERE total_ns >= running_ns / 50) > :min_others);
 
 SELECT function AS key, total_ns AS cost_ns,
