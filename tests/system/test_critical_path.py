@@ -72,11 +72,21 @@ def test_a_timer_is_the_waker_and_not_the_thread_it_lands_on(one_core: Session) 
     assert [(sleep.waker_kind, sleep.waker_tid) for sleep in sleeps] == [("timer", None)] * 2
 
 
-def test_one_core_runs_one_thread_at_a_time(unspool: Unspool, one_core: Session) -> None:
+def test_one_core_runs_one_thread_at_a_time(unspool: Unspool) -> None:
+    session = unspool.collect(program("one_core"), options=["--trace", "sched"])
+    view = sections(unspool, session, "concurrency")
+    levels = {row["threads"]: row["total_ns"] for row in view["levels"]}
+    running = session.value("SELECT sum(running_ns) FROM threads")
+    assert levels[1] == pytest.approx(running, rel=0.01) and levels[0] > 80 * MS
+
+
+def test_estimated_concurrency_keeps_the_running_time(unspool: Unspool, one_core: Session) -> None:
+    """Short preemptions by other programs are spread evenly, so two threads may seem to overlap."""
     view = sections(unspool, one_core, "concurrency")
     levels = {row["threads"]: row["total_ns"] for row in view["levels"]}
     running = one_core.value("SELECT sum(running_ns) FROM threads")
-    assert levels[1] == pytest.approx(running, rel=0.15) and levels[0] > 80 * MS
+    assert sum(threads * ns for threads, ns in levels.items()) == pytest.approx(running, rel=0.01)
+    assert levels[1] > running / 2 and levels[0] > 80 * MS
     assert "alone" in [row["function"] for row in view["serial"]]
 
 
