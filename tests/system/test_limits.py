@@ -187,3 +187,22 @@ def test_collect_out_of_memory_fails_with_its_own_status(unspool):
     tight = capped(least_memory_to_start(unspool) + MIB)
     run = unspool.run("collect", "true", prefix=tight, status=125)
     assert "unspool: out of memory; " in run.stderr
+
+
+def test_a_recording_too_long_for_the_memory_is_refused_and_read_in_part(unspool):
+    session = unspool.collect(program("nappers"), 200, 21_000, options=["--type", "none"])
+    refusal = unspool.run("report", session, prefix=capped(128 * MIB), status=1)
+    (line,) = refusal.stderr.splitlines()
+    seconds = re.search(r"(\d+) s of the waits .* the 128 MB .* --from and --to", line)[1]
+    assert 5 <= int(seconds) <= 21
+
+    sql = (
+        "SELECT tid, start_ns, end_ns, kind FROM waits UNION ALL"
+        " SELECT tid, running_ns, runnable_ns, waiting_ns FROM threads ORDER BY 1, 2"
+    )
+    query = ["query", session, sql, "--from", 11, "--to", 11.2, "--format", "csv"]
+    part = unspool.run(*query)
+    assert "only 6.0 s to 16.2 s was read" in part.stderr and part.stdout.count("\n") > 1000
+    unspool.run("query", session, "SELECT 1")
+    whole = unspool.run(*query)
+    assert whole.stdout == part.stdout and "was read" not in whole.stderr

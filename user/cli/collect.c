@@ -138,6 +138,9 @@ static int report(struct collector *collector)
 		return build_report(collector) == EXIT_DONE ? 0 : -EIO;
 	if (child == 0) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		/* The app may still be running, and is not the one to die for a lack of memory. */
+		g_file_set_contents_full("/proc/self/oom_score_adj", "1000", -1,
+					 G_FILE_SET_CONTENTS_NONE, 0, NULL);
 		exit(build_report(collector));
 	}
 	status = collector_wait_for_child(collector, child);

@@ -1,7 +1,10 @@
 /* Puts each record of raw/ into the table of its name, field by column. */
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/free_memory.h"
 #include "model/derive/derive.h"
 #include "model/derive/stacks.h"
 #include "model/derive/steps.h"
@@ -14,6 +17,8 @@
 
 /* Most of the cost of a statement is in starting it, so one inserts many rows. */
 #define ROWS_AT_ONCE 32
+/* The least that a row of off_cpu comes to, with all that is derived from it. */
+#define BYTES_PER_WAIT 160
 
 struct destination {
 	GArray *fields; /* the indexes of those that the table has */
@@ -30,6 +35,7 @@ struct loader {
 	GString *json;
 	int64_t unknown_records;
 	struct off_cpu_store *off_cpu;
+	int64_t waits, free_bytes;
 	/* Once all definitions are in. */
 	struct stack_aliases *aliases;
 	struct waker_judge *judge;
@@ -154,6 +160,27 @@ static int insert_batch(struct loader *loader, const struct record_batch *batch,
 	return rc;
 }
 
+/* Loading takes a quarter of the memory, so this comes long before the machine runs short. */
+static int refuse_for_memory(const struct loader *loader, struct error *err)
+{
+	const GArray *rows = loader->off_cpu->last_thread->rows;
+	const int64_t start_ns = MAX(loader->part.first_ns, model_int(loader->db, "start_ns", 0));
+	const double seconds =
+		((double)off_cpu_row_at(rows, rows->len - 1)->end_ns - (double)start_ns) / NS_PER_S;
+
+	if (!part_is_possible(loader->db))
+		return fail(err, -ENOMEM,
+			    "the waits of %s need more than the %" PRId64
+			    " MB of memory that is free; open it where there is more",
+			    loader->session_dir, loader->free_bytes >> 20);
+	return fail(
+		err, -ENOMEM,
+		"%.0f s of the waits of %s would fill the %" PRId64
+		" MB of memory that is free; give --from and --to for a shorter span, or open it "
+		"where there is more",
+		seconds, loader->session_dir, loader->free_bytes >> 20);
+}
+
 static int take_batch(void *context, const struct record_batch *batch, struct error *err)
 {
 	struct loader *loader = context;
@@ -161,7 +188,9 @@ static int take_batch(void *context, const struct record_batch *batch, struct er
 	if (!loader->judge || strcmp(batch->type->name, "off_cpu") != 0)
 		return insert_batch(loader, batch, err);
 	load_off_cpu(loader->off_cpu, batch, loader->aliases, loader->judge);
-	return 0;
+	loader->waits += (int64_t)batch->rows;
+	return loader->waits > loader->free_bytes / BYTES_PER_WAIT ? refuse_for_memory(loader, err)
+								   : 0;
 }
 
 /* With the stacks known before the events, equal ones are merged and wakers judged at no cost. */
@@ -239,6 +268,7 @@ static int fill(struct model *model, const char *session_dir, const struct model
 		.destinations = destinations,
 		.json = json,
 		.off_cpu = off_cpu_store_new(),
+		.free_bytes = free_memory(),
 	};
 	struct session_visitor visitor = { .context = &loader,
 					   .records = take_batch,

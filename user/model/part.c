@@ -9,6 +9,15 @@
 /* A smaller recording loads whole in about a second. */
 #define LEAST_RAW_BYTES (8 << 20)
 
+bool part_is_possible(sqlite3 *db)
+{
+	return model_int(db, "end_ns", 0) > 0 &&
+	       !sql_int(
+		       db,
+		       "SELECT 1 FROM session WHERE key IN ('capture_range', 'keep_ns', 'storage_limit_bytes')",
+		       0);
+}
+
 int part_choose(sqlite3 *db, const char *session_dir, const struct model_filter *filter,
 		struct time_range *part, struct error *err)
 {
@@ -18,9 +27,7 @@ int part_choose(sqlite3 *db, const char *session_dir, const struct model_filter 
 
 	*part = ALL_TIME;
 	if (!filter || whole.start <= 0 || whole.end <= whole.start || whole.end > INT64_MAX / 2 ||
-	    sql_int(db,
-		    "SELECT 1 FROM session WHERE key IN ('capture_range', 'keep_ns', 'storage_limit_bytes')",
-		    0))
+	    !part_is_possible(db))
 		return 0;
 	bounds = bounds_of(filter, whole);
 	if (bounds.end <= bounds.start ||

@@ -4,6 +4,9 @@
 #include "model/model.h"
 #include "session/time_range.h"
 
+/* Once the session's keys are in `db`. */
+bool part_is_possible(sqlite3 *db);
+
 /*
  * Once the session's keys are in `db`: the part to load for this filter, or ALL_TIME. A part is
  * noted in the keys `part_start_ns` and `part_end_ns`.
