@@ -36,6 +36,15 @@ static __always_inline void count_losses(enum loss_kind kind, __u64 lost)
 
 #define count_loss(kind) count_losses(kind, 1)
 
+/* A token bucket: allows one each `gap_ns`, after a burst. `budget_ns` is its state. */
+static __always_inline bool take_token(__u64 *budget_ns, __u64 now, __u64 gap_ns, __u64 burst)
+{
+	if (*budget_ns > now + burst * gap_ns)
+		return false;
+	*budget_ns = (*budget_ns > now ? *budget_ns : now) + gap_ns;
+	return true;
+}
+
 /* 0 if it cannot be read. */
 static __always_inline __u64 kernel_word(__u64 address)
 {

@@ -99,19 +99,13 @@ static __always_inline void send_mark(struct mark_probe_event *event, __u16 call
 static __always_inline bool wants_hold(const struct mark_probe_event *event, __u64 message)
 {
 	struct probed_thread *thread;
-	__u64 now;
 
 	if (!lacks(FEATURE_SLEEPABLE_UPROBES) || (!(event->flags & MARK_TEXT_IS_NULL && message) &&
 						  event->domain_state != DOMAIN_UNREADABLE))
 		return false;
 	thread = probed_thread();
-	now = bpf_ktime_get_ns();
-	if (!thread || thread->text_budget_ns > now + TEXT_HOLD_BURST * TEXT_HOLD_PERIOD_NS)
-		return false;
-	if (thread->text_budget_ns < now)
-		thread->text_budget_ns = now;
-	thread->text_budget_ns += TEXT_HOLD_PERIOD_NS;
-	return true;
+	return thread && take_token(&thread->text_budget_ns, bpf_ktime_get_ns(),
+				    TEXT_HOLD_PERIOD_NS, TEXT_HOLD_BURST);
 }
 
 static __always_inline void send_call(struct pt_regs *regs, struct mark_probe_event *event,

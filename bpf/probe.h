@@ -43,16 +43,10 @@ static __always_inline void add_call_time(struct call_sum *sum, __u64 length_ns)
 	sum->timed++;
 }
 
-/*
- * A token bucket: allows one hit each `period_ns`, after a burst. `budget_ns` is its state, which
- * is reset by a refusal.
- */
+/* As take_token, but a refusal fills the bucket again. */
 static __always_inline bool is_within_budget(__u64 *budget_ns, __u64 period_ns, __u64 burst)
 {
-	__u64 now = bpf_ktime_get_ns();
-
-	*budget_ns = (*budget_ns > now ? *budget_ns : now) + period_ns;
-	if (*budget_ns - now <= burst * period_ns)
+	if (take_token(budget_ns, bpf_ktime_get_ns(), period_ns, burst - 1))
 		return true;
 	*budget_ns = 0;
 	return false;

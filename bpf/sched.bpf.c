@@ -128,13 +128,8 @@ static __always_inline __u64 sample_weight(__s64 *until_sample_ns, __u64 length_
 
 static __always_inline bool may_sample_first_wait(struct thread *thread, __u64 now)
 {
-	if (!thread->totals.reason.address ||
-	    thread->first_wait_budget_ns > now + FIRST_WAIT_BURST * FIRST_WAIT_GAP_NS)
-		return false;
-	if (thread->first_wait_budget_ns < now)
-		thread->first_wait_budget_ns = now;
-	thread->first_wait_budget_ns += FIRST_WAIT_GAP_NS;
-	return true;
+	return thread->totals.reason.address &&
+	       take_token(&thread->first_wait_budget_ns, now, FIRST_WAIT_GAP_NS, FIRST_WAIT_BURST);
 }
 
 static __always_inline __u64 end_of_wait(struct thread *thread, __u64 now)

@@ -1,5 +1,5 @@
 # The keeper alone, with no parser of a traced program's files linked in.
-KEEPER_OBJECTS := $(BUILD)/user/record/keeper/main.o $(patsubst %,$(BUILD)/user/base/%.o,error procfs text) \
+KEEPER_OBJECTS := $(BUILD)/user/record/keeper/main.o $(patsubst %,$(BUILD)/user/base/%.o,error packing procfs text) \
 	$(filter-out %/keeper.o,$(filter $(BUILD)/user/record/keeper/%,$(OBJECTS)))
 
 all: $(BUILD)/unspool-keeper

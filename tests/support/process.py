@@ -163,3 +163,8 @@ def descendants_named(pid: int, name: str) -> list[int]:
 def parse_status(text: str) -> dict[str, str]:
     """The fields of a /proc/PID/status."""
     return {name: value.strip() for name, value in re.findall(r"^(\w+):(.*)$", text, re.M)}
+
+
+def output_of(*command: Any, **keywords: Any) -> str:
+    """Of a command that must succeed, without the blanks around it."""
+    return str(subprocess.check_output(command, text=True, **keywords)).strip()

@@ -3,7 +3,6 @@
 import importlib.util
 import json
 import re
-import subprocess
 import tarfile
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -13,7 +12,7 @@ import pytest
 from support import needs
 from support.exports import WEIGHTS, export, weighed_total
 from support.paths import BUILD, ROOT
-from support.process import wait_until
+from support.process import output_of, wait_until
 from support.synthetic import HOSTILE, make_hostile, synthetic
 
 pytestmark = pytest.mark.slow
@@ -35,10 +34,6 @@ def browser(browsers):
     return browsers("chromium")
 
 
-def output_of(*command, **keywords):
-    return subprocess.run(command, check=True, capture_output=True, **keywords).stdout
-
-
 def wait_times(session):
     rows = session.query("SELECT tid, sum(end_ns - start_ns) AS ns FROM waits GROUP BY tid")
     return {row.tid: row.ns for row in rows}
@@ -51,7 +46,7 @@ def wake_ups(session):
 @pytest.fixture(scope="module")
 def trace_viewer(tmp_path_factory):
     """The code of chrome://tracing. Debian's Chromium leaves it out, and its Go has a copy."""
-    root = output_of(needs.command("go"), "env", "GOROOT", text=True).strip()
+    root = output_of(needs.command("go"), "env", "GOROOT")
     static = Path(root, "src/cmd/trace/static")
     page = tmp_path_factory.mktemp("viewer") / "index.html"
     polyfill = f'<meta charset="utf-8"><script src="{static}/webcomponents.min.js"></script>'
@@ -95,7 +90,7 @@ def test_chrome_tracing_reads_json(unspool, session, browser, trace_viewer):
 def test_go_pprof_reads_pprof(unspool, session, weight):
     path = export(unspool, session, "x.pb.gz", "--weight", weight)
     pprof = [needs.command("go"), "tool", "pprof", "-unit=ns", "-nodefraction=0"]
-    top = output_of(*pprof, "-top", path, text=True)
+    top = output_of(*pprof, "-top", path)
     assert f"of {weighed_total(session, weight)}ns total" in top
     under_main = session.value(
         f"SELECT sum(total_ns) FROM stack_times WHERE {WEIGHTS[weight]}"
@@ -111,7 +106,7 @@ def test_go_pprof_can_pick_a_state(unspool, session):
         needs.command("go"), "tool", "pprof", "-unit=ns", "-tagfocus=state=lock", "-top", path
     )
     locked = session.value("SELECT sum(total_ns) FROM stack_times WHERE state = 'lock'")
-    assert f"accounting for {locked}ns," in top.decode()
+    assert f"accounting for {locked}ns," in top
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +117,7 @@ def speedscope():
     if not page.exists():
         folder.mkdir(exist_ok=True)
         npm = needs.command("npm")
-        name = output_of(npm, "pack", f"speedscope@{SPEEDSCOPE_VERSION}", cwd=folder, text=True)
+        name = output_of(npm, "pack", f"speedscope@{SPEEDSCOPE_VERSION}", cwd=folder)
         with tarfile.open(folder / name.split()[-1]) as package:
             package.extractall(folder)
     return page
@@ -151,8 +146,8 @@ def test_speedscope_reads_folded(unspool, session, browser, speedscope, tmp_path
 
 
 def test_protoc_reads_perfetto_without_a_schema(unspool, session):
-    trace = export(unspool, session, "x.pftrace").read_bytes()
-    text = output_of(needs.command("protoc"), "--decode_raw", input=trace).decode()
+    with export(unspool, session, "x.pftrace").open("rb") as trace:
+        text = output_of(needs.command("protoc"), "--decode_raw", stdin=trace)
     samples = session.value("SELECT count(*) FROM samples")
     assert text.count("\n  66 {\n") == samples > 0
     assert text.count("\n    9: 1\n") == text.count("\n    9: 2\n") > 0

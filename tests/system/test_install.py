@@ -9,15 +9,12 @@ from pathlib import Path
 import pytest
 
 from support.paths import ROOT
+from support.process import output_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.builds]
 
 # The tests are of what is installed and not of its speed, and this halves the build's time.
 UNOPTIMISED = "CFLAGS=-O0"
-
-
-def output_of(*command, **keywords):
-    return subprocess.check_output(command, text=True, **keywords).strip()
 
 
 def files_under(directory):

@@ -11,6 +11,7 @@ import pytest
 from support import conda
 from support.marks import counts, faults
 from support.paths import BUILD, ROOT
+from support.process import output_of
 from support.programs import program
 
 LIBRARIES = ["libms_tools_ext.so", *(f"libunspool-{name}.so" for name in ["marks", "mpi", "ompt"])]
@@ -31,10 +32,6 @@ IN_BARE_ROOT = """
             "SELECT count(*) AS ticks FROM marks WHERE name = 'tick'"
     fi
 """
-
-
-def output_of(*command):
-    return subprocess.check_output(command, text=True).strip()
 
 
 def newest_glibc_needed(path):

@@ -183,8 +183,9 @@ def test_a_line_of_the_spinning_list_that_cannot_match_is_named(unspool, session
     [
         (lambda data: data.decode().encode("utf-16"), "is UTF-16 text; save it as UTF-8"),
         (lzma.compress, "is packed with xz; unpack it"),
+        (lambda data: gzip.compress(lzma.compress(data)), "is packed with gzip; unpack it"),
     ],
-    ids=["powershell", "xz"],
+    ids=["powershell", "xz", "packed-twice"],
 )
 def test_a_trace_in_a_form_that_is_not_read_is_named(unspool, trace, save, words):
     trace.write_bytes(save(trace.read_bytes()))

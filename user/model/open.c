@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/packing.h"
 #include "model/derive/derive.h"
 #include "model/import/importer.h"
 #include "model/internal.h"
@@ -113,26 +114,6 @@ static int import(const struct importer *importer, const char *path, struct mode
 	return rc < 0 ? rc : sql_run((*model)->db, "COMMIT", err);
 }
 
-/* `head` is the start of a file that no importer takes. NULL unless it is of a well-known form. */
-static const char *foreign_form(const char *head)
-{
-	static const struct {
-		const char *magic, *cause;
-	} forms[] = {
-		{ "\xff\xfe", "UTF-16 text; save it as UTF-8" },
-		{ "\xfe\xff", "UTF-16 text; save it as UTF-8" },
-		{ "\x28\xb5\x2f\xfd", "packed with zstd; unpack it" },
-		{ "\3757zXZ", "packed with xz; unpack it" },
-		{ "BZh", "packed with bzip2; unpack it" },
-		{ "PK\3\4", "packed with zip; unpack it" },
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(forms); i++)
-		if (g_str_has_prefix(head, forms[i].magic))
-			return forms[i].cause;
-	return NULL;
-}
-
 static int open_file(const char *path, struct model **model, struct error *err)
 {
 	const struct importer *importer;
@@ -155,8 +136,11 @@ static int open_file(const char *path, struct model **model, struct error *err)
 	importer = find_importer(path, head, size);
 	if (importer)
 		return import(importer, path, model, err);
-	if (foreign_form(head))
-		return fail(err, -EINVAL, "%s is %s", path, foreign_form(head));
+	if (g_str_has_prefix(head, "\xff\xfe") || g_str_has_prefix(head, "\xfe\xff"))
+		return fail(err, -EINVAL, "%s is UTF-16 text; save it as UTF-8", path);
+	if (packing_of(head))
+		return fail(err, -EINVAL, "%s is packed with %s; unpack it", path,
+			    packing_of(head));
 	return fail(err, -EINVAL, "%s is %s; " INPUT_KINDS, path,
 		    size ? "not a recording" : "empty");
 }

@@ -78,14 +78,8 @@ static bool is_ours(const char *dir)
 	return stat(dir, &status) == 0 && status.st_uid == geteuid() && (status.st_mode & S_IWUSR);
 }
 
-static int keep_in_session(struct model *model, const char *dir, struct error *err)
+static int check_may_keep(const struct model *model, const char *dir, struct error *err)
 {
-	g_autofree char *name = g_strdup_printf("msprof_%" PRIu64 ".db",
-						(uint64_t)model_int(model->db, "timestamp", 0));
-	const struct room room = session_room(dir, model_int(model->db, "storage_limit_bytes", 0));
-	struct output_target target = { .path = name };
-	int rc;
-
 	if (model_int(model->db, "live", 0))
 		return fail(err, -EBUSY, "%s is still being recorded; try again when it has ended",
 			    dir);
@@ -95,6 +89,17 @@ static int keep_in_session(struct model *model, const char *dir, struct error *e
 	if (!is_ours(dir))
 		return fail(err, -EACCES,
 			    "%s is read-only or another user's; use `unspool export -o PATH`", dir);
+	return 0;
+}
+
+static int keep_in_session(struct model *model, const char *dir, struct error *err)
+{
+	g_autofree char *name = g_strdup_printf("msprof_%" PRIu64 ".db",
+						(uint64_t)model_int(model->db, "timestamp", 0));
+	const struct room room = session_room(dir, model_int(model->db, "storage_limit_bytes", 0));
+	struct output_target target = { .path = name };
+	int rc;
+
 	if (sql_int(model->db, "PRAGMA page_count", 0) * sql_int(model->db, "PRAGMA page_size", 0) >
 	    room.bytes)
 		return fail(err, room.refusal, "%s has no room for the database", dir);
@@ -129,7 +134,8 @@ int model_keep(struct model *model, struct error *err)
 {
 	if (model->is_to_be_kept)
 		model->unsaved_rc =
-			model_complete(model, &model->unsaved_err)
+			check_may_keep(model, model->input, &model->unsaved_err)
+				?: model_complete(model, &model->unsaved_err)
 				?: keep_in_session(model, model->input, &model->unsaved_err);
 	model->is_to_be_kept = false;
 	*err = model->unsaved_err;

@@ -1,10 +1,8 @@
 -- needs: ranks sites
--- The model's communicating_stack and lead_thread, worked out once.
+-- The model's communicating_stack, worked out once.
 CREATE TEMP TABLE communication_stack (stack_id INTEGER PRIMARY KEY, call);
 
 INSERT INTO communication_stack SELECT * FROM communicating_stack;
-
-CREATE TEMP VIEW rank_lead AS SELECT * FROM lead_thread;
 
 -- The leading threads, if this input has several ranks that communicate.
 CREATE TEMP TABLE peer_rank AS

@@ -1,4 +1,4 @@
--- needs: communication
+-- needs: communication leads
 -- What each rank's leading thread did with its time. All queueing is in runnable_ns, wherever it was.
 -- A rank that uses no known library is taken to wait for its peers wherever it is idle.
 CREATE TEMP TABLE rank_use AS

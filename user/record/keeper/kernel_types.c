@@ -1,4 +1,5 @@
 #include "record/keeper/kernel_types.h"
+#include "base/packing.h"
 
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
@@ -63,21 +64,16 @@ bool kernel_types_have(const char *name)
 
 static int explain_unreadable(const char *path, struct error *err)
 {
-	static const char *const packings[] = { "\3757zXZ", "\x1f\x8b", "\x28\xb5\x2f\xfd" };
-	char start[512] = { 0 };
+	char start[PACKING_HEAD_BYTES] = { 0 };
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	bool is_packed;
 
 	if (fd < 0 || read(fd, start, sizeof(start) - 1) < 0)
 		return fail(err, -errno, "cannot read '%s': %s; check --btf", path,
 			    strerror(errno));
 	close(fd);
-	is_packed = g_str_has_prefix(start + 257, "ustar");
-	for (size_t i = 0; i < G_N_ELEMENTS(packings); i++)
-		is_packed |= g_str_has_prefix(start, packings[i]);
-	if (is_packed)
-		return fail(err, -EINVAL, "'%s' is compressed or an archive; unpack it for --btf",
-			    path);
+	if (packing_of(start))
+		return fail(err, -EINVAL, "'%s' is packed with %s; unpack it for --btf", path,
+			    packing_of(start));
 	if (g_str_has_prefix(start, "\177ELF"))
 		return fail(err, -EINVAL,
 			    "'%s' has no BTF; make that with `pahole --btf_encode_detached FILE` "

@@ -1,4 +1,4 @@
--- needs: communication trace_ranges steps
+-- needs: communication leads trace_ranges steps
 -- Where each rank's time went, by name. `kind` is `function`, `wait`, `collective`, the role of a
 -- trace's range, or `gap` for the time in a trace's steps that no range of that thread
 -- covers, and no collective or kernel.

@@ -1,4 +1,4 @@
--- needs: communication
+-- needs: communication leads
 -- No rank leaves MPI_Init or MPI_Finalize before all have entered it, so at some instant all are in
 -- it. A rank's stay there is bounded by its last and next events outside the call.
 CREATE TEMP TABLE sighting AS

@@ -51,15 +51,14 @@ int party_read(struct party *party, sqlite3 *db, int64_t shift, const char *rank
 			.thread_id = sqlite3_column_int64(threads, 0),
 			.rank = sqlite3_column_int64(threads, 1),
 			.shift = CLAMP(shift, INT64_MIN / 4, INT64_MAX / 4),
-			.is_lead = sqlite3_column_int(threads, 2),
-			.launch = sqlite3_column_int64(threads, 3),
+			.launch = sqlite3_column_int64(threads, 2),
 			.pieces = g_array_new(false, false, sizeof(struct piece)),
 			.waits = g_array_new(false, false, sizeof(struct rank_wait)),
 			.transfers = g_array_new(false, false, sizeof(struct transfer)),
 		};
 		g_ptr_array_add(party->members, member);
-		rc = pieces_read(&reader, member, member_time(member, threads, 4),
-				 member_time(member, threads, 5), err);
+		rc = pieces_read(&reader, member, member_time(member, threads, 3),
+				 member_time(member, threads, 4), err);
 		if (rc == 0)
 			rc = meetings_read(party, member, db, err);
 	}

@@ -51,7 +51,6 @@ struct member {
 	int64_t thread_id, rank;
 	int64_t shift;	/* was added to its times, to put them on the job's clock */
 	int64_t launch; /* how many earlier processes of its input had the same rank */
-	bool is_lead;
 	GArray *pieces, *waits;
 	GArray *transfers; /* what is left of its long traced calls, after their waits */
 };

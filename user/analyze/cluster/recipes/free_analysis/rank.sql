@@ -1,6 +1,6 @@
 -- title: Longest idle stretches
 -- position: 8
--- needs: communication trace_ranges
+-- needs: communication leads trace_ranges
 -- tables: FreeAnalysis
 -- param: top_num = 10  How many idle stretches to list for each rank
 -- A device is idle between its kernels; a host's rank, while its leading thread is off the CPU.
