@@ -38,13 +38,14 @@ FROM (
 
 CREATE UNIQUE INDEX temp.futex_use_key ON futex_use (process_id, word, seen_as, stack_id);
 
--- Where each use was woken from, with the waiting that this ended.
+-- Where each doubtful use was woken from, with the waiting that this ended.
 CREATE TEMP TABLE futex_wake AS
 SELECT u.rowid AS use_id, o.waker_stack_id AS stack_id, total(o.woken_ns - o.start_ns) AS wait_ns
 FROM (SELECT 1 FROM futex_use WHERE lock_kind = 'maybe' OR is_parked OR kind IS NULL AND seen_as = 'lock' LIMIT 1)
 CROSS JOIN off_cpu o JOIN thread t ON t.id = o.thread_id CROSS JOIN futex_use u
 	ON (u.process_id, u.word, u.seen_as, u.stack_id) = (t.process_id, o.address, o.kind, coalesce(o.stack_id, 0))
-WHERE o.address IS NOT NULL AND (o.waker_stack_id IS NOT NULL OR o.unfinished)
+WHERE coalesce(o.stack_id, 0) IN (SELECT stack_id FROM futex_use WHERE lock_kind = 'maybe' OR is_parked OR kind IS NULL)
+	AND o.address IS NOT NULL AND (o.waker_stack_id IS NOT NULL OR o.unfinished)
 GROUP BY 1, 2;
 
 -- A value proves nothing. A word is a mutex's if it named a thread as its owner, if a lock's own

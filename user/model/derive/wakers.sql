@@ -13,7 +13,7 @@ UPDATE off_cpu AS o SET waker_id = (
 		AND start_ns <= o.woken_ns AND end_ns >= o.start_ns
 	ORDER BY start_ns DESC LIMIT 1)
 WHERE thread_id IN (SELECT thread_id FROM off_cpu_group WHERE waker_kind = 'thread')
-	AND waker_tid IN (SELECT tid FROM thread WHERE exited) AND waker_id IS NULL AND waker_kind = 'thread';
+	AND waker_id IS NULL AND waker_tid IN (SELECT tid FROM thread WHERE exited) AND waker_kind = 'thread';
 
 -- musl's broadcast wakes one waiter, which wakes the next from within its own wait or as it
 -- unlocks. They all have the broadcaster for their waker.
