@@ -141,7 +141,7 @@ def test_the_keeper_takes_nothing_from_the_environment_or_the_app(member, progra
 
 def test_requests_made_straight_to_the_keeper_are_refused(unspool, member, program):
     objects = [each for each in BUILD.glob("user/record/keeper/*.o") if each.stem != "main"]
-    objects += [BUILD / f"user/base/{name}.o" for name in ["error", "procfs", "text"]]
+    objects += [BUILD / f"user/base/{name}.o" for name in ["error", "packing", "procfs", "text"]]
     build = hashlib.sha256(KEEPER.read_bytes()).hexdigest()
     flags = [f"-I{ROOT}/user", f"-DBUILD_{build}", *objects, "-lbpf", "-lcap", "-lglib-2.0"]
     stranger = unspool.spawn("sleep", "600")
