@@ -16,14 +16,23 @@
 static int rank, size;
 static char sent[LARGE_BYTES], received[LARGE_BYTES];
 
+/* spin_ns overshoots by more on a slower CPU, which would unbalance steps of 200 us. */
+HELPER void compute(int64_t ns)
+{
+	const int64_t end = cpu_ns() + ns;
+
+	for (int64_t left = ns; left > 0; left = end - cpu_ns())
+		burn(1000 + left / 4);
+}
+
 static NOINLINE void solve(int64_t ns)
 {
-	spin_ns(ns);
+	compute(ns);
 }
 
 static NOINLINE void refine(int64_t ns)
 {
-	spin_ns(ns);
+	compute(ns);
 }
 
 static NOINLINE void read_input(int64_t ms)
