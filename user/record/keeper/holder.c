@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <glib.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
@@ -101,6 +102,8 @@ static gpointer hold_threads(gpointer data)
 		{ .fd = ring_buffer__epoll_fd(holder->requests), .events = POLLIN },
 	};
 
+	/* A thread that gives this one its CPU must not get it back before it is interrupted. */
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
 	program_run(programs_find(holder->programs, "note_holder"), 0);
 	keep_capabilities(CAPABILITY_BIT(CAP_SYS_PTRACE), &(struct error){ 0 });
 	while (!watched[0].revents) {

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -62,6 +63,9 @@ static int set_up(struct server *server, struct error *err)
 	int rc = 0;
 
 	raise_locked_memory_limit();
+	/* For the holder's priority, which a member of a grant is not to have. */
+	if (plan->kind == KEEPER_WITH_BPF)
+		setrlimit(RLIMIT_RTPRIO, &(struct rlimit){ 1, 1 });
 	if (plan->kind == KEEPER_GRANTED)
 		rc = check_kernel_runs_bpf(err) ?: check_may_load_bpf(err);
 	if (!rc)
