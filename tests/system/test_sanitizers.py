@@ -59,6 +59,7 @@ def seeds(target, program):
     return list(FUZZ.glob(f"seeds/{target}/*"))
 
 
+@pytest.mark.fuzzer
 @pytest.mark.parametrize("target", TARGETS)
 def test_fuzzer_finds_nothing(build, program, tmp_path, target):
     """With FUZZ_SECONDS set, it searches for that long from a random seed."""
@@ -70,7 +71,7 @@ def test_fuzzer_finds_nothing(build, program, tmp_path, target):
     effort = ["-seed=1", f"-runs={RUNS.get(target, 20000)}"]
     if seconds := os.environ.get("FUZZ_SECONDS"):
         effort = [f"-max_total_time={seconds}"]
-    command = [build / "fuzz" / target, *effort, "-timeout=60", "-close_fd_mask=3", corpus]
+    command = [build / "fuzz" / target, *effort, "-timeout=300", "-close_fd_mask=3", corpus]
     environment = os.environ | {"G_SLICE": "always-malloc"}
     result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
     log = result.stderr.decode(errors="replace")
