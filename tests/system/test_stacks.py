@@ -109,10 +109,14 @@ def test_the_stacks_of_the_odd_frames_are_complete(shapes):
     assert uses > 100 and round(uses * (1 - share)) <= 1
 
 
-def test_vdso_plt_and_coroutine(unspool):
+def test_a_plt_entry_is_named_and_leads_to_its_caller(unspool):
+    session = unspool.collect(program("stacks/plt"), options=["--timer-interval", "0.2"])
+    check_called_by(session, "strlen@plt", "calls_library")
+
+
+def test_vdso_and_coroutine(unspool):
     session = unspool.collect(program("stacks/shapes"), options=["--timer-interval", "0.2"])
-    for function in ["strlen@plt", "clock_gettime"]:
-        assert any("main" in stack.functions for stack in stacks_through(session, function))
+    assert any("main" in stack.functions for stack in stacks_through(session, "clock_gettime"))
     in_vdso = session.column(
         "SELECT DISTINCT status FROM stacks JOIN stack_frames USING (stack_id)"
         " WHERE module = '[vdso]'"
