@@ -12,11 +12,10 @@ from support.process import task_state, wait_until
 from support.session import MS
 from support.users import User
 
+# Of the samples in user space, as the reduced mode takes no others.
 LEAF_SHARES = """
-    SELECT function, 1.0 * count(*) / (SELECT count(*) FROM samples) AS share
-    FROM samples JOIN stack_frames USING (stack_id)
-    WHERE position = (SELECT min(position) FROM stack_frames AS other
-                      WHERE other.stack_id = samples.stack_id AND NOT kernel)
+    SELECT function, 1.0 * count(*) / sum(count(*)) OVER () AS share
+    FROM samples JOIN stack_frames USING (stack_id) WHERE position = 0 AND NOT kernel
     GROUP BY function ORDER BY share DESC"""
 
 
@@ -61,7 +60,8 @@ def test_pigz_agrees_with_a_bpf_run(unspool, nobody):
     pigz = needs.command("pigz")
     numbers = nobody.home / "numbers"
     numbers.write_text("\n".join(map(str, range(4_000_000))))
-    script = f"echo ready; read _; exec {pigz} -p2 -c numbers >/dev/null"
+    # With 4,000 samples each, two shares differ by 0.01 by chance.
+    script = f"echo ready; read _; exec {pigz} -p2 -c {'numbers ' * 4}>/dev/null"
     app = nobody.spawn("sh", "-c", script).wait_ready()
     options = ["-p", app.pid, "--timer-interval=1"]
     reducing = nobody.launch("collect", "--type=db", *options).wait_started()
