@@ -63,12 +63,13 @@ def hide_from_the_hooks(collector, pid):
         os.close(fd)
 
 
-def test_an_attach_ends_even_if_the_kernel_hides_the_targets_end(unspool, program):
+@pytest.mark.parametrize("is_stopped_at_once", [False, True])
+def test_an_end_that_the_kernel_hides_is_counted(unspool, program, is_stopped_at_once):
     app = unspool.spawn(program("spin_sleep"), 50, 20).wait_ready()
     collector = unspool.attach(app.pid)
     hide_from_the_hooks(collector, app.pid)
     assert app.wait() == 0
-    session = collector.finish()
+    session = collector.stop() if is_stopped_at_once else collector.finish()
     assert session.value("SELECT count FROM losses WHERE what = 'unseen_ends'") == 1
     assert pids(session) == {app.pid}
     session.check_times_add_up()

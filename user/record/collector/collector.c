@@ -17,14 +17,13 @@
 #include "record/launch/signals.h"
 #include "record/stacks/preload.h"
 #include "record/threads/dispatch.h"
+#include "record/threads/ledger.h"
 
 /* Flush twice a second, so that a crash loses less than the last second. */
 #define TICK_NS (500 * NS_PER_MS)
 /* After a wake-up, sleep this long so that events are handled in batches. */
 #define REST_NS NS_PER_MS
 #define MAX_FINAL_DRAINS 1000
-/* The app can be reaped a moment before its last thread leaves the CPU: wait this long for that. */
-#define LAST_SWITCH_NS (250 * NS_PER_MS)
 #define FOR_EVER INT64_MAX
 
 enum wake_reason {

@@ -118,13 +118,18 @@ void on_thread_event(struct recording *recording, const struct thread_event *eve
 		thread_end(recording, thread, until_ns, has_exited, event->identity.is_replaced);
 }
 
+static bool is_gone_unseen(const struct thread *thread)
+{
+	return !thread->end_ns && kill(thread->tid, 0) && errno == ESRCH;
+}
+
 static void end_if_vanished(struct recording *recording, struct thread *thread)
 {
 	struct ledger *ledger = &thread->ledger;
 	int64_t last_ns = recording_time(recording, ledger->until_ns);
 
-	if (thread->end_ns || ++thread->missed_snapshots < SNAPSHOTS_UNTIL_VANISHED ||
-	    kill(thread->tid, 0) == 0 || errno != ESRCH)
+	if ((++thread->missed_snapshots < SNAPSHOTS_UNTIL_VANISHED && !recording->closing_ns) ||
+	    !is_gone_unseen(thread))
 		return;
 	/* A thread is in the session only if it has an interval. */
 	if (!ledger->interval_ns) {
@@ -138,6 +143,15 @@ static void end_if_vanished(struct recording *recording, struct thread *thread)
 	recording_count_loss(
 		recording, "unseen_ends", 1,
 		"the kernel skipped a hook, so these threads lack up to their last half second; record with no other BPF tracer running");
+}
+
+bool has_vanished_threads(const struct recording *recording)
+{
+	FOR_EACH_VALUE (const struct thread, thread, recording->threads.by_id) {
+		if (is_gone_unseen(thread))
+			return true;
+	}
+	return false;
 }
 
 void end_vanished_threads(struct recording *recording)
