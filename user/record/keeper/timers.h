@@ -15,5 +15,13 @@ struct timers {
 	bool is_fast;
 };
 
+struct timer_round {
+	int64_t period_ns;
+	int64_t samples;
+};
+
+/* A round gains about one sample on a steady timer, and the next loses it again. */
+struct timer_round timers_next_round(struct timers *timers);
+
 /* Changes the period, if that is due. Returns the time until it next is. */
 int64_t timers_vary(struct timers *timers);
