@@ -8,6 +8,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,8 @@
 #include "record/keeper/privileges.h"
 
 #define RELEASE_POLL_NS 200000
+/* A thread that gives the holder its CPU must not get it back before it is interrupted. */
+#define REAL_TIME_PRIORITY 1
 
 struct hold {
 	pid_t tid;
@@ -102,8 +105,7 @@ static gpointer hold_threads(gpointer data)
 		{ .fd = ring_buffer__epoll_fd(holder->requests), .events = POLLIN },
 	};
 
-	/* A thread that gives this one its CPU must not get it back before it is interrupted. */
-	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 });
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ REAL_TIME_PRIORITY });
 	program_run(programs_find(holder->programs, "note_holder"), 0);
 	keep_capabilities(CAPABILITY_BIT(CAP_SYS_PTRACE), &(struct error){ 0 });
 	while (!watched[0].revents) {
@@ -118,6 +120,17 @@ static gpointer hold_threads(gpointer data)
 	for (size_t slot = 0; slot < HOLD_SLOTS; slot++)
 		holder->gate->answered_ns[slot] = UINT64_MAX;
 	return NULL;
+}
+
+void holder_allow_priority(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_RTPRIO, &limit) || limit.rlim_cur >= REAL_TIME_PRIORITY)
+		return;
+	limit.rlim_cur = REAL_TIME_PRIORITY;
+	limit.rlim_max = MAX(limit.rlim_max, REAL_TIME_PRIORITY);
+	setrlimit(RLIMIT_RTPRIO, &limit);
 }
 
 struct holder *holder_start(const struct programs *programs)

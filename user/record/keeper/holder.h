@@ -9,6 +9,9 @@
 
 struct holder;
 
+/* Call it before capabilities are dropped. Without it, a stop can come late on a crowded CPU. */
+void holder_allow_priority(void);
+
 /* NULL, with errno set, if it cannot start. */
 struct holder *holder_start(const struct programs *programs);
 

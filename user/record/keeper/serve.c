@@ -8,12 +8,12 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "record/keeper/features.h"
 #include "record/keeper/grant.h"
+#include "record/keeper/holder.h"
 #include "record/keeper/privileges.h"
 #include "record/keeper/protocol.h"
 #include "record/keeper/target_files.h"
@@ -63,9 +63,9 @@ static int set_up(struct server *server, struct error *err)
 	int rc = 0;
 
 	raise_locked_memory_limit();
-	/* For the holder's priority, which a member of a grant is not to have. */
+	/* A member of a grant is to have no real-time priority. */
 	if (plan->kind == KEEPER_WITH_BPF)
-		setrlimit(RLIMIT_RTPRIO, &(struct rlimit){ 1, 1 });
+		holder_allow_priority();
 	if (plan->kind == KEEPER_GRANTED)
 		rc = check_kernel_runs_bpf(err) ?: check_may_load_bpf(err);
 	if (!rc)
