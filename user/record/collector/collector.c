@@ -17,7 +17,6 @@
 #include "record/launch/signals.h"
 #include "record/stacks/preload.h"
 #include "record/threads/dispatch.h"
-#include "record/threads/ledger.h"
 
 /* Flush twice a second, so that a crash loses less than the last second. */
 #define TICK_NS (500 * NS_PER_MS)
@@ -152,18 +151,11 @@ static void run(struct collector *collector, collector_status *show_status)
 	}
 }
 
-static void await_last_switches(struct recording *recording, pid_t app_pid)
+static bool has_live_threads(struct recording *recording, pid_t pid)
 {
-	uint64_t until_ns = recording_now(recording) + LAST_SWITCH_NS;
-	const struct process *app;
+	const struct process *process = process_by_pid(&recording->threads, pid);
 
-	for (;;) {
-		recording_drain(recording);
-		app = process_by_pid(&recording->threads, app_pid);
-		if (!app || !app->live_threads || recording_now(recording) > until_ns)
-			return;
-		g_usleep(200);
-	}
+	return process && process->live_threads;
 }
 
 static void warn_of_running_children(const struct recording *recording, pid_t app_pid)
@@ -235,7 +227,10 @@ static void finish(struct collector *collector)
 	if (collector->members)
 		members_close(collector->members, recording->writer);
 	if (collector->app.has_ended) {
-		await_last_switches(recording, collector->app.pid);
+		recording_drain(recording);
+		while (has_live_threads(recording, collector->app.pid) &&
+		       recording_await_ends(recording))
+			;
 		drain_sources(recording);
 		session_set(recording->writer, "exit_status", "%d", collector->app.status);
 	}

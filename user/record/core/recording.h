@@ -33,6 +33,7 @@ struct recording {
 	uint64_t start_ns;	    /* on the kernel's clock, like those below */
 	uint64_t closing_ns;	    /* when the last snapshot began; else 0 */
 	uint64_t end_ns;	    /* when it was over; else 0 */
+	uint64_t awaited_ends_ns;   /* see recording_await_ends() */
 	__u64 short_wait_budget_ns; /* for short_waits.h, without BPF */
 	int64_t events;
 	int64_t losses;

@@ -1,5 +1,6 @@
 #include "record/threads/dispatch.h"
 
+#include "base/clock.h"
 #include "record/core/perf_records.h"
 #include "record/core/source.h"
 #include "record/threads/ledger.h"
@@ -8,6 +9,8 @@
 #include "record/threads/records.h"
 #include "record/threads/syscalls.h"
 #include "record/threads/waits.h"
+
+#define LAST_SWITCH_NS (250 * NS_PER_MS)
 
 /* Perf reports these for every process of the machine. NULL if this one is not traced. */
 static struct process *traced_process(const struct recording *recording, uint32_t pid)
@@ -181,4 +184,14 @@ void recording_drain(struct recording *recording)
 		(int64_t)queue_release(recording->queue, until_ns, dispatch_event, recording);
 	if (backend->after_drain)
 		backend->after_drain(recording);
+}
+
+bool recording_await_ends(struct recording *recording)
+{
+	const uint64_t since_ns = recording_now(recording);
+
+	g_usleep(200);
+	recording_drain(recording);
+	recording->awaited_ends_ns += recording_now(recording) - since_ns;
+	return recording->awaited_ends_ns < LAST_SWITCH_NS;
 }

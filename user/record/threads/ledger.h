@@ -1,11 +1,7 @@
 /* Turns a thread's running totals into the session's intervals. */
 #pragma once
 
-#include "base/clock.h"
 #include "record/core/recording.h"
-
-/* A thread can be reaped a moment before it leaves the CPU: wait this long for that. */
-#define LAST_SWITCH_NS (250 * NS_PER_MS)
 
 /* Takes an EVENT_THREAD. */
 void on_thread_event(struct recording *recording, const struct thread_event *event);

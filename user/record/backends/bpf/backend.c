@@ -265,18 +265,6 @@ static void check_cpus(struct recording *recording, struct bpf_state *state)
 			     "times are still exact, and a new recording samples it again");
 }
 
-/* No snapshot follows the last one, so the ends that are on their way are waited for. */
-static void await_last_ends(struct recording *recording)
-{
-	const uint64_t until_ns = recording_now(recording) + LAST_SWITCH_NS;
-
-	while (has_vanished_threads(recording) && recording_now(recording) < until_ns) {
-		g_usleep(200);
-		queue_unsent_ends(recording);
-		recording_drain(recording);
-	}
-}
-
 static void snapshot(struct recording *recording)
 {
 	struct bpf_state *state = recording->backend_state;
@@ -297,8 +285,12 @@ static void snapshot(struct recording *recording)
 			"their last half second is missing; raise `ulimit -n`, or free some memory");
 	queue_unsent_ends(recording);
 	recording_drain(recording);
-	if (recording->closing_ns)
-		await_last_ends(recording);
+	/* No snapshot follows the last one, so the ends that are on their way are waited for. */
+	while (recording->closing_ns && has_vanished_threads(recording)) {
+		queue_unsent_ends(recording);
+		if (!recording_await_ends(recording))
+			break;
+	}
 	end_vanished_threads(recording);
 	if (state->syscall_totals)
 		syscall_totals_write(state->syscall_totals, recording);
