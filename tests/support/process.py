@@ -56,7 +56,8 @@ class Process:
         self.pid = self.popen.pid
 
     def __repr__(self) -> str:
-        return f"<{' '.join(self.command)}: status {self.status}\n{self.stderr[-4000:]}>"
+        said = f"{self.stdout[:2000]}\n{self.stderr[-4000:]}"
+        return f"<{' '.join(self.command)}: status {self.status}\n{said}>"
 
     def __enter__(self) -> "Process":
         return self
