@@ -324,6 +324,52 @@ static void idle_loop(char **arguments)
 	}
 }
 
+static sem_t asked, answered;
+
+static void *hog_cpu(void *unused)
+{
+	for (;;)
+		burn(100000);
+	return unused;
+}
+
+static void *answer(void *unused)
+{
+	while (sem_wait(&asked) == 0) {
+		spin_ms(15);
+		sleep_ms(15);
+		sem_post(&answered);
+	}
+	return unused;
+}
+
+static NOINLINE void ask_helper(void)
+{
+	sem_post(&asked);
+	sem_wait(&answered);
+}
+
+static NOINLINE void handle_query(void)
+{
+	spin_ms(5);
+	ask_helper();
+}
+
+/* A loop waits for a helper, which shares its CPU with as many rivals as the argument says. */
+static void queued_helper(char **arguments)
+{
+	sem_init(&asked, 0, 0);
+	sem_init(&answered, 0, 0);
+	stay_on_this_cpu();
+	start_threads(hog_cpu, number(arguments[0]));
+	start_thread(answer, NULL);
+	for (int i = 0; i < 10; i++) {
+		wait_for_event(2);
+		handle_query();
+	}
+}
+
 SCENARIOS(SCENARIO(convoy), SCENARIO(short_sections), SCENARIO(never_released),
 	  SCENARIO(shared_helper), SCENARIO(ping_pong), SCENARIO(polling_launcher), SCENARIO(chain),
-	  SCENARIO(dispatcher), SCENARIO(saturated_loop), SCENARIO(idle_loop))
+	  SCENARIO(dispatcher), SCENARIO(saturated_loop), SCENARIO(idle_loop),
+	  SCENARIO(queued_helper))

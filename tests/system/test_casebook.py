@@ -29,11 +29,10 @@ def neighbour(unspool):
 
 def check(unspool, session, faulty, *patterns, options=()):
     """Each pattern is for one of the first findings."""
-    found = [
-        f"[{row['rule']}] {row['summary']}" for row in own_findings(unspool, session, *options)
-    ]
+    rows = own_findings(unspool, session, *options)
+    found = [f"[{row['rule']}] {row['summary']}" for row in rows]
     if not faulty:
-        assert found == []
+        assert all("had work, and no CPU" in row["advice"] for row in rows), found
     for pattern in patterns if faulty else []:
         assert any(re.search(pattern, text) for text in found[: len(patterns)]), found
 
@@ -137,7 +136,7 @@ def test_redis_keys(unspool, tmp_path, faulty):
 
 @twins
 def test_asyncio(unspool, faulty):
-    session = unspool.collect("/usr/bin/python3", CASEBOOK / "loop.py", variant(faulty))
+    session = unspool.collect_attached("/usr/bin/python3", CASEBOOK / "loop.py", variant(faulty))
     sleep = r"\[stall\] .* sleeping in read_settings \(loop.py:\d+\)"
     check(unspool, session, faulty, sleep, r"\[stall\] .* running in render_report")
 

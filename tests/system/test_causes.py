@@ -176,6 +176,14 @@ def test_a_thread_that_never_rests_is_the_limit_of_those_it_feeds(unspool, pause
         assert "decode_request" in found["saturated-thread"]["summary"]
 
 
+@pytest.mark.parametrize("rivals", [0, 7])
+def test_a_wait_that_comes_down_to_a_run_queue_gets_advice_on_cpus(unspool, rivals):
+    session = unspool.collect(program("causes"), "queued_helper", rivals)
+    found = own_findings(unspool, session)
+    (asking,) = (row for row in found if "in ask_helper" in row["summary"])
+    assert ("had work, and no CPU" in asking["advice"]) == bool(rivals)
+
+
 def test_a_loop_that_never_blocks_can_stall(unspool):
     session = unspool.collect(program("causes"), "saturated_loop", options=["--timer-interval", 2])
     (stall,) = session.query(f"SELECT * FROM stalls WHERE {under('rebuild_table')}")

@@ -30,4 +30,7 @@ async def main() -> None:
     await asyncio.gather(*map(serve, range(4)))
 
 
+# On a cold machine the imports take long enough to be a finding.
+print("ready", flush=True)
+sys.stdin.readline()
 asyncio.run(main())

@@ -32,8 +32,10 @@ SELECT ordinal AS key, total_ns AS cost_ns,
 		FROM chain_end e WHERE e.ordinal = h.ordinal AND position = 1 AND links = 0
 	), '') || ' See --view causes.' AS summary,
 	share_pct, 'their busy time' AS share_of,
-	iif(2 * linked_ns < total_ns, 'Whoever these threads serve waits too. Shorten this wait, or take it out of'
-		|| ' the request''s path.', NULL) AS advice
+	CASE WHEN 2 * linked_ns < total_ns THEN
+		'Whoever these threads serve waits too. Shorten this wait, or take it out of the request''s path.'
+	WHEN unqueued_pct < 50 THEN 'The end of the chain mostly had work, and no CPU. --view placement shows who had it.'
+	END AS advice
 FROM held h;
 
 SELECT ordinal AS key, 'Waited ' || duration_text(total_ns) AS evidence, total_ns AS cost_ns, stack_id FROM held;
