@@ -182,6 +182,22 @@ def test_every_state_survives_its_address(any_browser, convoy):
         assert page.run(VIEW) == view
 
 
+def test_an_address_that_changes_just_after_a_click_is_kept(any_browser, convoy):
+    """The click's timer is made to fire before the browser tells the page of the change."""
+    any_browser.open(convoy.page)
+    address = any_browser.driver.execute_async_script(
+        "const [done] = arguments, real = setTimeout, timers = [];"
+        "window.setTimeout = (timer) => timers.push(timer);"
+        "document.body.click();"
+        "window.setTimeout = real;"
+        "addEventListener('hashchange', () => done([timers.length, location.hash]));"
+        "location.hash = 'span=0.1-0.2';"
+        "timers.forEach((timer) => timer())"
+    )
+    assert address == [1, "#span=0.1-0.2"]
+    assert any_browser.find("#selection").is_displayed()
+
+
 def test_a_damaged_address_is_ignored(browser, convoy):
     browser.open(convoy.page)
     view = browser.run(VIEW)

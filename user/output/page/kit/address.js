@@ -8,6 +8,7 @@ const addressParts = new Map();
 let addressTimer = 0;
 let addressWrittenAt = -Infinity;
 let lastChangedKey = "";
+let knownHash = location.hash;
 
 function addressValues() {
   return new URLSearchParams(location.hash.slice(1));
@@ -30,7 +31,8 @@ function writeAddress() {
   const values = addressValues();
   const changed = Array.from(addressParts).filter(([key, part]) => part.read() !== (values.get(key) || ""));
   addressTimer = 0;
-  if (changed.length === 0) return;
+  // The browser changes the address a moment before it says so, and the view is then to follow.
+  if (changed.length === 0 || location.hash !== knownHash) return;
   for (const [key, part] of changed) {
     if (part.read()) values.set(key, part.read());
     else values.delete(key);
@@ -41,6 +43,7 @@ function writeAddress() {
   else history.pushState(null, "", url);
   lastChangedKey = gradual ? gradual[0] : "";
   addressWrittenAt = performance.now();
+  knownHash = location.hash;
 }
 
 function readAddress() {
@@ -48,6 +51,7 @@ function readAddress() {
   clearTimeout(addressTimer);
   addressTimer = 0;
   lastChangedKey = "";
+  knownHash = location.hash;
   for (const [key, part] of addressParts) {
     const value = values.get(key) || "";
     if (value !== part.read()) part.write(value);
