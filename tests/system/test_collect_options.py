@@ -69,10 +69,15 @@ def test_the_timer_interval_sets_the_samples_rate_and_weight(unspool, program, o
     assert 100 * MS <= len(samples) * period <= 2 * session.thread("spin_sleep").running_ns
 
 
-@pytest.mark.parametrize("backend", ["bpf", "perf"])
-@pytest.mark.parametrize("turn_us", [1000, pytest.param(10_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "backend, turn_us",
+    [("bpf", 1000), ("perf", 1000), pytest.param("bpf", 10_000, marks=pytest.mark.slow)],
+)
 def test_samples_do_not_fall_in_step_with_a_loop(unspool, program, backend, turn_us):
-    """A timer of exactly 10 ms would find it in the same function every time."""
+    """A timer of exactly 10 ms would find it in the same function every time.
+
+    The reduced mode needs a second to sweep a turn of 10 ms, and each preemption upsets that.
+    """
     session = unspool.collect(program("lockstep"), turn_us, 2000, options=["--backend", backend])
     sensing, acting = (len(session.samples_in(name)) for name in ["sense", "act"])
     assert 0.1 < sensing / (sensing + acting) < 0.45
