@@ -151,9 +151,9 @@ static void run(struct collector *collector, collector_status *show_status)
 	}
 }
 
-static bool has_live_threads(struct recording *recording, pid_t pid)
+static bool has_live_threads(struct recording *recording, const void *pid)
 {
-	const struct process *process = process_by_pid(&recording->threads, pid);
+	const struct process *process = process_by_pid(&recording->threads, *(const pid_t *)pid);
 
 	return process && process->live_threads;
 }
@@ -228,9 +228,7 @@ static void finish(struct collector *collector)
 		members_close(collector->members, recording->writer);
 	if (collector->app.has_ended) {
 		recording_drain(recording);
-		while (has_live_threads(recording, collector->app.pid) &&
-		       recording_await_ends(recording))
-			;
+		recording_await_ends(recording, has_live_threads, &collector->app.pid);
 		drain_sources(recording);
 		session_set(recording->writer, "exit_status", "%d", collector->app.status);
 	}

@@ -186,12 +186,15 @@ void recording_drain(struct recording *recording)
 		backend->after_drain(recording);
 }
 
-bool recording_await_ends(struct recording *recording)
+void recording_await_ends(struct recording *recording, ends_check *are_due, const void *context)
 {
-	const uint64_t since_ns = recording_now(recording);
+	const uint64_t since_ns = recording_now(recording) - recording->awaited_ends_ns;
 
-	g_usleep(200);
-	recording_drain(recording);
-	recording->awaited_ends_ns += recording_now(recording) - since_ns;
-	return recording->awaited_ends_ns < LAST_SWITCH_NS;
+	while (are_due(recording, context)) {
+		g_usleep(200);
+		recording_drain(recording);
+		recording->awaited_ends_ns = recording_now(recording) - since_ns;
+		if (recording->awaited_ends_ns >= LAST_SWITCH_NS)
+			return;
+	}
 }

@@ -6,11 +6,13 @@
 /* Gathers the events that have come, and dispatches those before which nothing is missing. */
 void recording_drain(struct recording *recording);
 
+typedef bool ends_check(struct recording *recording, const void *context);
+
 /*
- * A thread can be reaped a moment before it leaves the CPU. This gives its end that moment, and
- * drains. Returns false once the recording has waited long enough, over all calls.
+ * A thread can be reaped a moment before it leaves the CPU. This drains while such ends are due, up
+ * to one limit of time for all calls.
  */
-bool recording_await_ends(struct recording *recording);
+void recording_await_ends(struct recording *recording, ends_check *are_due, const void *context);
 
 /* The context is the recording. An event that nothing takes is counted as a loss. */
 event_handler dispatch_event;

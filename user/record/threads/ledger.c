@@ -128,8 +128,7 @@ static void end_if_vanished(struct recording *recording, struct thread *thread)
 	struct ledger *ledger = &thread->ledger;
 	int64_t last_ns = recording_time(recording, ledger->until_ns);
 
-	if (thread->end_ns ||
-	    (++thread->missed_snapshots < SNAPSHOTS_UNTIL_VANISHED && !recording->closing_ns) ||
+	if ((++thread->missed_snapshots < SNAPSHOTS_UNTIL_VANISHED && !recording->closing_ns) ||
 	    !is_gone_unseen(thread))
 		return;
 	/* A thread is in the session only if it has an interval. */

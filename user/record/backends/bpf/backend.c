@@ -265,6 +265,14 @@ static void check_cpus(struct recording *recording, struct bpf_state *state)
 			     "times are still exact, and a new recording samples it again");
 }
 
+static bool fetch_due_ends(struct recording *recording, const void *context G_GNUC_UNUSED)
+{
+	if (!has_vanished_threads(recording))
+		return false;
+	queue_unsent_ends(recording);
+	return true;
+}
+
 static void snapshot(struct recording *recording)
 {
 	struct bpf_state *state = recording->backend_state;
@@ -286,11 +294,8 @@ static void snapshot(struct recording *recording)
 	queue_unsent_ends(recording);
 	recording_drain(recording);
 	/* No snapshot follows the last one, so the ends that are on their way are waited for. */
-	while (recording->closing_ns && has_vanished_threads(recording)) {
-		queue_unsent_ends(recording);
-		if (!recording_await_ends(recording))
-			break;
-	}
+	if (recording->closing_ns)
+		recording_await_ends(recording, fetch_due_ends, NULL);
 	end_vanished_threads(recording);
 	if (state->syscall_totals)
 		syscall_totals_write(state->syscall_totals, recording);
