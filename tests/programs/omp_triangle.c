@@ -1,12 +1,25 @@
-/* One parallel region with an even loop, and then one that is uneven unless there is an argument.
- */
+/* A parallel region with an even loop and then an uneven one. With an argument, all is even. */
 #include "workload.h"
 
 #define ROWS 200
 
+/* Even in CPU time: equal counts are not, where one CPU is slower than the other. */
+static void share_evenly(void)
+{
+	for (int step = 0; step < 4; step++) {
+#pragma omp parallel for num_threads(2) schedule(static)
+		for (long row = 0; row < ROWS / 4; row++)
+			spin_ms(2);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	(void)argv;
+	if (argc > 1) {
+		share_evenly();
+		return 0;
+	}
 	for (int step = 0; step < 4; step++) {
 #pragma omp parallel num_threads(2)
 		{
@@ -16,8 +29,7 @@ int main(int argc, char **argv)
 					;
 #pragma omp for schedule(static)
 			for (long row = 0; row < ROWS; row++)
-				for (volatile long i = argc > 1 ? 200000 : 25 * row * row; i > 0;
-				     i--) /* uneven */
+				for (volatile long i = 25 * row * row; i > 0; i--) /* uneven */
 					;
 		}
 	}
